@@ -1,0 +1,14 @@
+module github.com/baum-pipelines/baum/plugins/kernel/generator
+
+go 1.26.0
+
+require github.com/baum-pipelines/baum v0.0.0
+
+require (
+	github.com/mmcloughlin/avo v0.6.0
+	golang.org/x/mod v0.41.0 // indirect
+	golang.org/x/sync v0.23.0 // indirect
+	golang.org/x/tools v0.49.0 // indirect
+)
+
+replace github.com/baum-pipelines/baum => ../../..

@@ -1,0 +1,83 @@
+// Package kernel owns baum's vector arithmetic.
+//
+// Kernels work on tiles: matrices with a column for each observation and a row for each feature, component or state.
+// Vector lanes run along the columns, so no size of model is a special case. Every kernel has an AVX-512, an AVX2
+// and a portable version, which add in the same order and so give the same bits.
+package kernel
+
+import (
+	"fmt"
+	"os"
+	"strings"
+)
+
+const (
+	// Lanes divides the column count of every tile.
+	Lanes = 32
+	// TileWidth is the most columns that a tile has.
+	TileWidth = 256
+
+	blockRows = 6 // of the output block that Product and Gram keep in registers
+	blockCols = 4 // of Gram's
+)
+
+// A set is one implementation of every kernel. The exported functions check the sizes that these trust.
+type set struct {
+	name string
+
+	gather      func(dst Matrix, table []float64, offsets []int)
+	scatter     func(table []float64, offsets []int, src Matrix)
+	affine      func(dst, x Matrix, scale float64, offsets []float64)
+	multiply    func(dst, a, b Matrix)
+	divide      func(dst, a, b Matrix)
+	weigh       func(dst, a, b Matrix, by []float64, least float64)
+	advance     func(dst, a, b Matrix, inverse []float64, least float64)
+	softmax     func(m Matrix, bias, peak, total []float64, cutoff float64)
+	log         func(dst, src []float64)
+	distances   func(dst, x, terms Matrix, bias []float64)
+	product     func(dst, a, x Matrix)
+	productNorm func(dst []float64, a, x Matrix)
+	gram        func(dst, u, v Matrix)
+	maxPlus     func(best, from []float64, x Matrix, gains []float64, first float64)
+}
+
+// sets holds what this processor can run, fastest first.
+var (
+	sets   = append(vectorSets(), portable)
+	active = sets[0]
+)
+
+// Names lists the kernel sets that this processor can run, fastest first.
+func Names() []string {
+	names := make([]string, len(sets))
+	for i, s := range sets {
+		names[i] = s.name
+	}
+	return names
+}
+
+// Active names the kernel set in use.
+func Active() string { return active.name }
+
+// Use picks a kernel set. No kernel may be running.
+func Use(name string) error {
+	for _, s := range sets {
+		if s.name == name {
+			active = s
+			return nil
+		}
+	}
+	return fmt.Errorf("this processor has no %q kernels; it has %s", name, strings.Join(Names(), ", "))
+}
+
+// UseEnvironment picks the kernel set that BAUM_KERNEL names, if it names one.
+func UseEnvironment() error {
+	name := os.Getenv("BAUM_KERNEL")
+	if name == "" {
+		return nil
+	}
+	if err := Use(name); err != nil {
+		return fmt.Errorf("BAUM_KERNEL: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+package kernel
+
+import "math"
+
+// Ones is a tile's row of ones. It must not be changed.
+var Ones = func() []float64 {
+	m := NewTile(1)
+	m.Fill(1)
+	return m.Row(0)
+}()
+
+// Gather fills a tile from the rows of a table: dst[i][t] = table[offsets[t]+i].
+func Gather(dst Matrix, table []float64, offsets []int) {
+	require(dst.isTile() && within(offsets[:dst.Cols], len(table)-dst.Rows))
+	active.gather(dst, table, offsets)
+}
+
+// Scatter adds a tile to the rows of a table, column by column: table[offsets[t]+i] += src[i][t].
+// Two of those rows must be the same or not overlap.
+func Scatter(table []float64, offsets []int, src Matrix) {
+	require(src.isTile() && within(offsets[:src.Cols], len(table)-src.Rows))
+	active.scatter(table, offsets, src)
+}
+
+func within(offsets []int, most int) bool {
+	signs := 0
+	for _, offset := range offsets {
+		signs |= offset | (most - offset)
+	}
+	return signs >= 0
+}
+
+// Affine sets dst[i][t] = x[i][t]·scale + offsets[i].
+func Affine(dst, x Matrix, scale float64, offsets []float64) {
+	require(dst.isTile() && x.holds(dst.Rows, dst.Cols) && len(offsets) >= dst.Rows)
+	active.affine(dst, x, scale, offsets)
+}
+
+// Multiply sets dst[i][t] = a[i][t]·b[i][t].
+func Multiply(dst, a, b Matrix) {
+	require(dst.isTile() && a.holds(dst.Rows, dst.Cols) && b.holds(dst.Rows, dst.Cols))
+	active.multiply(dst, a, b)
+}
+
+// Divide sets dst[i][t] = a[i][t] / b[i][t] for b ≥ 0, taking 0/0 as 0.
+func Divide(dst, a, b Matrix) {
+	require(dst.isTile() && a.holds(dst.Rows, dst.Cols) && b.holds(dst.Rows, dst.Cols))
+	active.divide(dst, a, b)
+}
+
+// Weigh sets dst[i][t] = a[i][t]·b[i][t]·by[t], or 0 where that is under least. Denormal numbers are slow.
+func Weigh(dst, a, b Matrix, by []float64, least float64) {
+	require(dst.isTile() && a.holds(dst.Rows, dst.Cols) && b.holds(dst.Rows, dst.Cols) && len(by) >= dst.Cols)
+	active.weigh(dst, a, b, by, least)
+}
+
+// Advance is Bayes' rule on each column: with u[i] = max(a[i][t]·b[i][t], least), it sets inverse[t] = 1 / Σ u[i]
+// and dst[i][t] = u[i]·inverse[t].
+func Advance(dst, a, b Matrix, inverse []float64, least float64) {
+	require(dst.isTile() && a.holds(dst.Rows, dst.Cols) && b.holds(dst.Rows, dst.Cols) && len(inverse) >= dst.Cols)
+	active.advance(dst, a, b, inverse, least)
+}
+
+// LeastCutoff is the lowest cutoff that Softmax takes.
+const LeastCutoff = -700
+
+// Softmax exponentiates each column about its peak: with peak[t] = max(m[i][t] + bias[i]), it sets
+// m[i][t] = exp(m[i][t] + bias[i] − peak[t]), or 0 where the exponent is under cutoff, and total[t] = Σ m[i][t].
+// A column of −∞ gets a finite peak and a total of 0.
+func Softmax(m Matrix, bias, peak, total []float64, cutoff float64) {
+	require(m.isTile() && len(bias) >= m.Rows && len(peak) >= m.Cols && len(total) >= m.Cols && cutoff >= LeastCutoff)
+	active.softmax(m, bias, peak, total, cutoff)
+}
+
+// Log sets dst[t] = log src[t], for zero and positive normal numbers.
+func Log(dst, src []float64) {
+	require(len(dst) > 0 && len(dst)%Lanes == 0 && len(src) >= len(dst))
+	active.log(dst, src)
+}
+
+// Distances sets dst[k][t] = bias[k] − Σ_d (x[d][t]·terms[k][2d] − terms[k][2d+1])².
+func Distances(dst, x, terms Matrix, bias []float64) {
+	require(dst.isTile() && x.holds(x.Rows, dst.Cols) && terms.holds(dst.Rows, 2*x.Rows) && len(bias) >= dst.Rows)
+	for k := 0; k < dst.Rows; k += blockRows {
+		rows := min(blockRows, dst.Rows-k)
+		active.distances(dst.RowRange(k, rows), x, terms.RowRange(k, rows), bias[k:])
+	}
+}
+
+// Product sets dst = a·x, where a is zero outside its band. dst and x must not overlap.
+func Product(dst, a Matrix, band Band, x Matrix) {
+	require(dst.isTile() && a.holds(dst.Rows, x.Rows) && x.holds(x.Rows, dst.Cols))
+	for i := 0; i < dst.Rows; i += blockRows {
+		rows := min(blockRows, dst.Rows-i)
+		first, count := band.columns(i, x.Rows)
+		active.product(dst.RowRange(i, rows), Matrix{a.Data[i*a.Stride+first:], rows, count, a.Stride}, x.RowRange(first, count))
+	}
+}
+
+// SubtractNorms takes the squared length of each column of a·x from dst, where a is zero outside its band.
+func SubtractNorms(dst []float64, a Matrix, band Band, x Matrix) {
+	require(x.isTile() && a.holds(a.Rows, x.Rows) && len(dst) >= x.Cols)
+	for i := 0; i < a.Rows; i += blockRows {
+		first, count := band.columns(i, x.Rows)
+		block := Matrix{a.Data[i*a.Stride+first:], min(blockRows, a.Rows-i), count, a.Stride}
+		active.productNorm(dst, block, x.RowRange(first, count))
+	}
+}
+
+// Gram adds u·vᵀ to dst: dst[i][j] += Σ_t u[i][t]·v[j][t]. It may skip elements outside the band.
+func Gram(dst Matrix, band Band, u, v Matrix) {
+	require(u.isTile() && v.holds(v.Rows, u.Cols) && dst.holds(u.Rows, v.Rows))
+	for i := 0; i < u.Rows; i += blockRows {
+		rows := min(blockRows, u.Rows-i)
+		first, count := band.columns(i, v.Rows)
+		active.gram(Matrix{dst.Data[i*dst.Stride+first:], rows, count, dst.Stride}, u.RowRange(i, rows), v.RowRange(first, count))
+	}
+}
+
+// AddRowSums adds the sum of row i to dst[i].
+func AddRowSums(dst []float64, m Matrix) {
+	Gram(Dense(dst, 1, m.Rows), nil, Repeat(Ones[:m.Cols], 1), m)
+}
+
+// MaxPlus is a step of Viterbi's algorithm on each column: best[t] = max_i (x[i][t] + gains[i]), and from[t] is the
+// first such i, counted from first.
+func MaxPlus(best, from []float64, x Matrix, gains []float64, first int) {
+	require(x.isTile() && len(best) >= x.Cols && len(from) >= x.Cols && len(gains) >= x.Rows)
+	active.maxPlus(best, from, x, gains, float64(first))
+}
+
+// LogSumExp turns each column of m + bias into shares as Softmax does, and sets dst to the log of its summed
+// exponentials. peak is scratch.
+func LogSumExp(dst []float64, m Matrix, bias, peak, total []float64, cutoff float64) {
+	Softmax(m, bias, peak, total, cutoff)
+	Log(dst[:m.Cols], total)
+	for t, p := range peak[:m.Cols] {
+		dst[t] += p
+	}
+}
+
+// Sum adds numbers in an order that depends only on their count.
+func Sum(values []float64) float64 {
+	var a, b, c, d float64
+	for ; len(values) >= 4; values = values[4:] {
+		a, b, c, d = a+values[0], b+values[1], c+values[2], d+values[3]
+	}
+	for _, v := range values {
+		a += v
+	}
+	return (a + b) + (c + d)
+}
+
+// WeightedSum is Σ values[i]·weights[i], where a weight of 0 cancels even an infinite value.
+func WeightedSum(values, weights []float64) float64 {
+	total := 0.0
+	for i, v := range values {
+		if w := weights[i]; w != 0 {
+			total = math.FMA(v, w, total)
+		}
+	}
+	return total
+}
