@@ -44,7 +44,7 @@ func (m Matrix) Set(i, j int, v float64) { m.Data[i*m.Stride+j] = v }
 
 // RowRange views count rows from first on.
 func (m Matrix) RowRange(first, count int) Matrix {
-	return Matrix{m.Data[first*m.Stride:], count, m.Cols, m.Stride}
+	return Matrix{m.Data[min(first*m.Stride, len(m.Data)):], count, m.Cols, m.Stride}
 }
 
 // ColRange views count columns from first on.
@@ -117,3 +117,16 @@ func (b Band) columns(row, cols int) (first, count int) {
 	require(0 <= span[0] && span[0] < span[1] && span[1] <= cols)
 	return span[0], span[1] - span[0]
 }
+
+var zeros = make([]float64, 1<<16)
+
+// Zeros returns a row of zeros, which must not be changed.
+func Zeros(count int) []float64 {
+	if count > len(zeros) {
+		return make([]float64, count)
+	}
+	return zeros[:count]
+}
+
+// Narrow views the first cols columns.
+func (m Matrix) Narrow(cols int) Matrix { return Matrix{m.Data, m.Rows, cols, m.Stride} }

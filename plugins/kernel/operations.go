@@ -61,8 +61,12 @@ func Advance(dst, a, b Matrix, inverse []float64, least float64) {
 	active.advance(dst, a, b, inverse, least)
 }
 
-// LeastCutoff is the lowest cutoff that Softmax takes.
-const LeastCutoff = -700
+const (
+	// LeastCutoff is the lowest cutoff that Softmax takes.
+	LeastCutoff = -700
+	// Negligible is the cutoff for responsibilities: a share this far under the largest changes no sum.
+	Negligible = -45
+)
 
 // Softmax exponentiates each column about its peak: with peak[t] = max(m[i][t] + bias[i]), it sets
 // m[i][t] = exp(m[i][t] + bias[i] − peak[t]), or 0 where the exponent is under cutoff, and total[t] = Σ m[i][t].

@@ -1,0 +1,248 @@
+package data
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/fvbommel/sortorder"
+
+	"github.com/baum-pipelines/baum/plugins"
+)
+
+// A Kind is what a column holds.
+type Kind int
+
+// A Number column uses Numbers. The others use Integers.
+const (
+	Number Kind = iota
+	Integer
+	Unsigned // the bits of a uint64
+	Boolean
+	Text // indexes in Symbols
+	Date // days since 1970
+	Time // ticks since 1970
+)
+
+// Null is a missing value among Integers. Among Numbers, NaN is.
+const Null = math.MinInt64
+
+// A Type is a kind with its details.
+type Type struct {
+	Kind Kind
+	Tick time.Duration // of a Time
+	UTC  bool          // of a Time
+	List int           // the length of each cell's list of numbers; 0 for single values
+}
+
+// A Column is the cells of one field of a table.
+type Column struct {
+	Name string
+	Type
+	Numbers  []float64
+	Integers []int64
+	Symbols  []string
+}
+
+// NewColumn allocates a column.
+func NewColumn(name string, t Type, cells int) *Column {
+	if t.Kind == Number {
+		return &Column{Name: name, Type: t, Numbers: Allocate[float64](cells * max(1, t.List))}
+	}
+	return &Column{Name: name, Type: t, Integers: Allocate[int64](cells)}
+}
+
+// NewText allocates a column of indexes in symbols.
+func NewText(name string, symbols []string, cells int) *Column {
+	c := NewColumn(name, Type{Kind: Text}, cells)
+	c.Symbols = symbols
+	return c
+}
+
+// Len counts the cells.
+func (c *Column) Len() int { return len(c.Integers) + len(c.Numbers)/max(1, c.List) }
+
+// IsNull reports whether a cell is missing.
+func (c *Column) IsNull(i int) bool {
+	if c.Kind == Number {
+		return c.List == 0 && math.IsNaN(c.Numbers[i])
+	}
+	return c.Integers[i] == Null
+}
+
+// Number returns a cell as a number, or NaN.
+func (c *Column) Number(i int) float64 {
+	switch {
+	case c.Kind == Number:
+		return c.Numbers[i]
+	case c.Integers[i] == Null:
+		return math.NaN()
+	case c.Kind == Unsigned:
+		return float64(uint64(c.Integers[i]))
+	}
+	return float64(c.Integers[i])
+}
+
+// Text returns a cell as people write it, or "".
+func (c *Column) Text(i int) string {
+	if c.Kind == Number && c.List > 0 {
+		return strings.ReplaceAll(fmt.Sprint(c.Numbers[i*c.List:][:c.List]), " ", ", ")
+	}
+	if c.IsNull(i) {
+		return ""
+	}
+	switch c.Kind {
+	case Number:
+		return plugins.FormatNumber(c.Numbers[i])
+	case Text:
+		return c.Symbols[c.Integers[i]]
+	case Unsigned:
+		return strconv.FormatUint(uint64(c.Integers[i]), 10)
+	case Boolean:
+		return strconv.FormatBool(c.Integers[i] != 0)
+	case Date:
+		return time.Unix(c.Integers[i]*24*60*60, 0).UTC().Format(time.DateOnly)
+	case Time:
+		perSecond, layout := int64(time.Second/c.Tick), time.RFC3339Nano
+		if !c.UTC {
+			layout = strings.TrimSuffix(layout, "Z07:00")
+		}
+		return time.Unix(c.Integers[i]/perSecond, c.Integers[i]%perSecond*int64(c.Tick)).UTC().Format(layout)
+	default:
+		return strconv.FormatInt(c.Integers[i], 10)
+	}
+}
+
+// Value returns a cell as a rule sees it.
+func (c *Column) Value(i int) any {
+	switch {
+	case c.IsNull(i):
+		return nil
+	case c.Kind == Integer:
+		return c.Integers[i]
+	case c.Kind == Boolean:
+		return c.Integers[i] != 0
+	case c.Kind == Number && c.List == 0, c.Kind == Unsigned:
+		return c.Number(i)
+	}
+	return c.Text(i)
+}
+
+// Key returns a number that equal cells, and only they, share.
+func (c *Column) Key(i int) int64 {
+	switch {
+	case c.Kind != Number:
+		return c.Integers[i]
+	case c.IsNull(i):
+		return Null
+	}
+	return int64(math.Float64bits(c.Numbers[i*max(1, c.List)] + 0)) // Adding 0 turns −0 into 0.
+}
+
+// Compare orders two cells that are not missing. Text is in natural order: s2 comes before s10.
+func (c *Column) Compare(i, j int) int {
+	switch c.Kind {
+	case Text:
+		return CompareText(c.Text(i), c.Text(j))
+	case Number, Unsigned:
+		return cmp.Compare(c.Number(i), c.Number(j))
+	default:
+		return cmp.Compare(c.Integers[i], c.Integers[j])
+	}
+}
+
+// CompareText is the order of classes and symbols.
+func CompareText(a, b string) int {
+	switch {
+	case sortorder.NaturalLess(a, b):
+		return -1
+	case sortorder.NaturalLess(b, a):
+		return 1
+	}
+	return strings.Compare(a, b)
+}
+
+// Take returns a column of the cells at the given places.
+func (c *Column) Take(count int, place func(i int) int) *Column {
+	taken, width := NewColumn(c.Name, c.Type, count), max(1, c.List)
+	taken.Symbols = c.Symbols
+	for i := range count {
+		if c.Kind == Number {
+			copy(taken.Numbers[i*width:][:width], c.Numbers[place(i)*width:])
+		} else {
+			taken.Integers[i] = c.Integers[place(i)]
+		}
+	}
+	return taken
+}
+
+// Groups numbers the distinct values in order of first appearance. It returns each cell's number, or -1 for a missing
+// cell, and the first cell of each group.
+func (c *Column) Groups() (groups []int32, firsts []int) {
+	groups = Allocate[int32](c.Len())
+	numbers, lastKey, last := map[int64]int32{Null: -1}, int64(Null), int32(-1)
+	for i := range groups {
+		if key := c.Key(i); key != lastKey {
+			number, known := numbers[key]
+			if !known {
+				number, firsts = int32(len(firsts)), append(firsts, i)
+				numbers[key] = number
+			}
+			lastKey, last = key, number
+		}
+		groups[i] = last
+	}
+	return groups, firsts
+}
+
+// Categories is like Groups, but numbers the values in sorted order and returns them as text.
+func (c *Column) Categories() (codes []int32, names []string) {
+	codes, firsts := c.Groups()
+	slices.SortFunc(firsts, c.Compare)
+	ranks := make([]int32, len(firsts))
+	for rank, first := range firsts {
+		ranks[codes[first]], names = int32(rank), append(names, c.Text(first))
+	}
+	for i, code := range codes {
+		if code >= 0 {
+			codes[i] = ranks[code]
+		}
+	}
+	return codes, names
+}
+
+// A Dictionary numbers texts in order of first appearance.
+type Dictionary struct {
+	Symbols []string
+	codes   map[string]int64
+}
+
+// Code returns the number of a text. It keeps a copy, so the text may live in a buffer.
+func (d *Dictionary) Code(text string) int64 {
+	code, known := d.codes[text]
+	if !known {
+		if d.codes == nil {
+			d.codes = map[string]int64{}
+		}
+		text, code = strings.Clone(text), int64(len(d.Symbols))
+		d.codes[text], d.Symbols = code, append(d.Symbols, text)
+	}
+	return code
+}
+
+// Match finds a name among others: the same name, or else the one that differs only in letter case. It returns -1
+// for none.
+func Match(name string, names []string) int {
+	if i := slices.Index(names, name); i >= 0 {
+		return i
+	}
+	alike := func(other string) bool { return strings.EqualFold(name, other) }
+	if i := slices.IndexFunc(names, alike); i >= 0 && !slices.ContainsFunc(names[i+1:], alike) {
+		return i
+	}
+	return -1
+}

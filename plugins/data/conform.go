@@ -1,0 +1,144 @@
+package data
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/parallel"
+)
+
+// Conform returns the set with the wanted features, matched by name and coded by the wanted symbols. It copies no
+// value if the set has them already.
+func (s *Set) Conform(ctx context.Context, wanted []Feature) (*Set, error) {
+	names, same := FeatureNames(s.Features), len(wanted) == len(s.Features)
+	from, coders := make([]int, len(wanted)), make([]coder, len(wanted))
+	for d, want := range wanted {
+		if from[d] = d; d >= len(names) || names[d] != want.Name {
+			from[d] = Match(want.Name, names)
+		}
+		if from[d] < 0 {
+			return nil, fmt.Errorf("the model needs the feature %q, which the data lacks.%s", want.Name, plugins.Suggest(want.Name, names))
+		}
+		have := s.Features[from[d]]
+		if len(have.Symbols) > 0 && len(want.Symbols) == 0 {
+			return nil, fmt.Errorf("the feature %q holds text, such as %q, where numbers are needed; leave it out of features", have.Name, have.Symbols[0])
+		}
+		coders[d] = newCoder(have, want)
+		same = same && from[d] == d && (coders[d] == nil || s.coded(d, have, want))
+	}
+	if same {
+		conformed := *s
+		conformed.Features = wanted
+		return &conformed, nil
+	}
+	conformed := s.Recast(wanted)
+	return conformed, parallel.Ranges(ctx, s.Rows(), 1<<14, func(first, end int) error {
+		for row := first; row < end; row++ {
+			in, out := s.Row(row), conformed.Row(row)
+			for d, code := range coders {
+				if out[d] = in[from[d]]; code == nil || math.IsNaN(out[d]) {
+					continue
+				}
+				if out[d] = code(out[d]); out[d] < 0 {
+					return fmt.Errorf("%s: %q in column %q is not in the model's alphabet (%s)", s.Place(row),
+						s.Features[from[d]].Symbol(in[from[d]]), wanted[d].Name, plugins.Some(wanted[d].Symbols))
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// Symbol returns a value of the feature as text.
+func (f Feature) Symbol(value float64) string {
+	if len(f.Symbols) > 0 {
+		return f.Symbols[int(value)]
+	}
+	return plugins.FormatNumber(value)
+}
+
+// A coder gives a value's index in the wanted symbols, or -1.
+type coder func(value float64) float64
+
+func newCoder(have, want Feature) coder {
+	if len(want.Symbols) == 0 {
+		return nil
+	}
+	other, codes := -1.0, make(map[string]float64, len(want.Symbols))
+	for code, symbol := range want.Symbols {
+		codes[symbol] = float64(code)
+	}
+	if want.Open {
+		other = float64(len(want.Symbols) - 1)
+	}
+	lookUp := func(value float64) float64 {
+		if code, known := codes[have.Symbol(value)]; known {
+			return code
+		}
+		return other
+	}
+	// Text is coded by small whole numbers, and symbols that are numbers mostly are such.
+	quick := make([]float64, len(have.Symbols))
+	if len(quick) == 0 {
+		quick = make([]float64, len(want.Symbols)+1)
+	}
+	for i := range quick {
+		quick[i] = lookUp(float64(i))
+	}
+	return func(value float64) float64 {
+		if i := int(value); float64(i) == value && i >= 0 && i < len(quick) {
+			return quick[i]
+		}
+		return lookUp(value)
+	}
+}
+
+// coded reports whether a feature's values are the wanted codes as they stand.
+func (s *Set) coded(d int, have, want Feature) bool {
+	if len(have.Symbols) > 0 {
+		return len(have.Symbols) <= len(want.Symbols) && slices.Equal(have.Symbols, want.Symbols[:len(have.Symbols)])
+	}
+	count := 0
+	for count < len(want.Symbols) && want.Symbols[count] == strconv.Itoa(count) {
+		count++
+	}
+	for row := range s.Rows() {
+		if v := s.Row(row)[d]; !math.IsNaN(v) && (v < 0 || v >= float64(count) || v != math.Trunc(v)) {
+			return false
+		}
+	}
+	return true
+}
+
+// Symbols lists the values that a feature takes, in order. It gives nil for more than most.
+func (s *Set) Symbols(d, most int) []string {
+	seen, last := map[float64]bool{}, math.NaN()
+	var values []float64
+	for row := range s.Rows() {
+		if v := s.Row(row)[d]; v != last && !math.IsNaN(v) && !seen[v] {
+			if len(values) == most {
+				return nil
+			}
+			seen[v], values, last = true, append(values, v), v
+		}
+	}
+	slices.Sort(values)
+	symbols := make([]string, len(values))
+	for i, v := range values {
+		symbols[i] = s.Features[d].Symbol(v)
+	}
+	return symbols
+}
+
+// Numerals names the numbers from 0 to count−1.
+func Numerals(count int) []string {
+	names := make([]string, count)
+	for i := range names {
+		names[i] = strconv.Itoa(i)
+	}
+	return names
+}

@@ -1,0 +1,106 @@
+package data
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins"
+)
+
+// A Transform turns features into others. Its tagged fields are all that a model needs to replay it.
+type Transform interface {
+	// Apply returns a new set, as from [Set.Recast].
+	Apply(ctx context.Context, s *Set) (*Set, error)
+}
+
+// A Step is a transform that a data set has had.
+type Step struct {
+	Type       string    `baum:"type,required"`
+	Inputs     []Feature `baum:"inputs,required"`
+	Parameters any       `baum:"parameters"`
+	Learnt     bool      `baum:"learnt"`      // from the data's own values
+	LooksAhead bool      `baum:"looks_ahead"` // A row depends on later rows.
+}
+
+// Traits says what a transform's user must know of it.
+type Traits struct{ Learnt, LooksAhead bool }
+
+// Input is embedded in the arguments of a stage that takes one data set.
+type Input struct {
+	Data *Set `baum:"data,required" help:"The data set to work on."`
+}
+
+func (in *Input) input() *Set { return in.Data }
+
+// DeclareTransform declares a transform of numbers that trained models keep and replay on new data. A embeds [Input].
+func DeclareTransform[A any, T Transform, PA interface {
+	*A
+	input() *Set
+}](name, help string, learn func(context.Context, *A) (T, Traits, error)) *plugins.Declaration {
+	d := plugins.Declare("transform", name, help, func(ctx context.Context, run *plugins.Run, arguments *A) (Result, error) {
+		s := PA(arguments).input()
+		inputs := NumberFeatures(FeatureNames(s.Features)...)
+		if _, err := s.Conform(ctx, inputs); err != nil {
+			return Result{}, err
+		}
+		transform, traits, err := learn(ctx, arguments)
+		if err != nil {
+			return Result{}, err
+		}
+		step := &Step{name, inputs, plugins.Tree(transform), traits.Learnt, traits.LooksAhead}
+		if s, err = step.Apply(ctx, s, transform); err != nil {
+			return Result{}, err
+		}
+		return s.Result(), nil
+	})
+	d.Restore = func(tree any) (any, error) {
+		var transform T
+		err := plugins.Bind(tree, &transform)
+		return transform, err
+	}
+	return d
+}
+
+// Apply runs the step's transform, and records the step in the new set's lineage.
+func (step *Step) Apply(ctx context.Context, s *Set, transform Transform) (*Set, error) {
+	s, err := s.Conform(ctx, step.Inputs)
+	if err != nil {
+		return nil, err
+	}
+	next, err := transform.Apply(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	next.Lineage = append(slices.Clip(s.Lineage), step)
+	return next.Seal(), nil
+}
+
+// Replay applies the steps of a lineage that the set has not had yet.
+func (s *Set) Replay(ctx context.Context, registry plugins.Registry, lineage []*Step) (*Set, error) {
+	for i, had := range s.Lineage {
+		if i >= len(lineage) || plugins.Digest(plugins.Tree(had)) != plugins.Digest(plugins.Tree(lineage[i])) {
+			return nil, fmt.Errorf("the data has had a %s transform that the model's training data did not have; "+
+				"give the model the data from before it, and the model applies its own transforms", had.Type)
+		}
+	}
+	for _, step := range lineage[len(s.Lineage):] {
+		transform, err := registry.Restore("transform", step.Type, step.Parameters)
+		if err == nil {
+			s, err = step.Apply(ctx, s, transform.(Transform))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("replaying the model's %s transform: %w", step.Type, err)
+		}
+	}
+	return s, nil
+}
+
+// InOrder refuses rows that no longer follow each other.
+func (s *Set) InOrder() error {
+	if s.Scrambled {
+		return fmt.Errorf("this needs rows in order, but the data is one long sequence whose rows were split at random; " +
+			"split it with shuffle = false, or name a sequence column in the source")
+	}
+	return nil
+}

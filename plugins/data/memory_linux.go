@@ -1,0 +1,13 @@
+package data
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// reserve claims the space at once, so that a full disk is an error here and not a signal later.
+func reserve(file *os.File, size int64) error { return unix.Fallocate(int(file.Fd()), 0, 0, size) }
+
+// release is advice: the pages' contents stay in the file.
+func release(mapped []byte) { _ = unix.Madvise(mapped, unix.MADV_DONTNEED) }

@@ -1,0 +1,10 @@
+//go:build !linux
+
+package data
+
+import "os"
+
+func reserve(file *os.File, size int64) error { return file.Truncate(size) }
+
+// release leaves it to the system to reclaim the pages.
+func release([]byte) {}

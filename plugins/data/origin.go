@@ -1,0 +1,131 @@
+package data
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/baum-pipelines/baum/plugins"
+)
+
+// An Origin is the table that a source read. Each row of a data set derives from one of its records.
+type Origin struct {
+	Records int
+	Carried []string // the columns that are not features
+	// Read loads a carried column.
+	Read func(ctx context.Context, name string) (*Column, error)
+	// Locate says where a user finds a record. It may be nil.
+	Locate func(record int) string
+
+	Label   string // the column that Labels came from
+	Labels  []int32
+	Classes []string
+	Weights []float64
+
+	digest func() string
+	loaded sync.Map
+}
+
+// NewOrigin makes an origin of columns that are already loaded.
+func NewOrigin(records int, columns ...*Column) *Origin {
+	o := &Origin{Records: records}
+	for _, c := range columns {
+		o.Carried = append(o.Carried, c.Name)
+	}
+	o.Read = func(_ context.Context, name string) (*Column, error) {
+		return columns[slices.Index(o.Carried, name)], nil
+	}
+	return o
+}
+
+// Adopt finishes the set that a source made from this origin.
+func (o *Origin) Adopt(s Set) *Set {
+	s.Origin = o
+	values := sync.OnceValue(func() string { return plugins.DigestOf(s.Values) })
+	o.digest = sync.OnceValue(func() string {
+		return plugins.Digest(values(), plugins.DigestOf(o.Labels), o.Classes, plugins.DigestOf(o.Weights))
+	})
+	s.digest = sync.OnceValue(func() string { return plugins.Digest(plugins.Tree(s.Features), s.shape()) })
+	return &s
+}
+
+// Digest hashes the features, labels and weights that the source read.
+func (o *Origin) Digest() string { return o.digest() }
+
+// Column returns a carried column, and loads it only once.
+func (o *Origin) Column(ctx context.Context, name string) (*Column, error) {
+	i := Match(name, o.Carried)
+	if i < 0 {
+		return nil, fmt.Errorf("the data has no column %q.%s", name, plugins.Suggest(name, o.Carried))
+	}
+	load, _ := o.loaded.LoadOrStore(i, sync.OnceValues(func() (*Column, error) { return o.Read(ctx, o.Carried[i]) }))
+	return load.(func() (*Column, error))()
+}
+
+// SetLabel makes a column the label.
+func (o *Origin) SetLabel(c *Column) {
+	o.Label = c.Name
+	o.Labels, o.Classes = c.Categories()
+}
+
+// Place says where a user finds a record.
+func (o *Origin) Place(record int) string {
+	if o.Locate == nil {
+		return fmt.Sprintf("row %d", record+1)
+	}
+	return o.Locate(record)
+}
+
+// Place says where a user finds a row.
+func (s *Set) Place(row int) string { return s.Origin.Place(s.Record(row)) }
+
+// Column returns a feature or a carried column, with a cell for each row.
+func (s *Set) Column(ctx context.Context, name string) (*Column, error) {
+	names := FeatureNames(s.Features)
+	switch i := Match(name, slices.Concat(names, s.Origin.Carried)); {
+	case slices.Contains(names, name):
+		return s.feature(slices.Index(names, name)), nil
+	case i < 0:
+		return nil, fmt.Errorf("the data has no column %q.%s", name, plugins.Suggest(name, slices.Concat(s.Origin.Carried, names)))
+	case i < len(names):
+		return s.feature(i), nil
+	}
+	c, err := s.Origin.Column(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return c.Take(s.Rows(), s.Record), nil
+}
+
+func (s *Set) feature(d int) *Column {
+	f := s.Features[d]
+	if f.Symbols == nil {
+		c := NewColumn(f.Name, Type{}, s.Rows())
+		for row := range c.Numbers {
+			c.Numbers[row] = s.Row(row)[d]
+		}
+		return c
+	}
+	c := NewText(f.Name, f.Symbols, s.Rows())
+	for row := range c.Integers {
+		c.Integers[row] = Null
+		if code := s.Row(row)[d]; code >= 0 {
+			c.Integers[row] = int64(code)
+		}
+	}
+	return c
+}
+
+// Varies returns a row whose key differs from that of its sequence's first row, or -1.
+func Varies[K comparable](s *Set, key func(row int) K) int {
+	for sequence := range len(s.Starts) - 1 {
+		first, end := s.Sequence(sequence)
+		for row, want := first+1, key(first); row < end; row++ {
+			if key(row) != want {
+				return row
+			}
+		}
+	}
+	return -1
+}

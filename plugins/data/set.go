@@ -1,0 +1,254 @@
+// Package data owns data sets: rows of features with their sequences, labels and lineage, and the tables of results
+// that stages make from them.
+package data
+
+import (
+	"math"
+	"slices"
+	"sort"
+	"sync"
+
+	"github.com/baum-pipelines/baum/plugins"
+)
+
+// MostRows is the size of the largest data set.
+const MostRows = math.MaxInt32
+
+// A Feature is one number of a row. For a feature with symbols, that number is the index of one.
+type Feature struct {
+	Name    string   `baum:"name,required"`
+	Symbols []string `baum:"symbols"`
+	Open    bool     `baum:"open"` // The last symbol stands for every other.
+}
+
+// NumberFeatures makes features of numbers.
+func NumberFeatures(names ...string) []Feature {
+	features := make([]Feature, len(names))
+	for i, name := range names {
+		features[i].Name = name
+	}
+	return features
+}
+
+// FeatureNames lists the names of features.
+func FeatureNames(features []Feature) []string {
+	names := make([]string, len(features))
+	for i, f := range features {
+		names[i] = f.Name
+	}
+	return names
+}
+
+// A Set is a view of stored rows, which never change. The rows of a sequence are adjacent in it.
+type Set struct {
+	Features []Feature
+	Values   []float64 // the stored rows, one after another; NaN is missing
+	Gaps     bool      // A value may be missing.
+	Index    []int32   // the stored row of each row; nil for all, in order
+	Starts   []int32   // the first row of each sequence, then the row count; nil without sequences
+
+	Origin  *Origin
+	Records []int32 // the origin's record of each stored row; nil if they are the same
+
+	Lineage   []*Step
+	Rate      float64 // samples a second, for sound
+	Scrambled bool    // The rows are a random part of one long sequence.
+
+	digest func() string
+}
+
+// Seal gives a finished set the digest of its contents.
+func (s Set) Seal() *Set {
+	s.digest = sync.OnceValue(func() string {
+		return plugins.Digest(plugins.Tree(s.Features), plugins.DigestOf(s.Values), s.shape())
+	})
+	return &s
+}
+
+// shape hashes all but the values.
+func (s *Set) shape() string {
+	return plugins.Digest(plugins.DigestOf(s.Index), plugins.DigestOf(s.Starts), plugins.DigestOf(s.Records),
+		s.Origin.Digest(), plugins.Tree(s.Lineage), s.Rate, s.Scrambled)
+}
+
+// Noun implements [plugins.Product].
+func (*Set) Noun() string { return "data set" }
+
+// Digest implements [plugins.Product]. It leaves out the carried columns, which are read only on demand.
+func (s *Set) Digest() string { return s.digest() }
+
+// Rows counts the rows.
+func (s *Set) Rows() int {
+	if s.Index != nil {
+		return len(s.Index)
+	}
+	return len(s.Values) / len(s.Features)
+}
+
+// Stored returns the place of a row among the stored ones.
+func (s *Set) Stored(row int) int {
+	if s.Index != nil {
+		return int(s.Index[row])
+	}
+	return row
+}
+
+// Row returns a row's features.
+func (s *Set) Row(row int) []float64 {
+	width := len(s.Features)
+	return s.Values[s.Stored(row)*width:][:width]
+}
+
+// Record returns the record of the origin from which a row derives.
+func (s *Set) Record(row int) int {
+	if s.Records != nil {
+		return int(s.Records[s.Stored(row)])
+	}
+	return s.Stored(row)
+}
+
+// Label returns a row's index in the origin's classes, or -1.
+func (s *Set) Label(row int) int {
+	if s.Origin.Labels == nil {
+		return -1
+	}
+	return int(s.Origin.Labels[s.Record(row)])
+}
+
+// Weight returns the number of copies that a row counts as.
+func (s *Set) Weight(row int) float64 {
+	if s.Origin.Weights == nil {
+		return 1
+	}
+	return s.Origin.Weights[s.Record(row)]
+}
+
+// Sequences counts the sequences. A set without any is one.
+func (s *Set) Sequences() int { return max(1, len(s.Starts)-1) }
+
+// Sequence returns the rows of a sequence.
+func (s *Set) Sequence(i int) (first, end int) {
+	if s.Starts == nil {
+		return 0, s.Rows()
+	}
+	return int(s.Starts[i]), int(s.Starts[i+1])
+}
+
+// SequenceOf returns the sequence that holds a row.
+func (s *Set) SequenceOf(row int) int {
+	return sort.Search(s.Sequences()-1, func(i int) bool { return int(s.Starts[i+1]) > row })
+}
+
+// Units counts what splits and classes deal in: the sequences or, without any, the rows.
+func (s *Set) Units() int {
+	if s.Starts == nil {
+		return s.Rows()
+	}
+	return s.Sequences()
+}
+
+// Unit returns the rows of a unit.
+func (s *Set) Unit(i int) (first, end int) {
+	if s.Starts == nil {
+		return i, i + 1
+	}
+	return s.Sequence(i)
+}
+
+// Classes lists the classes that occur, as indexes in the origin's.
+func (s *Set) Classes() []int {
+	if s.Origin.Labels == nil {
+		return nil
+	}
+	occurs := make([]bool, len(s.Origin.Classes)+1)
+	for row := range s.Rows() {
+		occurs[s.Label(row)+1] = true
+	}
+	var classes []int
+	for class, found := range occurs[1:] {
+		if found {
+			classes = append(classes, class)
+		}
+	}
+	return classes
+}
+
+// ClassNames names classes that Classes gave.
+func (s *Set) ClassNames(classes []int) []string {
+	names := make([]string, len(classes))
+	for i, class := range classes {
+		names[i] = s.Origin.Classes[class]
+	}
+	return names
+}
+
+// Select returns a view of the rows that keep accepts. A sequence that loses every row is dropped.
+func (s *Set) Select(keep func(row int) bool) *Set {
+	return s.Divide(1, func(row int) int {
+		if keep(row) {
+			return 0
+		}
+		return -1
+	})[0]
+}
+
+// Divide deals the rows out among several views. A part of -1 drops a row.
+func (s *Set) Divide(count int, part func(row int) int) []*Set {
+	sizes := make([]int, count+1)
+	for row := range s.Rows() {
+		sizes[part(row)+1]++
+	}
+	views, lastSequence := make([]*Set, count), slices.Repeat([]int{-1}, count)
+	for i := range views {
+		view := *s
+		view.Index, view.Starts = Allocate[int32](sizes[i+1])[:0], nil
+		view.digest = sync.OnceValue(func() string { return plugins.Digest(s.Digest(), view.shape()) })
+		views[i] = &view
+	}
+	for sequence := range s.Sequences() {
+		for row, end := s.Sequence(sequence); row < end; row++ {
+			i := part(row)
+			if i < 0 {
+				continue
+			}
+			view := views[i]
+			if s.Starts != nil && lastSequence[i] != sequence {
+				view.Starts, lastSequence[i] = append(view.Starts, int32(len(view.Index))), sequence
+			}
+			view.Index = append(view.Index, int32(s.Stored(row)))
+		}
+	}
+	for _, view := range views {
+		if view.Starts != nil {
+			view.Starts = append(view.Starts, int32(len(view.Index)))
+		}
+	}
+	return views
+}
+
+// Recast returns a set of the same rows with other features, whose values the caller fills in.
+func (s *Set) Recast(features []Feature) *Set {
+	next := *s
+	next.Features, next.Values, next.Index = features, Allocate[float64](s.Rows()*len(features)), nil
+	if s.Index != nil {
+		next.Records = Allocate[int32](s.Rows())
+		for row := range next.Records {
+			next.Records[row] = int32(s.Record(row))
+		}
+	}
+	return next.Seal()
+}
+
+// Result is what a stage that makes a data set returns.
+type Result struct {
+	Set       *Set     `baum:",product"`
+	Rows      int      `baum:"rows" help:"The number of rows."`
+	Sequences int      `baum:"sequences" help:"The number of sequences; 0 if the data has none."`
+	Features  []string `baum:"features" help:"The features' names."`
+	Classes   []string `baum:"classes" help:"The labels that occur, sorted."`
+}
+
+// Result describes the set to the pipeline.
+func (s *Set) Result() Result {
+	return Result{s, s.Rows(), max(0, len(s.Starts)-1), FeatureNames(s.Features), s.ClassNames(s.Classes())}
+}

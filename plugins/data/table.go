@@ -1,0 +1,151 @@
+package data
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins"
+)
+
+// Tabular is a table or a data set.
+type Tabular interface {
+	plugins.Product
+	// Flatten returns every column, with the lines in input order.
+	Flatten(ctx context.Context) ([]*Column, error)
+}
+
+// A Table holds what a stage found out about a data set. Each line is about one row, or starts at one.
+type Table struct {
+	Set         *Set
+	Columns     []*Column
+	Rows        []int32 // of each line; nil if each row has one
+	PerSequence bool    // Each line is about a whole sequence.
+
+	Classes []string    // that the p_ columns are for
+	Loss    [][]float64 // by truth and prediction, over Classes; nil for 0 if right and 1 if wrong
+	Unnamed bool        // States have numbers that no label gave.
+	Trained int         // rows that also trained the model
+}
+
+// NewTable starts a table with a line for each row or sequence.
+func NewTable(s *Set, perSequence bool) *Table {
+	t := &Table{Set: s, PerSequence: perSequence}
+	if perSequence {
+		t.Rows = []int32{0}
+		if s.Starts != nil {
+			t.Rows = s.Starts[:len(s.Starts)-1]
+		}
+	}
+	return t
+}
+
+// Noun implements [plugins.Product].
+func (*Table) Noun() string { return "table" }
+
+// Digest implements [plugins.Product].
+func (t *Table) Digest() string {
+	parts := []any{t.Set, plugins.DigestOf(t.Rows), t.PerSequence, t.Classes, t.Loss, t.Unnamed, t.Trained}
+	for _, c := range t.Columns {
+		parts = append(parts, c.Name, c.Symbols, plugins.DigestOf(c.Numbers), plugins.DigestOf(c.Integers))
+	}
+	return plugins.Digest(parts...)
+}
+
+// Lines counts the lines.
+func (t *Table) Lines() int {
+	if t.Rows != nil {
+		return len(t.Rows)
+	}
+	return t.Set.Rows()
+}
+
+// Row returns the first row of a line.
+func (t *Table) Row(line int) int {
+	if t.Rows != nil {
+		return int(t.Rows[line])
+	}
+	return line
+}
+
+// Add appends a new column of a kind other than text.
+func (t *Table) Add(name string, kind Kind) *Column {
+	t.Columns = append(t.Columns, NewColumn(name, Type{Kind: kind}, t.Lines()))
+	return t.Columns[len(t.Columns)-1]
+}
+
+// AddText appends a new column of indexes in symbols.
+func (t *Table) AddText(name string, symbols []string) *Column {
+	c := t.Add(name, Text)
+	c.Symbols = symbols
+	return c
+}
+
+// Find returns a column that a stage added, or nil.
+func (t *Table) Find(name string) *Column {
+	if i := slices.IndexFunc(t.Columns, func(c *Column) bool { return c.Name == name }); i >= 0 {
+		return t.Columns[i]
+	}
+	return nil
+}
+
+// Flatten implements [Tabular]. A line about a sequence carries only the columns that are constant along sequences.
+// A carried column whose name is taken gets the prefix input_.
+func (t *Table) Flatten(ctx context.Context) ([]*Column, error) {
+	record := func(line int32) int { return t.Set.Record(t.Row(int(line))) }
+	order := Allocate[int32](t.Lines())
+	for line := range order {
+		order[line] = int32(line)
+	}
+	byRecord := func(a, b int32) int { return cmp.Or(cmp.Compare(record(a), record(b)), cmp.Compare(a, b)) }
+	own := t.Columns
+	if !slices.IsSortedFunc(order, byRecord) {
+		slices.SortFunc(order, byRecord)
+		own = nil
+		for _, c := range t.Columns {
+			own = append(own, c.Take(len(order), func(i int) int { return int(order[i]) }))
+		}
+	}
+	var carried []*Column
+	for _, name := range t.Set.Origin.Carried {
+		c, err := t.Set.Origin.Column(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if t.PerSequence && t.varies(c) {
+			continue
+		}
+		c = c.Take(len(order), func(i int) int { return record(order[i]) })
+		for t.Find(c.Name) != nil || c.Name != name && slices.Contains(t.Set.Origin.Carried, c.Name) {
+			c.Name = "input_" + c.Name
+		}
+		carried = append(carried, c)
+	}
+	return append(carried, own...), nil
+}
+
+func (t *Table) varies(c *Column) bool {
+	whole := *t.Set
+	if whole.Starts == nil {
+		whole.Starts = []int32{0, int32(whole.Rows())}
+	}
+	return Varies(&whole, func(row int) int64 { return c.Key(whole.Record(row)) }) >= 0
+}
+
+// Flatten implements [Tabular].
+func (s *Set) Flatten(ctx context.Context) ([]*Column, error) {
+	t := NewTable(s, false)
+	for d := range s.Features {
+		t.Columns = append(t.Columns, s.feature(d))
+	}
+	return t.Flatten(ctx)
+}
+
+// TableResult is what a stage that makes a table returns.
+type TableResult struct {
+	Table *Table `baum:",product"`
+	Rows  int    `baum:"rows" help:"The number of lines in the table."`
+}
+
+// Result describes the table to the pipeline.
+func (t *Table) Result() TableResult { return TableResult{t, t.Lines()} }

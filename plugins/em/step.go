@@ -1,0 +1,199 @@
+package em
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parallel"
+)
+
+// A Step is a task's E-step: (parameters, chunk) → statistics. Those are the log-likelihood, then the weight of each
+// class that trains with others, then the model's own.
+type Step struct {
+	Index  int // of the task
+	Model  model.Model
+	Chunks []*model.Chunk
+
+	task   *Task
+	weight float64
+}
+
+// NewStep cuts a task's data into chunks.
+func NewStep(task *Task, index int, m model.Model) *Step {
+	s := &Step{Index: index, Model: m, task: task}
+	whole := m.Sequential() || task.Members > 1 && task.Data.Starts != nil
+	s.Chunks, s.weight = task.Data.Cut(whole, !whole), TotalWeight(task.Data)
+	return s
+}
+
+// TotalWeight counts the rows, each as often as its weight says.
+func TotalWeight(d *model.Data) float64 {
+	if d.Origin.Weights == nil {
+		return float64(d.Rows())
+	}
+	total := 0.0
+	for row := range d.Rows() {
+		total += d.Weight(row)
+	}
+	return total
+}
+
+// Size is the length of the statistics.
+func (s *Step) Size() int {
+	if s.task.Members > 1 {
+		return 1 + s.task.Members + s.Model.StatisticsSize()
+	}
+	return 1 + s.Model.StatisticsSize()
+}
+
+// Parameters lists the model's, by member.
+func (s *Step) Parameters() []map[string]any { return parametersOf(s.Model, s.task.Members) }
+
+func parametersOf(m model.Model, members int) []map[string]any {
+	all := make([]map[string]any, members)
+	for k := range all {
+		all[k] = m.Parameters(k)
+	}
+	return all
+}
+
+// SetParameters sets a model's, by member.
+func SetParameters(m model.Model, members []map[string]any) error {
+	for k, parameters := range members {
+		if err := m.SetParameters(k, parameters); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Expect puts one chunk's statistics into zeroed room.
+func (s *Step) Expect(ctx context.Context, chunk int, priors, statistics []float64) error {
+	c, shares := s.Chunks[chunk], kernel.Matrix{}
+	if priors != nil {
+		var err error
+		if shares, statistics[0], err = s.classify(ctx, c, priors, statistics[1:]); err != nil {
+			return err
+		}
+	}
+	logLikelihood, err := s.Model.Accumulate(ctx, c, shares, statistics[1+len(priors):])
+	if priors == nil {
+		statistics[0] = logLikelihood
+	}
+	return err
+}
+
+// classify shares each line among the classes: by its label or, without one, by its posterior.
+func (s *Step) classify(ctx context.Context, c *model.Chunk, priors, counts []float64) (kernel.Matrix, float64, error) {
+	shares := kernel.NewMatrix(len(priors), kernel.Padded(c.Lines()))
+	if err := s.Model.Score(ctx, c, shares.Narrow(c.Lines())); err != nil {
+		return shares, 0, err
+	}
+	scratch, logPriors := kernel.NewMatrix(4, shares.Cols), make([]float64, len(priors))
+	logs, peaks, totals, weights := scratch.Row(0), scratch.Row(1), scratch.Row(2), scratch.Row(3)
+	c.EachLine(func(line, row, _ int) {
+		weights[line] = c.Weight(row)
+		for k := 0; c.Label(row) >= 0 && k < len(priors); k++ {
+			if k != s.task.MemberOf[c.Label(row)] {
+				shares.Set(k, line, math.Inf(-1))
+			}
+		}
+	})
+	for k, prior := range priors {
+		logPriors[k] = math.Log(prior)
+	}
+	kernel.LogSumExp(logs, shares, logPriors, peaks, totals, kernel.Negligible)
+	kernel.Divide(shares, shares, kernel.Repeat(totals, shares.Rows))
+	kernel.Gram(kernel.Dense(counts, 1, len(priors)), nil, kernel.Repeat(weights, 1), shares)
+	return shares, kernel.WeightedSum(logs, weights), nil
+}
+
+// startingPriors are the classes' shares of the labelled units, for classes that train together.
+func (t *Task) startingPriors() []float64 {
+	if t.Members == 1 {
+		return nil
+	}
+	return normalized(ClassWeights(t.Data, t.MemberOf, t.Members))
+}
+
+// ClassWeights sums the weights of each member's labelled sequences or, without sequences, rows.
+func ClassWeights(d *model.Data, memberOf []int, members int) []float64 {
+	weights := make([]float64, members)
+	for unit := range d.Units() {
+		if row, _ := d.Unit(unit); d.Label(row) >= 0 {
+			weights[memberOf[d.Label(row)]] += d.Weight(row)
+		}
+	}
+	return weights
+}
+
+func normalized(weights []float64) []float64 {
+	shares := model.NewProbabilities(1, len(weights), 0, false)
+	shares.Normalize(0, weights)
+	return shares.Data
+}
+
+// explain finds out why the objective is not finite.
+func (s *Step) explain(ctx context.Context, objective float64) error {
+	for _, c := range s.Chunks {
+		rows := &model.Chunk{Data: c.Data, Spans: c.Spans, PerRow: true}
+		scores := kernel.NewMatrix(s.task.Members, rows.Lines())
+		if err := s.Model.Score(ctx, rows, scores); err != nil {
+			return err
+		}
+		var found error
+		rows.EachLine(func(line, row, _ int) {
+			k := 0
+			if s.task.Members > 1 && c.Label(row) >= 0 {
+				k = s.task.MemberOf[c.Label(row)]
+			}
+			if score := scores.At(k, line); found == nil && math.IsInf(score, -1) {
+				found = fmt.Errorf("%s is impossible under the model; check its values and its label, and any probability given as 0", c.Place(row))
+			} else if found == nil && !(score <= math.MaxFloat64) {
+				found = fmt.Errorf("the model's log-density is %v at %s", score, c.Place(row))
+			}
+		})
+		if found != nil {
+			return found
+		}
+	}
+	return fmt.Errorf("the model's objective is %v", objective)
+}
+
+// An Executor runs E-steps. Threads are the default, and a cluster stands behind the same seam.
+type Executor interface {
+	// Expect adds up the statistics of the step's chunks, in order.
+	Expect(ctx context.Context, step *Step, priors, total []float64) error
+	// Begin sees a stage's tasks before they train. A remote worker keeps them, and stops the stage with an error.
+	Begin(tasks []*Task) error
+}
+
+type executorKey struct{}
+
+// WithExecutor has trainings under the context use an executor.
+func WithExecutor(ctx context.Context, e Executor) context.Context {
+	return context.WithValue(ctx, executorKey{}, e)
+}
+
+func executorOf(ctx context.Context) Executor {
+	if e, ok := ctx.Value(executorKey{}).(Executor); ok {
+		return e
+	}
+	return Threads{}
+}
+
+// Threads runs E-steps on this machine's cores.
+type Threads struct{}
+
+// Expect implements [Executor].
+func (Threads) Expect(ctx context.Context, step *Step, priors, total []float64) error {
+	return parallel.Sum(ctx, len(step.Chunks), total, func(chunk int, partial []float64) error {
+		return step.Expect(ctx, chunk, priors, partial)
+	})
+}
+
+// Begin implements [Executor].
+func (Threads) Begin([]*Task) error { return nil }

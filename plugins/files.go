@@ -1,0 +1,115 @@
+package plugins
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/fvbommel/sortorder"
+	"github.com/natefinch/atomic"
+)
+
+// A File is one input of a stage.
+type File struct {
+	Path string // to open
+	Name string // below the folder that the pipeline names, with forward slashes
+}
+
+// Resolve makes a path relative to a pipeline's folder.
+func Resolve(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// FindFiles expands a file, a glob or a folder, in natural order: part-2 comes before part-10. A folder gives the
+// files below it that have one of the extensions or, if none does, those that have none. Names that start with "."
+// or "_" are hidden, unless the path spells that out.
+func FindFiles(dir, path string, extensions ...string) ([]File, error) {
+	whole := Resolve(dir, path)
+	info, err := os.Stat(whole)
+	if err == nil && !info.IsDir() {
+		return []File{{whole, filepath.Base(whole)}}, nil
+	}
+	root, pattern, isFolder := whole, "**", err == nil
+	if !isFolder {
+		root, pattern = doublestar.SplitPattern(filepath.ToSlash(path))
+		root = Resolve(dir, root)
+	}
+	names, err := doublestar.Glob(os.DirFS(root), pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, Invalid("path", "%q cannot be searched: %v", path, err)
+	}
+	if !isHidden(pattern) {
+		names = slices.DeleteFunc(names, isHidden)
+	}
+	if isFolder {
+		names = withExtension(names, extensions)
+	}
+	if len(names) == 0 {
+		return nil, noFiles(path, whole, isFolder, extensions)
+	}
+	sort.Sort(sortorder.Natural(names))
+	files := make([]File, len(names))
+	for i, name := range names {
+		files[i] = File{filepath.Join(root, name), name}
+	}
+	return files, nil
+}
+
+func isHidden(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+		return strings.HasPrefix(part, ".") || strings.HasPrefix(part, "_") && !strings.Contains(part, "=")
+	})
+}
+
+func withExtension(names, extensions []string) []string {
+	var marked, bare []string
+	for _, name := range names {
+		if slices.ContainsFunc(extensions, func(e string) bool { return strings.HasSuffix(strings.ToLower(name), e) }) {
+			marked = append(marked, name)
+		} else if filepath.Ext(name) == "" {
+			bare = append(bare, name)
+		}
+	}
+	if len(marked) > 0 {
+		return marked
+	}
+	return bare
+}
+
+func noFiles(path, whole string, isFolder bool, extensions []string) error {
+	if isFolder {
+		return Invalid("path", "%q is a folder with no file that ends in %s", path, Some(extensions))
+	}
+	var neighbours []string
+	entries, _ := os.ReadDir(filepath.Dir(whole)) // Only for the suggestion.
+	for _, entry := range entries {
+		if !isHidden(entry.Name()) {
+			neighbours = append(neighbours, entry.Name())
+		}
+	}
+	return Invalid("path", "%q matches no file.%s", path, Suggest(filepath.Base(whole), neighbours))
+}
+
+// WriteFile replaces a file in one step, so that no reader sees a part of it.
+func WriteFile(path string, write func(io.Writer) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	_, absent := os.Stat(path)
+	from, to := io.Pipe()
+	defer from.Close()
+	go func() { to.CloseWithError(write(to)) }()
+	if err := atomic.WriteFile(path, from); err != nil || absent == nil {
+		return err
+	}
+	return os.Chmod(path, 0o644) // The library makes new files private.
+}

@@ -1,0 +1,130 @@
+package plugins
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+// An ArgumentError blames one argument, so that the engine can show its place in the user's file.
+type ArgumentError struct {
+	Path    string // such as initialization.transitions[1]
+	Problem string // reads on from the path
+}
+
+func (e *ArgumentError) Error() string { return strings.TrimSpace(e.Path + " " + e.Problem) }
+
+// Invalid makes an [ArgumentError].
+func Invalid(path, format string, values ...any) error {
+	return &ArgumentError{path, fmt.Sprintf(format, values...)}
+}
+
+// Under moves the argument errors in err to below a path.
+func Under(path string, err error) error {
+	var moved []error
+	for _, one := range Each(err) {
+		if argument, ok := errors.AsType[*ArgumentError](one); ok {
+			one = &ArgumentError{within(path, argument.Path), argument.Problem}
+		}
+		moved = append(moved, one)
+	}
+	return errors.Join(moved...)
+}
+
+// Each lists the errors that err joins.
+func Each(err error) []error {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok && err != nil {
+		return []error{err}
+	}
+	var all []error
+	if ok {
+		for _, one := range joined.Unwrap() {
+			all = append(all, Each(one)...)
+		}
+	}
+	return all
+}
+
+func within(path, name string) string {
+	if path == "" || name == "" || name[0] == '[' {
+		return path + name
+	}
+	return path + "." + name
+}
+
+// Suggest returns a sentence, after a space, that names the nearest choice or else lists the choices.
+func Suggest(given string, choices []string) string {
+	nearest, least := "", max(2, len(given)/3)+1
+	for _, choice := range choices {
+		distance := levenshtein.Distance(strings.ToLower(given), strings.ToLower(choice), nil)
+		if len(given) >= 3 && (strings.HasPrefix(choice, given) || strings.HasSuffix(choice, given)) {
+			distance = min(distance, 2)
+		}
+		if distance < least && distance < len(choice) {
+			nearest, least = choice, distance
+		}
+	}
+	switch {
+	case nearest != "":
+		return fmt.Sprintf(" Did you mean %q?", nearest)
+	case len(choices) > 0:
+		return " The choices are " + Some(choices) + "."
+	}
+	return ""
+}
+
+// Some quotes the first few of a list of names.
+func Some(names []string) string {
+	const most = 16
+	var quoted []string
+	for _, name := range names[:min(most, len(names))] {
+		quoted = append(quoted, Brief(name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// Brief describes a tree in a few words.
+func Brief(tree any) string {
+	switch v := tree.(type) {
+	case nil:
+		return "null"
+	case string:
+		return fmt.Sprintf("%.60q", v)
+	case float64:
+		return FormatNumber(v)
+	case *Reference:
+		return "a " + NounOf(v.Type)
+	case Product:
+		return "a " + v.Noun()
+	case map[string]any:
+		return "an object"
+	}
+	if items, ok := Items(tree); ok {
+		return fmt.Sprintf("a list of %d", len(items))
+	}
+	return fmt.Sprint(tree)
+}
+
+// FormatNumber writes every digit that a number needs, and no more.
+func FormatNumber(v float64) string { return string(AppendNumber(nil, v)) }
+
+// AppendNumber is [FormatNumber] into a buffer.
+func AppendNumber(dst []byte, v float64) []byte {
+	switch size := math.Abs(v); {
+	case math.IsInf(v, 1):
+		return append(dst, "inf"...)
+	case math.IsInf(v, -1):
+		return append(dst, "-inf"...)
+	case size != 0 && (size < 1e-5 || size >= 1e21):
+		return strconv.AppendFloat(dst, v, 'e', -1, 64)
+	}
+	return strconv.AppendFloat(dst, v, 'f', -1, 64)
+}

@@ -1,0 +1,250 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/data"
+)
+
+// A Definition is a model block: a density or a family with its arguments, and how it starts.
+type Definition struct {
+	Type           string
+	Arguments      any // a [Density] or a [Family]
+	Initialization Initialization
+}
+
+// Initialization is the block of that name.
+type Initialization struct {
+	Method     string         `baum:"method" choices:"kmeans random uniform split" help:"How rows are first divided among components or states. The default is uniform segmentation for a left-to-right HMM, and k-means otherwise."`
+	From       *Trained       `baum:"from" help:"A trained model to start from."`
+	Parameters map[string]any `baum:",rest" help:"Any of the model's parameters, by name."`
+}
+
+// Validate implements [plugins.Validator].
+func (i *Initialization) Validate() error {
+	if i.From != nil && i.Method != "" {
+		return plugins.Invalid("method", "has no use beside from; leave one out")
+	}
+	return nil
+}
+
+type blockArguments[A any] struct {
+	Arguments      A              `baum:",inline"`
+	Initialization Initialization `baum:"initialization,block" help:"Where EM starts. A model that is given every parameter needs no training."`
+}
+
+type blockResults struct {
+	Definition *Definition `baum:",product"`
+	Type       string      `baum:"type" help:"The type of model."`
+}
+
+// Declare declares a model block. *A is a [Density] or a [Family], and its tagged fields are the block's arguments.
+func Declare[A any](name, help string) *plugins.Declaration {
+	d := plugins.Declare("model", name, help, func(_ context.Context, _ *plugins.Run, a *blockArguments[A]) (blockResults, error) {
+		definition := &Definition{name, &a.Arguments, a.Initialization}
+		return blockResults{definition, name}, definition.check()
+	})
+	d.Pure = true
+	d.Restore = func(tree any) (any, error) {
+		arguments := new(A)
+		return &Definition{Type: name, Arguments: arguments}, plugins.Bind(tree, arguments)
+	}
+	return d
+}
+
+// Noun implements [plugins.Product].
+func (*Definition) Noun() string { return "model" }
+
+// Digest implements [plugins.Product].
+func (d *Definition) Digest() string {
+	return plugins.Digest(d.Type, plugins.Tree(d.Arguments), plugins.Tree(d.Initialization))
+}
+
+// check finds mistakes in the arguments and given parameters without any data.
+func (d *Definition) check() error {
+	if validator, ok := d.Arguments.(plugins.Validator); ok {
+		if err := validator.Validate(); err != nil {
+			return err
+		}
+	}
+	if len(d.Initialization.Parameters) == 0 {
+		return nil
+	}
+	width := d.Width(nil)
+	features, err := d.Measure(blank(max(1, width)))
+	if err != nil {
+		return err
+	}
+	m, err := d.NewModel(Shape{Space: NewSpace(features), Size: 1, Siblings: 1})
+	if err != nil {
+		return err
+	}
+	return plugins.Under("initialization", m.SetParameters(0, d.Initialization.Parameters))
+}
+
+// blank is a set with no rows, and features named x, or x1, x2 and so on.
+func blank(width int) *data.Set {
+	features := data.NumberFeatures("x")
+	if width > 1 {
+		features = make([]data.Feature, width)
+		for d := range features {
+			features[d].Name = fmt.Sprint("x", d+1)
+		}
+	}
+	return &data.Set{Features: features, Origin: &data.Origin{}}
+}
+
+// Width tells from some parameters, or else from the given ones, how many features the model is for; or 0.
+func (d *Definition) Width(parameters map[string]any) int {
+	if sizer, ok := d.Arguments.(Sizer); ok {
+		return cmp.Or(sizer.Width(parameters), sizer.Width(d.Initialization.Parameters))
+	}
+	return 0
+}
+
+// Measure says how the model reads a set's features.
+func (d *Definition) Measure(s *data.Set) ([]data.Feature, error) {
+	if measurer, ok := d.Arguments.(Measurer); ok {
+		return measurer.Measure(s)
+	}
+	return data.NumberFeatures(data.FeatureNames(s.Features)...), nil
+}
+
+// Shares reports whether siblings share parameters.
+func (d *Definition) Shares() bool {
+	sharer, ok := d.Arguments.(Sharer)
+	return ok && sharer.Shares()
+}
+
+// AsPart checks that the model can be a component or an emission. A stand-in passes.
+func (d *Definition) AsPart(argument string) error {
+	if _, ok := d.Arguments.(Density); !ok && d.Arguments != nil {
+		return plugins.Invalid(argument, "must be a density of single rows, which model %q is not", d.Type)
+	}
+	if d.Initialization.From != nil {
+		return plugins.Invalid(argument, "starts from a trained model, which only the outermost model can; give its parameters instead")
+	}
+	return nil
+}
+
+// NewBank builds a model for which AsPart holds.
+func (d *Definition) NewBank(shape Shape) (Bank, error) { return d.Arguments.(Density).NewBank(shape) }
+
+// NewModel builds the model, with neutral parameters.
+func (d *Definition) NewModel(shape Shape) (Model, error) {
+	switch arguments := d.Arguments.(type) {
+	case Family:
+		return arguments.NewModel(shape)
+	case Density:
+		bank, err := arguments.NewBank(shape)
+		if err != nil {
+			return nil, err
+		}
+		return newRowModel(bank, shape), nil
+	}
+	return nil, fmt.Errorf("model %q has neither a NewBank nor a NewModel method", d.Type)
+}
+
+// Initialize starts what the definition built: from the rows, and then from the parameters that it was given.
+// outer.Given holds what an enclosing model will set in the first member.
+func (d *Definition) Initialize(ctx context.Context, e Estimator, groups []Group, outer Start) error {
+	given := d.Initialization.Parameters
+	start := Start{cmp.Or(d.Initialization.Method, outer.Method), outer.Random, map[string]any{}}
+	maps.Copy(start.Given, given)
+	maps.Copy(start.Given, outer.Given)
+	if lacks(given, e.Parameters(0)) != "" {
+		if err := e.Initialize(ctx, groups, start); err != nil {
+			return err
+		}
+	}
+	for k, g := range groups {
+		if len(given) > 0 && len(g.Rows) > 0 {
+			if err := e.SetParameters(k, given); err != nil {
+				return fmt.Errorf("the initialization of model %q does not fit the data: %w", d.Type, err)
+			}
+		}
+	}
+	return nil
+}
+
+// lacks names a parameter of a full set that is not given, or returns "".
+func lacks(given, full any) string {
+	if object, ok := full.(map[string]any); ok {
+		have, _ := given.(map[string]any)
+		for _, name := range slices.Sorted(maps.Keys(Visible(object))) {
+			if have[name] == nil {
+				return name
+			}
+			if inner := lacks(have[name], object[name]); inner != "" {
+				return inner
+			}
+		}
+	}
+	items, _ := full.([]any)
+	have, _ := given.([]any)
+	for i := range min(len(items), len(have)) {
+		if inner := lacks(have[i], items[i]); inner != "" {
+			return inner
+		}
+	}
+	return ""
+}
+
+// Visible returns parameters without their bookkeeping.
+func Visible(parameters map[string]any) map[string]any {
+	return plugins.Rewrite(parameters, func(node any) any {
+		if object, ok := node.(map[string]any); ok {
+			maps.DeleteFunc(object, func(name string, _ any) bool { return strings.HasPrefix(name, "_") })
+		}
+		return node
+	}).(map[string]any)
+}
+
+// First returns the first object of a given list of them, or nil.
+func First(list any) map[string]any {
+	if items, _ := list.([]any); len(items) > 0 {
+		first, _ := items[0].(map[string]any)
+		return first
+	}
+	return nil
+}
+
+// Depth follows a given parameter down its first elements, and returns the length of the innermost list, or 0.
+func Depth(tree any) int {
+	switch v := tree.(type) {
+	case []float64:
+		return len(v)
+	case []any:
+		if len(v) > 0 {
+			return Depth(v[0])
+		}
+	}
+	return 0
+}
+
+// InnerParameters lists the parameters of some consecutive members of a bank.
+func InnerParameters(bank Bank, first, count int) []any {
+	all := make([]any, count)
+	for i := range all {
+		all[i] = bank.Parameters(first + i)
+	}
+	return all
+}
+
+// SetInnerParameters is the inverse of InnerParameters. It does nothing for nil.
+func SetInnerParameters(bank Bank, first, count int, all []map[string]any, name string) error {
+	if all != nil && len(all) != count {
+		return plugins.Invalid(name, "has %d entries, but needs %d", len(all), count)
+	}
+	var mistakes []error
+	for i, parameters := range all {
+		mistakes = append(mistakes, plugins.Under(fmt.Sprintf("%s[%d]", name, i), bank.SetParameters(first+i, parameters)))
+	}
+	return cmp.Or(mistakes...)
+}

@@ -1,0 +1,90 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/baum-pipelines/baum/plugins"
+)
+
+const (
+	fileFormat  = "baum-model"
+	fileVersion = 1
+)
+
+// stored is Trained without its methods, so that it converts to and from a tree as any struct does.
+type stored Trained
+
+// Stored implements [plugins.Storable].
+func (t *Trained) Stored() any { return storeDefinitions(plugins.Tree((*stored)(t))) }
+
+func storeDefinitions(tree any) any {
+	return plugins.Rewrite(tree, func(node any) any {
+		if d, ok := node.(*Definition); ok {
+			return map[string]any{"model": d.Type, "arguments": storeDefinitions(plugins.Tree(d.Arguments))}
+		}
+		return node
+	})
+}
+
+// Restore implements [plugins.Storable].
+func (t *Trained) Restore(registry plugins.Registry, tree any) error {
+	var failure error
+	tree = plugins.Rewrite(tree, func(node any) any {
+		object, _ := node.(map[string]any)
+		name, isDefinition := object["model"].(string)
+		if !isDefinition || object["arguments"] == nil {
+			return node
+		}
+		definition, err := registry.Restore("model", name, object["arguments"])
+		failure = cmp.Or(failure, err)
+		return definition
+	})
+	if failure != nil {
+		return failure
+	}
+	return plugins.Bind(tree, (*stored)(t))
+}
+
+// Write writes a model file: JSON, with every digit of every number.
+func (t *Trained) Write(w io.Writer) error {
+	tree := t.Stored().(map[string]any)
+	delete(tree, "seen")
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(file{fileFormat, fileVersion, tree})
+}
+
+type file struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	Model   any    `json:"model"`
+}
+
+// Read reads a model file. It starts no program: the registry must already hold the model's types.
+func Read(registry plugins.Registry, path string) (*Trained, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var f file
+	switch err := json.Unmarshal(text, &f); {
+	case err != nil:
+		return nil, fmt.Errorf("%s is damaged, or is not a baum model file: %w", path, err)
+	case f.Format != fileFormat || f.Version < 1:
+		return nil, fmt.Errorf("%s is not a baum model file", path)
+	case f.Version > fileVersion:
+		return nil, fmt.Errorf("%s has format version %d, and this baum reads up to %d; upgrade baum", path, f.Version, fileVersion)
+	}
+	t := new(Trained)
+	if err = t.Restore(registry, f.Model); err == nil {
+		err = t.validate()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be used: %s", path, err.Error())
+	}
+	return t, nil
+}

@@ -1,0 +1,264 @@
+package model
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/parallel"
+)
+
+// A clustering is k-means on a group's standardized features. Missing values and symbols stand at the mean.
+type clustering struct {
+	tiles       []kernel.Matrix // features × columns
+	weights     []float64       // of each column; 0 for padding
+	rows        int
+	mean, scale []float64
+
+	nearest  []int // each column's centre
+	distance []float64
+}
+
+func newClustering(g Group) *clustering {
+	c := &clustering{rows: len(g.Rows), weights: make([]float64, kernel.Padded(len(g.Rows)))}
+	copy(c.weights, g.Weights())
+	c.nearest, c.distance = make([]int, len(c.weights)), make([]float64, len(c.weights))
+	c.mean, c.scale = g.Moments(NewSpace(g.Features))
+	for d, variance := range c.scale {
+		if c.scale[d] = 0; variance > 0 && len(g.Features[d].Symbols) == 0 {
+			c.scale[d] = 1 / math.Sqrt(variance)
+		}
+	}
+	for rows := range slices.Chunk(g.Rows, kernel.TileWidth) {
+		tile := kernel.NewMatrix(len(c.mean), kernel.Padded(len(rows)))
+		for t, row := range rows {
+			for d, v := range g.Row(row) {
+				if !math.IsNaN(v) {
+					tile.Set(d, t, (v-c.mean[d])*c.scale[d])
+				}
+			}
+		}
+		c.tiles = append(c.tiles, tile)
+	}
+	return c
+}
+
+// Centres returns k-means centres for a group, in the features' own units and in a stable order.
+func Centres(ctx context.Context, g Group, count int, random *rand.Rand) ([][]float64, error) {
+	c := newClustering(g)
+	centres, err := c.find(ctx, count, KMeans, random)
+	for _, centre := range centres {
+		for d := range centre {
+			if c.scale[d] > 0 {
+				centre[d] /= c.scale[d]
+			}
+			centre[d] += c.mean[d]
+		}
+	}
+	return centres, err
+}
+
+// run returns each row's cluster.
+func (c *clustering) run(ctx context.Context, count int, method string, random *rand.Rand) ([]int, error) {
+	centres, err := c.find(ctx, count, method, random)
+	if err == nil {
+		_, err = c.assign(ctx, centres)
+	}
+	return c.nearest[:c.rows], err
+}
+
+// find returns centres sorted by their coordinates, so that the same clusters get the same numbers from any seed.
+func (c *clustering) find(ctx context.Context, count int, method string, random *rand.Rand) (centres [][]float64, err error) {
+	switch method {
+	case Random:
+		centres, err = c.seed(ctx, count, 0, random)
+	case Split:
+		centres, err = c.split(ctx, count)
+	default:
+		centres, err = c.best(ctx, count, random)
+	}
+	slices.SortFunc(centres, slices.Compare)
+	return centres, err
+}
+
+// best keeps the tightest of a few runs, where runs are cheap.
+func (c *clustering) best(ctx context.Context, count int, random *rand.Rand) (best [][]float64, err error) {
+	tries, least := 1, math.Inf(1)
+	if count <= 16 {
+		tries = 3
+	}
+	for range tries {
+		centres, err := c.seed(ctx, count, 2+int(math.Log(float64(count))), random)
+		if err == nil {
+			err = c.lloyd(ctx, centres)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if spread := kernel.WeightedSum(c.distance, c.weights); spread < least*(1-1e-9) || best == nil {
+			best, least = centres, spread
+		}
+	}
+	return best, nil
+}
+
+func (c *clustering) point(i int) []float64 {
+	point := make([]float64, len(c.mean))
+	for d := range point {
+		point[d] = c.tiles[i/kernel.TileWidth].At(d, i%kernel.TileWidth)
+	}
+	return point
+}
+
+// terms lays centres out for [kernel.Distances].
+func terms(centres [][]float64) kernel.Matrix {
+	m := kernel.NewMatrix(len(centres), 2*len(centres[0]))
+	for k, centre := range centres {
+		for d, v := range centre {
+			m.Set(k, 2*d, 1)
+			m.Set(k, 2*d+1, v)
+		}
+	}
+	return m
+}
+
+// distancesTo returns the squared distances from some rows to all.
+func (c *clustering) distancesTo(rows []int) kernel.Matrix {
+	dst := kernel.NewMatrix(len(rows), len(c.weights))
+	c.measure(dst, rows)
+	return dst
+}
+
+func (c *clustering) measure(dst kernel.Matrix, rows []int) {
+	points := make([][]float64, len(rows))
+	for i, row := range rows {
+		points[i] = c.point(row)
+	}
+	centres, none := terms(points), kernel.Zeros(len(rows))
+	for i, tile := range c.tiles {
+		out := dst.RowRange(0, len(rows)).ColRange(i*kernel.TileWidth, tile.Cols)
+		kernel.Distances(out, tile, centres, none)
+		kernel.Affine(out, out, -1, none)
+	}
+}
+
+// seed picks distinct rows as centres. With trials, it is greedy k-means++: each centre is the best of that many
+// rows, drawn in proportion to their squared distance from the centres so far.
+func (c *clustering) seed(ctx context.Context, count, trials int, random *rand.Rand) ([][]float64, error) {
+	var centres [][]float64
+	chances, candidates := slices.Clone(c.weights), make([]int, max(1, trials))
+	distances, closest := kernel.NewMatrix(len(candidates), len(c.weights)), slices.Repeat([]float64{math.Inf(1)}, len(c.weights))
+	for len(centres) < count && ctx.Err() == nil {
+		for i := range candidates {
+			candidates[i] = Pick(chances, random)
+		}
+		c.measure(distances, candidates)
+		best, least := 0, math.Inf(1)
+		for i := range candidates {
+			row, spread := distances.Row(i), 0.0
+			for t, old := range closest {
+				row[t] = min(row[t], old)
+				spread += row[t] * c.weights[t]
+			}
+			if spread < least*(1-1e-9) {
+				best, least = i, spread
+			}
+		}
+		centres = append(centres, c.point(candidates[best]))
+		copy(closest, distances.Row(best))
+		for t, d := range closest {
+			if trials > 0 || d == 0 {
+				chances[t] = c.weights[t] * d
+			}
+		}
+	}
+	return centres, ctx.Err()
+}
+
+// split is the method of Linde, Buzo and Gray: each round cuts the widest clusters across their widest feature.
+func (c *clustering) split(ctx context.Context, count int) ([][]float64, error) {
+	centres := [][]float64{make([]float64, len(c.mean))}
+	for len(centres) < count {
+		spreads, totals := kernel.NewMatrix(len(centres), len(c.mean)), make([]float64, len(centres))
+		for i, k := range c.nearest[:c.rows] {
+			for d, v := range c.point(i) {
+				square := c.weights[i] * (v - centres[k][d]) * (v - centres[k][d])
+				spreads.Row(k)[d] += square
+				totals[k] += square
+			}
+		}
+		for range min(len(centres), count-len(centres)) {
+			k := firstLargest(totals)
+			twin, d := slices.Clone(centres[k]), firstLargest(spreads.Row(k))
+			twin[d], centres[k][d], totals[k] = twin[d]+1e-3, twin[d]-1e-3, -1
+			centres = append(centres, twin)
+		}
+		if err := c.lloyd(ctx, centres); err != nil {
+			return nil, err
+		}
+	}
+	return centres, nil
+}
+
+// firstLargest ignores differences of rounding, which a change of units could reverse.
+func firstLargest(values []float64) int {
+	largest := slices.Max(values)
+	return slices.IndexFunc(values, func(v float64) bool { return v >= largest*(1-1e-9) })
+}
+
+// lloyd moves the centres to their clusters' means, until the clusters all but stop tightening.
+func (c *clustering) lloyd(ctx context.Context, centres [][]float64) error {
+	const rounds, leastGain = 50, 1e-3
+	width, last := len(c.mean), math.Inf(1)
+	for range rounds {
+		sums, err := c.assign(ctx, centres)
+		if err != nil {
+			return err
+		}
+		for k, centre := range centres {
+			if sum := sums[k*(width+1):][:width+1]; sum[width] > 0 {
+				for d := range centre {
+					centre[d] = sum[d] / sum[width]
+				}
+			}
+		}
+		spread := kernel.WeightedSum(c.distance, c.weights)
+		if spread >= last*(1-leastGain) {
+			break
+		}
+		last = spread
+	}
+	return nil
+}
+
+// assign finds each row's nearest centre, and returns each cluster's weighted sum of rows, then its weight.
+func (c *clustering) assign(ctx context.Context, centres [][]float64) ([]float64, error) {
+	const tilesEach = 16
+	width, layout, none := len(c.mean), terms(centres), kernel.Zeros(len(centres))
+	// Rows of whole numbers often lie just between two centres. The first then wins, whatever the rounding.
+	handicaps := make([]float64, len(centres))
+	for k := range handicaps {
+		handicaps[k] = -1e-10 * float64(k)
+	}
+	sums := make([]float64, len(centres)*(width+1))
+	return sums, parallel.Sum(ctx, (len(c.tiles)+tilesEach-1)/tilesEach, sums, func(part int, sums []float64) error {
+		scores, weighted, offsets := kernel.NewTile(len(centres)), kernel.NewTile(width+1), make([]int, kernel.TileWidth)
+		for i := part * tilesEach; i < min(len(c.tiles), (part+1)*tilesEach); i++ {
+			tile, at := c.tiles[i], i*kernel.TileWidth
+			scores.Cols, weighted.Cols = tile.Cols, tile.Cols
+			which, weights := weighted.Row(width), c.weights[at:][:tile.Cols]
+			kernel.Distances(scores, tile, layout, none)
+			kernel.MaxPlus(c.distance[at:], which, scores, handicaps, 0)
+			for t, v := range which {
+				k := int(v)
+				c.nearest[at+t], c.distance[at+t], offsets[t] = k, -scores.At(k, t), k*(width+1)
+			}
+			kernel.Multiply(weighted.RowRange(0, width), tile, kernel.Repeat(weights, width))
+			copy(weighted.Row(width), weights)
+			kernel.Scatter(sums, offsets, weighted)
+		}
+		return nil
+	})
+}

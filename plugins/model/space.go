@@ -1,0 +1,142 @@
+package model
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/parallel"
+)
+
+// A Space is what is known of the features before EM starts. Outside training, its statistics are those of a
+// standard normal.
+type Space struct {
+	Features       []data.Feature
+	Mean, Variance []float64
+	Step           []float64 // the least gap between a feature's values; 0 if it has only one
+	Gaps           bool      // Values may be missing.
+	States         []string  // the names that labels give to the states, if they do
+}
+
+// NewSpace returns the space of features whose values are not known.
+func NewSpace(features []data.Feature) *Space {
+	width := len(features)
+	return &Space{Features: features, Mean: make([]float64, width), Variance: slices.Repeat([]float64{1}, width), Step: make([]float64, width)}
+}
+
+// Width counts the features.
+func (s *Space) Width() int { return len(s.Features) }
+
+// Range returns the space of some consecutive features.
+func (s *Space) Range(first, end int) *Space {
+	return &Space{s.Features[first:end], s.Mean[first:end], s.Variance[first:end], s.Step[first:end], s.Gaps, nil}
+}
+
+func (s *Space) hidden() *Space { return s.Range(0, s.Width()) }
+
+// Survey measures a set's features: their weighted moments over all rows, and their steps over a bounded sample.
+func Survey(ctx context.Context, s *data.Set) (*Space, error) {
+	space := NewSpace(s.Features)
+	space.Gaps = s.Gaps
+	extremes, err := space.measureMoments(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	rows := SampleRows(s.Rows(), 4096, 0)
+	return space, parallel.Each(ctx, space.Width(), func(d int) error {
+		values := append(make([]float64, 0, len(rows)+2), extremes[d].least, extremes[d].most)
+		for _, row := range rows {
+			values = append(values, s.Row(row)[d])
+		}
+		slices.Sort(values)
+		step := math.Inf(1)
+		for i := 1; i < len(values); i++ {
+			if gap := values[i] - values[i-1]; gap > 0 {
+				step = min(step, gap)
+			}
+		}
+		if !math.IsInf(step, 0) {
+			space.Step[d] = step
+		}
+		return nil
+	})
+}
+
+// moments are a feature's weight, mean, summed squared deviation and extremes.
+type moments struct{ weight, mean, squares, least, most float64 }
+
+func (m *moments) add(other moments) {
+	if other.weight == 0 {
+		return
+	}
+	if m.weight == 0 {
+		*m = other
+		return
+	}
+	gap, share := other.mean-m.mean, other.weight/(m.weight+other.weight)
+	m.squares += other.squares + gap*gap*m.weight*share
+	m.weight, m.mean = m.weight+other.weight, m.mean+gap*share
+	m.least, m.most = min(m.least, other.least), max(m.most, other.most)
+}
+
+// momentsOf measures each feature over a few rows. Sums are about a feature's first value, so they stay small.
+func momentsOf(s *data.Set, count int, row func(i int) int) []moments {
+	all, origins := make([]moments, len(s.Features)), make([]float64, len(s.Features))
+	for i := range count {
+		weight := s.Weight(row(i))
+		for d, v := range s.Row(row(i)) {
+			m := &all[d]
+			if math.IsNaN(v) || weight == 0 {
+				continue
+			}
+			if m.weight == 0 {
+				origins[d], m.least, m.most = v, v, v
+			}
+			if v < m.least {
+				m.least = v
+			} else if v > m.most {
+				m.most = v
+			}
+			v -= origins[d]
+			m.weight, m.mean, m.squares = m.weight+weight, m.mean+weight*v, m.squares+weight*v*v
+		}
+	}
+	for d := range all {
+		if m := &all[d]; m.weight > 0 {
+			shift := m.mean / m.weight
+			m.mean, m.squares = origins[d]+shift, max(0, m.squares-shift*m.mean)
+		}
+	}
+	return all
+}
+
+func (s *Space) measureMoments(ctx context.Context, set *data.Set) ([]moments, error) {
+	const block = 8192
+	total := make([]moments, s.Width())
+	err := parallel.Ordered(ctx, (set.Rows()+block-1)/block, func(b int) ([]moments, error) {
+		return momentsOf(set, min(block, set.Rows()-b*block), func(i int) int { return b*block + i }), nil
+	}, func(part []moments) error {
+		for d := range total {
+			total[d].add(part[d])
+		}
+		return nil
+	})
+	for d, m := range total {
+		s.Mean[d], s.Variance[d] = m.mean, 0
+		if m.weight > 0 {
+			s.Variance[d] = m.squares / m.weight
+		}
+	}
+	return total, err
+}
+
+// SampleRows picks at most some rows, in order: one at random from each of as many equal stretches.
+func SampleRows(rows, most int, seed uint64) []int {
+	picked, random := make([]int, min(rows, most)), NewRandom(seed)
+	for i := range picked {
+		first, end := i*rows/len(picked), (i+1)*rows/len(picked)
+		picked[i] = first + random.IntN(end-first)
+	}
+	return picked
+}

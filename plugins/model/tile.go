@@ -1,0 +1,118 @@
+package model
+
+import (
+	"math"
+
+	"github.com/baum-pipelines/baum/plugins/kernel"
+)
+
+// A Tile is a few rows of data, turned so that each is a column. Its width is padded to whole lanes with copies of
+// the last row, which get no weight.
+type Tile struct {
+	X      kernel.Matrix // features × columns
+	Memo   kernel.Matrix
+	Gaps   []int // the columns that may hold NaN
+	States []int // each column's known state or -1; empty if all are hidden
+
+	values  []float64 // the rows as they are stored
+	offsets []int
+	picked  []int
+	sums    kernel.Matrix
+}
+
+// NewTile allocates a tile.
+func NewTile(features, memoRows int) *Tile {
+	return &Tile{
+		X: kernel.NewTile(features), Memo: kernel.NewTile(memoRows),
+		offsets: make([]int, kernel.TileWidth), picked: make([]int, kernel.TileWidth), sums: kernel.NewTile(1),
+	}
+}
+
+// Load fills the tile with at most [kernel.TileWidth] rows.
+func (t *Tile) Load(d *Data, rows []int) {
+	cols, width := kernel.Padded(len(rows)), len(d.Features)
+	t.X.Cols, t.Memo.Cols, t.sums.Cols = cols, cols, cols
+	offsets := t.offsets[:cols]
+	if d.Index == nil {
+		for i, row := range rows {
+			offsets[i] = row * width
+		}
+	} else {
+		for i, row := range rows {
+			offsets[i] = int(d.Index[row]) * width
+		}
+	}
+	for i := len(rows); i < cols; i++ {
+		offsets[i] = offsets[i-1]
+	}
+	t.values = d.Values
+	kernel.Gather(t.X, t.values, offsets)
+
+	t.Gaps, t.States = t.Gaps[:0], t.States[:0]
+	if d.Gaps {
+		kernel.Product(t.sums, kernel.Dense(kernel.Zeros(width), 1, width), nil, t.X) // 0·NaN is NaN.
+		for col, sum := range t.sums.Row(0) {
+			if math.IsNaN(sum) {
+				t.Gaps = append(t.Gaps, col)
+			}
+		}
+	}
+	if d.StateOf != nil {
+		for i := range cols {
+			t.States = append(t.States, d.State(rows[min(i, len(rows)-1)]))
+		}
+	}
+}
+
+// View returns some of the tile's features and a part of its memo, for an inner bank. That bank sees no states.
+func (t *Tile) View(first, count int, memo kernel.Matrix) Tile {
+	return Tile{X: t.X.RowRange(first, count), Memo: memo, Gaps: t.Gaps, values: t.values[first:], offsets: t.offsets, picked: t.picked}
+}
+
+// Pick copies some columns into dst, and returns it at their padded width.
+func (t *Tile) Pick(dst kernel.Matrix, columns []int) kernel.Matrix {
+	dst.Cols = kernel.Padded(len(columns))
+	for i := range dst.Cols {
+		t.picked[i] = t.offsets[columns[min(i, len(columns)-1)]]
+	}
+	kernel.Gather(dst, t.values, t.picked)
+	return dst
+}
+
+// Constrain rules out, in scores of states × columns, all but each column's known state.
+func (t *Tile) Constrain(scores kernel.Matrix) {
+	for col, known := range t.States {
+		for state := 0; known >= 0 && state < scores.Rows; state++ {
+			if state != known {
+				scores.Set(state, col, math.Inf(-1))
+			}
+		}
+	}
+}
+
+// A Pool keeps scratch space between calls. Unlike sync.Pool it never drops any, so steady work allocates nothing.
+type Pool[T any] struct {
+	free chan T
+	make func() T
+}
+
+// NewPool returns a pool that makes what it lacks.
+func NewPool[T any](create func() T) *Pool[T] { return &Pool[T]{make(chan T, 256), create} }
+
+// Get takes a value.
+func (p *Pool[T]) Get() T {
+	select {
+	case value := <-p.free:
+		return value
+	default:
+		return p.make()
+	}
+}
+
+// Put gives a value back.
+func (p *Pool[T]) Put(value T) {
+	select {
+	case p.free <- value:
+	default:
+	}
+}

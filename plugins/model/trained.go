@@ -1,0 +1,217 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/parallel"
+)
+
+// Trained is a model with its parameters, and all else that it needs to work on raw data.
+type Trained struct {
+	Definition *Definition      `baum:"definition,required"`
+	Features   []data.Feature   `baum:"features,required"`
+	Lineage    []*data.Step     `baum:"lineage"`
+	States     []string         `baum:"states"` // that labels named
+	Classes    []string         `baum:"classes"`
+	Priors     []float64        `baum:"priors"`
+	Members    []map[string]any `baum:"parameters,required"`
+	// Seen has a bit for each record that trained the model, by the digest of its origin. Model files leave it out.
+	Seen map[string]string `baum:"seen"`
+
+	once   sync.Once
+	model  Model
+	err    error
+	digest string
+	hashed sync.Once
+}
+
+// Usable is a trained model, or a definition that gives every parameter.
+type Usable interface {
+	plugins.Product
+	// For returns the model as it applies to a set. That set may be nil.
+	For(s *data.Set) (*Trained, error)
+}
+
+// On is embedded in the arguments of a stage that applies a model to data.
+type On struct {
+	Model Usable    `baum:"model,required" noun:"trained model" help:"A trained model, or a model that is given every parameter."`
+	Data  *data.Set `baum:"data,required" help:"The rows to work on. The model applies the transforms that they have not had."`
+}
+
+// Prepare returns the model, and the data as that model reads it.
+func (on *On) Prepare(ctx context.Context, registry plugins.Registry) (*Trained, *Data, error) {
+	t, err := on.Model.For(on.Data)
+	if err != nil {
+		return nil, nil, err
+	}
+	d, err := t.Prepare(ctx, registry, on.Data)
+	return t, d, err
+}
+
+// For implements [Usable].
+func (t *Trained) For(*data.Set) (*Trained, error) { return t, nil }
+
+// For implements [Usable]. Given parameters have no names of features, so they take the set's, in order.
+func (d *Definition) For(s *data.Set) (*Trained, error) {
+	if s == nil {
+		s = blank(max(1, d.Width(nil)))
+	}
+	features, err := d.Measure(&data.Set{Features: s.Features, Origin: &data.Origin{}})
+	if err != nil {
+		return nil, err
+	}
+	m, err := d.NewModel(Shape{Space: NewSpace(features), Size: 1, Siblings: 1})
+	if err != nil {
+		return nil, err
+	}
+	if name := lacks(d.Initialization.Parameters, m.Parameters(0)); name != "" {
+		return nil, plugins.Invalid("model", "is not trained, and its initialization lacks %q; refer to a train block, or give every parameter", name)
+	}
+	return &Trained{Definition: d, Features: features, Lineage: s.Lineage, Members: []map[string]any{d.Initialization.Parameters}}, nil
+}
+
+// Noun implements [plugins.Product].
+func (*Trained) Noun() string { return "trained model" }
+
+// Digest implements [plugins.Product].
+func (t *Trained) Digest() string {
+	t.hashed.Do(func() { t.digest = plugins.Digest(t.Stored()) })
+	return t.digest
+}
+
+// Size counts the members.
+func (t *Trained) Size() int { return max(1, len(t.Classes)) }
+
+// Model builds the model, once.
+func (t *Trained) Model() (Model, error) {
+	t.once.Do(func() {
+		space := NewSpace(t.Features)
+		space.States = t.States
+		t.model, t.err = t.Definition.NewModel(Shape{Space: space, Size: t.Size(), Siblings: t.Size()})
+		if _, single := t.model.(Discriminant); t.err == nil && len(t.Members) != t.Size() && (!single || len(t.Members) != 1) {
+			t.err = fmt.Errorf("the model has parameters for %d classes, not %d", len(t.Members), t.Size())
+		}
+		for k := 0; t.err == nil && k < len(t.Members); k++ {
+			if err := t.model.SetParameters(k, t.Members[k]); err != nil {
+				t.err = fmt.Errorf("the parameters do not fit the %d features %s: %s", len(t.Features), plugins.Some(data.FeatureNames(t.Features)), err.Error())
+			} else if name := lacks(t.Members[k], t.model.Parameters(k)); name != "" {
+				t.err = fmt.Errorf("the model lacks the parameter %q", name)
+			}
+		}
+	})
+	return t.model, t.err
+}
+
+// Class returns the model of one class. With no name, it returns a model that has no classes.
+func (t *Trained) Class(name string) (*Trained, error) {
+	k := slices.Index(t.Classes, name)
+	switch {
+	case name == "" && len(t.Classes) == 0:
+		return t, nil
+	case len(t.Members) < len(t.Classes):
+		return nil, plugins.Invalid("model", "is a %s model, which has no density for each class", t.Definition.Type)
+	case name == "":
+		return nil, plugins.Invalid("class", "is needed, since the model has one for each of %s", plugins.Some(t.Classes))
+	case k < 0:
+		return nil, plugins.Invalid("class", "%q is not a class of the model.%s", name, plugins.Suggest(name, t.Classes))
+	}
+	return &Trained{Definition: t.Definition, Features: t.Features, Lineage: t.Lineage, States: t.States, Members: t.Members[k : k+1], Seen: t.Seen}, nil
+}
+
+// Prepare replays the transforms that a set has not had, and matches its features to the model's.
+func (t *Trained) Prepare(ctx context.Context, registry plugins.Registry, s *data.Set) (*Data, error) {
+	m, err := t.Model()
+	if err == nil && m.Sequential() {
+		err = s.InOrder()
+	}
+	if err == nil {
+		s, err = s.Replay(ctx, registry, t.Lineage)
+	}
+	if err == nil {
+		s, err = s.Conform(ctx, t.Features)
+	}
+	return &Data{Set: s}, err
+}
+
+// Score hands each chunk's members × lines log-likelihoods to use, on many goroutines. The matrix is padded to whole
+// lanes, and use may overwrite it.
+func (t *Trained) Score(ctx context.Context, d *Data, perRow bool, use func(*Chunk, kernel.Matrix)) error {
+	m, err := t.Model()
+	if err != nil {
+		return err
+	}
+	chunks := d.Cut(m.Sequential() || !perRow, perRow)
+	return parallel.Each(ctx, len(chunks), func(i int) error {
+		lines := chunks[i].Lines()
+		scores := kernel.Dense(data.Allocate[float64](t.Size()*kernel.Padded(lines)), t.Size(), kernel.Padded(lines))
+		if err := m.Score(ctx, chunks[i], scores.Narrow(lines)); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(scores.Data, func(v float64) bool { return !(v <= math.MaxFloat64) }) {
+			return fmt.Errorf("model %q gave a log-density that is NaN or +inf", t.Definition.Type)
+		}
+		use(chunks[i], scores)
+		return nil
+	})
+}
+
+// Record notes that a set's rows trained the model, beside those that trained an earlier one.
+func (t *Trained) Record(s *data.Set, earlier *Trained) {
+	t.Seen = map[string]string{}
+	if earlier != nil {
+		maps.Copy(t.Seen, earlier.Seen)
+	}
+	bits := make([]byte, (s.Origin.Records+7)/8)
+	copy(bits, t.Seen[s.Origin.Digest()])
+	for row := range s.Rows() {
+		record := s.Record(row)
+		bits[record/8] |= 1 << (record % 8)
+	}
+	t.Seen[s.Origin.Digest()] = string(bits)
+}
+
+// NewTable starts a table of the model's findings, which knows how many of its rows trained the model.
+func (t *Trained) NewTable(d *Data, perSequence bool) *data.Table {
+	table := data.NewTable(d.Set, perSequence)
+	if bits := t.Seen[d.Origin.Digest()]; len(bits) == (d.Origin.Records+7)/8 {
+		for row := range d.Rows() {
+			record := d.Record(row)
+			table.Trained += int(bits[record/8] >> (record % 8) & 1)
+		}
+	}
+	return table
+}
+
+// Per is embedded in the arguments of a stage that gives a line for each row or each sequence.
+type Per struct {
+	Per string `baum:"per" choices:"row sequence" help:"What a line of the table is about. The default is a sequence if the data has sequences or the model is an HMM."`
+}
+
+// PerRow settles the choice.
+func (p Per) PerRow(t *Trained, d *Data) bool {
+	m, _ := t.Model() // Prepare has built it.
+	return p.Per == "row" || p.Per == "" && d.Starts == nil && !m.Sequential()
+}
+
+// validate checks a model that comes from a file.
+func (t *Trained) validate() error {
+	if len(t.Features) == 0 {
+		return errors.New("the model has no features")
+	}
+	if len(t.Classes) > 0 {
+		if err := NewProbabilities(1, len(t.Classes), 0, false).Give(0, append([]float64{}, t.Priors...), "priors"); err != nil {
+			return err
+		}
+	}
+	_, err := t.Model()
+	return err
+}

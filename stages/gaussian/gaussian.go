@@ -1,0 +1,273 @@
+// Package gaussian owns the normal density: its scores, statistics and M-step, with the floors that keep it sound.
+package gaussian
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/model"
+)
+
+// Declaration is model "gaussian".
+var Declaration = model.Declare[Arguments]("gaussian", "A normal density, fitted by maximum likelihood. Its parameters are mean and covariance.")
+
+// The forms of a covariance.
+const (
+	Full      = "full"
+	Diagonal  = "diagonal"
+	Spherical = "spherical"
+	Tied      = "tied"
+)
+
+// Arguments are those of a Gaussian.
+type Arguments struct {
+	Covariance    string   `baum:"covariance" default:"full" choices:"full diagonal spherical tied" help:"A matrix, a vector, a number, or one matrix that components, states or classes share."`
+	VarianceFloor *float64 `baum:"variance_floor" range:"0 1e6" help:"The least variance in any direction, as a share of the features' overall variances. The default is the data's own resolution; 0 gives textbook maximum likelihood."`
+}
+
+// Shares implements [model.Sharer].
+func (a *Arguments) Shares() bool { return a.Covariance == Tied }
+
+// Width implements [model.Sizer].
+func (a *Arguments) Width(parameters map[string]any) int {
+	return cmp.Or(model.Depth(parameters["mean"]), model.Depth(parameters["covariance"]))
+}
+
+// A bank is K Gaussians. A member's statistics are about its centre c: Σw, Σw(x−c) and Σw(x−c)² for diagonal
+// covariances, and the lower triangle of Σw·rrᵀ with r = (1, x−c) for full ones.
+type bank struct {
+	*Arguments
+	model.Shape
+	width   int
+	full    bool
+	floor   floor
+	members []member
+	anchor  *anchor
+	version int // counts changes, for the workers' caches
+
+	terms       kernel.Matrix // for kernel.Distances
+	bias        []float64     // the log-density at the mean
+	sharedShift []float64
+	whitenBand  kernel.Band
+	scatterBand kernel.Band
+}
+
+type member struct {
+	mean   []float64
+	spread *spread   // shared, if tied
+	shift  []float64 // −c
+	// shared says that c is the overall mean, so one product serves many members. A member that lies too many
+	// deviations from it would lose digits, and has c at its own mean.
+	shared bool
+}
+
+// NewBank implements [model.Density].
+func (a *Arguments) NewBank(shape model.Shape) (model.Bank, error) {
+	width := shape.Width()
+	b := &bank{Arguments: a, Shape: shape, width: width, full: a.Covariance == Full || a.Covariance == Tied}
+	if err := shape.Fits(b.stride()); err != nil {
+		return nil, err
+	}
+	b.floor, b.sharedShift = newFloor(shape.Space, a.VarianceFloor), negated(shape.Mean)
+	b.members, b.bias = make([]member, shape.Size), make([]float64, shape.Size)
+	if b.full {
+		b.whitenBand, b.scatterBand = kernel.LowerBand(width, width), kernel.LowerBand(width+1, width+1)
+	} else {
+		b.terms = kernel.NewMatrix(shape.Size, 2*width)
+	}
+	neutral := b.diagonalSpread(slices.Repeat([]float64{1}, width))
+	for k := range b.members {
+		b.members[k] = member{mean: slices.Clone(shape.Mean), spread: neutral}
+		b.prepare(k)
+	}
+	return b, nil
+}
+
+func negated(values []float64) []float64 {
+	negatives := make([]float64, len(values))
+	for i, v := range values {
+		negatives[i] = -v
+	}
+	return negatives
+}
+
+// stride is the length of one member's statistics.
+func (b *bank) stride() int {
+	if b.full {
+		return (b.width + 1) * (b.width + 1)
+	}
+	return 2*b.width + 1
+}
+
+// sharers returns the members that share member k's covariance.
+func (b *bank) sharers(k int) (first, end int) {
+	if b.Covariance == Tied {
+		return k / b.Siblings * b.Siblings, (k/b.Siblings + 1) * b.Siblings
+	}
+	return k, k + 1
+}
+
+// prepare derives what the workers need from a member's parameters.
+func (b *bank) prepare(k int) {
+	const farthest = 1 << 16 // in variances
+	m := &b.members[k]
+	b.bias[k], m.shared = m.spread.peak, !b.full && b.Size > 1
+	for d := 0; !b.full && d < b.width; d++ {
+		scale := m.spread.scales[d]
+		b.terms.Set(k, 2*d, scale)
+		b.terms.Set(k, 2*d+1, m.mean[d]*scale)
+		distance := (m.mean[d] - b.Mean[d]) * scale
+		m.shared = m.shared && distance*distance < farthest
+	}
+	if m.shift = b.sharedShift; !m.shared {
+		m.shift = negated(m.mean)
+	}
+}
+
+func (b *bank) setSpread(k int, s *spread) {
+	for k, end := b.sharers(k); k < end; k++ {
+		b.members[k].spread = s
+		b.prepare(k)
+	}
+}
+
+func (b *bank) StatisticsSize() int { return b.Size * b.stride() }
+func (b *bank) MemoRows() int       { return 0 }
+
+func (b *bank) FreeParameters() int {
+	triangle, free := b.width*(b.width+1)/2, 0
+	if !b.IsFrozen("mean") {
+		free += b.Size * b.width
+	}
+	if !b.IsFrozen("covariance") {
+		free += map[string]int{Full: b.Size * triangle, Diagonal: b.Size * b.width, Spherical: b.Size, Tied: b.Size / b.Siblings * triangle}[b.Covariance]
+	}
+	return free
+}
+
+// Initialize fits each member to its group.
+func (b *bank) Initialize(ctx context.Context, groups []model.Group, _ model.Start) error {
+	statistics, w, tile := make([]float64, b.StatisticsSize()), b.newWorker(), model.NewTile(b.width, 0)
+	for k, g := range groups {
+		if len(g.Rows) == 0 {
+			continue
+		}
+		mean, variance := g.Moments(b.Space)
+		b.members[k].mean = mean
+		b.prepare(k)
+		if first, end := b.sharers(k); slices.ContainsFunc(groups[first:end], func(g model.Group) bool { return len(g.Rows) == 0 }) {
+			continue // The others keep the covariance that they share.
+		}
+		// Missing values need a covariance to be expected from.
+		b.setSpread(k, b.diagonalSpread(b.floor.positive(variance)))
+		b.version++
+		weights := append(g.Weights(), make([]float64, kernel.Lanes)...)
+		for first := 0; first < len(g.Rows); first += kernel.TileWidth {
+			tile.Load(g.Data, g.Rows[first:min(first+kernel.TileWidth, len(g.Rows))])
+			w.accumulate(tile, k, kernel.Dense(weights[first:], 1, tile.X.Cols), statistics)
+		}
+	}
+	return b.maximize(ctx, statistics, &model.Update{}, false, false)
+}
+
+// parameters is the form that users give and see.
+type parameters struct {
+	Mean       []float64 `baum:"mean"`
+	Covariance any       `baum:"covariance"`
+	Guard      *guard    `baum:"_guard"`
+}
+
+func (b *bank) Parameters(k int) map[string]any {
+	m := b.members[k]
+	all := map[string]any{"mean": slices.Clone(m.mean), "covariance": slices.Clone(m.spread.values)}
+	if b.full {
+		all["covariance"] = plugins.Tree(slices.Collect(slices.Chunk(m.spread.values, b.width)))
+	} else if b.Covariance == Spherical {
+		all["covariance"] = m.spread.values[0]
+	}
+	if m.spread.guard.Raises > 0 {
+		all["_guard"] = plugins.Tree(m.spread.guard)
+	}
+	return all
+}
+
+func (b *bank) SetParameters(k int, tree map[string]any) error {
+	var p parameters
+	if err := plugins.Bind(tree, &p); err != nil {
+		return err
+	}
+	b.version++
+	if p.Mean != nil {
+		if len(p.Mean) != b.width || slices.ContainsFunc(p.Mean, func(v float64) bool { return math.Abs(v) > 1e100 }) {
+			return plugins.Invalid("mean", "must be %d finite numbers, one for each feature; it has %d", b.width, len(p.Mean))
+		}
+		b.members[k].mean = p.Mean
+		b.prepare(k)
+	}
+	if p.Covariance == nil {
+		return nil
+	}
+	values, err := b.givenCovariance(p.Covariance)
+	if err != nil {
+		return plugins.Under("covariance", err)
+	}
+	s := newSpread(values, b.width, b.full)
+	if s == nil {
+		return plugins.Invalid("covariance", "must be positive definite: every variance above 0, and no feature a sum of others")
+	}
+	if p.Guard != nil && (p.Guard.Floor == nil || len(p.Guard.Floor) == b.width) {
+		s.guard = *p.Guard
+	}
+	b.setSpread(k, s)
+	return nil
+}
+
+func (b *bank) givenCovariance(tree any) ([]float64, error) {
+	switch b.Covariance {
+	case Spherical:
+		var variance float64
+		err := plugins.Bind(tree, &variance)
+		return slices.Repeat([]float64{variance}, b.width), err
+	case Diagonal:
+		var variances []float64
+		if plugins.Bind(tree, &variances) != nil || len(variances) != b.width {
+			return nil, plugins.Invalid("", "is diagonal, so it must be a list of %d variances", b.width)
+		}
+		return variances, nil
+	}
+	var rows [][]float64
+	if plugins.Bind(tree, &rows) != nil || len(rows) != b.width || slices.ContainsFunc(rows, func(row []float64) bool { return len(row) != b.width }) {
+		return nil, plugins.Invalid("", `must be a %d × %[1]d matrix, as a list of rows; for a list of variances set covariance = "diagonal"`, b.width)
+	}
+	for i := range rows {
+		for j := range i {
+			if math.Abs(rows[i][j]-rows[j][i]) > 1e-6*math.Sqrt(rows[i][i]*rows[j][j]) {
+				return nil, plugins.Invalid("", "must be symmetric, but [%d][%d] is %v and [%[2]d][%[1]d] is %[4]v", i, j, rows[i][j], rows[j][i])
+			}
+		}
+	}
+	return slices.Concat(rows...), nil
+}
+
+// Draw implements [model.Drawer]: x = μ + Lz, with Σ = LLᵀ.
+func (b *bank) Draw(k int, random *rand.Rand, values []float64, _ []int64) error {
+	m := b.members[k]
+	for x := range slices.Chunk(values, b.width) {
+		for d := range x {
+			x[d] = random.NormFloat64()
+		}
+		for d := b.width - 1; d >= 0; d-- {
+			if !b.full {
+				x[d] = m.mean[d] + x[d]*math.Sqrt(m.spread.values[d])
+				continue
+			}
+			x[d] = m.mean[d] + kernel.WeightedSum(x[:d+1], m.spread.factor[d*b.width:])
+		}
+	}
+	return nil
+}

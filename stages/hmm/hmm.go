@@ -1,0 +1,205 @@
+// Package hmm owns hidden Markov models: Baum-Welch, the forward and backward passes, and Viterbi's algorithm.
+//
+// In the formulas π is the initial distribution, A the transitions, b_j(t) the density of row t in state j, α and β
+// the forward and backward messages, γ the posterior of a state and ξ that of a transition.
+package hmm
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/stages/categorical"
+)
+
+// Declaration is model "hmm".
+var Declaration = model.Declare[Arguments]("hmm", "A hidden Markov model, trained by Baum-Welch. Its parameters are initial, transitions and emissions: a row of probabilities for each state or, with emission, a list of that density's parameters.")
+
+const (
+	leftToRight = "left_to_right"
+	mostStates  = 2048
+)
+
+// Arguments are those of an HMM.
+type Arguments struct {
+	States   any                   `baum:"states" noun:"whole number or list(string)" help:"A count, or the states' names. With labels = \"states\" it may be left out."`
+	Topology string                `baum:"topology" default:"ergodic" choices:"ergodic left_to_right" help:"Whether any state may follow any other, or the chain starts in the first and only stays or moves to the next."`
+	Emission *model.Definition     `baum:"emission" help:"The density of a row in each state. Without it the HMM is discrete."`
+	Discrete categorical.Arguments `baum:",inline"`
+}
+
+// Validate implements [plugins.Validator].
+func (a *Arguments) Validate() error {
+	if _, err := categorical.Names(a.States, "states", mostStates); err != nil {
+		return err
+	}
+	if a.Emission == nil {
+		return a.Discrete.Validate()
+	}
+	if a.Discrete.Alphabet != nil {
+		return plugins.Invalid("alphabet", "is for a discrete HMM; leave out either it or emission")
+	}
+	return a.Emission.AsPart("emission")
+}
+
+func (a *Arguments) emission() *model.Definition {
+	if a.Emission != nil {
+		return a.Emission
+	}
+	return &model.Definition{Type: "categorical", Arguments: &a.Discrete}
+}
+
+// Measure implements [model.Measurer].
+func (a *Arguments) Measure(s *data.Set) ([]data.Feature, error) { return a.emission().Measure(s) }
+
+// Width implements [model.Sizer].
+func (a *Arguments) Width(parameters map[string]any) int {
+	return a.emission().Width(model.First(parameters["emissions"]))
+}
+
+// hmm is a chain for each class. Their statistics follow each other.
+type hmm struct {
+	chains []*chain
+	states []string
+}
+
+// NewModel implements [model.Family].
+func (a *Arguments) NewModel(shape model.Shape) (model.Model, error) {
+	states, err := a.stateNames(shape.States)
+	if err != nil {
+		return nil, err
+	}
+	if err := shape.Fits(len(states) * len(states)); err != nil {
+		return nil, err
+	}
+	h := &hmm{states: states}
+	for range shape.Size {
+		c, err := newChain(a, shape, len(states))
+		if err != nil {
+			return nil, err
+		}
+		h.chains = append(h.chains, c)
+	}
+	return h, nil
+}
+
+// stateNames joins the declared states with those that labels name.
+func (a *Arguments) stateNames(labelled []string) ([]string, error) {
+	declared, err := categorical.Names(a.States, "states", mostStates)
+	_, counted := a.States.(float64)
+	switch {
+	case err != nil:
+		return nil, err
+	case declared == nil && len(labelled) == 0:
+		return nil, plugins.Invalid("states", `is needed: give the HMM a count or names, or train it with labels = "states"`)
+	case len(labelled) > mostStates:
+		return nil, plugins.Invalid("labels", "name %d states, and the limit is %d", len(labelled), mostStates)
+	case declared == nil:
+		return labelled, nil
+	case counted && len(labelled) <= len(declared) && slices.ContainsFunc(labelled, func(name string) bool { return !slices.Contains(declared, name) }):
+		return model.NameStates(labelled, len(declared)), nil
+	}
+	return declared, nil
+}
+
+func (*hmm) Sequential() bool      { return true }
+func (h *hmm) States() []string    { return h.states }
+func (h *hmm) StatisticsSize() int { return len(h.chains) * h.chains[0].size() }
+
+func (h *hmm) Parameters(k int) map[string]any { return h.chains[k].parameters() }
+
+func (h *hmm) SetParameters(k int, tree map[string]any) error { return h.chains[k].setParameters(tree) }
+
+func (h *hmm) LogPrior() (total float64) {
+	for _, c := range h.chains {
+		total += c.initial.LogPrior() + c.transitions.LogPrior() + c.emissions.LogPrior()
+	}
+	return total
+}
+
+func (h *hmm) FreeParameters() (total int) {
+	for _, c := range h.chains {
+		total += c.initial.FreeParameters() + c.transitions.FreeParameters() + c.emissions.FreeParameters()
+	}
+	return total
+}
+
+func (h *hmm) each(visit func(k int, c *chain) error) error {
+	for k, c := range h.chains {
+		if err := visit(k, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Anchor implements [model.Adapter].
+func (h *hmm) Anchor(relevance float64) error {
+	return h.each(func(_ int, c *chain) error {
+		c.initial.Anchor(relevance)
+		c.transitions.Anchor(relevance)
+		return model.Anchor(c.emissions, relevance)
+	})
+}
+
+func (h *hmm) Initialize(ctx context.Context, groups []model.Group, start model.Start) error {
+	return h.each(func(k int, c *chain) error { return c.initialize(ctx, groups[k], start) })
+}
+
+func (h *hmm) Maximize(ctx context.Context, statistics []float64, update *model.Update) error {
+	return h.each(func(k int, c *chain) error { return c.reestimate(ctx, c.counts(statistics[k*c.size():]), update) })
+}
+
+// Score gives log p(sequence), or log p(row | earlier rows).
+func (h *hmm) Score(ctx context.Context, chunk *model.Chunk, dst kernel.Matrix) error {
+	return h.each(func(k int, c *chain) error {
+		if chunk.PerRow {
+			return c.filter(ctx, chunk, dst.Row(k), nil)
+		}
+		return c.smooth(ctx, pass{Chunk: chunk, logLikelihoods: dst.Row(k)})
+	})
+}
+
+func (h *hmm) Accumulate(ctx context.Context, chunk *model.Chunk, shares kernel.Matrix, statistics []float64) (total float64, err error) {
+	err = h.each(func(k int, c *chain) error {
+		p := pass{Chunk: chunk, logLikelihoods: make([]float64, len(chunk.Spans)), statistics: statistics[k*c.size():][:c.size()]}
+		for line, span := range chunk.Spans {
+			if p.weights = append(p.weights, chunk.Weight(span.First)); shares.Rows > 0 {
+				p.weights[line] *= shares.At(k, line)
+			}
+		}
+		err := c.smooth(ctx, p)
+		total += kernel.WeightedSum(p.logLikelihoods, p.weights)
+		return err
+	})
+	return total, err
+}
+
+// Decode implements [model.Decoder].
+func (h *hmm) Decode(ctx context.Context, chunk *model.Chunk, dst *model.Decoding) (float64, error) {
+	switch c := h.chains[0]; {
+	case dst.Path != nil:
+		return c.viterbi(ctx, chunk, dst.Path)
+	case dst.Filtered:
+		return 0, c.filter(ctx, chunk, nil, dst.Posteriors)
+	default:
+		return 0, c.smooth(ctx, pass{Chunk: chunk, logLikelihoods: make([]float64, len(chunk.Spans)), posteriors: dst.Posteriors})
+	}
+}
+
+// Draw implements [model.Drawer].
+func (h *hmm) Draw(k int, random *rand.Rand, values []float64, states []int64) error {
+	c := h.chains[k]
+	state, width := model.Pick(c.initial.Row(0), random), c.shape.Width()
+	for row := range states {
+		if err := model.Draw(c.emissions, state, random, values[row*width:][:width], nil); err != nil {
+			return err
+		}
+		states[row], state = int64(state), model.Pick(c.transitions.Row(state), random)
+	}
+	return nil
+}

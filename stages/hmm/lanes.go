@@ -1,0 +1,266 @@
+package hmm
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/model"
+)
+
+// Scaled forward-backward can lose a path whose probability falls below what a float64 holds, and which later turns
+// out to matter. So the forward pass rounds every small number up to least, and the backward pass rounds small
+// numbers down to 0: one bounds the likelihood from above, and the other from below. Where the two agree both are
+// exact. Where they do not, the piece is done again in log space.
+const (
+	least     = 1e-250
+	logLeast  = -576
+	agreement = 1e-9
+
+	lanes = kernel.Lanes
+	steps = kernel.TileWidth / lanes
+)
+
+// A trellis is one goroutine's room for a group of pieces.
+type trellis struct {
+	*chain
+	worker model.Worker
+	blocks []*block
+	rows   []int
+
+	predicted, opening kernel.Matrix // states × lanes
+	lines              kernel.Matrix // three rows of a tile
+	xi                 kernel.Matrix
+}
+
+// A block is some steps of every lane. Column s·lanes + l holds step s of lane l.
+type block struct {
+	tile    *model.Tile
+	steps   int
+	b       kernel.Matrix // b, scaled; after the backward pass, w = b·β/c
+	alpha   kernel.Matrix // one step wider: it starts with the step before
+	beta    kernel.Matrix
+	inverse []float64 // 1/c, where c is what α summed to before it was scaled
+}
+
+func (c *chain) newTrellis() *trellis {
+	return &trellis{
+		chain: c, worker: c.emissions.NewWorker(), rows: make([]int, kernel.TileWidth), lines: kernel.NewTile(3),
+		predicted: kernel.NewMatrix(c.n, lanes), opening: kernel.NewMatrix(c.n, lanes),
+		xi: kernel.Dense(make([]float64, c.n*c.n), c.n, c.n),
+	}
+}
+
+func (t *trellis) block(i int) *block {
+	for len(t.blocks) <= i {
+		t.blocks = append(t.blocks, &block{
+			tile: model.NewTile(t.shape.Width(), t.emissions.MemoRows()), inverse: kernel.NewTile(1).Row(0),
+			b: kernel.NewTile(t.n), alpha: kernel.NewMatrix(t.n, kernel.TileWidth+lanes), beta: kernel.NewTile(t.n),
+		})
+	}
+	return t.blocks[i]
+}
+
+func step(m kernel.Matrix, s int) kernel.Matrix { return m.ColRange(s*lanes, lanes) }
+
+// emit fills a block with b for the steps from first on, and returns the log of each column's scale. A lane past its
+// piece's end repeats the last row.
+func (t *trellis) emit(d *model.Data, group []*piece, first int, k *block) (logScales []float64) {
+	k.steps = min(steps, group[0].length-first)
+	rows := t.rows[:k.steps*lanes]
+	for lane := range lanes {
+		p := group[min(lane, len(group)-1)]
+		for at, row, last := lane, p.first+first, p.first+p.length-1; at < len(rows); at, row = at+lanes, row+1 {
+			rows[at] = min(row, last)
+		}
+	}
+	k.tile.Load(d, rows)
+	k.b.Cols, k.beta.Cols = len(rows), len(rows)
+	if discrete, ok := t.worker.(model.Discrete); ok && d.StateOf == nil {
+		discrete.Probabilities(k.tile, k.b)
+		return kernel.Zeros(len(rows))
+	}
+	t.score(k.tile, k.b)
+	kernel.Softmax(k.b, kernel.Zeros(t.n), t.lines.Row(0), t.lines.Row(1), logLeast)
+	return t.lines.Row(0)
+}
+
+// score sets log b, and rules out the states that labels do.
+func (t *trellis) score(tile *model.Tile, dst kernel.Matrix) {
+	states := tile.States
+	tile.States = nil
+	t.worker.Score(tile, dst)
+	tile.States = states
+	tile.Constrain(dst)
+}
+
+func (t *trellis) smooth(ctx context.Context, p pass, group []*piece, statistics []float64) error {
+	var logLikelihoods, weights [lanes]float64
+	blocks := t.forward(ctx, p.Data, group, &logLikelihoods)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	t.backward(group, blocks)
+	var inexact []*piece
+	for lane, piece := range group {
+		lowerBound := 0.0
+		for j := range t.n {
+			lowerBound += t.opening.At(j, lane) * blocks[0].b.At(j, lane)
+		}
+		if !(math.Abs(lowerBound-1) <= agreement) {
+			inexact = append(inexact, piece)
+			continue
+		}
+		if weights[lane] = piece.weight; piece.isWhole() {
+			p.logLikelihoods[piece.line] = logLikelihoods[lane]
+		}
+	}
+	if len(statistics) > 0 {
+		t.accumulate(group, blocks, &weights, t.counts(statistics))
+	}
+	if p.posteriors != nil {
+		t.report(group, blocks, p.posteriors)
+	}
+	for _, piece := range inexact {
+		if err := t.smoothInLogs(ctx, p, piece, statistics); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// forward sets α_t(j) = b_j(t) Σ_i α_{t−1}(i) A_ij / c_t. The log-likelihood is Σ log c_t.
+func (t *trellis) forward(ctx context.Context, d *model.Data, group []*piece, logLikelihoods *[lanes]float64) []*block {
+	previous := step(t.block(0).alpha, 0)
+	previous.Fill(0)
+	for lane, p := range group {
+		for i, log := range p.before {
+			previous.Set(i, lane, exp(log))
+		}
+	}
+	kernel.Product(t.opening, t.into.Matrix, t.into.band, previous)
+	for lane, p := range group {
+		for j := 0; p.before == nil && j < t.n; j++ {
+			t.opening.Set(j, lane, t.initial.Data[j])
+		}
+	}
+	count := (group[0].length + steps - 1) / steps
+	for i := 0; i < count && ctx.Err() == nil; i++ {
+		k := t.block(i)
+		logScales := t.emit(d, group, i*steps, k)
+		step(k.alpha, 0).CopyFrom(previous)
+		for s := range k.steps {
+			predicted := t.opening
+			if i+s > 0 {
+				predicted = t.predicted
+				kernel.Product(predicted, t.into.Matrix, t.into.band, previous)
+			}
+			previous = step(k.alpha, s+1)
+			kernel.Advance(previous, predicted, step(k.b, s), k.inverse[s*lanes:], least)
+		}
+		if slices.ContainsFunc(group, (*piece).isWhole) {
+			t.addLogs(logLikelihoods, group, i*steps, logScales, k.inverse[:k.b.Cols])
+		}
+	}
+	return t.blocks[:min(count, len(t.blocks))]
+}
+
+// addLogs adds a block's log c to each lane's total.
+func (t *trellis) addLogs(totals *[lanes]float64, group []*piece, first int, logScales, inverse []float64) {
+	logs := t.lines.Row(2)[:len(inverse)]
+	kernel.Log(logs, inverse)
+	for at := 0; at < len(logs); at += lanes {
+		for len(group) > 0 && group[len(group)-1].length <= first+at/lanes {
+			group = group[:len(group)-1]
+		}
+		scales, own := (*[lanes]float64)(logScales[at:]), (*[lanes]float64)(logs[at:])
+		for lane := range min(lanes, len(group)) {
+			totals[lane] += scales[lane] - own[lane]
+		}
+	}
+}
+
+// backward sets β_{t−1}(i) = Σ_j A_ij w_t(j), with w_t(j) = b_j(t) β_t(j) / c_t. A lane's β is 0 past its end.
+func (t *trellis) backward(group []*piece, blocks []*block) {
+	var next kernel.Matrix
+	started := 0
+	for i := len(blocks) - 1; i >= 0; i-- {
+		k := blocks[i]
+		for s := k.steps - 1; s >= 0; s-- {
+			beta := step(k.beta, s)
+			if started == 0 {
+				beta.Fill(0)
+			} else {
+				kernel.Product(beta, t.from.Matrix, t.from.band, next)
+			}
+			for ; started < len(group) && group[started].length > i*steps+s; started++ {
+				t.close(group[started].after, step(k.alpha, s+1), beta, started)
+			}
+			next = step(k.b, s)
+			kernel.Weigh(next, next, beta, k.inverse[s*lanes:], 1e-200)
+		}
+	}
+}
+
+// close sets a lane's last β, scaled so that Σ α·β = 1.
+func (t *trellis) close(after []float64, alpha, beta kernel.Matrix, lane int) {
+	total := 0.0
+	for j, log := range after {
+		total += alpha.At(j, lane) * max(exp(log), least)
+	}
+	for j := range t.n {
+		if beta.Set(j, lane, 1); after != nil {
+			beta.Set(j, lane, exp(after[j])/max(total, least))
+		}
+	}
+}
+
+// accumulate adds γ_t(i) = α_t(i) β_t(i) and ξ_t(i, j) = α_{t−1}(i) A_ij w_t(j), each lane times its weight.
+func (t *trellis) accumulate(group []*piece, blocks []*block, weights *[lanes]float64, counts counts) {
+	by, lightest, plain := t.lines.Row(0), math.Inf(1), true
+	for at := 0; at < len(by); at += lanes {
+		copy(by[at:], weights[:])
+	}
+	for _, w := range weights[:len(group)] {
+		if plain = plain && w == 1; w > 0 {
+			lightest = min(lightest, w)
+		}
+	}
+	clear(t.xi.Data)
+	for i, k := range blocks {
+		gamma, before := k.beta, k.alpha.Narrow(k.b.Cols)
+		kernel.Weigh(gamma, gamma, k.alpha.ColRange(lanes, gamma.Cols), by, lightest*math.Exp(kernel.Negligible))
+		for lane := 0; i == 0 && lane < len(group); lane++ {
+			for j := 0; group[lane].before == nil && j < t.n; j++ {
+				counts.initial[j] += gamma.At(j, lane)
+			}
+		}
+		if !plain {
+			kernel.Multiply(before, before, kernel.Repeat(by, t.n))
+		}
+		kernel.Gram(t.xi, t.from.band, before, k.b)
+		t.worker.Accumulate(k.tile, gamma, counts.emissions)
+	}
+	for at, sum := range t.xi.Data {
+		if a := t.transitions.Data[at]; a > 0 {
+			counts.transitions.Data[at] += sum * a
+		}
+	}
+}
+
+// report hands out γ.
+func (t *trellis) report(group []*piece, blocks []*block, posteriors [][]float64) {
+	for i, k := range blocks {
+		// What rounding up alone put there is no probability.
+		kernel.Weigh(k.beta, k.beta, k.alpha.ColRange(lanes, k.beta.Cols), kernel.Ones, 1e-150)
+		for state, out := range posteriors {
+			gamma := k.beta.Row(state)
+			for lane, p := range group {
+				for s := range min(k.steps, p.length-i*steps) {
+					out[p.first+i*steps+s] = min(1, gamma[s*lanes+lane])
+				}
+			}
+		}
+	}
+}

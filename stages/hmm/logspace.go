@@ -1,0 +1,201 @@
+package hmm
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/model"
+)
+
+// This file holds the passes in log space, one row at a time. They are slower than the lanes, and lose nothing.
+
+// exp gives 0 where the result would be slow to compute with.
+func exp(log float64) float64 {
+	if log < logLeast {
+		return 0
+	}
+	return math.Exp(log)
+}
+
+// normalize makes logs those of a distribution, and returns the log of what they summed to.
+func normalize(logs []float64) float64 {
+	peak, sum := slices.Max(logs), 0.0
+	if math.IsInf(peak, -1) {
+		return peak
+	}
+	for _, log := range logs {
+		sum += exp(log - peak)
+	}
+	logSum := math.Log(sum)
+	for i := range logs {
+		logs[i] = logs[i] - peak - logSum
+	}
+	return peak + logSum
+}
+
+// carry sets dst_i = log Σ_j M_ij exp(message_j), for a message whose entries are at most 0. It overwrites scratch.
+func (d *direction) carry(dst, message, scratch []float64) {
+	for j, log := range message {
+		scratch[j] = exp(log)
+	}
+	for i := range dst {
+		dst[i] = 0
+		for j, m := range d.Row(i) {
+			dst[i] += m * scratch[j]
+		}
+	}
+	for i, sum := range dst {
+		if dst[i] = math.Log(sum); sum < 1e-200 {
+			for j, log := range message {
+				scratch[j] = log + d.logs.At(i, j)
+			}
+			dst[i] = normalize(scratch)
+		}
+	}
+}
+
+// scoreRows returns log b for up to a tile of consecutive rows.
+func (t *trellis) scoreRows(d *model.Data, first, count int) (*model.Tile, kernel.Matrix) {
+	k := t.block(0)
+	for i := range count {
+		t.rows[i] = first + i
+	}
+	k.tile.Load(d, t.rows[:count])
+	k.b.Cols = k.tile.X.Cols
+	t.score(k.tile, k.b)
+	return k.tile, k.b
+}
+
+// forwardInLogs visits each row with the log α before it and at it, and log c. It returns the last log α.
+func (t *trellis) forwardInLogs(ctx context.Context, d *model.Data, p *piece, visit func(row int, before, alpha []float64, logC float64)) []float64 {
+	before, alpha, scratch := slices.Clone(p.before), make([]float64, t.n), make([]float64, t.n)
+	for first, end := p.first, p.first+p.length; first < end; first += kernel.TileWidth {
+		if ctx.Err() != nil {
+			return alpha
+		}
+		count := min(kernel.TileWidth, end-first)
+		_, logB := t.scoreRows(d, first, count)
+		for s := range count {
+			if before == nil {
+				copy(alpha, t.logInitial)
+			} else {
+				t.into.carry(alpha, before, scratch)
+			}
+			for j := range alpha {
+				alpha[j] += logB.At(j, s)
+			}
+			visit(first+s, before, alpha, normalize(alpha))
+			before = append(before[:0], alpha...)
+		}
+	}
+	return alpha
+}
+
+// backwardInLogs visits each row, last first, with log β and log b·β, each up to a constant. It returns log β of the
+// row before the piece.
+func (t *trellis) backwardInLogs(ctx context.Context, d *model.Data, p *piece, visit func(row int, beta, w []float64)) []float64 {
+	beta, w, scratch := make([]float64, t.n), make([]float64, t.n), make([]float64, t.n)
+	copy(beta, p.after)
+	for end := p.first + p.length; end > p.first && ctx.Err() == nil; end -= kernel.TileWidth {
+		first := max(p.first, end-kernel.TileWidth)
+		_, logB := t.scoreRows(d, first, end-first)
+		for row := end - 1; row >= first; row-- {
+			for j := range w {
+				w[j] = beta[j] + logB.At(j, row-first)
+			}
+			normalize(w)
+			visit(row, beta, w)
+			t.from.carry(beta, w, scratch)
+		}
+	}
+	normalize(beta)
+	return beta
+}
+
+// smoothInLogs does for one piece what the lanes do for many.
+func (t *trellis) smoothInLogs(ctx context.Context, p pass, piece *piece, statistics []float64) error {
+	// Row r+1 holds log α of the piece's row r, and then γ.
+	table, total := kernel.NewMatrix(piece.length+1, t.n), 0.0
+	copy(table.Row(0), piece.before)
+	t.forwardInLogs(ctx, p.Data, piece, func(row int, _, alpha []float64, logC float64) {
+		copy(table.Row(row-piece.first+1), alpha)
+		total += logC
+	})
+	if piece.isWhole() {
+		p.logLikelihoods[piece.line] = total
+	}
+	if !(total > math.Inf(-1)) || len(statistics) == 0 && p.posteriors == nil {
+		return ctx.Err()
+	}
+	t.backwardInLogs(ctx, p.Data, piece, func(row int, beta, w []float64) {
+		gamma := table.Row(row - piece.first + 1)
+		for j := range gamma {
+			gamma[j] += beta[j]
+		}
+		normalize(gamma)
+		for j, log := range gamma {
+			if gamma[j] = exp(log); p.posteriors != nil {
+				p.posteriors[j][row] = gamma[j]
+			}
+		}
+		if len(statistics) > 0 && (row > piece.first || piece.before != nil) {
+			t.addTransitions(t.counts(statistics).transitions.Data, table.Row(row-piece.first), w, piece.weight)
+		}
+	})
+	if len(statistics) > 0 && ctx.Err() == nil {
+		t.addStates(p.Data, piece, table.RowRange(1, piece.length), t.counts(statistics))
+	}
+	return ctx.Err()
+}
+
+// addTransitions adds ξ(i, j) ∝ α(i) A_ij w(j).
+func (t *trellis) addTransitions(counts, alpha, w []float64, weight float64) {
+	for i := range t.n {
+		for j := range t.n {
+			t.xi.Set(i, j, alpha[i]+t.from.logs.At(i, j)+w[j])
+		}
+	}
+	normalize(t.xi.Data)
+	for at, log := range t.xi.Data {
+		counts[at] += weight * exp(log)
+	}
+}
+
+// addStates adds γ, which has a row for each of the piece's.
+func (t *trellis) addStates(d *model.Data, p *piece, gamma kernel.Matrix, counts counts) {
+	for j := 0; p.before == nil && j < t.n; j++ {
+		counts.initial[j] += p.weight * gamma.At(0, j)
+	}
+	for first := 0; first < p.length; first += kernel.TileWidth {
+		count := min(kernel.TileWidth, p.length-first)
+		tile, weights := t.scoreRows(d, p.first+first, count)
+		weights.Fill(0)
+		for s := range count {
+			for j, v := range gamma.Row(first + s) {
+				weights.Set(j, s, p.weight*v)
+			}
+		}
+		t.worker.Accumulate(tile, weights, counts.emissions)
+	}
+}
+
+// filter gives each row's log p(row | earlier rows) by line, or p(state | the rows so far) by row.
+func (c *chain) filter(ctx context.Context, chunk *model.Chunk, scores []float64, posteriors [][]float64) error {
+	t := c.trellises.Get()
+	defer c.trellises.Put(t)
+	for _, span := range chunk.Spans {
+		t.forwardInLogs(ctx, chunk.Data, &piece{first: span.First, length: span.Len()}, func(row int, _, alpha []float64, logC float64) {
+			if scores != nil {
+				scores[0], scores = logC, scores[1:]
+			}
+			for state, out := range posteriors {
+				if out[row] = exp(alpha[state]); math.IsInf(logC, -1) {
+					out[row] = math.NaN()
+				}
+			}
+		})
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,109 @@
+package hmm
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parallel"
+)
+
+// A pass is forward-backward over a chunk, with what it is to find.
+type pass struct {
+	*model.Chunk
+	weights        []float64 // of each sequence; nil for 1
+	logLikelihoods []float64 // of each sequence
+	statistics     []float64
+	posteriors     [][]float64
+}
+
+// A piece is a whole sequence, or a stretch of a long one with the messages at its edges.
+type piece struct {
+	first, length int
+	line          int
+	weight        float64
+	before        []float64 // log p(state of the row before | the rows up to it); nil at a sequence's start
+	after         []float64 // log β of the last row, up to a constant; nil at a sequence's end
+}
+
+func (p *piece) isWhole() bool { return p.before == nil && p.after == nil }
+
+// smooth runs forward-backward with a piece in each vector lane, so that many short sequences and one long one both
+// fill the lanes and the cores.
+func (c *chain) smooth(ctx context.Context, p pass) error {
+	pieces, long := c.cut(p)
+	if err := c.link(ctx, p, long); err != nil {
+		return err
+	}
+	for _, stretches := range long {
+		if total := p.logLikelihoods[stretches[0].line]; total > math.Inf(-1) && (p.statistics != nil || p.posteriors != nil) {
+			pieces = append(pieces, stretches...)
+		}
+	}
+	groups := fillLanes(pieces)
+	run := func(group int, statistics []float64) error {
+		t := c.trellises.Get()
+		defer c.trellises.Put(t)
+		return t.smooth(ctx, p, groups[group], statistics)
+	}
+	if len(long) > 0 && len(groups) > 1 {
+		if err := parallel.Sum(ctx, len(groups), p.statistics, run); err != nil {
+			return err
+		}
+		groups = nil
+	}
+	for group := range groups {
+		if err := run(group, p.statistics); err != nil {
+			return err
+		}
+	}
+	for line, span := range p.Spans {
+		for state := 0; math.IsInf(p.logLikelihoods[line], -1) && state < len(p.posteriors); state++ {
+			kernel.Dense(p.posteriors[state][span.First:], 1, span.Len()).Fill(math.NaN())
+		}
+	}
+	return nil
+}
+
+func fillLanes(pieces []*piece) [][]*piece {
+	slices.SortStableFunc(pieces, func(a, b *piece) int { return cmp.Compare(b.length, a.length) })
+	return slices.Collect(slices.Chunk(pieces, kernel.Lanes))
+}
+
+// cut returns the sequences that stay whole, and the stretches of each that does not. A long sequence's first
+// stretch has at most a tile's steps, and the others have whole tiles.
+func (c *chain) cut(p pass) (whole []*piece, long [][]*piece) {
+	longest, size := 2048, min(1024, max(256, 128*c.n))
+	if c.mixing && len(p.Spans) < kernel.Lanes/4 {
+		rows := 0
+		for _, span := range p.Spans {
+			rows += span.Len()
+		}
+		size = min(size, max(32, (rows/(kernel.Lanes-2*len(p.Spans))/steps+1)*steps))
+		longest = 4 * size
+	}
+	room := make([]piece, len(p.Spans))
+	for line, span := range p.Spans {
+		head := &room[line]
+		if *head = (piece{first: span.First, length: span.Len(), line: line, weight: 1}); p.weights != nil {
+			head.weight = p.weights[line]
+		}
+		if head.weight == 0 {
+			continue
+		}
+		if head.length <= longest {
+			whole = append(whole, head)
+			continue
+		}
+		head.length = (head.length-1)%steps + 1
+		stretches := []*piece{head}
+		for first := head.first + head.length; first < span.End; first += size {
+			stretches = append(stretches, &piece{first: first, length: min(size, span.End-first), line: line, weight: head.weight})
+		}
+		long = append(long, stretches)
+	}
+	return whole, long
+}

@@ -1,0 +1,124 @@
+package mixture
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/stages/gaussian"
+)
+
+// GMM is model "gmm".
+var GMM = model.Declare[gmmArguments]("gmm", "A mixture of Gaussians, trained by EM. Its parameters are weights, means and covariances.")
+
+type gmmArguments struct {
+	Count
+	Gaussian gaussian.Arguments `baum:",inline"`
+}
+
+// Width implements [model.Sizer].
+func (a *gmmArguments) Width(parameters map[string]any) int {
+	if a.Gaussian.Covariance == gaussian.Spherical {
+		return model.Depth(parameters["means"])
+	}
+	return cmp.Or(model.Depth(parameters["means"]), model.Depth(parameters["covariances"]))
+}
+
+// A gmm is a mixture whose parameters are listed by name, not by component.
+type gmm struct {
+	*bank
+	tied bool
+}
+
+// lists pairs each list's name with that of its entries.
+var lists = [][2]string{{"means", "mean"}, {"covariances", "covariance"}, {"_guards", "_guard"}}
+
+// NewBank implements [model.Density].
+func (a *gmmArguments) NewBank(shape model.Shape) (model.Bank, error) {
+	shape.Frozen = slices.Clone(shape.Frozen)
+	for _, names := range lists {
+		if shape.IsFrozen(names[0]) {
+			shape.Frozen = append(shape.Frozen, names[1])
+		}
+	}
+	mixture := Arguments{a.Count, &model.Definition{Type: "gaussian", Arguments: &a.Gaussian}}
+	b, err := mixture.newBank(shape)
+	return gmm{b, a.Gaussian.Shares()}, err
+}
+
+func (g gmm) Initialize(ctx context.Context, groups []model.Group, start model.Start) error {
+	if start.Given["means"] != nil {
+		start.Method = model.Flat
+	}
+	return g.bank.Initialize(ctx, groups, start)
+}
+
+func (g gmm) Parameters(m int) map[string]any {
+	all, components := map[string]any{"weights": slices.Clone(g.weights.Row(m))}, model.InnerParameters(g.inner, m*g.count, g.count)
+	for _, names := range lists {
+		list := make([]any, g.count)
+		for k, component := range components {
+			list[k] = component.(map[string]any)[names[1]]
+		}
+		if g.tied && names[1] != "mean" && list[0] != nil {
+			all[names[0]] = list[0]
+		} else if slices.ContainsFunc(list, func(entry any) bool { return entry != nil }) {
+			all[names[0]] = plugins.List(list)
+		}
+	}
+	return all
+}
+
+func (g gmm) SetParameters(m int, tree map[string]any) error {
+	var p struct {
+		Weights     []float64 `baum:"weights"`
+		Means       any       `baum:"means"`
+		Covariances any       `baum:"covariances"`
+		Guards      any       `baum:"_guards"`
+	}
+	if err := plugins.Bind(tree, &p); err != nil {
+		return err
+	}
+	components := make([]map[string]any, g.count)
+	for k := range components {
+		components[k] = map[string]any{}
+	}
+	for _, names := range lists {
+		given := tree[names[0]]
+		if g.tied && names[1] != "mean" {
+			components[0][names[1]] = given
+			continue
+		}
+		entries, _ := plugins.Items(given)
+		if given != nil && len(entries) != g.count {
+			return plugins.Invalid(names[0], "must have an entry for each of the %d components, not be %s", g.count, plugins.Brief(given))
+		}
+		for k, entry := range entries {
+			components[k][names[1]] = entry
+		}
+	}
+	for k, component := range components {
+		if err := g.inner.SetParameters(m*g.count+k, component); err != nil {
+			return g.blame(k, err)
+		}
+	}
+	return g.setWeights(m, p.Weights)
+}
+
+// blame turns a mistake in component 2's mean into one in means[2].
+func (g gmm) blame(k int, err error) error {
+	mistake, ok := errors.AsType[*plugins.ArgumentError](err)
+	if !ok {
+		return err
+	}
+	name, _, _ := strings.Cut(mistake.Path, "[")
+	if g.tied && name != "mean" {
+		return plugins.Invalid(name+"s", "%s", mistake.Problem)
+	}
+	return plugins.Invalid(fmt.Sprintf("%ss[%d]%s", name, k, mistake.Path[len(name):]), "%s", mistake.Problem)
+}

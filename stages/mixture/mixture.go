@@ -1,0 +1,171 @@
+// Package mixture owns finite mixtures of any density, and the Gaussian mixture as a name for the commonest one.
+package mixture
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/model"
+)
+
+// Declaration is model "mixture".
+var Declaration = model.Declare[Arguments]("mixture", "A mixture of any density, trained by EM. Its parameters are weights and components, a list of that density's parameters.")
+
+// Count is the argument that every mixture has.
+type Count struct {
+	Components int `baum:"components" range:"1 65536" default:"1" help:"The number of components. With labels = \"states\", the labels give it."`
+}
+
+// Arguments are those of a mixture.
+type Arguments struct {
+	Count
+	Component *model.Definition `baum:"component,required" help:"The density of each component."`
+}
+
+// Validate implements [plugins.Validator].
+func (a *Arguments) Validate() error { return a.Component.AsPart("component") }
+
+// Measure implements [model.Measurer].
+func (a *Arguments) Measure(s *data.Set) ([]data.Feature, error) { return a.Component.Measure(s) }
+
+// Width implements [model.Sizer].
+func (a *Arguments) Width(parameters map[string]any) int {
+	return a.Component.Width(model.First(parameters["components"]))
+}
+
+// A bank is several mixtures over one bank of all their components. Its statistics are each component's weight, then
+// the components' own.
+type bank struct {
+	model.Shape
+	component  *model.Definition
+	count      int // of components in each mixture
+	inner      model.Bank
+	innerShape model.Shape
+	weights    *model.Probabilities
+	logWeights []float64
+}
+
+// NewBank implements [model.Density].
+func (a *Arguments) NewBank(shape model.Shape) (model.Bank, error) { return a.newBank(shape) }
+
+func (a *Arguments) newBank(shape model.Shape) (*bank, error) {
+	count := max(a.Components, len(shape.States))
+	if err := shape.Fits(count); err != nil {
+		return nil, err
+	}
+	b := &bank{Shape: shape, component: a.Component, count: count, innerShape: shape.Inner("components", count)}
+	b.weights = model.NewProbabilities(shape.Size, count, 0, shape.IsFrozen("weights"))
+	b.logWeights = b.weights.Logs(nil)
+	var err error
+	b.inner, err = a.Component.NewBank(b.innerShape)
+	return b, err
+}
+
+// States implements [model.Stateful].
+func (b *bank) States() []string { return model.NameStates(b.Space.States, b.count) }
+
+func (b *bank) StatisticsSize() int { return b.Size*b.count + b.inner.StatisticsSize() }
+func (b *bank) LogPrior() float64   { return b.weights.LogPrior() + b.inner.LogPrior() }
+func (b *bank) FreeParameters() int { return b.weights.FreeParameters() + b.inner.FreeParameters() }
+
+// Anchor implements [model.Adapter].
+func (b *bank) Anchor(relevance float64) error {
+	b.weights.Anchor(relevance * float64(b.count))
+	return model.Anchor(b.inner, relevance)
+}
+
+func (b *bank) Initialize(ctx context.Context, groups []model.Group, start model.Start) error {
+	method, given := start.Method, model.First(start.Given["components"])
+	if given != nil {
+		method = model.Flat
+	}
+	parts := make([]model.Group, b.innerShape.Size)
+	for m, g := range groups {
+		if len(g.Rows) == 0 {
+			continue
+		}
+		own, err := g.Partition(ctx, b.count, method, start.Random)
+		if err != nil {
+			return err
+		}
+		totals := make([]float64, b.count)
+		for k, part := range own {
+			parts[m*b.count+k], totals[k] = part, part.Total()
+		}
+		b.weights.Normalize(m, totals)
+	}
+	b.logWeights = b.weights.Logs(b.logWeights)
+	return b.component.Initialize(ctx, b.inner, parts, model.Start{Random: start.Random, Given: given})
+}
+
+// Maximize sets w_k = Σγ_k / Σγ, and starts an empty component again.
+func (b *bank) Maximize(ctx context.Context, statistics []float64, update *model.Update) error {
+	counts := statistics[:b.innerShape.Size]
+	if err := b.inner.Maximize(ctx, statistics[len(counts):], update); err != nil {
+		return err
+	}
+	for m := range b.Size {
+		own := counts[m*b.count:][:b.count]
+		total := kernel.Sum(own)
+		for k, count := range own {
+			if !model.Empty(count, total) {
+				continue
+			}
+			reseeded, err := false, error(nil)
+			if b.weights.At(m, k) > 0 {
+				reseeded, err = update.Reseed(ctx, b.inner, b.innerShape, m*b.count+k)
+			}
+			if err != nil {
+				return err
+			}
+			if reseeded {
+				own[k] = total / float64(b.count)
+			} else {
+				update.Degenerate++
+			}
+		}
+	}
+	b.weights.Maximize(counts)
+	b.logWeights = b.weights.Logs(b.logWeights)
+	return nil
+}
+
+func (b *bank) Parameters(m int) map[string]any {
+	return map[string]any{"weights": slices.Clone(b.weights.Row(m)), "components": model.InnerParameters(b.inner, m*b.count, b.count)}
+}
+
+func (b *bank) SetParameters(m int, tree map[string]any) error {
+	var p struct {
+		Weights    []float64        `baum:"weights"`
+		Components []map[string]any `baum:"components"`
+	}
+	if err := plugins.Bind(tree, &p); err != nil {
+		return err
+	}
+	return cmp.Or(b.setWeights(m, p.Weights), model.SetInnerParameters(b.inner, m*b.count, b.count, p.Components, "components"))
+}
+
+func (b *bank) setWeights(m int, weights []float64) error {
+	err := b.weights.Give(m, weights, "weights")
+	b.logWeights = b.weights.Logs(b.logWeights)
+	return err
+}
+
+// Draw implements [model.Drawer].
+func (b *bank) Draw(m int, random *rand.Rand, values []float64, states []int64) error {
+	for row := range len(values) / b.Width() {
+		k := model.Pick(b.weights.Row(m), random)
+		if states != nil {
+			states[row] = int64(k)
+		}
+		if err := model.Draw(b.inner, m*b.count+k, random, values[row*b.Width():][:b.Width()], nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
