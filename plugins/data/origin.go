@@ -12,6 +12,7 @@ import (
 // An Origin is the table that a source read. Each row of a data set derives from one of its records.
 type Origin struct {
 	Records int
+	Expands bool     // Each record is a whole sequence.
 	Carried []string // the columns that are not features
 	// Read loads a carried column.
 	Read func(ctx context.Context, name string) (*Column, error)

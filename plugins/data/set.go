@@ -123,6 +123,18 @@ func (s *Set) Weight(row int) float64 {
 	return s.Origin.Weights[s.Record(row)]
 }
 
+// TotalWeight counts the rows, each as often as its weight says.
+func (s *Set) TotalWeight() float64 {
+	if s.Origin.Weights == nil {
+		return float64(s.Rows())
+	}
+	total := 0.0
+	for row := range s.Rows() {
+		total += s.Weight(row)
+	}
+	return total
+}
+
 // Sequences counts the sequences. A set without any is one.
 func (s *Set) Sequences() int { return max(1, len(s.Starts)-1) }
 
@@ -132,6 +144,15 @@ func (s *Set) Sequence(i int) (first, end int) {
 		return 0, s.Rows()
 	}
 	return int(s.Starts[i]), int(s.Starts[i+1])
+}
+
+// AsSequences returns the set with sequences: its own, or else all its rows as one.
+func (s *Set) AsSequences() *Set {
+	whole := *s
+	if whole.Starts == nil {
+		whole.Starts = []int32{0, int32(s.Rows())}
+	}
+	return &whole
 }
 
 // SequenceOf returns the sequence that holds a row.

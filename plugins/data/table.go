@@ -98,12 +98,11 @@ func (t *Table) Flatten(ctx context.Context) ([]*Column, error) {
 		order[line] = int32(line)
 	}
 	byRecord := func(a, b int32) int { return cmp.Or(cmp.Compare(record(a), record(b)), cmp.Compare(a, b)) }
-	own := t.Columns
+	own := append(t.positions(), t.Columns...)
 	if !slices.IsSortedFunc(order, byRecord) {
 		slices.SortFunc(order, byRecord)
-		own = nil
-		for _, c := range t.Columns {
-			own = append(own, c.Take(len(order), func(i int) int { return int(order[i]) }))
+		for k, c := range own {
+			own[k] = c.Take(len(order), func(i int) int { return int(order[i]) })
 		}
 	}
 	var carried []*Column
@@ -112,11 +111,11 @@ func (t *Table) Flatten(ctx context.Context) ([]*Column, error) {
 		if err != nil {
 			return nil, err
 		}
-		if t.PerSequence && t.varies(c) {
+		if t.PerSequence && Varies(t.Set.AsSequences(), func(row int) int64 { return c.Key(t.Set.Record(row)) }) >= 0 {
 			continue
 		}
 		c = c.Take(len(order), func(i int) int { return record(order[i]) })
-		for t.Find(c.Name) != nil || c.Name != name && slices.Contains(t.Set.Origin.Carried, c.Name) {
+		for slices.ContainsFunc(own, func(o *Column) bool { return o.Name == c.Name }) || c.Name != name && slices.Contains(t.Set.Origin.Carried, c.Name) {
 			c.Name = "input_" + c.Name
 		}
 		carried = append(carried, c)
@@ -124,12 +123,17 @@ func (t *Table) Flatten(ctx context.Context) ([]*Column, error) {
 	return append(carried, own...), nil
 }
 
-func (t *Table) varies(c *Column) bool {
-	whole := *t.Set
-	if whole.Starts == nil {
-		whole.Starts = []int32{0, int32(whole.Rows())}
+// positions tells apart the rows that share a record, such as the frames of a recording.
+func (t *Table) positions() []*Column {
+	if !t.Set.Origin.Expands || t.PerSequence || t.Find("position") != nil {
+		return nil
 	}
-	return Varies(&whole, func(row int) int64 { return c.Key(whole.Record(row)) }) >= 0
+	c := NewColumn("position", Type{Kind: Integer}, t.Lines())
+	for line := range c.Integers {
+		first, _ := t.Set.Sequence(t.Set.SequenceOf(t.Row(line)))
+		c.Integers[line] = int64(t.Row(line) - first + 1)
+	}
+	return []*Column{c}
 }
 
 // Flatten implements [Tabular].

@@ -205,7 +205,7 @@ func (a *ascent) maximize(ctx context.Context, statistics []float64) error {
 		return err
 	}
 	if a.Priors != nil {
-		a.Priors = normalized(statistics[:len(a.Priors)])
+		a.Priors = Normalized(statistics[:len(a.Priors)])
 	}
 	if update.Reseeded {
 		a.Reseeds++

@@ -25,20 +25,8 @@ type Step struct {
 func NewStep(task *Task, index int, m model.Model) *Step {
 	s := &Step{Index: index, Model: m, task: task}
 	whole := m.Sequential() || task.Members > 1 && task.Data.Starts != nil
-	s.Chunks, s.weight = task.Data.Cut(whole, !whole), TotalWeight(task.Data)
+	s.Chunks, s.weight = task.Data.Cut(whole, !whole), task.Data.TotalWeight()
 	return s
-}
-
-// TotalWeight counts the rows, each as often as its weight says.
-func TotalWeight(d *model.Data) float64 {
-	if d.Origin.Weights == nil {
-		return float64(d.Rows())
-	}
-	total := 0.0
-	for row := range d.Rows() {
-		total += d.Weight(row)
-	}
-	return total
 }
 
 // Size is the length of the statistics.
@@ -116,7 +104,7 @@ func (t *Task) startingPriors() []float64 {
 	if t.Members == 1 {
 		return nil
 	}
-	return normalized(ClassWeights(t.Data, t.MemberOf, t.Members))
+	return Normalized(ClassWeights(t.Data, t.MemberOf, t.Members))
 }
 
 // ClassWeights sums the weights of each member's labelled sequences or, without sequences, rows.
@@ -130,7 +118,8 @@ func ClassWeights(d *model.Data, memberOf []int, members int) []float64 {
 	return weights
 }
 
-func normalized(weights []float64) []float64 {
+// Normalized scales weights to sum to 1.
+func Normalized(weights []float64) []float64 {
 	shares := model.NewProbabilities(1, len(weights), 0, false)
 	shares.Normalize(0, weights)
 	return shares.Data

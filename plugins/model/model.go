@@ -114,8 +114,8 @@ type (
 		// Decode returns the weighted log-probability of the best paths, if it is asked for those.
 		Decode(ctx context.Context, chunk *Chunk, dst *Decoding) (float64, error)
 	}
-	// A Discriminant is fitted to labelled rows without EM. Its scores are log p(class | row), and member 0 holds
-	// all its parameters.
+	// A Discriminant is fitted to labelled rows without EM. Its scores are log-likelihoods up to a term for each
+	// row, and member 0 holds all its parameters.
 	Discriminant interface {
 		Fit(ctx context.Context, d *Data, memberOf []int) (logLikelihood float64, iterations int, converged bool, err error)
 	}

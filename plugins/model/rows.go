@@ -17,18 +17,14 @@ type rowModel struct {
 
 type rowScratch struct {
 	Worker
-	tile        *Tile
-	scores      kernel.Matrix
-	rows, lines []int
-	weights     []float64
+	*Tiler
+	scores  kernel.Matrix
+	weights []float64
 }
 
 func newRowModel(bank Bank, shape Shape) *rowModel {
 	return &rowModel{bank, NewPool(func() *rowScratch {
-		return &rowScratch{
-			Worker: bank.NewWorker(), tile: NewTile(shape.Width(), bank.MemoRows()), scores: kernel.NewTile(shape.Size),
-			rows: make([]int, 0, kernel.TileWidth), lines: make([]int, 0, kernel.TileWidth), weights: make([]float64, kernel.TileWidth),
-		}
+		return &rowScratch{bank.NewWorker(), NewTiler(shape.Width(), bank.MemoRows()), kernel.NewTile(shape.Size), make([]float64, kernel.TileWidth)}
 	})}
 }
 
@@ -38,32 +34,12 @@ func (*rowModel) Sequential() bool { return false }
 func (m *rowModel) eachTile(ctx context.Context, c *Chunk, visit func(*rowScratch)) error {
 	s := m.scratch.Get()
 	defer m.scratch.Put(s)
-	s.rows, s.lines = s.rows[:0], s.lines[:0]
-	line := 0
-	for i, span := range c.Spans {
-		for row := span.First; row < span.End; {
-			at, count := len(s.rows), min(span.End-row, kernel.TileWidth-len(s.rows))
-			s.rows, s.lines = s.rows[:at+count], s.lines[:at+count]
-			for j := range count {
-				if s.rows[at+j], s.lines[at+j] = row+j, i; c.PerRow {
-					s.lines[at+j] = line + j
-				}
-			}
-			row, line = row+count, line+count
-			if len(s.rows) < kernel.TileWidth && i+1 < len(c.Spans) {
-				continue
-			}
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			s.tile.Load(c.Data, s.rows)
-			s.scores.Cols = s.tile.X.Cols
-			s.Score(s.tile, s.scores)
-			visit(s)
-			s.rows, s.lines = s.rows[:0], s.lines[:0]
-		}
-	}
-	return nil
+	return s.Each(ctx, c, func() error {
+		s.scores.Cols = s.Tile.X.Cols
+		s.Score(s.Tile, s.scores)
+		visit(s)
+		return nil
+	})
 }
 
 func (m *rowModel) Score(ctx context.Context, c *Chunk, dst kernel.Matrix) error {
@@ -72,13 +48,10 @@ func (m *rowModel) Score(ctx context.Context, c *Chunk, dst kernel.Matrix) error
 	}
 	return m.eachTile(ctx, c, func(s *rowScratch) {
 		for k := range dst.Rows {
-			out, scores := dst.Row(k), s.scores.Row(k)
 			if c.PerRow {
-				copy(out[s.lines[0]:], scores[:len(s.lines)])
-				continue
-			}
-			for t, line := range s.lines {
-				out[line] += scores[t]
+				copy(dst.Row(k)[s.Lines[0]:], s.scores.Row(k)[:len(s.Lines)])
+			} else {
+				s.AddTo(dst.Row(k), s.scores.Row(k), 0)
 			}
 		}
 	})
@@ -88,21 +61,21 @@ func (m *rowModel) Accumulate(ctx context.Context, c *Chunk, shares kernel.Matri
 	total := 0.0
 	err := m.eachTile(ctx, c, func(s *rowScratch) {
 		for k := range s.scores.Rows {
-			weights, scores := s.weights[:len(s.rows)], s.scores.Row(k)
+			weights, scores := s.weights[:len(s.Rows)], s.scores.Row(k)
 			if c.Origin.Weights == nil && shares.Rows == 0 {
-				weights = kernel.Ones[:len(s.rows)]
+				weights = kernel.Ones[:len(s.Rows)]
 				total += kernel.Sum(scores[:len(weights)])
 			} else {
-				for t, row := range s.rows {
+				for t, row := range s.Rows {
 					if weights[t] = c.Weight(row); shares.Rows > 0 {
-						weights[t] *= shares.At(k, s.lines[t])
+						weights[t] *= shares.At(k, s.Lines[t])
 					}
 				}
 				total += kernel.WeightedSum(scores[:len(weights)], weights)
 			}
 			clear(scores[copy(scores, weights):])
 		}
-		s.Accumulate(s.tile, s.scores, statistics)
+		s.Accumulate(s.Tile, s.scores, statistics)
 	})
 	return total, err
 }
@@ -126,23 +99,23 @@ func (m *rowModel) Decode(ctx context.Context, c *Chunk, dst *Decoding) (float64
 	total, states := 0.0, len(m.States())
 	joint, found := kernel.NewTile(states), kernel.NewTile(2)
 	err := m.eachTile(ctx, c, func(s *rowScratch) {
-		joint.Cols = s.tile.X.Cols
-		s.Worker.(Mixer).Joint(s.tile, joint)
+		joint.Cols = s.Tile.X.Cols
+		s.Worker.(Mixer).Joint(s.Tile, joint)
 		best, which := found.Row(0), found.Row(1)
 		if dst.Path != nil {
 			kernel.MaxPlus(best, which, joint, kernel.Zeros(states), 0)
-			for t, row := range s.rows {
+			for t, row := range s.Rows {
 				if dst.Path[row], s.weights[t] = int64(which[t]), c.Weight(row); math.IsInf(best[t], -1) {
 					dst.Path[row] = data.Null
 				}
 			}
-			total += kernel.WeightedSum(best[:len(s.rows)], s.weights)
+			total += kernel.WeightedSum(best[:len(s.Rows)], s.weights)
 			return
 		}
 		sums := which
 		kernel.Softmax(joint, kernel.Zeros(states), best, sums, kernel.LeastCutoff)
 		for k, posteriors := range dst.Posteriors {
-			for t, row := range s.rows {
+			for t, row := range s.Rows {
 				posteriors[row] = joint.At(k, t) / sums[t]
 			}
 		}

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"cmp"
+	"context"
 	"math"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
@@ -87,6 +89,48 @@ func (t *Tile) Constrain(scores kernel.Matrix) {
 				scores.Set(state, col, math.Inf(-1))
 			}
 		}
+	}
+}
+
+// A Tiler walks a chunk's rows, a full tile at a time.
+type Tiler struct {
+	Tile        *Tile
+	Rows, Lines []int // of each column that is not padding
+}
+
+// NewTiler allocates a tiler.
+func NewTiler(features, memoRows int) *Tiler {
+	return &Tiler{NewTile(features, memoRows), make([]int, kernel.TileWidth), make([]int, kernel.TileWidth)}
+}
+
+// Each loads every tile of a chunk in turn.
+func (t *Tiler) Each(ctx context.Context, c *Chunk, visit func() error) error {
+	rows, lines, filled, line := t.Rows[:kernel.TileWidth], t.Lines[:kernel.TileWidth], 0, 0
+	for i, span := range c.Spans {
+		for row := span.First; row < span.End; {
+			count := min(span.End-row, kernel.TileWidth-filled)
+			for j := range count {
+				if rows[filled+j], lines[filled+j] = row+j, i; c.PerRow {
+					lines[filled+j] = line + j
+				}
+			}
+			if row, line, filled = row+count, line+count, filled+count; filled < kernel.TileWidth && i+1 < len(c.Spans) {
+				continue
+			}
+			t.Rows, t.Lines, filled = rows[:filled], lines[:filled], 0
+			t.Tile.Load(c.Data, t.Rows)
+			if err := cmp.Or(ctx.Err(), visit()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// AddTo adds each column's value, and an offset, to its line.
+func (t *Tiler) AddTo(lines, values []float64, offset float64) {
+	for col, line := range t.Lines {
+		lines[line] += values[col] + offset
 	}
 }
 

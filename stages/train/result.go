@@ -1,0 +1,120 @@
+package train
+
+import (
+	"math"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/em"
+	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/model"
+)
+
+// An Outcome is how one training ended.
+type Outcome struct {
+	LogLikelihood float64        `baum:"log_likelihood" help:"The total, under the parameters returned. With classes it includes the priors."`
+	History       []float64      `baum:"history,large" help:"EM's objective before each M-step and after the last, since a component was last re-seeded or regularized."`
+	Iterations    int            `baum:"iterations" help:"The number of M-steps; with classes, the most that one took."`
+	Stop          string         `baum:"stop" help:"converged or max_iterations."`
+	Degenerate    int            `baum:"degenerate" help:"The number of components and states that are regularized or empty."`
+	Parameters    map[string]any `baum:"parameters,large" help:"The fitted parameters; null with classes."`
+	Restarts      [][]float64    `baum:"restarts,large" help:"The history of each restart; with classes that train apart, under each class."`
+}
+
+// Result is what the train block returns.
+type Result struct {
+	Model *model.Trained `baum:",product"`
+	Outcome
+	FreeParameters int                `baum:"free_parameters" help:"The number of parameters that training could change."`
+	AIC            float64            `baum:"aic" help:"2·free_parameters − 2·log_likelihood. Lower is better."`
+	BIC            float64            `baum:"bic" help:"log(rows)·free_parameters − 2·log_likelihood. Lower is better."`
+	Priors         map[string]float64 `baum:"priors" help:"Each class's share of the rows, or of the sequences."`
+	Classes        map[string]any     `baum:"classes,large" help:"For each class, its parameters and, if it trained apart, its own log_likelihood, history, iterations and stop."`
+	Features       []string           `baum:"features" help:"The features, in the order of the parameters."`
+	States         []string           `baum:"states" help:"The names of the states or components."`
+	Alphabet       []string           `baum:"alphabet,large" help:"A discrete model's symbols, in the order of the parameters."`
+}
+
+const (
+	converged = "converged"
+	ranOut    = "max_iterations"
+)
+
+func outcomeOf(fit *em.Fit) Outcome {
+	o := Outcome{fit.LogLikelihood, fit.History, fit.Iterations, ranOut, fit.Degenerate, nil, fit.Restarts}
+	if fit.Converged {
+		o.Stop = converged
+	}
+	if len(fit.Members) == 1 {
+		o.Parameters = model.Visible(fit.Members[0])
+	}
+	return o
+}
+
+func (j *job) classShares() []float64 {
+	return em.Normalized(em.ClassWeights(j.data, j.memberOf, len(j.trained.Classes)))
+}
+
+func (j *job) report(fits []*em.Fit) Result {
+	r := Result{Outcome: outcomeOf(fits[0])}
+	for _, fit := range fits {
+		j.trained.Members, r.FreeParameters = append(j.trained.Members, fit.Members...), r.FreeParameters+fit.FreeParameters
+	}
+	if j.Labels == classes {
+		r.Classes, r.FreeParameters = map[string]any{}, r.FreeParameters+len(j.trained.Classes)-1
+		if j.trained.Priors = fits[0].Priors; j.trained.Priors == nil {
+			j.trained.Priors = j.classShares()
+			r.Outcome = j.pool(fits)
+		}
+		for k, name := range j.trained.Classes {
+			if r.Classes[name] = map[string]any{"parameters": model.Visible(j.trained.Members[k])}; fits[0].Priors == nil {
+				r.Classes[name] = outcomeOf(fits[k])
+			}
+		}
+	}
+	if r.Degenerate > 0 {
+		j.run.Warnf("%d components or states are degenerate: they are empty, have too few rows or distinct points, or have constant "+
+			"or collinear features. They are regularized; fewer components or features would avoid that", r.Degenerate)
+	}
+	if r.Stop == ranOut && j.EM.Tolerance > 0 && j.EM.MaxIterations > 0 {
+		j.run.Warnf("EM reached max_iterations = %d before it converged", j.EM.MaxIterations)
+	}
+	return j.finish(r)
+}
+
+// pool sums the outcomes of classes that trained apart. A class that has stopped keeps its last value.
+func (j *job) pool(fits []*em.Fit) Outcome {
+	logPriors := make([]float64, len(fits))
+	for k, prior := range j.trained.Priors {
+		logPriors[k] = math.Log(prior)
+	}
+	ofLabels, longest := kernel.WeightedSum(logPriors, em.ClassWeights(j.data, j.memberOf, len(fits))), 0
+	o := Outcome{LogLikelihood: ofLabels, Stop: converged}
+	for _, fit := range fits {
+		o.LogLikelihood, o.Degenerate = o.LogLikelihood+fit.LogLikelihood, o.Degenerate+fit.Degenerate
+		if o.Iterations, longest = max(o.Iterations, fit.Iterations), max(longest, len(fit.History)); !fit.Converged {
+			o.Stop = ranOut
+		}
+	}
+	o.History = slices.Repeat([]float64{ofLabels}, longest)
+	for _, fit := range fits {
+		for i := range o.History {
+			o.History[i] += fit.History[min(i, len(fit.History)-1)]
+		}
+	}
+	return o
+}
+
+func (j *job) finish(r Result) Result {
+	free := float64(r.FreeParameters)
+	r.AIC, r.BIC = 2*free-2*r.LogLikelihood, math.Log(j.data.TotalWeight())*free-2*r.LogLikelihood
+	r.Model, r.Features, r.States = j.trained, data.FeatureNames(j.trained.Features), model.States(j.probe)
+	r.Alphabet = j.trained.Features[0].Symbols
+	for k, name := range j.trained.Classes {
+		if r.Priors == nil {
+			r.Priors = map[string]float64{}
+		}
+		r.Priors[name] = j.trained.Priors[k]
+	}
+	return r
+}
