@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -118,4 +119,15 @@ func describe(t reflect.Type) string {
 	default:
 		return t.Kind().String()
 	}
+}
+
+// DefaultTree gives the default as a user would write it.
+func (f Field) DefaultTree() any {
+	if number, err := strconv.ParseFloat(f.Default, 64); err == nil {
+		return number
+	}
+	if f.Default == "true" {
+		return true
+	}
+	return f.Default
 }

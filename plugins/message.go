@@ -128,3 +128,14 @@ func AppendNumber(dst []byte, v float64) []byte {
 	}
 	return strconv.AppendFloat(dst, v, 'f', -1, 64)
 }
+
+// A Fault is a panic with a message for the user, from code that has no way to return an error.
+type Fault string
+
+// Recovered turns what a panic held into an error.
+func Recovered(fault any) error {
+	if message, ok := fault.(Fault); ok {
+		return errors.New(string(message))
+	}
+	return fmt.Errorf("internal fault: %v", fault)
+}

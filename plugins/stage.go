@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+
+	"github.com/spf13/cobra"
 )
 
 // A Declaration is all that the engine knows of one type of block.
@@ -21,20 +23,48 @@ type Declaration struct {
 	// Restore rebuilds what a stage of this type left in a model file.
 	Restore func(tree any) (any, error)
 
-	newArguments func() any
-	run          func(context.Context, *Run, any) (any, error)
+	// Command is added to the command line.
+	Command func(Registry) *cobra.Command
+	// Figures draws a finished stage for the report. Its arguments hold their products.
+	Figures func(ctx context.Context, run *Run, arguments map[string]any, results any) ([]Figure, error)
+
+	// Bind checks a tree of arguments, which may hold references and unknowns, and returns them as a struct.
+	Bind func(tree map[string]any) (any, error)
+	// Run takes a tree of arguments with their products, and returns a tree of results.
+	Run func(ctx context.Context, run *Run, tree map[string]any) (any, error)
 }
 
 // Declare makes a declaration from a function. The tags of its argument and result structs give the names, defaults
 // and help from which validation, the reference, completion and the cache key derive; see [Field].
-func Declare[A, R any](kind, name, help string, run func(context.Context, *Run, *A) (R, error)) *Declaration {
-	return &Declaration{
-		Kind: kind, Type: name, Help: help,
-		Arguments:    FieldsOf(reflect.TypeFor[A]()),
-		Results:      FieldsOf(reflect.TypeFor[R]()),
-		newArguments: func() any { return new(A) },
-		run:          func(ctx context.Context, r *Run, arguments any) (any, error) { return run(ctx, r, arguments.(*A)) },
+func Declare[A, R any](kind, name, help string, stage func(context.Context, *Run, *A) (R, error)) *Declaration {
+	d := &Declaration{Kind: kind, Type: name, Help: help, Arguments: FieldsOf(reflect.TypeFor[A]()), Results: FieldsOf(reflect.TypeFor[R]())}
+	d.Bind = func(tree map[string]any) (any, error) {
+		arguments := new(A)
+		return arguments, Bind(tree, arguments)
 	}
+	d.Run = func(ctx context.Context, run *Run, tree map[string]any) (results any, err error) {
+		defer func() {
+			if fault := recover(); fault != nil {
+				err = Recovered(fault)
+			}
+		}()
+		arguments := new(A)
+		if err := Bind(tree, arguments); err != nil {
+			return nil, err
+		}
+		if results, err = stage(ctx, run, arguments); err != nil {
+			return nil, err
+		}
+		return Tree(results), nil
+	}
+	return d
+}
+
+// With returns the declaration with a command.
+func (d *Declaration) With(command func(Registry) *cobra.Command) *Declaration {
+	with := *d
+	with.Command = command
+	return &with
 }
 
 // String gives the start of the block, as a user writes it.
@@ -43,29 +73,6 @@ func (d *Declaration) String() string {
 		return d.Kind
 	}
 	return fmt.Sprintf("%s %q", d.Kind, d.Type)
-}
-
-// Bind checks a tree of arguments, and returns them as the stage's own struct.
-func (d *Declaration) Bind(tree map[string]any) (any, error) {
-	arguments := d.newArguments()
-	return arguments, Bind(tree, arguments)
-}
-
-// Run runs the stage, and returns its results as a tree. A panic becomes an error.
-func (d *Declaration) Run(ctx context.Context, run *Run, tree map[string]any) (results any, err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			err = fmt.Errorf("internal fault in %s: %v", d, fault)
-		}
-	}()
-	arguments, err := d.Bind(tree)
-	if err != nil {
-		return nil, err
-	}
-	if results, err = d.run(ctx, run, arguments); err != nil {
-		return nil, err
-	}
-	return Tree(results), nil
 }
 
 // The arguments of a stage may implement these.
@@ -96,6 +103,47 @@ func (r Registry) Find(kind, name string) *Declaration {
 		return r[i]
 	}
 	return nil
+}
+
+// Types lists the types of a kind.
+func (r Registry) Types(kind string) []string {
+	var types []string
+	for _, d := range r {
+		if d.Kind == kind {
+			types = append(types, d.Type)
+		}
+	}
+	return types
+}
+
+// Kinds lists the kinds of stage.
+func (r Registry) Kinds() []string {
+	var kinds []string
+	for _, d := range r {
+		if !slices.Contains(kinds, d.Kind) {
+			kinds = append(kinds, d.Kind)
+		}
+	}
+	return kinds
+}
+
+// Call runs a stage outside any pipeline, and returns its product if it has one, beside its results.
+func (r Registry) Call(ctx context.Context, observer Observer, kind, name string, arguments map[string]any) (Product, map[string]any, error) {
+	d := r.Find(kind, name)
+	if d == nil {
+		return nil, nil, fmt.Errorf("there is no %s %q.%s", kind, name, Suggest(name, r.Types(kind)))
+	}
+	tree, err := Products(Tree(arguments).(map[string]any))
+	if err != nil {
+		return nil, nil, err
+	}
+	results, err := d.Run(ctx, &Run{Dir: ".", Registry: r, Observer: observer}, tree)
+	if reference, ok := results.(*Reference); ok {
+		product, err := reference.Load()
+		return product, reference.Attributes, err
+	}
+	object, _ := results.(map[string]any)
+	return nil, object, err
 }
 
 // Restore rebuilds a part of a model file.

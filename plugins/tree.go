@@ -208,3 +208,52 @@ func Placeholder(fields []Field) any {
 	}
 	return object
 }
+
+// Plain gives a tree as JSON can hold it: a reference as its attributes, and infinities as "inf" and "-inf".
+func Plain(tree any) any {
+	return Rewrite(tree, func(node any) any {
+		switch v := node.(type) {
+		case *Reference:
+			return Plain(v.Attributes)
+		case float64:
+			if math.IsInf(v, 0) {
+				return FormatNumber(v)
+			}
+		case []float64:
+			if slices.ContainsFunc(v, func(number float64) bool { return math.IsInf(number, 0) }) {
+				items, _ := Items(v)
+				for i, item := range items {
+					items[i] = Plain(item)
+				}
+				return items
+			}
+		}
+		return node
+	})
+}
+
+// Known reports whether a tree holds no unknown, and no reference to a stage that has not run.
+func Known(tree any) bool {
+	return len(Leaves[Unknown](tree)) == 0 && !slices.ContainsFunc(Leaves[*Reference](tree), func(r *Reference) bool { return r.Load == nil })
+}
+
+// References lists a tree's references, and those in their attributes.
+func References(tree any) []*Reference {
+	var all []*Reference
+	for _, r := range Leaves[*Reference](tree) {
+		all = append(append(all, r), References(r.Attributes)...)
+	}
+	return all
+}
+
+// Products replaces each reference in a stage's arguments by its product.
+func Products(arguments map[string]any) (map[string]any, error) {
+	var failure error
+	loaded := Rewrite(arguments, func(node any) any {
+		if r, ok := node.(*Reference); ok && failure == nil {
+			node, failure = r.Load()
+		}
+		return node
+	})
+	return loaded.(map[string]any), failure
+}

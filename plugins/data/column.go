@@ -2,7 +2,6 @@ package data
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -36,7 +35,6 @@ type Type struct {
 	Kind Kind
 	Tick time.Duration // of a Time
 	UTC  bool          // of a Time
-	List int           // the length of each cell's list of numbers; 0 for single values
 }
 
 // A Column is the cells of one field of a table.
@@ -51,7 +49,7 @@ type Column struct {
 // NewColumn allocates a column.
 func NewColumn(name string, t Type, cells int) *Column {
 	if t.Kind == Number {
-		return &Column{Name: name, Type: t, Numbers: Allocate[float64](cells * max(1, t.List))}
+		return &Column{Name: name, Type: t, Numbers: Allocate[float64](cells)}
 	}
 	return &Column{Name: name, Type: t, Integers: Allocate[int64](cells)}
 }
@@ -64,12 +62,12 @@ func NewText(name string, symbols []string, cells int) *Column {
 }
 
 // Len counts the cells.
-func (c *Column) Len() int { return len(c.Integers) + len(c.Numbers)/max(1, c.List) }
+func (c *Column) Len() int { return len(c.Integers) + len(c.Numbers) }
 
 // IsNull reports whether a cell is missing.
 func (c *Column) IsNull(i int) bool {
 	if c.Kind == Number {
-		return c.List == 0 && math.IsNaN(c.Numbers[i])
+		return math.IsNaN(c.Numbers[i])
 	}
 	return c.Integers[i] == Null
 }
@@ -89,9 +87,6 @@ func (c *Column) Number(i int) float64 {
 
 // Text returns a cell as people write it, or "".
 func (c *Column) Text(i int) string {
-	if c.Kind == Number && c.List > 0 {
-		return strings.ReplaceAll(fmt.Sprint(c.Numbers[i*c.List:][:c.List]), " ", ", ")
-	}
 	if c.IsNull(i) {
 		return ""
 	}
@@ -126,7 +121,7 @@ func (c *Column) Value(i int) any {
 		return c.Integers[i]
 	case c.Kind == Boolean:
 		return c.Integers[i] != 0
-	case c.Kind == Number && c.List == 0, c.Kind == Unsigned:
+	case c.Kind == Number, c.Kind == Unsigned:
 		return c.Number(i)
 	}
 	return c.Text(i)
@@ -140,7 +135,7 @@ func (c *Column) Key(i int) int64 {
 	case c.IsNull(i):
 		return Null
 	}
-	return int64(math.Float64bits(c.Numbers[i*max(1, c.List)] + 0)) // Adding 0 turns −0 into 0.
+	return int64(math.Float64bits(c.Numbers[i] + 0)) // Adding 0 turns −0 into 0.
 }
 
 // Compare orders two cells that are not missing. Text is in natural order: s2 comes before s10.
@@ -168,11 +163,11 @@ func CompareText(a, b string) int {
 
 // Take returns a column of the cells at the given places.
 func (c *Column) Take(count int, place func(i int) int) *Column {
-	taken, width := NewColumn(c.Name, c.Type, count), max(1, c.List)
+	taken := NewColumn(c.Name, c.Type, count)
 	taken.Symbols = c.Symbols
 	for i := range count {
 		if c.Kind == Number {
-			copy(taken.Numbers[i*width:][:width], c.Numbers[place(i)*width:])
+			taken.Numbers[i] = c.Numbers[place(i)]
 		} else {
 			taken.Integers[i] = c.Integers[place(i)]
 		}
@@ -232,6 +227,14 @@ func (d *Dictionary) Code(text string) int64 {
 		d.codes[text], d.Symbols = code, append(d.Symbols, text)
 	}
 	return code
+}
+
+// CodeOf is Code for bytes.
+func (d *Dictionary) CodeOf(text []byte) int64 {
+	if code, known := d.codes[string(text)]; known {
+		return code
+	}
+	return d.Code(string(text))
 }
 
 // Match finds a name among others: the same name, or else the one that differs only in letter case. It returns -1

@@ -14,6 +14,12 @@ type Transform interface {
 	Apply(ctx context.Context, s *Set) (*Set, error)
 }
 
+// A RowTransform can also work on one row, without allocating. It must give the bits that Apply does.
+type RowTransform interface {
+	// AppendRow appends the row's new features to dst.
+	AppendRow(dst, row []float64) []float64
+}
+
 // A Step is a transform that a data set has had.
 type Step struct {
 	Type       string    `baum:"type,required"`

@@ -1,7 +1,6 @@
 package data
 
 import (
-	"fmt"
 	"math"
 	"os"
 	"runtime"
@@ -11,6 +10,8 @@ import (
 	"unsafe"
 
 	"github.com/edsrzf/mmap-go"
+
+	"github.com/baum-pipelines/baum/plugins"
 )
 
 // Arrays that grow with the data live on the heap up to a budget. Past it they live in files that are mapped into
@@ -49,7 +50,7 @@ func Allocate[T bool | uint16 | int32 | int64 | float64](count int) []T {
 	memory.used.Add(-size)
 	mapped, err := spool(size)
 	if err != nil {
-		panic(fmt.Errorf("the data exceeds the memory budget, and cannot be kept on disk: %w", err))
+		panic(plugins.Fault("the data exceeds the memory budget, and cannot be kept on disk: " + err.Error()))
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(&mapped[0])), count)
 }

@@ -19,6 +19,9 @@ type Origin struct {
 	// Locate says where a user finds a record. It may be nil.
 	Locate func(record int) string
 
+	// Reading holds the source's arguments that say how to read more data of the same kind.
+	Reading map[string]any
+
 	Label   string // the column that Labels came from
 	Labels  []int32
 	Classes []string

@@ -68,7 +68,7 @@ func (s Set) Seal() *Set {
 // shape hashes all but the values.
 func (s *Set) shape() string {
 	return plugins.Digest(plugins.DigestOf(s.Index), plugins.DigestOf(s.Starts), plugins.DigestOf(s.Records),
-		s.Origin.Digest(), plugins.Tree(s.Lineage), s.Rate, s.Scrambled)
+		s.Origin.Digest(), s.Origin.Label != "", plugins.Tree(s.Origin.Reading), plugins.Tree(s.Lineage), s.Rate, s.Scrambled)
 }
 
 // Noun implements [plugins.Product].

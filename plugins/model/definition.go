@@ -105,7 +105,11 @@ func (d *Definition) Width(parameters map[string]any) int {
 	if sizer, ok := d.Arguments.(Sizer); ok {
 		return cmp.Or(sizer.Width(parameters), sizer.Width(d.Initialization.Parameters))
 	}
-	return 0
+	longest := 0
+	for _, list := range plugins.Leaves[[]float64]([]any{parameters, d.Initialization.Parameters}) {
+		longest = max(longest, len(list))
+	}
+	return longest
 }
 
 // Measure says how the model reads a set's features.

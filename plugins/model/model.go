@@ -88,7 +88,8 @@ type (
 	Measurer interface {
 		Measure(s *data.Set) ([]data.Feature, error)
 	}
-	// A Sizer tells from given parameters how many features they are for, or 0 if they do not say.
+	// A Sizer tells from given parameters how many features they are for, or 0 if they do not say. For any other
+	// model, that is the length of the longest list of numbers.
 	Sizer interface {
 		Width(parameters map[string]any) int
 	}

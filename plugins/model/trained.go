@@ -20,7 +20,8 @@ type Trained struct {
 	Definition *Definition      `baum:"definition,required"`
 	Features   []data.Feature   `baum:"features,required"`
 	Lineage    []*data.Step     `baum:"lineage"`
-	States     []string         `baum:"states"` // that labels named
+	Reading    map[string]any   `baum:"reading"` // how the training data was read
+	States     []string         `baum:"states"`  // that labels named
 	Classes    []string         `baum:"classes"`
 	Priors     []float64        `baum:"priors"`
 	Members    []map[string]any `baum:"parameters,required"`
@@ -214,4 +215,12 @@ func (t *Trained) validate() error {
 	}
 	_, err := t.Model()
 	return err
+}
+
+// Inputs lists the features of raw data, before the model's transforms.
+func (t *Trained) Inputs() []data.Feature {
+	if len(t.Lineage) > 0 {
+		return t.Lineage[0].Inputs
+	}
+	return t.Features
 }

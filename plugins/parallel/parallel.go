@@ -3,10 +3,11 @@ package parallel
 
 import (
 	"context"
-	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/baum-pipelines/baum/plugins"
 )
 
 // Each calls work for 0 to count−1 on every core. It returns the error of the lowest index that failed; a panic is
@@ -42,7 +43,7 @@ func Each(ctx context.Context, count int, work func(i int) error) error {
 func attempt(ctx context.Context, i int, work func(int) error) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			err = fmt.Errorf("internal fault: %v", fault)
+			err = plugins.Recovered(fault)
 		}
 	}()
 	if err := ctx.Err(); err != nil {

@@ -58,6 +58,9 @@ func (a *Arguments) Validate() error {
 	return err
 }
 
+// Width implements [model.Sizer].
+func (*Arguments) Width(map[string]any) int { return 1 }
+
 // Measure implements [model.Measurer].
 func (a *Arguments) Measure(s *data.Set) ([]data.Feature, error) {
 	if len(s.Features) != 1 {

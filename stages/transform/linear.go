@@ -51,10 +51,12 @@ func (t standard) fits(s *data.Set) bool {
 	return len(t.Mean) == len(s.Features) && len(t.Deviation) == len(t.Mean) && slices.Min(t.Deviation) > 0
 }
 
-func (t standard) apply(dst, row []float64) {
+// AppendRow implements [data.RowTransform].
+func (t standard) AppendRow(dst, row []float64) []float64 {
 	for d, v := range row {
-		dst[d] = (v - t.Mean[d]) / t.Deviation[d]
+		dst = append(dst, (v-t.Mean[d])/t.Deviation[d])
 	}
+	return dst
 }
 
 // Apply implements [data.Transform].
@@ -65,7 +67,7 @@ func (t standard) Apply(ctx context.Context, s *data.Set) (*data.Set, error) {
 	next := s.Recast(s.Features)
 	return next, parallel.Ranges(ctx, s.Rows(), 1<<12, func(first, end int) error {
 		for row := first; row < end; row++ {
-			t.apply(next.Row(row), s.Row(row))
+			t.AppendRow(next.Row(row)[:0], s.Row(row))
 		}
 		return nil
 	})
@@ -201,6 +203,18 @@ func table(rows [][]float64, width int) (kernel.Matrix, error) {
 		return kernel.Matrix{}, errMisfit
 	}
 	return kernel.Dense(slices.Concat(rows...), len(rows), width), nil
+}
+
+// AppendRow implements [data.RowTransform].
+func (p projection) AppendRow(dst, row []float64) []float64 {
+	for _, axis := range p.Axes {
+		sum := 0.0
+		for d, v := range row {
+			sum = math.FMA(axis[d], v-p.Mean[d], sum)
+		}
+		dst = append(dst, sum)
+	}
+	return dst
 }
 
 // Apply implements [data.Transform].

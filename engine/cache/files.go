@@ -1,0 +1,74 @@
+package cache
+
+import (
+	"context"
+	"encoding/hex"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/djherbis/times"
+	"github.com/zeebo/xxh3"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/parallel"
+)
+
+// A Stamp changes whenever one of some files does.
+type Stamp struct {
+	Digest  string
+	settled bool // No file is so new that a change could leave its times as they are.
+}
+
+// StampOf looks at files without reading them.
+func StampOf(all []plugins.File) (Stamp, error) {
+	const clockGrain = 2 * time.Second
+	facts, settled := make([]any, 0, len(all)), true
+	for _, file := range all {
+		info, err := os.Stat(file.Path)
+		if err != nil {
+			return Stamp{}, err
+		}
+		path, _ := filepath.Abs(file.Path)
+		changed := info.ModTime()
+		if t := times.Get(info); t.HasChangeTime() { // Unlike the other, no program can set this one back.
+			changed = t.ChangeTime()
+		}
+		facts = append(facts, []any{path, file.Name, info.Size(), info.ModTime().UnixNano(), changed.UnixNano()})
+		settled = settled && time.Since(changed) > clockGrain
+	}
+	return Stamp{plugins.Digest(facts), settled}, nil
+}
+
+// DigestFiles hashes files' names and contents. It reads them only if their stamp is new.
+func (c Cache) DigestFiles(ctx context.Context, all []plugins.File) (digest string, stamp Stamp, err error) {
+	if stamp, err = StampOf(all); err != nil || c.Get(ctx, files+stamp.Digest, &digest) {
+		return digest, stamp, err
+	}
+	digests := make([]any, len(all))
+	err = parallel.Each(ctx, len(all), func(i int) error {
+		one, err := digestFile(ctx, all[i].Path)
+		digests[i] = []any{all[i].Name, one}
+		return err
+	})
+	if digest = plugins.Digest(digests); err == nil && stamp.settled {
+		_ = c.Put(ctx, files+stamp.Digest, digest) // It only saves time.
+	}
+	return digest, stamp, err
+}
+
+func digestFile(ctx context.Context, path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	hash := xxh3.New128()
+	for copied := int64(1); copied > 0 && err == nil; {
+		if copied, err = io.Copy(hash, io.LimitReader(f, 1<<26)); err == nil {
+			err = ctx.Err()
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil)), err
+}

@@ -1,0 +1,107 @@
+// Package cli owns the command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baum-pipelines/baum/engine"
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/schema"
+)
+
+// version is set when a release is built.
+var version string
+
+// Version names this build.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+// Main runs baum with some blocks, and exits.
+func Main(registry plugins.Registry) {
+	root := &cobra.Command{
+		Use: "baum", Short: "Train Gaussians, mixtures and hidden Markov models from a pipeline in HCL",
+		Example: "  baum init data.csv             write a pipeline for your data\n" +
+			"  baum run --report report.html  run it, and draw the results\n" +
+			"  baum docs model gmm            explain a block",
+	}
+	root.AddCommand(RunCommand(registry, nil), validateCommand(registry), planCommand(registry), showCommand(registry), outputCommand(registry),
+		diffCommand(), fmtCommand(), graphCommand(registry), cacheCommand(), docsCommand(registry), versionCommand())
+	for _, d := range registry {
+		if d.Command != nil {
+			root.AddCommand(d.Command(registry))
+		}
+	}
+	os.Exit(Execute(root))
+}
+
+// An exit ends a command that has already said why.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprint("exit status ", int(e)) }
+
+func exitWith(r *engine.Report) error {
+	if code := r.ExitCode(); code != 0 {
+		return exit(code)
+	}
+	return nil
+}
+
+// usageError is a mistake in the command line.
+type usageError struct{ error }
+
+// Execute runs a command line, and returns the exit status.
+func Execute(root *cobra.Command) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // A second interrupt kills.
+	started := false
+	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, Version()
+	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+		err := kernel.UseEnvironment()
+		started = err == nil
+		return err
+	}
+	command, err := root.ExecuteContextC(ctx)
+	if code, ok := errors.AsType[exit](err); ok || err == nil {
+		return int(code)
+	}
+	if ctx.Err() != nil {
+		return (&engine.Report{Status: engine.Interrupted}).ExitCode()
+	}
+	if _, usage := errors.AsType[usageError](err); started && !usage {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		return 1
+	}
+	fmt.Fprintf(os.Stderr, "Error: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
+	if slices.Contains(os.Args, "--json") && command.Flag("json") != nil {
+		r := engine.NewReport(nil)
+		r.Add(engine.Invalid, schema.Placeless("Invalid command line", "%v.", err))
+		_ = writeJSON(os.Stdout, r)
+	}
+	return 2
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version, and the kernels in use", Args: cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintf(c.OutOrStdout(), "baum %s (%s, %s/%s, %s kernels)\n", Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, kernel.Active())
+			return err
+		},
+	}
+}

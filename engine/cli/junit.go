@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/jstemmer/go-junit-report/v2/junit"
+
+	"github.com/baum-pipelines/baum/engine"
+	"github.com/baum-pipelines/baum/plugins"
+)
+
+// writeJUnit makes a test of each stage and each check, and of each error that is about neither.
+func writeJUnit(path string, r *engine.Report) error {
+	errors := map[string]*junit.Result{}
+	for _, d := range r.Diagnostics {
+		if d.Severity == "error" && errors[d.Address] == nil {
+			errors[d.Address] = &junit.Result{Message: d.Summary + ": " + d.Detail}
+		}
+	}
+	suite := junit.Testsuite{Name: "baum"}
+	add := func(class, address, status string, seconds float64) {
+		test := junit.Testcase{Name: address, Classname: class, Time: fmt.Sprintf("%.3f", seconds), Failure: errors[address]}
+		if delete(errors, address); status == engine.Skipped {
+			test.Skipped = &junit.Result{Message: "A stage that it needs did not finish."}
+		}
+		suite.AddTestcase(test)
+	}
+	total := 0.0
+	for _, stage := range r.Stages {
+		add("stage", stage.Address, stage.Status, stage.Seconds)
+		total += stage.Seconds
+	}
+	for _, check := range r.Checks {
+		add("check", "check."+check.Name, check.Status, 0)
+	}
+	for _, d := range r.Diagnostics {
+		if d.Severity == "error" && errors[d.Address] != nil {
+			suite.AddTestcase(junit.Testcase{Name: d.Summary, Classname: "pipeline", Failure: &junit.Result{Message: d.Detail}})
+		}
+	}
+	if r.Status == engine.Interrupted {
+		suite.AddTestcase(junit.Testcase{Name: "run", Classname: "pipeline", Error: &junit.Result{Message: "The run was interrupted."}})
+	}
+	var suites junit.Testsuites
+	suite.Time = fmt.Sprintf("%.3f", total)
+	suites.AddSuite(suite)
+	return plugins.WriteFile(path, suites.WriteXML)
+}

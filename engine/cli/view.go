@@ -1,0 +1,222 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/baum-pipelines/baum/engine"
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/data"
+)
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func isTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// A view prints a report for people: results to standard output, and the rest to standard error.
+type view struct {
+	out, errors io.Writer
+	files       map[string]*hcl.File
+	colour      bool
+}
+
+func newView(c *cobra.Command, job *engine.Job) view {
+	return view{c.OutOrStdout(), c.ErrOrStderr(), job.Pipeline.Files, isTerminal(c.ErrOrStderr()) && os.Getenv("NO_COLOR") == ""}
+}
+
+func (v view) diagnostics(r *engine.Report) {
+	const mostWarnings = 10
+	writer, warnings := hcl.NewDiagnosticTextWriter(v.errors, v.files, 110, v.colour), 0
+	for _, d := range r.Diagnostics {
+		if d.Source.Severity == hcl.DiagWarning {
+			if warnings++; warnings <= mostWarnings {
+				fmt.Fprintf(v.errors, "%s %s: %s\n\n", v.paint("33", "Warning:"), d.Summary, d.Detail)
+			}
+		}
+	}
+	if warnings > mostWarnings {
+		fmt.Fprintf(v.errors, "There are %d more warnings; --json lists them all.\n\n", warnings-mostWarnings)
+	}
+	for _, d := range r.Diagnostics {
+		if d.Source.Severity == hcl.DiagError {
+			_ = writer.WriteDiagnostic(d.Source)
+		}
+	}
+}
+
+func (v view) paint(code, text string) string {
+	if v.colour {
+		return "\x1b[" + code + "m" + text + "\x1b[0m"
+	}
+	return text
+}
+
+func (v view) run(r *engine.Report, took time.Duration) {
+	if len(r.Stages) > 0 {
+		fmt.Fprintln(v.errors)
+	}
+	v.diagnostics(r)
+	if r.Status == engine.Invalid {
+		return
+	}
+	v.values(r.OutputNames, r.Outputs)
+	stages, checks := map[string]int{}, map[string]int{}
+	for _, stage := range r.Stages {
+		stages[stage.Status]++
+	}
+	for _, check := range r.Checks {
+		checks[check.Status]++
+	}
+	verdict := v.paint("31", map[string]string{engine.Interrupted: "Interrupted", engine.Drifted: "Drifted"}[r.Status])
+	if r.Status == engine.OK {
+		verdict = v.paint("32", "Done")
+	} else if r.Status == engine.StageFailed || r.Status == engine.CheckFailed {
+		verdict = v.paint("31", "Failed")
+	}
+	fmt.Fprintf(v.errors, "\n%s in %s.%s%s\n", verdict, seconds(took.Seconds()),
+		counts("Stages", stages, engine.Ran, engine.Cached, engine.Failed, engine.Skipped), counts("Checks", checks, engine.Passed, engine.Failed, engine.Skipped))
+}
+
+func counts(title string, byStatus map[string]int, order ...string) string {
+	var parts []string
+	for _, status := range order {
+		if byStatus[status] > 0 {
+			parts = append(parts, fmt.Sprint(byStatus[status], " ", status))
+		}
+	}
+	if parts == nil {
+		return ""
+	}
+	return " " + title + ": " + strings.Join(parts, ", ") + "."
+}
+
+func seconds(count float64) string {
+	if count < 60 {
+		return fmt.Sprintf("%.2fs", count)
+	}
+	return (time.Duration(count) * time.Second).String()
+}
+
+func (v view) plan(r *engine.Report) {
+	table, statuses := tabwriter.NewWriter(v.out, 0, 0, 2, ' ', 0), map[string]int{}
+	words := map[string]string{engine.Stale: "will run", engine.Waiting: "may run"}
+	for _, stage := range r.Stages {
+		status := cmp.Or(words[stage.Status], stage.Status)
+		if statuses[status]++; stage.Status != engine.Cached {
+			fmt.Fprintf(table, "%s\t%s\t%s\n", status, stage.Address, stage.Reason)
+		}
+	}
+	table.Flush()
+	fmt.Fprintln(v.out, strings.TrimSpace(cmp.Or(counts("Stages", statuses, "will run", "may run", engine.Cached, engine.Failed), "There are no stages.")))
+}
+
+func (v view) values(names []string, values map[string]any) {
+	for _, name := range names {
+		writeValue(v.out, "", name, values[name])
+	}
+}
+
+// printable keeps a user's text from steering the terminal.
+func printable(text string) string {
+	if text == "" || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+func sortedKeys(object map[string]any) []string {
+	return slices.SortedFunc(maps.Keys(object), data.CompareText)
+}
+
+// inline writes a value that needs no more than a line.
+func inline(tree any) (text string, ok bool) {
+	switch v := tree.(type) {
+	case map[string]any:
+		return "{}", len(v) == 0
+	case string:
+		return strconv.Quote(v), true
+	}
+	items, isList := plugins.Items(tree)
+	if !isList {
+		return plugins.Brief(tree), true
+	}
+	texts := make([]string, len(items))
+	for i, item := range items {
+		if _, nested := plugins.Items(item); nested {
+			return "", false
+		}
+		if texts[i], ok = inline(item); !ok {
+			return "", false
+		}
+	}
+	return "[" + strings.Join(texts, ", ") + "]", true
+}
+
+func writeValue(w io.Writer, indent, name string, tree any) {
+	if text, ok := inline(tree); ok {
+		fmt.Fprintf(w, "%s%s = %s\n", indent, printable(name), text)
+		return
+	}
+	fmt.Fprintf(w, "%s%s:\n", indent, printable(name))
+	object, _ := tree.(map[string]any)
+	if writeTable(w, indent+"  ", object) {
+		return
+	}
+	for _, key := range sortedKeys(object) {
+		writeValue(w, indent+"  ", key, object[key])
+	}
+	items, _ := plugins.Items(tree)
+	for i, item := range items {
+		writeValue(w, indent+"  ", fmt.Sprintf("[%d]", i), item)
+	}
+}
+
+// writeTable writes objects of numbers that all have the same keys, such as a confusion matrix, as a table.
+func writeTable(w io.Writer, indent string, rows map[string]any) bool {
+	var columns []string
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
+	lines := []string{""}
+	for _, name := range sortedKeys(rows) {
+		cells, isObject := rows[name].(map[string]any)
+		if columns == nil {
+			columns = sortedKeys(cells)
+		}
+		if !isObject || len(columns) == 0 || !slices.Equal(columns, sortedKeys(cells)) {
+			return false
+		}
+		lines = append(lines, printable(name)+"\t")
+		lines[0] = "\t"
+		for _, column := range columns {
+			if _, isNumber := cells[column].(float64); !isNumber && cells[column] != nil {
+				return false
+			}
+			lines[0] += printable(column) + "\t"
+			lines[len(lines)-1] += plugins.Brief(cells[column]) + "\t"
+		}
+	}
+	for i := 0; len(rows) > 0 && i < len(lines); i++ {
+		fmt.Fprintln(table, indent[2:]+lines[i])
+	}
+	return table.Flush() == nil && len(rows) > 0
+}

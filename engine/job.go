@@ -1,0 +1,158 @@
+// Package engine owns how a pipeline runs: its graph, the schedule, the cache, the lock file and the trace. It knows
+// no model.
+package engine
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/baum-pipelines/baum/engine/cache"
+	"github.com/baum-pipelines/baum/engine/lock"
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/schema"
+)
+
+// Options say what to run, and how.
+type Options struct {
+	Path           string
+	Vars, VarFiles []string
+	Targets        []string
+	Jobs           int         // how many stages may run at once
+	Store          cache.Store // nil for no cache
+	// Locked recomputes everything, and compares it with the lock file.
+	Locked bool
+	// Static says that no stage will run, so variables need no values.
+	Static   bool
+	Listener Listener
+
+	// Sources stands for the files at Path, and Settings for all the variables' values.
+	Sources  map[string][]byte
+	Settings []schema.Setting
+	// Plugins starts the executables that plugin blocks name. If it is nil, none is started.
+	Plugins PluginHost
+	// Delegate has another machine put a stage's entry into the store. If it is nil, stages run here.
+	Delegate func(ctx context.Context, stage *Stage, observer plugins.Observer) (done bool, err error)
+}
+
+// A PluginHost adds to a registry the blocks of a plugin's executable.
+type PluginHost interface {
+	Start(registry plugins.Registry, name, dir string, plugin schema.Plugin) (_ plugins.Registry, checksum string, err error)
+}
+
+// A Job is a pipeline that is ready to run.
+type Job struct {
+	Options
+	Pipeline *schema.Pipeline
+	Registry plugins.Registry
+
+	evaluator *schema.Evaluator
+	blocks    []*schema.Block // that the targets need
+	cache     cache.Cache
+	checksums map[string]string // of the plugins
+	code      func() (string, error)
+}
+
+// Load reads a pipeline, and finds every mistake that can be found without data. The job has its Pipeline even then.
+func Load(ctx context.Context, registry plugins.Registry, options Options) (*Job, hcl.Diagnostics) {
+	j := &Job{Options: options, Pipeline: &schema.Pipeline{}, Registry: registry, cache: cache.Cache{Store: options.Store}, checksums: map[string]string{}}
+	if j.Listener == nil {
+		j.Listener = deaf{}
+	}
+	dir := j.Path
+	if j.Sources == nil {
+		var err error
+		if dir, j.Sources, err = schema.Sources(j.Path); err != nil {
+			return j, hcl.Diagnostics{schema.Placeless("No pipeline", "%v.", err)}
+		}
+	}
+	var diagnostics, more hcl.Diagnostics
+	if j.Pipeline, diagnostics = schema.Parse(dir, j.Sources); diagnostics.HasErrors() {
+		return j, diagnostics
+	}
+	if j.Settings == nil {
+		j.Settings, diagnostics = j.Pipeline.Settings(j.VarFiles, j.Vars)
+	}
+	if more = j.startPlugins(); more.HasErrors() {
+		return j, append(diagnostics, more...)
+	}
+	diagnostics = append(diagnostics, j.Pipeline.Link(j.Registry)...)
+	j.evaluator, more = j.Pipeline.Evaluator(j.Settings, !j.Static)
+	diagnostics, j.blocks = append(diagnostics, more...), j.Pipeline.Blocks
+	validation := j.newWalk(validating)
+	validation.run(ctx)
+	j.code = sync.OnceValues(func() (string, error) { return j.identify(ctx) })
+	return j, tidy(append(append(diagnostics, validation.diagnostics...), j.aim()...))
+}
+
+func (j *Job) startPlugins() (diagnostics hcl.Diagnostics) {
+	if len(j.Pipeline.Plugins) == 0 {
+		return nil
+	}
+	// A plugin's path may use variables, which must be known before the rest can be linked.
+	early, _ := schema.Parse(j.Pipeline.Dir, j.Sources)
+	early.Link(j.Registry)
+	evaluator, _ := early.Evaluator(j.Settings, false)
+	for _, b := range j.Pipeline.Plugins {
+		var plugin schema.Plugin
+		if mistakes := evaluator.Constants(b, &plugin); mistakes != nil || j.Plugins == nil {
+			diagnostics = append(diagnostics, mistakes...)
+			continue
+		}
+		registry, checksum, err := j.Plugins.Start(j.Registry, b.Name, j.Pipeline.Dir, plugin)
+		if diagnostics = append(diagnostics, b.Explain("Plugin "+b.Name+" cannot be used", err)...); err == nil {
+			j.Registry, j.checksums[b.Name] = registry, checksum
+		}
+	}
+	return diagnostics
+}
+
+// aim keeps only the blocks that the targets need.
+func (j *Job) aim() (diagnostics hcl.Diagnostics) {
+	var targets []*schema.Block
+	for _, target := range j.Targets {
+		address, _, _ := strings.Cut(target, "[")
+		if b := j.Pipeline.Find(address); b != nil {
+			targets = append(targets, b)
+		} else {
+			diagnostics = append(diagnostics, schema.Placeless("Unknown address", "The pipeline has no %s.%s", address, plugins.Suggest(address, j.Pipeline.Addresses())))
+		}
+	}
+	if len(j.Targets) > 0 {
+		j.blocks = j.Pipeline.Needed(targets)
+	}
+	return diagnostics
+}
+
+// identify hashes the code that runs the stages.
+func (j *Job) identify(ctx context.Context) (string, error) {
+	if j.Store == nil {
+		return "", nil
+	}
+	executable, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	digest, _, err := j.cache.DigestFiles(ctx, []plugins.File{{Path: executable}})
+	return plugins.Digest(digest, j.checksums), err
+}
+
+// Code hashes the executable and the plugins.
+func (j *Job) Code() (string, error) { return j.code() }
+
+// readLock returns the lock file, or an empty one if there is none.
+func (j *Job) readLock() (*lock.File, error) {
+	f, err := lock.Read(lock.PathFor(j.Path))
+	if err == nil {
+		return f, nil
+	}
+	if errors.Is(err, fs.ErrNotExist) && !j.Locked {
+		err = nil
+	}
+	return &lock.File{}, err
+}

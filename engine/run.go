@@ -1,0 +1,166 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+
+	"github.com/baum-pipelines/baum/engine/lock"
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/schema"
+)
+
+// Run runs the stages that the cache lacks, and then writes the lock file or compares with it.
+func (j *Job) Run(ctx context.Context) *Report {
+	ctx, span := tracer.Start(ctx, "baum run")
+	defer span.End()
+	old, err := j.readLock()
+	if err != nil && (j.Locked || errors.Is(err, lock.ErrNewer)) {
+		r := NewReport(nil)
+		r.Add(Invalid, schema.Placeless("The lock file cannot be read", "%v.", err))
+		return r
+	}
+	r := j.Execute(ctx)
+	switch current := j.record(r, old); {
+	case r.Status != OK && r.Status != CheckFailed:
+	case j.Locked:
+		j.compare(r, old, current)
+	default:
+		if err := current.Write(lock.PathFor(j.Path)); err != nil {
+			r.Add(OK, Warning("The lock file cannot be written", err))
+		}
+	}
+	span.SetAttributes(attribute.String("baum.status", r.Status), attribute.Int("baum.stages", len(r.Stages)), attribute.String("baum.kernels", kernel.Active()))
+	if r.Status != OK {
+		span.SetStatus(codes.Error, r.Status)
+	}
+	return r
+}
+
+// Execute runs the stages, and leaves the lock file alone. Once interrupted, it waits only a moment for them to stop.
+func (j *Job) Execute(ctx context.Context) *Report {
+	const grace = 600 * time.Millisecond
+	w, done := j.newWalk(running), make(chan struct{})
+	go func() {
+		defer close(done)
+		w.run(ctx)
+	}()
+	select {
+	case <-done:
+	case <-ctx.Done():
+		select {
+		case <-done:
+		case <-time.After(grace):
+		}
+	}
+	r := w.summarize()
+	if ctx.Err() != nil {
+		r.Status = Interrupted
+	}
+	j.checkTargets(r)
+	return r
+}
+
+func (j *Job) checkTargets(r *Report) {
+	for _, target := range j.Targets {
+		if strings.Contains(target, "[") && r.Status == OK && !slices.ContainsFunc(r.Stages, func(s *Stage) bool { return Names(target, s.Address) || s.Status == Waiting }) {
+			r.Add(Invalid, schema.Placeless("Unknown address", "The block has no instance %s.", target))
+		}
+	}
+}
+
+// record makes a run's lock file. A run with targets keeps the old one's word on the rest.
+func (j *Job) record(r *Report, old *lock.File) *lock.File {
+	f := &lock.File{Architecture: runtime.GOARCH, Plugins: j.checksums, Outputs: map[string]any{}, Stages: map[string]lock.Stage{}}
+	if len(j.Targets) > 0 {
+		maps.Copy(f.Outputs, old.Outputs)
+		maps.Copy(f.Stages, old.Stages)
+	}
+	maps.Copy(f.Outputs, r.Outputs)
+	for _, stage := range r.Stages {
+		record := stage.record
+		record.Digest = stage.Digest
+		f.Stages[stage.Address] = record
+	}
+	return f
+}
+
+// otherArchitecture is how far outputs may differ from those of another GOARCH, whose last bits are its own.
+const otherArchitecture = 1e-6
+
+func (j *Job) compare(r *Report, old, current *lock.File) {
+	drift := func(b *schema.Block, address, format string, values ...any) {
+		d := schema.Placeless(address+" drifted from the lock file", format+" If that is meant, run without --locked and commit the lock file.", values...)
+		if d.Extra = address; b != nil {
+			d.Subject = &b.Range
+		}
+		r.Add(Drifted, d)
+	}
+	tolerance := otherArchitecture
+	if old.Architecture == current.Architecture {
+		tolerance = 0
+		for _, stage := range r.Stages {
+			if before, now := old.Stages[stage.Address], current.Stages[stage.Address]; before.Digest != now.Digest {
+				drift(stage.Block, stage.Address, "It is the first stage whose result differs: %s.", j.explain(now, before, old, "its arguments and files are the same, so the code or a carried column differs"))
+				return
+			}
+		}
+	}
+	for _, address := range slices.Sorted(maps.Keys(old.Stages)) {
+		if _, kept := current.Stages[address]; !kept {
+			drift(nil, address, "The pipeline no longer has it.")
+			return
+		}
+	}
+	for _, d := range lock.Compare(old.Outputs, current.Outputs, tolerance) {
+		drift(nil, "output."+d.Name, "It was %s, and is %s.", plugins.Brief(d.Old), plugins.Brief(d.New))
+		return
+	}
+}
+
+// explain says why a stage is not as the lock file has it.
+func (j *Job) explain(now, before lock.Stage, old *lock.File, otherwise string) string {
+	switch changes := now.Changes(before); {
+	case before.Digest == "":
+		return "it is new"
+	case changes != nil:
+		return strings.Join(changes, ", ")
+	case len(j.checksums)+len(old.Plugins) > 0 && !maps.Equal(j.checksums, old.Plugins):
+		return "a plugin changed"
+	}
+	return otherwise
+}
+
+// Plan finds what a run would take from the cache, and why it would run the rest. It runs only pure stages.
+func (j *Job) Plan(ctx context.Context) *Report {
+	w := j.newWalk(planning)
+	w.run(ctx)
+	r := w.summarize()
+	old, _ := j.readLock() // Without one, every stage is new.
+	unsettled := map[*schema.Block]bool{}
+	for _, stage := range r.Stages {
+		switch unsettled[stage.Block] = unsettled[stage.Block] || stage.Status != Cached; {
+		case stage.Status == Stale && stage.Reason == "":
+			stage.Reason = j.explain(stage.record, old.Stages[stage.Address], old, "the cache has no result for this build of baum and these files")
+		case stage.Status == Waiting:
+			var earlier []string
+			for _, need := range stage.Block.StagesNeeded() {
+				if unsettled[need] {
+					earlier = append(earlier, need.Address)
+				}
+			}
+			stage.Reason = fmt.Sprint("after ", strings.Join(earlier, ", "))
+		}
+	}
+	j.checkTargets(r)
+	return r
+}

@@ -1,0 +1,314 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/baum-pipelines/baum/engine/cache"
+	"github.com/baum-pipelines/baum/engine/lock"
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/schema"
+)
+
+// What can become of a stage.
+const (
+	Ran     = "ran"
+	Cached  = "cached"
+	Failed  = "failed"
+	Skipped = "skipped"
+	// Stale and Waiting are for plans: the stage would run, or might once an earlier one has.
+	Stale   = "stale"
+	Waiting = "waiting"
+)
+
+// A Stage is one instance of a block in one walk.
+type Stage struct {
+	Address string  `json:"address"`
+	Status  string  `json:"status"`
+	Seconds float64 `json:"seconds"`
+	Digest  string  `json:"digest"`
+	Reason  string  `json:"reason,omitempty"` // why a plan would run it
+
+	Block     *schema.Block  `json:"-"`
+	Arguments map[string]any `json:"-"`
+	Results   any            `json:"-"`
+	Key       string         `json:"-"`
+
+	record lock.Stage
+}
+
+// An execution is a stage on its way to a status.
+type execution struct {
+	*Stage
+	w           *walk
+	declaration *plugins.Declaration
+	provenance  string
+	files       []plugins.File // that it reads
+	stamp       cache.Stamp
+	writes      string
+}
+
+func (w *walk) execute(ctx context.Context, instance *schema.Instance) *Stage {
+	began := time.Now()
+	e := &execution{Stage: &Stage{Address: instance.Address, Status: Skipped, Block: instance.Block}, w: w, declaration: instance.Declaration}
+	bound, ready := e.evaluate(instance)
+	if ready && ctx.Err() == nil && (w.mode != validating || e.declaration.Pure) {
+		e.attempt(ctx, bound)
+	} else if w.mode == planning && e.Status == Skipped {
+		e.Status = Waiting
+	}
+	if e.Results == nil {
+		e.Results = plugins.Placeholder(e.declaration.Results)
+	}
+	for _, r := range plugins.References(e.Results) {
+		r.Address, r.Provenance = e.Address, e.provenance
+	}
+	if e.Seconds = time.Since(began).Seconds(); w.mode == running {
+		w.Listener.Finished(e.Stage)
+	}
+	return e.Stage
+}
+
+// evaluate checks the arguments, and reports whether they are all known.
+func (e *execution) evaluate(instance *schema.Instance) (bound any, ready bool) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			e.fail("Invalid expression", fmt.Errorf("an argument has no value: %v", fault))
+		}
+	}()
+	var diagnostics hcl.Diagnostics
+	e.Arguments, diagnostics = e.w.scope.Arguments(instance)
+	bound, err := e.declaration.Bind(e.Arguments)
+	if diagnostics = append(diagnostics, e.Block.Explain("Invalid argument", err)...); diagnostics.HasErrors() {
+		e.Status = Failed
+	}
+	e.w.report(e.Address, diagnostics...)
+	return bound, e.Status != Failed && !instance.Pending && plugins.Known(e.Arguments)
+}
+
+func (e *execution) fail(summary string, err error) {
+	e.Status, e.Results = Failed, nil
+	e.w.report(e.Address, e.Block.Explain(summary, err)...)
+}
+
+func (e *execution) attempt(ctx context.Context, bound any) {
+	if e.w.mode == validating {
+		if err := e.compute(ctx, plugins.Unobserved{}); err != nil {
+			e.fail("Invalid argument", err)
+		}
+		return
+	}
+	o := e.observe(ctx)
+	defer o.finish()
+	err := e.identify(o.ctx, bound)
+	switch {
+	case err != nil, e.recall(o.ctx):
+	case e.w.mode == planning:
+		if e.Status = Stale; e.declaration.Pure {
+			err = e.compute(ctx, plugins.Unobserved{})
+		}
+	default:
+		e.w.Listener.Started(e.Stage)
+		err = e.produce(o)
+	}
+	if err != nil && ctx.Err() == nil {
+		e.fail(e.Address+" failed", err)
+	}
+}
+
+// identify works out the cache key: the arguments, the files' contents and the code, and nothing else.
+func (e *execution) identify(ctx context.Context, bound any) error {
+	code, err := e.w.code()
+	if err != nil {
+		return err
+	}
+	arguments := maps.Clone(e.Arguments)
+	var sources []any
+	for _, r := range plugins.Leaves[*plugins.Reference](arguments) {
+		sources = append(sources, r.Provenance)
+	}
+	if reader, ok := bound.(plugins.Reader); ok {
+		if e.files, err = reader.Reads(e.w.Pipeline.Dir); err != nil {
+			return err
+		}
+	}
+	if e.files != nil {
+		if e.record.Inputs, e.stamp, err = e.w.cache.DigestFiles(ctx, e.files); err != nil {
+			return err
+		}
+		delete(arguments, "path")
+		sources = append(sources, e.record.Inputs, plugins.Digest(arguments))
+	}
+	carried := ""
+	e.provenance = plugins.Digest(sources)
+	if reader, ok := bound.(plugins.CarriedReader); ok && reader.ReadsCarried() {
+		carried = e.provenance
+	}
+	e.Key = plugins.Digest(code, e.declaration.String(), arguments, e.record.Inputs, carried)
+	if writer, ok := bound.(plugins.Writer); ok {
+		if e.writes = writer.Writes(e.w.Pipeline.Dir); e.writes != "" {
+			arguments["path"] = filepath.Base(e.writes) // The lock file does not say where the checkout is.
+		}
+	}
+	e.record.Type, e.record.Arguments = e.Block.Type, lock.Summarize(arguments)
+	return e.w.claimPaths(e)
+}
+
+// A claim is a stage's use of a file.
+type claim struct {
+	address string
+	writes  bool
+}
+
+// claimPaths keeps a stage from writing over a file that another reads or writes.
+func (w *walk) claimPaths(e *execution) (err error) {
+	files := e.files
+	if e.writes != "" {
+		files = []plugins.File{{Path: e.writes}}
+	}
+	w.locked(func() {
+		for _, file := range files {
+			path, _ := filepath.Abs(file.Path)
+			if other, taken := w.paths[path]; taken && e.writes != "" {
+				verb := map[bool]string{true: "writes", false: "reads"}[other.writes]
+				err = plugins.Invalid("path", "would replace %s, which %s %s; choose another name", file.Path, other.address, verb)
+			} else if !taken {
+				w.paths[path] = claim{e.Address, e.writes != ""}
+			}
+		}
+	})
+	return err
+}
+
+// recall takes the results from the cache, if they are there and any file that the stage wrote is as it left it.
+func (e *execution) recall(ctx context.Context) bool {
+	var entry cache.Entry
+	if e.w.Locked || !e.w.cache.Get(ctx, cache.Results+e.Key, &entry) {
+		return false
+	}
+	if written, _ := e.written(ctx); written != entry.Written {
+		e.Reason = "its file was deleted or edited"
+		return false
+	}
+	e.Status = Cached
+	e.adopt(ctx, entry)
+	return true
+}
+
+func (e *execution) adopt(ctx context.Context, entry cache.Entry) {
+	// Data sets and tables are cheap to make and large to keep, so they are made again if a later stage needs them.
+	remade := sync.OnceValues(func() (any, error) { return e.call(ctx, plugins.Unobserved{}) })
+	e.Digest, e.Results = entry.Digest, cache.Unpack(entry.Results, e.w.Registry, func(digest string) (plugins.Product, error) {
+		results, err := remade()
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s", e.Address, err.Error())
+		}
+		for _, r := range plugins.References(results) {
+			if r.Digest == digest {
+				return r.Load()
+			}
+		}
+		return nil, fmt.Errorf("%s no longer gives its cached result; run again once its files stop changing", e.Address)
+	})
+	e.warn(entry.Warnings)
+}
+
+func (e *execution) warn(messages []string) {
+	for _, message := range messages {
+		warning := e.Block.Explain(e.Address, errors.New(message))[0]
+		warning.Severity = hcl.DiagWarning
+		e.w.report(e.Address, warning)
+	}
+}
+
+func (e *execution) written(ctx context.Context) (string, error) {
+	if e.writes == "" {
+		return "", nil
+	}
+	digest, _, err := e.w.cache.DigestFiles(ctx, []plugins.File{{Path: e.writes}})
+	return digest, err
+}
+
+func (e *execution) call(ctx context.Context, observer plugins.Observer) (any, error) {
+	arguments, err := plugins.Products(e.Arguments)
+	if err != nil {
+		return nil, err
+	}
+	return e.declaration.Run(ctx, &plugins.Run{Dir: e.w.Pipeline.Dir, Registry: e.w.Registry, Observer: observer}, arguments)
+}
+
+func (e *execution) compute(ctx context.Context, observer plugins.Observer) (err error) {
+	if e.Results, err = e.call(ctx, observer); err == nil {
+		e.Digest = plugins.Digest(described(e.Results))
+	}
+	return err
+}
+
+// described spells out each reference, so that a digest covers its attributes too.
+func described(results any) any {
+	return plugins.Rewrite(results, func(node any) any {
+		if r, ok := node.(*plugins.Reference); ok {
+			return []any{r.Digest, described(r.Attributes)}
+		}
+		return node
+	})
+}
+
+// produce runs the stage, here or elsewhere, and keeps its results.
+func (e *execution) produce(o *observer) error {
+	if e.w.Delegate != nil && e.files == nil && e.writes == "" && !e.declaration.Pure {
+		if done, err := e.w.Delegate(o.ctx, e.Stage, o); done || err != nil {
+			return e.collect(o.ctx, err)
+		}
+	}
+	if err := e.compute(o.ctx, o); err != nil {
+		return err
+	}
+	written, err := e.written(o.ctx)
+	if err != nil {
+		return err
+	}
+	if written != "" {
+		e.Digest = written
+	}
+	if stamp, _ := cache.StampOf(e.files); e.files != nil && stamp.Digest != e.stamp.Digest {
+		return errors.New("its files changed while they were read; run again")
+	}
+	e.Status = Ran
+	slices.Sort(o.warnings)
+	if e.warn(o.warnings); e.w.Store == nil {
+		return nil
+	}
+	if err := e.w.cache.Put(o.ctx, cache.Results+e.Key, cache.Entry{Address: e.Address, Digest: e.Digest, Results: cache.Pack(e.Results), Warnings: o.warnings, Written: written}); err != nil {
+		e.w.report("", &hcl.Diagnostic{Severity: hcl.DiagWarning, Summary: "The cache cannot be written", Detail: "The next run will repeat this work: " + rootCause(err).Error() + "."})
+	}
+	o.dropCheckpoints()
+	return nil
+}
+
+func (e *execution) collect(ctx context.Context, err error) error {
+	var entry cache.Entry
+	if err == nil && !e.w.cache.Get(ctx, cache.Results+e.Key, &entry) {
+		err = errors.New("a worker ran it, but its result is not in the store")
+	}
+	if err == nil {
+		e.Status = Ran
+		e.adopt(ctx, entry)
+	}
+	return err
+}
+
+func rootCause(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}

@@ -1,0 +1,225 @@
+package schema
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/baum-pipelines/baum/plugins"
+)
+
+// An Evaluator is a pipeline with its variables. It remembers what no stage's result can change, so that validation
+// and the run do not both work it out.
+type Evaluator struct {
+	Seed uint64
+
+	pipeline *Pipeline
+	root     *hcl.EvalContext
+	fixed    sync.Map // a block's value, or an argument's tree
+}
+
+// Evaluator sets the variables. Unless they are required, those without a value are unknown.
+func (p *Pipeline) Evaluator(settings []Setting, required bool) (*Evaluator, hcl.Diagnostics) {
+	e := &Evaluator{pipeline: p, root: &hcl.EvalContext{Functions: functions(p.Dir), Variables: map[string]cty.Value{}}}
+	diagnostics := e.variables(settings, required)
+	if p.settings != nil {
+		var s struct {
+			Seed uint64 `baum:"seed"`
+		}
+		diagnostics = append(diagnostics, e.Constants(p.settings, &s)...)
+		e.Seed = s.Seed
+	}
+	return e, diagnostics
+}
+
+// Constants binds the arguments of a block that may refer only to variables.
+func (e *Evaluator) Constants(b *Block, dst any) hcl.Diagnostics {
+	constant := *b
+	constant.Needs = slices.DeleteFunc(slices.Clone(e.pipeline.Blocks), func(b *Block) bool { return b.Kind != Variable })
+	s := e.Scope()
+	tree, diagnostics := s.body(b.body, nil, s.context(&constant))
+	if diagnostics.HasErrors() {
+		return diagnostics
+	}
+	return b.Explain("Invalid argument", plugins.Bind(tree, dst))
+}
+
+// Explain turns errors into diagnostics, each at the argument that it blames.
+func (b *Block) Explain(summary string, err error) (diagnostics hcl.Diagnostics) {
+	for _, one := range plugins.Each(err) {
+		place, detail := b.Range, one.Error()
+		if argument, ok := errors.AsType[*plugins.ArgumentError](one); ok {
+			place = b.Locate(argument.Path)
+		}
+		if !strings.HasSuffix(detail, ".") && !strings.HasSuffix(detail, "?") {
+			detail += "."
+		}
+		diagnostics = append(diagnostics, Mistake(place, summary, "%s", detail))
+	}
+	return diagnostics
+}
+
+// A Scope holds the blocks' values in one walk over the graph. Blocks that do not need each other may use it at once.
+type Scope struct {
+	*Evaluator
+	values sync.Map
+}
+
+// Scope starts a walk.
+func (e *Evaluator) Scope() *Scope { return &Scope{Evaluator: e} }
+
+// context holds only what a block refers to, so that its cost does not grow with the pipeline.
+func (s *Scope) context(b *Block) *hcl.EvalContext {
+	byKind := map[string]map[string]cty.Value{}
+	for _, need := range b.Needs {
+		value, found := s.fixed.Load(need)
+		if !found {
+			value, found = s.values.Load(need)
+		}
+		if !found {
+			value = cty.DynamicVal
+		}
+		if byKind[need.Kind] == nil {
+			byKind[need.Kind] = map[string]cty.Value{}
+		}
+		byKind[need.Kind][need.Name] = value.(cty.Value)
+	}
+	context := s.root.NewChild()
+	context.Variables = map[string]cty.Value{}
+	for kind, values := range byKind {
+		context.Variables[kind] = cty.ObjectVal(values)
+	}
+	return context
+}
+
+// isFixed reports whether an expression refers only to variables, and to local values that do the same.
+func (s *Scope) isFixed(expression hcl.Expression) bool {
+	return !slices.ContainsFunc(expression.Variables(), func(traversal hcl.Traversal) bool {
+		_, fixed := s.fixed.Load(s.pipeline.Find(traversal.RootName() + "." + secondName(traversal)))
+		return !fixed
+	})
+}
+
+// evaluate gives an unknown value for a mistake, so that nothing else reports it again.
+func evaluate(expression hcl.Expression, context *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	value, diagnostics := expression.Value(context)
+	if diagnostics == nil {
+		return value, nil
+	}
+	var kept hcl.Diagnostics
+	for _, d := range diagnostics {
+		if d.Summary == "Unsupported attribute" || d.Summary == "Invalid index" {
+			d.Detail += suggestKey(d)
+		}
+		if d.Summary != "Call to unknown function" && !isUnresolved(d) {
+			kept = append(kept, &hcl.Diagnostic{Severity: d.Severity, Summary: d.Summary, Detail: d.Detail, Subject: d.Subject})
+		}
+	}
+	return cty.DynamicVal, kept
+}
+
+// isUnresolved knows the mistakes that linking has reported in better words.
+func isUnresolved(d *hcl.Diagnostic) bool {
+	reference, ok := d.Expression.(*hclsyntax.ScopeTraversalExpr)
+	if !ok || d.EvalContext == nil {
+		return false
+	}
+	root := reference.Traversal.RootName()
+	for context := d.EvalContext; context != nil; context = context.Parent() {
+		if value, found := context.Variables[root]; found {
+			linked := context.Parent() != nil && context.Parent().Parent() == nil
+			return linked && !value.Type().HasAttribute(secondName(reference.Traversal))
+		}
+	}
+	return true
+}
+
+// suggestKey follows a traversal to the object that lacks its next name.
+func suggestKey(d *hcl.Diagnostic) string {
+	var value cty.Value
+	var steps hcl.Traversal
+	switch expression := d.Expression.(type) {
+	case *hclsyntax.ScopeTraversalExpr:
+		value, _ = expression.Traversal[:1].TraverseAbs(d.EvalContext)
+		steps = expression.Traversal[1:]
+	case *hclsyntax.RelativeTraversalExpr:
+		value, _ = expression.Source.Value(d.EvalContext)
+		steps = expression.Traversal
+	}
+	for _, step := range steps {
+		next, diagnostics := step.TraversalStep(value)
+		if diagnostics.HasErrors() && value.Type().IsObjectType() {
+			names := slices.DeleteFunc(slices.Sorted(maps.Keys(value.Type().AttributeTypes())), func(name string) bool { return name == handle })
+			return plugins.Suggest(secondName(hcl.Traversal{nil, step}), names)
+		}
+		value = next
+	}
+	return ""
+}
+
+// Value works out a local value or an output.
+func (s *Scope) Value(b *Block) (tree any, diagnostics hcl.Diagnostics) {
+	attribute := b.body.Attributes["value"]
+	if _, done := s.fixed.Load(b); done || attribute == nil {
+		return plugins.Unknown{}, nil
+	}
+	value, diagnostics := evaluate(attribute.Expr, s.context(b))
+	if b.Kind == Output {
+		return treeOf(value), diagnostics
+	}
+	if s.values.Store(b, value); diagnostics == nil && s.isFixed(attribute.Expr) {
+		s.fixed.Store(b, value)
+	}
+	return nil, diagnostics
+}
+
+// A Verdict is the outcome of a condition.
+type Verdict struct {
+	Known, Holds bool
+	Message      string
+}
+
+// Check works out a check.
+func (s *Scope) Check(b *Block) (Verdict, hcl.Diagnostics) { return judge(b.body, s.context(b)) }
+
+func judge(body *hclsyntax.Body, context *hcl.EvalContext) (Verdict, hcl.Diagnostics) {
+	condition, message := body.Attributes["condition"], body.Attributes["error_message"]
+	if condition == nil {
+		return Verdict{}, nil
+	}
+	value, diagnostics := evaluate(condition.Expr, context)
+	value, err := convert.Convert(value, cty.Bool)
+	if err != nil || value.IsNull() {
+		return Verdict{}, hcl.Diagnostics{Mistake(condition.Expr.Range(), "Invalid condition", "A condition must be true or false.")}
+	}
+	v := Verdict{Known: value.IsKnown(), Holds: value.IsKnown() && value.True()}
+	if v.Holds {
+		return v, diagnostics
+	}
+	if message != nil {
+		text, mistakes := evaluate(message.Expr, context)
+		diagnostics = append(diagnostics, mistakes...)
+		_ = plugins.Bind(treeOf(text), &v.Message) // Anything but text leaves the default.
+	}
+	v.Message = cmp.Or(v.Message, "The condition does not hold.")
+	return v, diagnostics
+}
+
+// mentions reports whether a word occurs anywhere in the pipeline.
+func (p *Pipeline) mentions(word string) bool {
+	for _, file := range p.Files {
+		if bytes.Contains(file.Bytes, []byte(word)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,216 @@
+package command
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/spf13/cobra"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/stages/source"
+)
+
+// Init is baum init.
+func Init(registry plugins.Registry) *cobra.Command {
+	var d draft
+	var output string
+	c := &cobra.Command{
+		Use: "init DATA", Short: "Write a pipeline for your data", Args: cobra.ExactArgs(1),
+		Long: "Looks at the columns of a file or folder, and writes a commented pipeline that runs as it stands.\n" +
+			"With a label it trains and evaluates a classifier, and without one it looks for clusters or states.",
+		Example: "  baum init penguins.csv\n  baum init sensors.parquet --label activity --sequence session\n  baum init recordings/ --pattern '{word}_{speaker}.wav' --label word",
+		RunE: func(c *cobra.Command, paths []string) error {
+			d.guessLabel, d.guessSequence = !c.Flag("label").Changed, !c.Flag("sequence").Changed
+			if err := d.study(c.Context(), registry, paths[0]); err != nil {
+				return err
+			}
+			if err := d.write(paths[0], output); err != nil {
+				return err
+			}
+			next := "baum run"
+			if output != "main.hcl" {
+				next += " " + output
+			}
+			fmt.Fprintf(c.OutOrStdout(), "Wrote %s: %s.\nNext: %s --report report.html\n", output, d.summary(), next)
+			return nil
+		},
+	}
+	c.Flags().StringVarP(&output, "output", "o", "main.hcl", "the `file` to write; it must not exist")
+	c.Flags().StringVar(&d.Format, "format", "", "the data's `type` of source, if its files' endings do not say")
+	c.Flags().StringVar(&d.Label, "label", "", "the `column` to predict; empty for none (default: a guess)")
+	c.Flags().StringVar(&d.Sequence, "sequence", "", "the `column` that groups rows into sequences; empty for none (default: a guess)")
+	c.Flags().StringVar(&d.Pattern, "pattern", "", "make columns of the files' names by this `pattern`")
+	c.Flags().StringSliceVar(&d.Columns, "columns", nil, "the columns' `names`, for a CSV file with no header")
+	return c
+}
+
+// A draft is what the template needs to know.
+type draft struct {
+	Format, Path, Pattern      string
+	Label, Sequence, Tokens    string
+	Columns, Features, Ignored []string
+	Symbolic                   bool // The one feature is text.
+	Tagged                     bool // The label changes along sequences.
+	Classes, Units, Rows       int
+	Sequential                 bool
+
+	guessLabel, guessSequence bool
+}
+
+var (
+	labelName    = regexp.MustCompile(`(?i)^(label|class|target|species|category|y|outcome|tag|state|diagnosis|type)$`)
+	sequenceName = regexp.MustCompile(`(?i)^(sequence|seq|utterance|sentence|session|trial|series|recording|episode)(_?id)?$`)
+	numberName   = regexp.MustCompile(`(?i)^(|id|index|row\.?names|no|unnamed: \d+|__index_level_\d+__|year|time|timestamp|.*[_ .]id)$`)
+)
+
+func (d *draft) read(ctx context.Context, registry plugins.Registry, path string, features ...string) (*data.Set, error) {
+	arguments := map[string]any{"path": path, "pattern": d.Pattern, "label": d.Label}
+	if features != nil {
+		arguments["features"], arguments["sequence"] = features, d.Sequence
+	}
+	if d.Columns != nil {
+		arguments["columns"] = d.Columns
+	}
+	if d.Tokens != "" {
+		arguments["tokens"] = d.Tokens
+	}
+	set, _, err := registry.Call(ctx, plugins.Unobserved{}, "source", d.Format, arguments)
+	if err != nil {
+		return nil, err
+	}
+	return set.(*data.Set), nil
+}
+
+func (d *draft) study(ctx context.Context, registry plugins.Registry, path string) (err error) {
+	if d.Format, err = formatOf(d.Format, path); err != nil {
+		return err
+	}
+	if d.Symbolic = d.Format == "fasta"; d.Format != "wav" && d.Format != "fasta" {
+		columns, err := source.Columns(ctx, d.Format, path, d.Columns)
+		if err != nil {
+			return err
+		}
+		if err := d.assign(columns); err != nil {
+			return err
+		}
+	}
+	set, err := d.read(ctx, registry, path, d.Features...)
+	if err != nil {
+		return err
+	}
+	d.Classes, d.Units, d.Rows, d.Sequential = len(set.Classes()), set.Units(), set.Rows(), set.Starts != nil || d.Symbolic
+	d.Tagged = d.Label != "" && d.Sequential && data.Varies(set.AsSequences(), set.Label) >= 0
+	return nil
+}
+
+// assign guesses the columns' roles.
+func (d *draft) assign(columns []source.Column) error {
+	named := func(pattern *regexp.Regexp) string {
+		if i := slices.IndexFunc(columns, func(c source.Column) bool { return pattern.MatchString(c.Name) && c.Repeats() && c.Discrete }); i >= 0 {
+			return columns[i].Name
+		}
+		return ""
+	}
+	if d.guessSequence {
+		d.Sequence = named(sequenceName)
+	}
+	if d.guessLabel {
+		d.Label = cmp.Or(named(labelName), likelyLabel(columns, d.Sequence))
+	}
+	var texts []source.Column
+	for _, c := range columns {
+		switch {
+		case c.Name != "" && (strings.EqualFold(c.Name, d.Label) || strings.EqualFold(c.Name, d.Sequence)):
+		case c.Numeric && !numberName.MatchString(c.Name) && c.Distinct > 1:
+			d.Features = append(d.Features, c.Name)
+		case c.Name != "":
+			if d.Ignored = append(d.Ignored, c.Name); c.Text {
+				texts = append(texts, c)
+			}
+		}
+	}
+	if d.Features != nil {
+		return nil
+	}
+	if texts == nil {
+		return errors.New("the data has no column of numbers, or of text, to model")
+	}
+	text := slices.MaxFunc(texts, func(a, b source.Column) int { return a.Distinct - b.Distinct })
+	d.Features, d.Symbolic, d.Ignored = []string{text.Name}, true, slices.DeleteFunc(d.Ignored, func(name string) bool { return name == text.Name })
+	if d.Sequence == "" && !text.Repeats() {
+		d.Tokens = "characters"
+	}
+	return nil
+}
+
+// likelyLabel is the last column, or else any of text, that has a few values which repeat.
+func likelyLabel(columns []source.Column, sequence string) string {
+	const mostClasses = 50
+	for i, c := range slices.Backward(columns) {
+		if c.Name != sequence && c.Discrete && c.Repeats() && c.Distinct > 1 && c.Distinct <= mostClasses && !numberName.MatchString(c.Name) &&
+			(c.Text || i == len(columns)-1 && c.Distinct <= 12) && len(columns) > 1 {
+			return c.Name
+		}
+	}
+	return ""
+}
+
+func (d *draft) summary() string {
+	switch {
+	case d.Tagged:
+		return fmt.Sprintf("it tags each row of a sequence with %q (--label picks another column)", d.Label)
+	case d.Label != "":
+		return fmt.Sprintf("it predicts the %d classes of %q (--label picks another column)", d.Classes, d.Label)
+	}
+	return "there is no label, so it looks for groups in the data (--label names one)"
+}
+
+//go:embed init.hcl.tmpl
+var pipelineTemplate string
+
+// literal writes text or a list of it as HCL, so that no name can become an expression.
+func literal(value any) string {
+	if names, ok := value.([]string); ok {
+		quoted := make([]string, len(names))
+		for i, name := range names {
+			quoted[i] = literal(name)
+		}
+		return "[" + strings.Join(quoted, ", ") + "]"
+	}
+	return string(hclwrite.TokensForValue(cty.StringVal(value.(string))).Bytes())
+}
+
+func (d *draft) write(dataPath, output string) error {
+	d.Path = dataPath
+	from, fromErr := filepath.Abs(filepath.Dir(output))
+	to, toErr := filepath.Abs(dataPath)
+	if relative, err := filepath.Rel(from, to); cmp.Or(fromErr, toErr, err) == nil && !filepath.IsAbs(dataPath) {
+		d.Path = filepath.ToSlash(relative)
+	}
+	var text bytes.Buffer
+	if err := template.Must(template.New("").Funcs(template.FuncMap{"hcl": literal}).Parse(pipelineTemplate)).Execute(&text, d); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(output, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, os.ErrExist) {
+		return fmt.Errorf("%s already exists; move it, or name another file with --output", output)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(hclwrite.Format(text.Bytes()))
+	return errors.Join(err, file.Close())
+}

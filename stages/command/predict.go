@@ -1,0 +1,154 @@
+// Package command owns the commands that need to know about models and data: predict and init.
+package command
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/stages/export"
+	"github.com/baum-pipelines/baum/stages/source"
+)
+
+// Predict is baum predict.
+func Predict(registry plugins.Registry) *cobra.Command {
+	var p prediction
+	c := &cobra.Command{
+		Use: "predict MODEL DATA", Short: "Apply a model file to new data", Args: cobra.ExactArgs(2),
+		Long: "Applies a model file to a file, glob or folder of raw data, and writes CSV to standard output.\n" +
+			"A model with classes picks the likeliest, one with states decodes them, and any other scores.\n" +
+			"The data is read as the training data was, unless a flag says otherwise.",
+		Example: "  baum predict digits.model recordings/ > digits.csv\n  baum predict species.model new.csv --output species.parquet",
+		RunE: func(c *cobra.Command, paths []string) error {
+			p.registry, p.given = registry, map[string]any{}
+			for _, name := range []string{"sequence", "order", "pattern"} {
+				if flag := c.Flag(name); flag.Changed {
+					p.given[name] = flag.Value.String()
+				}
+			}
+			return p.run(c.Context(), paths[0], paths[1], c.OutOrStdout(), c.ErrOrStderr())
+		},
+	}
+	c.Flags().StringVarP(&p.output, "output", "o", "", "write to a .csv, .parquet or .arrow `file`")
+	c.Flags().StringVar(&p.format, "format", "", "the data's `type` of source, if its files' endings do not say")
+	c.Flags().StringSliceVar(&p.columns, "columns", nil, "the columns' `names`, for a CSV file with no header")
+	c.Flags().String("sequence", "", "the `column` that groups rows into sequences; empty for none")
+	c.Flags().String("order", "", "the `column` that orders each sequence; empty for file order")
+	c.Flags().String("pattern", "", "make columns of the files' names by this `pattern`")
+	return c
+}
+
+type prediction struct {
+	registry       plugins.Registry
+	output, format string
+	columns        []string
+	given          map[string]any
+}
+
+// warnings prints what stages warn of.
+type warnings struct {
+	plugins.Unobserved
+	to io.Writer
+}
+
+func (w warnings) Warn(message string) { fmt.Fprintln(w.to, "Warning:", message) }
+
+func (p *prediction) run(ctx context.Context, modelPath, dataPath string, stdout, stderr io.Writer) error {
+	trained, err := model.Read(p.registry, modelPath)
+	if err != nil {
+		return err
+	}
+	observer := warnings{to: stderr}
+	set, err := p.read(ctx, observer, trained, dataPath)
+	if err != nil {
+		return err
+	}
+	kind, name := "score", ""
+	if m, _ := trained.Model(); len(trained.Classes) > 0 {
+		kind, name = "decision", "map"
+	} else if model.States(m) != nil {
+		kind, name = "decode", "viterbi"
+	}
+	table, _, err := p.registry.Call(ctx, observer, kind, name, map[string]any{"model": trained, "data": set})
+	if err != nil {
+		return err
+	}
+	if p.output != "" {
+		for _, input := range []string{modelPath, dataPath} {
+			if sameFile(input, p.output) {
+				return fmt.Errorf("--output would replace %s; choose another name", input)
+			}
+		}
+		_, _, err = p.registry.Call(ctx, observer, "export", cmp.Or(formatByName(p.output), "csv"), map[string]any{"data": table, "path": p.output})
+		return err
+	}
+	columns, err := table.(data.Tabular).Flatten(ctx)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(stdout)
+	return cmp.Or(export.Writers["csv"](ctx, buffered, columns), buffered.Flush())
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+func (p *prediction) read(ctx context.Context, observer plugins.Observer, trained *model.Trained, path string) (plugins.Product, error) {
+	format, err := formatOf(p.format, path)
+	if err != nil {
+		return nil, err
+	}
+	arguments := map[string]any{"features": data.FeatureNames(trained.Inputs())}
+	maps.Copy(arguments, trained.Reading)
+	if d := p.registry.Find("source", format); d != nil {
+		known := plugins.Names(d.Arguments)
+		maps.DeleteFunc(arguments, func(name string, value any) bool { return value == "" || !slices.Contains(known, name) })
+	}
+	maps.Copy(arguments, p.given)
+	if arguments["path"] = path; p.columns != nil {
+		arguments["columns"] = p.columns
+	}
+	set, _, err := p.registry.Call(ctx, observer, "source", format, arguments)
+	return set, err
+}
+
+func formatByName(name string) string {
+	for format, endings := range source.Extensions {
+		if slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(name), ending) }) {
+			return format
+		}
+	}
+	return ""
+}
+
+// formatOf finds the type of source from the endings of a path, or of the files in it. Text files come last, since
+// a folder of anything may hold a note.
+func formatOf(given, path string) (string, error) {
+	if format := cmp.Or(given, formatByName(filepath.Clean(path))); format != "" {
+		return format, nil
+	}
+	if _, err := os.Stat(path); err != nil && !strings.ContainsAny(path, "*?[{") {
+		return "", err
+	}
+	for _, format := range []string{"parquet", "arrow", "wav", "fasta", "csv"} {
+		if files, err := plugins.FindFiles(".", path, source.Extensions[format]...); err == nil && formatByName(files[0].Name) == format {
+			return format, nil
+		}
+	}
+	return "", fmt.Errorf("the name of %s does not say what it holds; give --format parquet, arrow, csv, wav or fasta", path)
+}

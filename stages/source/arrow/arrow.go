@@ -1,0 +1,137 @@
+// Package arrow owns the reading of Arrow IPC files and streams, Feather among them.
+package arrow
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/ipc"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+	"github.com/apache/arrow/go/v17/arrow/util"
+
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/stages/source/table"
+)
+
+// Describe reads a file through once, to count its rows. It keeps a stream's batches, which cannot be found again,
+// and a file's first few hundred megabytes.
+func Describe(path string) (table.File, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return table.File{}, err
+	}
+	defer f.Close()
+	buffered := bufio.NewReader(f)
+	start, _ := buffered.Peek(len(ipc.Magic))
+	describe := func() (table.File, error) { return describeStream(f, buffered) }
+	if bytes.Equal(start, ipc.Magic) {
+		describe = func() (table.File, error) { return describeFile(f) }
+	}
+	described, err := describe()
+	if err != nil {
+		return table.File{}, fmt.Errorf("the file is truncated, or is not Arrow: %w", err)
+	}
+	return described, nil
+}
+
+// A bounded allocator refuses a size that no sound file of this length could hold, before the system is asked for it.
+type bounded struct {
+	memory.Allocator
+	most int
+}
+
+func boundedBy(f *os.File) ipc.Option {
+	const bestCompression = 1 << 12
+	size := int64(0)
+	if info, err := f.Stat(); err == nil {
+		size = info.Size()
+	}
+	return ipc.WithAllocator(bounded{memory.DefaultAllocator, int(min(1<<33, 1<<28+size*bestCompression))})
+}
+
+func (b bounded) Allocate(size int) []byte {
+	if size > b.most {
+		panic(fmt.Sprintf("a batch claims %d bytes", size))
+	}
+	return b.Allocator.Allocate(size)
+}
+
+func describeStream(f *os.File, buffered io.Reader) (table.File, error) {
+	r, err := ipc.NewReader(buffered, boundedBy(f))
+	if err != nil {
+		return table.File{}, err
+	}
+	described := table.File{Fields: fieldsOf(r.Schema())}
+	for r.Next() {
+		batch := r.Record()
+		batch.Retain()
+		described.Parts = append(described.Parts, partOf(batch.NumRows(), func() (arrow.Record, error) { return batch, nil }))
+	}
+	if r.Err() != nil {
+		return table.File{}, r.Err()
+	}
+	// A stream cut between two batches would read as a shorter one.
+	end := make([]byte, 4)
+	if _, err := f.Seek(-4, io.SeekEnd); err == nil {
+		_, _ = io.ReadFull(f, end)
+	}
+	if !bytes.Equal(end, []byte{0, 0, 0, 0}) {
+		return table.File{}, errors.New("the stream has no end marker")
+	}
+	return described, nil
+}
+
+func describeFile(f *os.File) (table.File, error) {
+	const mostKept = 1 << 27
+	r, err := ipc.NewFileReader(f, boundedBy(f))
+	if err != nil {
+		return table.File{}, err
+	}
+	described, size, path := table.File{Fields: fieldsOf(r.Schema())}, int64(0), f.Name()
+	for i := range r.NumRecords() {
+		batch, err := r.RecordAt(i)
+		if err != nil {
+			return table.File{}, err
+		}
+		load := func() (arrow.Record, error) { return batch, nil }
+		if size += util.TotalRecordSize(batch); size > mostKept {
+			load = func() (arrow.Record, error) { return reread(path, i) }
+		}
+		described.Parts = append(described.Parts, partOf(batch.NumRows(), load))
+	}
+	return described, nil
+}
+
+func reread(path string, i int) (arrow.Record, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	r, err := ipc.NewFileReader(f, boundedBy(f))
+	if err != nil {
+		return nil, err
+	}
+	return r.RecordAt(i)
+}
+
+func partOf(rows int64, load func() (arrow.Record, error)) table.Part {
+	return table.Part{Rows: int(rows), Read: func(requests []table.Request) ([]*data.Column, error) {
+		batch, err := load()
+		if err != nil {
+			return nil, err
+		}
+		columns := make([]*data.Column, len(requests))
+		for i, request := range requests {
+			if columns[i], err = columnOf(batch.Column(request.Field)); err != nil {
+				return nil, fmt.Errorf("column %q: %w", batch.ColumnName(request.Field), err)
+			}
+		}
+		return columns, nil
+	}}
+}

@@ -1,0 +1,52 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/stages/source/arrow"
+	"github.com/baum-pipelines/baum/stages/source/csv"
+	"github.com/baum-pipelines/baum/stages/source/parquet"
+	"github.com/baum-pipelines/baum/stages/source/table"
+)
+
+// A Column describes one of a table's, for guessing its role.
+type Column struct {
+	Name           string
+	Numeric, Text  bool
+	Discrete       bool // It has no fractions.
+	Rows, Distinct int
+}
+
+// Repeats reports whether a typical value occurs several times.
+func (c Column) Repeats() bool { return 3*c.Distinct <= c.Rows }
+
+// Columns describes the columns of a table. names are those of a CSV file with no header.
+func Columns(ctx context.Context, format, path string, names []string) ([]Column, error) {
+	describe := map[string]func(string) (table.File, error){
+		"parquet": parquet.Describe, "arrow": arrow.Describe,
+		"csv": func(path string) (table.File, error) { return csv.Options{Columns: names}.Describe(path, nil, nil) },
+	}[format]
+	if describe == nil {
+		return nil, fmt.Errorf("%q is not a format of tables", format)
+	}
+	files, err := plugins.FindFiles(".", path, Extensions[format]...)
+	if err != nil {
+		return nil, err
+	}
+	var columns []Column
+	err = table.EachColumn(ctx, files, describe, func(field table.Field, cells *data.Column) {
+		c := Column{Name: field.Name, Numeric: field.Numeric || field.Kind <= data.Boolean, Distinct: math.MaxInt32}
+		if c.Text = field.Kind == data.Text && !c.Numeric; cells != nil {
+			_, firsts := cells.Groups()
+			c.Rows, c.Distinct = cells.Len(), len(firsts)
+			c.Discrete = c.Text || cells.Kind != data.Text && !slices.ContainsFunc(cells.Numbers, func(v float64) bool { return math.Mod(math.Abs(v), 1) > 0 })
+		}
+		columns = append(columns, c)
+	})
+	return columns, err
+}

@@ -1,0 +1,229 @@
+// Package csv owns the reading of delimited text, as people and spreadsheets save it.
+package csv
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+	"unsafe"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/stages/source/table"
+)
+
+// Options are the arguments that only CSV has.
+type Options struct {
+	Columns   []string `baum:"columns" help:"The columns' names, for a file with no header."`
+	Separator string   `baum:"separator" help:"One character, or a space for any run of blanks. The default is found among comma, semicolon, tab, bar and blanks."`
+	Decimal   string   `baum:"decimal" choices:". ," help:"The decimal mark. The default is found from the cells."`
+}
+
+const (
+	blockSize     = 1 << 20
+	longestRecord = 1 << 28
+)
+
+// A reader is one file, and how it is written.
+type reader struct {
+	Options
+	dialect
+	path    string
+	text    []byte // the whole file, if it had to be unpacked or decoded
+	names   []string
+	missing []string
+}
+
+// Describe finds how a file is written, and cuts it into blocks of whole records. The wanted columns, which may be
+// globs, help to find the header; missing lists cells that stand for no value.
+func (o Options) Describe(path string, wanted, missing []string) (table.File, error) {
+	r := &reader{Options: o, path: path, missing: missing}
+	head, err := r.open()
+	if err != nil {
+		return table.File{}, err
+	}
+	start, sample, err := r.sniff(head, wanted)
+	if err != nil {
+		return table.File{}, err
+	}
+	var described table.File
+	for i, name := range r.names {
+		described.Fields = append(described.Fields, table.Field{Name: name, Type: data.Type{Kind: data.Text}, Loose: true, Numeric: r.isNumeric(sample, i)})
+	}
+	described.Parts, err = r.cut(int64(start), 1+strings.Count(head[:start], "\n"))
+	return described, err
+}
+
+// open returns the start of the file, up to the end of a line.
+func (r *reader) open() (string, error) {
+	const sampleSize = 4 * blockSize
+	head, _, err := r.readAt(0, 1<<12)
+	if err != nil {
+		return "", err
+	}
+	if table.NeedsDecoding(head) {
+		decoded, err := table.OpenText(r.path)
+		if err != nil {
+			return "", err
+		}
+		defer decoded.Close()
+		if r.text, err = io.ReadAll(decoded); err != nil {
+			return "", fmt.Errorf("the file is truncated or damaged: %w", err)
+		}
+	}
+	head, last, err := r.readAt(0, sampleSize)
+	if strings.Contains(head, "\x00") {
+		return "", errors.New("the file is not text; save it as CSV")
+	}
+	if !last && strings.Contains(head, "\n") {
+		head = head[:strings.LastIndexByte(head, '\n')+1]
+	}
+	return head, err
+}
+
+// readAt returns up to size bytes, and whether they reach the end of the file.
+func (r *reader) readAt(offset int64, size int) (text string, last bool, err error) {
+	var from io.ReaderAt = bytes.NewReader(r.text)
+	left := int64(len(r.text)) - offset
+	if r.text == nil {
+		f, err := os.Open(r.path)
+		if err != nil {
+			return "", false, err
+		}
+		defer f.Close()
+		if left, err = f.Seek(0, io.SeekEnd); err != nil {
+			return "", false, err
+		}
+		from, left = f, left-offset
+	}
+	block := make([]byte, max(0, min(int64(size), left)))
+	if count, err := from.ReadAt(block, offset); count < len(block) {
+		return "", false, err
+	}
+	return unsafe.String(unsafe.SliceData(block), len(block)), left <= int64(size), nil
+}
+
+// A block is whole records.
+type block struct {
+	offset     int64
+	size       int
+	line, rows int
+}
+
+func (r *reader) cut(offset int64, line int) (parts []table.Part, err error) {
+	for size, last := blockSize, false; !last; {
+		var text string
+		if text, last, err = r.readAt(offset, size); err != nil {
+			return nil, err
+		}
+		b, s := block{offset: offset, line: line}, scanner{dialect: r.dialect, text: text, last: last, line: line}
+		for s.next(false) {
+			b.rows++
+		}
+		switch b.size = len(text) - len(s.text); {
+		case s.text != "" && (last || size >= longestRecord && b.size == 0):
+			return nil, fmt.Errorf("line %d has a quote that is never closed, or is longer than %d bytes", s.line, longestRecord)
+		case b.size == 0:
+			size *= 4
+			continue
+		}
+		offset, line, size = offset+int64(b.size), s.line, blockSize
+		parts = append(parts, table.Part{
+			Rows: b.rows,
+			Read: func(requests []table.Request) ([]*data.Column, error) { return r.read(b, requests) },
+			Line: func(row int) int { return r.lineOf(b, row) },
+		})
+	}
+	return parts, nil
+}
+
+func (r *reader) scan(b block) (*scanner, error) {
+	text, _, err := r.readAt(b.offset, b.size)
+	return &scanner{dialect: r.dialect, text: text, last: true, line: b.line}, err
+}
+
+func (r *reader) lineOf(b block, row int) int {
+	s, _ := r.scan(b) // This is for a message, which may do with the block's line.
+	for ; row >= 0 && s.next(false); row-- {
+		b.line = s.started
+	}
+	return b.line
+}
+
+func (r *reader) read(b block, requests []table.Request) ([]*data.Column, error) {
+	s, err := r.scan(b)
+	if err != nil {
+		return nil, err
+	}
+	columns, dictionaries := make([]*data.Column, len(requests)), make([]data.Dictionary, len(requests))
+	for i, request := range requests {
+		if request.Numbers {
+			columns[i] = &data.Column{Numbers: make([]float64, 0, b.rows)}
+		} else {
+			columns[i] = &data.Column{Type: data.Type{Kind: data.Text}, Integers: make([]int64, 0, b.rows)}
+		}
+	}
+	for s.next(true) {
+		if !fits(s.cells, len(r.names)) {
+			return nil, fmt.Errorf("line %d has %d cells, but there are %d columns, separated by %q", s.started, len(s.cells), len(r.names), r.separator)
+		}
+		for i, request := range requests {
+			switch cell, c := s.cells[request.Field], columns[i]; {
+			case request.Numbers:
+				number, err := r.number(cell)
+				if c.Numbers = append(c.Numbers, number); err != nil {
+					return nil, fmt.Errorf("line %d, column %q: %w", s.started, r.names[request.Field], err)
+				}
+			case cell == "" || cell == "NA" || cell == "NaN":
+				c.Integers = append(c.Integers, data.Null)
+			default:
+				c.Integers = append(c.Integers, dictionaries[i].Code(cell))
+			}
+		}
+	}
+	for i, c := range columns {
+		for _, symbol := range dictionaries[i].Symbols {
+			c.Symbols = append(c.Symbols, r.clean(symbol))
+		}
+	}
+	return columns, nil
+}
+
+// fits allows empty cells past the last column, which spreadsheets leave.
+func fits(cells []string, columns int) bool {
+	return len(cells) == columns || len(cells) > columns && !slices.ContainsFunc(cells[columns:], func(cell string) bool { return cell != "" })
+}
+
+// clean gives a cell of text the form that it has in a plain file. What is not UTF-8 comes from Windows.
+func (r *reader) clean(text string) string {
+	if !utf8.ValidString(text) {
+		text, _ = charmap.Windows1252.NewDecoder().String(text)
+	}
+	if r.Decimal == "," && decimalComma.MatchString(text) {
+		return strings.Replace(text, ",", ".", 1)
+	}
+	return strings.ReplaceAll(text, "\r\n", "\n")
+}
+
+// isNumeric reports whether a column holds numbers. Then a cell that is none is a mistake, not a symbol.
+func (r *reader) isNumeric(sample [][]string, column int) bool {
+	numbers, others := 0, 0
+	for _, cells := range sample {
+		if column >= len(cells) {
+			continue
+		}
+		if number, err := r.number(cells[column]); err != nil && !errors.Is(err, errAmbiguous) {
+			others++
+		} else if !math.IsNaN(number) {
+			numbers++
+		}
+	}
+	return numbers >= others
+}

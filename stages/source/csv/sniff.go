@@ -1,0 +1,160 @@
+package csv
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/stages/source/table"
+)
+
+// A guess is the start of a file as one separator reads it.
+type guess struct {
+	dialect
+	names   []string
+	start   int        // of the data, in bytes
+	sample  [][]string // the first rows of data
+	found   int        // how many of the wanted columns the header has
+	fitting float64    // the share of the sample with as many cells as the header
+}
+
+const (
+	sampleRows = 200
+	mostTitles = 50
+)
+
+// sniff finds the separator, the header and the decimal mark. It returns where the data starts, and its first rows.
+func (r *reader) sniff(head string, wanted []string) (start int, sample [][]string, err error) {
+	separators := []byte("\t;|, ") // The rarer ones come first: where one fits, a comma is a decimal mark.
+	if r.Separator != "" {
+		separators = []byte(r.Separator)
+	}
+	var guesses []guess
+	for _, separator := range separators {
+		guesses = append(guesses, r.guess(head, dialect{separator}, wanted))
+	}
+	best := slices.MaxFunc(guesses, func(a, b guess) int {
+		merit := func(g guess) float64 { return float64(min(2, filled(g.names)))*0.75 + g.fitting }
+		return cmp.Or(cmp.Compare(a.found, b.found), cmp.Compare(merit(a), merit(b)))
+	})
+	if best.names == nil && r.Columns != nil && len(best.sample) > 0 {
+		return 0, nil, fmt.Errorf("columns gives %d names, but no line has that many cells", len(r.Columns))
+	}
+	if best.names == nil {
+		return 0, nil, errors.New("the file is empty, or opens a quote that it never closes")
+	}
+	r.dialect = best.dialect
+	r.Decimal = cmp.Or(r.Decimal, decimalMark(best.sample, r.separator))
+	for _, name := range best.names {
+		r.names = append(r.names, r.clean(name))
+	}
+	if r.Columns == nil && r.looksLikeData(best.names, wanted) {
+		return 0, nil, errors.New("the first line holds numbers, not the columns' names; give those with columns = [...]")
+	}
+	return best.start, best.sample, nil
+}
+
+func (r *reader) guess(head string, d dialect, wanted []string) guess {
+	g, s := guess{dialect: d}, scanner{dialect: d, text: strings.TrimPrefix(head, "\ufeff"), last: true}
+	starts := []int{len(head) - len(s.text)}
+	for len(g.sample) < sampleRows && s.next(true) {
+		g.sample, starts = append(g.sample, slices.Clone(s.cells)), append(starts, len(head)-len(s.text))
+	}
+	first := -1 // the first row of data
+	if r.Columns != nil {
+		first = r.findData(&g)
+	} else if len(g.sample) > 0 {
+		first = r.findHeader(&g, wanted) + 1
+	}
+	if first < 0 {
+		return g
+	}
+	g.start, g.sample = starts[first], g.sample[first:]
+	for _, cells := range g.sample {
+		if fits(cells, len(g.names)) {
+			g.fitting += 1 / float64(len(g.sample))
+		}
+	}
+	return g
+}
+
+// usualWidth is the number of filled cells that the fuller rows of a sample have.
+func usualWidth(sample [][]string) int {
+	widths := make([]int, len(sample))
+	for i, cells := range sample {
+		widths[i] = filled(cells)
+	}
+	slices.Sort(widths)
+	return widths[len(widths)*3/4]
+}
+
+// isTitle reports whether a row is too empty to be a header or data. A header may lack the name of a row index.
+func isTitle(cells []string, usual int) bool {
+	return filled(cells) < min(usual, max(2, usual/2+1)) && (cells[0] != "" || filled(cells) < usual-1) || strings.HasPrefix(cells[0], "#") && filled(cells) != usual
+}
+
+// findHeader picks, among the first rows, the one with most of the wanted columns that is no title.
+func (r *reader) findHeader(g *guess, wanted []string) int {
+	header, best, usual := 0, -1, usualWidth(g.sample)
+	for i, cells := range g.sample[:min(mostTitles, len(g.sample))] {
+		names, found := make([]string, len(cells)), 0
+		for j, cell := range cells {
+			names[j] = r.clean(cell)
+		}
+		for _, name := range wanted {
+			if table.Select(name, names) != nil {
+				found++
+			}
+		}
+		if merit := 2*found + int(table.Bit(!isTitle(cells, usual))); merit > best {
+			header, best, g.found = i, merit, found
+		}
+	}
+	g.names = g.sample[header]
+	// Spreadsheets pad rows with empty cells, which name no column.
+	for len(g.names) > 1 && g.names[len(g.names)-1] == "" && !slices.ContainsFunc(g.sample[header:], func(cells []string) bool {
+		return len(cells) >= len(g.names) && cells[len(g.names)-1] != ""
+	}) {
+		g.names = g.names[:len(g.names)-1]
+	}
+	return header
+}
+
+// findData skips the titles of a file that has no header, and a header that only repeats the given names.
+func (r *reader) findData(g *guess) int {
+	if !slices.ContainsFunc(g.sample, func(cells []string) bool { return fits(cells, len(r.Columns)) }) {
+		return -1
+	}
+	first, usual := 0, usualWidth(g.sample)
+	for first < min(mostTitles, len(g.sample)-1) && isTitle(g.sample[first], usual) && !slices.ContainsFunc(g.sample[first], isNumber) {
+		first++
+	}
+	if g.names = r.Columns; slices.EqualFunc(g.sample[first], r.Columns, strings.EqualFold) {
+		first++
+	}
+	return first
+}
+
+func isNumber(cell string) bool {
+	_, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+	return err == nil
+}
+
+// looksLikeData reports whether a header is mostly numbers that neither count the columns nor are asked for.
+func (r *reader) looksLikeData(names, wanted []string) bool {
+	numbers, counting := 0, true
+	for i, name := range names {
+		if isNumber(name) && !slices.Contains(wanted, name) {
+			numbers++
+			this, _ := strconv.ParseFloat(name, 64)
+			last, err := strconv.ParseFloat(names[max(0, i-1)], 64)
+			counting = counting && (i == 0 || err != nil || this > last)
+		}
+	}
+	asked := slices.ContainsFunc(wanted, func(name string) bool { return data.Match(name, names) >= 0 })
+	return 2*numbers >= len(names) && !asked && (!counting || numbers < 8 && !slices.Equal(names, data.Numerals(len(names))))
+}

@@ -1,0 +1,126 @@
+// Package source owns the source blocks, which bring data and models into a pipeline.
+package source
+
+import (
+	"context"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/stages/source/arrow"
+	"github.com/baum-pipelines/baum/stages/source/csv"
+	"github.com/baum-pipelines/baum/stages/source/parquet"
+	"github.com/baum-pipelines/baum/stages/source/table"
+)
+
+// The sources of tables and of models.
+var (
+	Parquet = declare[parquetArguments]("parquet", "Reads Parquet files.")
+	Arrow   = declare[arrowArguments]("arrow", "Reads Arrow IPC files or streams, and Feather files.")
+	CSV     = declare[csvArguments]("csv", "Reads delimited text, which may be packed by gzip. Empty cells, NA and NaN are missing.")
+	Model   = plugins.Declare("source", "model", `Reads a model file that export "model" wrote.`, readModel)
+)
+
+// Extensions lists the endings of each type of source's files.
+var Extensions = map[string][]string{
+	"parquet": {".parquet", ".parq", ".pq"},
+	"arrow":   {".arrow", ".arrows", ".feather", ".ipc"},
+	"csv":     {".csv", ".tsv", ".txt", ".data", ".csv.gz", ".tsv.gz"},
+	"wav":     {".wav", ".wave"},
+	"fasta":   {".fasta", ".fa", ".fna", ".faa", ".fas", ".fasta.gz", ".fa.gz", ".fna.gz", ".faa.gz"},
+}
+
+func declare[A any, PA interface {
+	*A
+	plugins.Reader
+	read(context.Context, *plugins.Run, []plugins.File) (*data.Set, error)
+}](name, help string) *plugins.Declaration {
+	return plugins.Declare("source", name, help, func(ctx context.Context, run *plugins.Run, a *A) (data.Result, error) {
+		files, err := PA(a).Reads(run.Dir)
+		if err != nil {
+			return data.Result{}, err
+		}
+		set, err := PA(a).read(ctx, run, files)
+		if err != nil {
+			return data.Result{}, err
+		}
+		return set.Result(), nil
+	})
+}
+
+type parquetArguments struct{ table.Arguments }
+
+func (a *parquetArguments) Reads(dir string) ([]plugins.File, error) {
+	return plugins.FindFiles(dir, a.Path, Extensions["parquet"]...)
+}
+
+func (a *parquetArguments) read(ctx context.Context, run *plugins.Run, files []plugins.File) (*data.Set, error) {
+	return a.Read(ctx, run, files, parquet.Describe)
+}
+
+type arrowArguments struct{ table.Arguments }
+
+func (a *arrowArguments) Reads(dir string) ([]plugins.File, error) {
+	return plugins.FindFiles(dir, a.Path, Extensions["arrow"]...)
+}
+
+func (a *arrowArguments) read(ctx context.Context, run *plugins.Run, files []plugins.File) (*data.Set, error) {
+	return a.Read(ctx, run, files, arrow.Describe)
+}
+
+type csvArguments struct {
+	table.Arguments
+	csv.Options
+}
+
+// Validate implements [plugins.Validator].
+func (a *csvArguments) Validate() error {
+	if len(a.Separator) > 1 || a.Separator == `"` || a.Separator == "\n" {
+		return plugins.Invalid("separator", `must be one character, such as "," or "\t"`)
+	}
+	if a.Columns != nil && len(a.Columns) == 0 {
+		return plugins.Invalid("columns", "must name every column")
+	}
+	return a.Arguments.Validate()
+}
+
+func (a *csvArguments) Reads(dir string) ([]plugins.File, error) {
+	return plugins.FindFiles(dir, a.Path, Extensions["csv"]...)
+}
+
+func (a *csvArguments) read(ctx context.Context, run *plugins.Run, files []plugins.File) (*data.Set, error) {
+	wanted := slices.DeleteFunc(slices.Concat(a.Features, a.Roles()), func(name string) bool { return name == "" })
+	return a.Read(ctx, run, files, func(path string) (table.File, error) { return a.Describe(path, wanted, a.Missing) })
+}
+
+type modelArguments struct {
+	Path string `baum:"path,required" help:"The model file."`
+}
+
+type modelResult struct {
+	Model    *model.Trained `baum:",product"`
+	Type     string         `baum:"type" help:"The type of model."`
+	Features []string       `baum:"features" help:"The features that the model reads, after its transforms."`
+	Classes  []string       `baum:"classes" help:"The classes."`
+}
+
+func (a *modelArguments) Reads(dir string) ([]plugins.File, error) {
+	files, err := plugins.FindFiles(dir, a.Path)
+	if len(files) > 1 {
+		return nil, plugins.Invalid("path", "must be one file, but matches %d", len(files))
+	}
+	return files, err
+}
+
+func readModel(_ context.Context, run *plugins.Run, a *modelArguments) (modelResult, error) {
+	files, err := a.Reads(run.Dir)
+	if err != nil {
+		return modelResult{}, err
+	}
+	t, err := model.Read(run.Registry, files[0].Path)
+	if err != nil {
+		return modelResult{}, err
+	}
+	return modelResult{t, t.Definition.Type, data.FeatureNames(t.Features), t.Classes}, nil
+}

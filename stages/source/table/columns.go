@@ -1,0 +1,217 @@
+package table
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/x448/float16"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/data"
+)
+
+// An assembly puts the pieces of one column together.
+type assembly struct {
+	*data.Column
+	loose      bool
+	mutex      sync.Mutex
+	dictionary data.Dictionary
+}
+
+func (t *table) assemble(field Field, numbers bool) (*assembly, sink) {
+	if numbers {
+		field.Type = data.Type{}
+	}
+	a := &assembly{Column: data.NewColumn(field.Name, field.Type, t.records), loose: field.Loose && !numbers}
+	return a, sink{field: field, numbers: numbers, store: a.store}
+}
+
+func (a *assembly) store(p part, piece *data.Column) error {
+	if piece == nil {
+		piece = constantColumn("", p.Rows)
+	}
+	switch {
+	case a.Kind == data.Number:
+		numbers, err := Numbers(piece)
+		if copy(a.Numbers[p.first:], numbers); err != nil {
+			return fmt.Errorf("%s, column %q: %w", p.name, a.Name, err)
+		}
+	case a.Kind == data.Text:
+		codes, symbols := piece.Integers, piece.Symbols
+		if piece.Kind != data.Text {
+			codes, symbols = spell(piece)
+		}
+		a.mutex.Lock()
+		recoded := make([]int64, len(symbols))
+		for i, symbol := range symbols {
+			recoded[i] = a.dictionary.Code(symbol)
+		}
+		a.mutex.Unlock()
+		for i, code := range codes {
+			if a.Integers[p.first+i] = code; code != data.Null {
+				a.Integers[p.first+i] = recoded[code]
+			}
+		}
+	default:
+		copy(a.Integers[p.first:], piece.Integers)
+	}
+	return nil
+}
+
+func spell(c *data.Column) (codes []int64, symbols []string) {
+	var dictionary data.Dictionary
+	codes = slices.Repeat([]int64{data.Null}, c.Len())
+	for i := range codes {
+		if !c.IsNull(i) {
+			codes[i] = dictionary.Code(c.Text(i))
+		}
+	}
+	return codes, dictionary.Symbols
+}
+
+func (a *assembly) finish() *data.Column {
+	if a.Symbols = a.dictionary.Symbols; a.loose && a.Kind == data.Text {
+		return Infer(a.Column)
+	}
+	return a.Column
+}
+
+// column reads one carried column.
+func (t *table) column(ctx context.Context, name string) (*data.Column, error) {
+	a, s := t.assemble(t.fields[slices.Index(t.names(), name)], false)
+	s.optional = true
+	if err := t.read(ctx, []batch{{sinks: []sink{s}}}); err != nil {
+		return nil, err
+	}
+	return a.finish(), nil
+}
+
+// Numbers returns a column's cells as numbers. Times count in seconds.
+func Numbers(c *data.Column) ([]float64, error) {
+	if c.Kind == data.Number {
+		return c.Numbers, nil
+	}
+	numbers, spelt := make([]float64, c.Len()), make([]float64, len(c.Symbols))
+	for i, symbol := range c.Symbols {
+		var err error
+		if spelt[i], err = strconv.ParseFloat(symbol, 64); err != nil {
+			return nil, fmt.Errorf("%q is not a number", symbol)
+		}
+	}
+	for i := range numbers {
+		switch numbers[i] = c.Number(i); {
+		case c.Kind == data.Text && !c.IsNull(i):
+			numbers[i] = spelt[c.Integers[i]]
+		case c.Kind == data.Time:
+			numbers[i] *= c.Tick.Seconds()
+		}
+	}
+	return numbers, nil
+}
+
+// plainNumber reads text that is a number and nothing more. 007 is not: its zeros would be lost.
+func plainNumber(text string) (float64, bool) {
+	digits := strings.TrimPrefix(text, "-")
+	number, err := strconv.ParseFloat(text, 64)
+	padded := len(digits) > 1 && digits[0] == '0' && digits[1] != '.'
+	tooLong := math.Abs(number) >= 1<<53 && !strings.ContainsAny(text, ".eE")
+	return number, err == nil && !padded && !tooLong && digits[0] != '+' && digits[0] <= '9'
+}
+
+// Infer turns a column of text into one of whole numbers, or of numbers, if that loses nothing.
+func Infer(c *data.Column) *data.Column {
+	integers, numbers := make([]int64, len(c.Symbols)), make([]float64, len(c.Symbols))
+	whole, numeric := true, true
+	for i := 0; i < len(c.Symbols) && (whole || numeric); i++ {
+		var ok bool
+		integers[i], _ = strconv.ParseInt(c.Symbols[i], 10, 64)
+		numbers[i], ok = plainNumber(c.Symbols[i])
+		whole, numeric = whole && strconv.FormatInt(integers[i], 10) == c.Symbols[i], numeric && ok
+	}
+	switch {
+	case whole:
+		c.Kind, c.Symbols = data.Integer, nil
+		for i, code := range c.Integers {
+			if code != data.Null {
+				c.Integers[i] = integers[code]
+			}
+		}
+	case numeric && len(slices.Compact(slices.Sorted(slices.Values(numbers)))) == len(numbers): // 1.1 and 1.10 may be two things.
+		inferred := data.NewColumn(c.Name, data.Type{}, c.Len())
+		for i, code := range c.Integers {
+			if inferred.Numbers[i] = math.NaN(); code != data.Null {
+				inferred.Numbers[i] = numbers[code]
+			}
+		}
+		return inferred
+	}
+	return c
+}
+
+// Lists pads a list column's empty cells with missing values, given each cell's length.
+func Lists(values []float64, lengths []int) ([]float64, error) {
+	width := max(1, slices.Max(lengths))
+	if len(values) == width*len(lengths) {
+		return values, nil
+	}
+	padded, gap := make([]float64, 0, width*len(lengths)), slices.Repeat([]float64{math.NaN()}, width)
+	for row, length := range lengths {
+		switch cell := values[:length]; {
+		case length == width:
+			padded = append(padded, cell...)
+		case length == 0 || length == 1 && math.IsNaN(cell[0]):
+			padded = append(padded, gap...)
+		default:
+			return nil, fmt.Errorf("a list has %d values where others have %d (row %d of its part); a list column must be vectors of one length", length, width, row+1)
+		}
+		values = values[length:]
+	}
+	return padded, nil
+}
+
+// Bit is a truth as a column holds it.
+func Bit(truth bool) int64 {
+	if truth {
+		return 1
+	}
+	return 0
+}
+
+// Decimal returns the number nearest to unscaled / 10^scale.
+func Decimal(unscaled *big.Int, scale int) float64 {
+	if unscaled.BitLen() <= 53 && scale >= 0 && scale <= 22 { // Both are exact, so the quotient is rounded once.
+		return float64(unscaled.Int64()) / math.Pow10(scale)
+	}
+	number, _ := strconv.ParseFloat(fmt.Sprintf("%de%d", unscaled, -scale), 64)
+	return number
+}
+
+// Half widens a 16-bit float. Arrow's own conversion gets the denormal ones wrong.
+func Half(bits uint16) float64 { return float64(float16.Frombits(bits).Float32()) }
+
+// EachColumn visits every field that can be read, with its cells unless it is a list.
+func EachColumn(ctx context.Context, files []plugins.File, describe func(string) (File, error), visit func(Field, *data.Column)) error {
+	t, err := open(ctx, files, nil, describe)
+	if err != nil {
+		return err
+	}
+	carried := t.origin(nil).Carried
+	for _, field := range t.fields {
+		if field.List && field.Unread == "" {
+			visit(field, nil)
+		} else if slices.Contains(carried, field.Name) {
+			cells, err := t.column(ctx, field.Name)
+			if err != nil {
+				return err
+			}
+			visit(field, cells)
+		}
+	}
+	return nil
+}

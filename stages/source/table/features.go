@@ -1,0 +1,216 @@
+package table
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"path"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/data"
+)
+
+const (
+	// Largest is the size of the largest feature. Sums of squares of such stay finite.
+	Largest      = 1e100
+	mostFeatures = 1 << 16
+	mostValues   = 1 << 36
+)
+
+// Select lists the names that a feature stands for: itself, or a glob's matches in order. Letter case counts only if
+// something matches without ignoring it.
+func Select(feature string, names []string) []int {
+	if i := data.Match(feature, names); i >= 0 {
+		return []int{i}
+	}
+	var found []int
+	for _, fold := range []func(string) string{strings.Clone, strings.ToLower} {
+		for i, name := range names {
+			// Globs stop at slashes, which mean nothing in a column's name.
+			matches, _ := path.Match(strings.ReplaceAll(fold(feature), "/", "\x00"), strings.ReplaceAll(fold(name), "/", "\x00"))
+			if matches && !isRowIndex(name) {
+				found = append(found, i)
+			}
+		}
+		if found != nil {
+			break
+		}
+	}
+	return found
+}
+
+// isRowIndex knows the names under which pandas and R save their row numbers.
+func isRowIndex(name string) bool {
+	return name == "" || strings.HasPrefix(name, "__index_level_") || strings.HasPrefix(name, "Unnamed: ")
+}
+
+// pick returns the fields that are features, leaving those with another role out of globs.
+func (t *table) pick(features, roles []string) ([]Field, error) {
+	var picked []Field
+	names, taken := t.names(), map[string]bool{}
+	for _, feature := range features {
+		found := Select(feature, names)
+		if data.Match(feature, names) < 0 {
+			found = slices.DeleteFunc(found, func(i int) bool { return slices.Contains(roles, names[i]) })
+		} else if name := names[found[0]]; name == roles[0] {
+			return nil, plugins.Invalid("features", "has the label %q among them, which would give every answer away", name)
+		}
+		if len(found) == 0 {
+			return nil, plugins.Invalid("features", "names %q, which matches no column of %s.%s", feature, t.parts[0].name, plugins.Suggest(feature, names))
+		}
+		for _, i := range found {
+			if !taken[names[i]] {
+				picked, taken[names[i]] = append(picked, t.fields[i]), true
+			}
+		}
+	}
+	return picked, nil
+}
+
+// A layout places the fields' values in the rows of a set.
+type layout struct {
+	*table
+	set     data.Set
+	missing []float64
+	texts   map[int]*assembly // by feature
+	gaps    atomic.Bool
+}
+
+// plan allocates the set, and returns the batches that fill it.
+func (l *layout) plan(ctx context.Context, fields []Field) ([]batch, error) {
+	// Neighbouring columns are stored together, so that each cache line of the set is written once.
+	together := max(1, min(8, 1<<23/slices.MaxFunc(l.parts, func(a, b part) int { return a.Rows - b.Rows }).Rows))
+	var batches []batch
+	var open []sink
+	flush := func(first, width int) {
+		if len(open) > 0 {
+			batches = append(batches, batch{open, func(p part, pieces []*data.Column) error { return l.store(p, pieces, first, width) }})
+		}
+		open = nil
+	}
+	for _, field := range fields {
+		at := len(l.set.Features)
+		isText := field.Kind == data.Text && !field.Numeric
+		if field.List || isText || len(open) == together {
+			flush(at-len(open), 1)
+		}
+		switch {
+		case isText:
+			a, s := l.assemble(field, false)
+			a.loose, l.texts[at], batches = false, a, append(batches, batch{sinks: []sink{s}})
+		case field.List:
+			width, err := l.listWidth(ctx, field)
+			if err != nil {
+				return nil, err
+			}
+			for i := range width {
+				l.set.Features = append(l.set.Features, data.Feature{Name: fmt.Sprintf("%s[%d]", field.Name, i)})
+			}
+			open = []sink{{field: field, numbers: true}}
+			flush(at, width)
+			continue
+		default:
+			open = append(open, sink{field: field, numbers: true})
+		}
+		l.set.Features = append(l.set.Features, data.Feature{Name: field.Name})
+	}
+	width := len(l.set.Features)
+	if flush(width-len(open), 1); width > mostFeatures || width*l.records > mostValues {
+		return nil, fmt.Errorf("the data has %d rows of %d features; the limits are %d features and %d values", l.records, width, mostFeatures, mostValues)
+	}
+	l.set.Values = data.Allocate[float64](width * l.records)
+	return batches, nil
+}
+
+func (l *layout) listWidth(ctx context.Context, field Field) (int, error) {
+	for _, p := range l.parts {
+		pieces, err := p.pieces([]sink{{field: field, numbers: true}})
+		if err != nil || ctx.Err() != nil {
+			return 0, err
+		}
+		if !allMissing(pieces[0].Numbers) {
+			return pieces[0].Len() / p.Rows, nil
+		}
+	}
+	return 1, nil
+}
+
+func allMissing(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return !math.IsNaN(v) })
+}
+
+// store writes pieces, each of some width, to the features from first on.
+func (l *layout) store(p part, pieces []*data.Column, first, width int) error {
+	columns := make([][]float64, len(pieces))
+	for j, piece := range pieces {
+		var err error
+		if columns[j], err = Numbers(piece); err != nil {
+			return fmt.Errorf("%s, column %q: %w", p.name, l.set.Features[first+j].Name, err)
+		}
+		if len(columns[j]) != width*p.Rows && allMissing(columns[j]) {
+			columns[j] = slices.Repeat([]float64{math.NaN()}, width*p.Rows)
+		}
+		if len(columns[j]) != width*p.Rows {
+			return fmt.Errorf("%s has lists of %d values where %q is one of %d", p.name, len(columns[j])/p.Rows, l.set.Features[first].Name, width)
+		}
+		if at := l.screen(columns[j]); at >= 0 {
+			return fmt.Errorf("%s, column %q: %s is too large for a feature, which must lie within ±%g; to treat it as missing, list it in missing",
+				l.locate(p.first+at/width), l.set.Features[first+j+at%width].Name, plugins.FormatNumber(columns[j][at]), Largest)
+		}
+	}
+	stride := len(l.set.Features)
+	for row := range p.Rows {
+		out := l.set.Values[(p.first+row)*stride+first:][:width*len(columns)]
+		if width > 1 {
+			copy(out, columns[0][row*width:])
+			continue
+		}
+		for j := range out {
+			out[j] = columns[j][row]
+		}
+	}
+	return nil
+}
+
+// screen gives every missing value one form. It returns the place of a value that is too large, or -1.
+func (l *layout) screen(values []float64) int {
+	gaps := false
+	for i, v := range values {
+		if math.Abs(v) <= Largest && l.missing == nil {
+			continue
+		}
+		if math.IsNaN(v) || slices.Contains(l.missing, v) {
+			values[i], gaps = math.NaN(), true
+		} else if math.Abs(v) > Largest {
+			return i
+		}
+	}
+	if gaps {
+		l.gaps.Store(true)
+	}
+	return -1
+}
+
+// storeTexts writes the features that are text, coded by their sorted symbols.
+func (l *layout) storeTexts(missing []string) {
+	stride := len(l.set.Features)
+	l.set.Gaps = l.gaps.Load()
+	for d, a := range l.texts {
+		column := a.finish()
+		for i, code := range column.Integers {
+			if len(missing) > 0 && code != data.Null && slices.Contains(missing, column.Symbols[code]) {
+				column.Integers[i] = data.Null
+			}
+		}
+		var codes []int32
+		codes, l.set.Features[d].Symbols = column.Categories()
+		for row, code := range codes {
+			if l.set.Values[row*stride+d] = float64(code); code < 0 {
+				l.set.Values[row*stride+d], l.set.Gaps = math.NaN(), true
+			}
+		}
+	}
+}

@@ -1,0 +1,208 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/data"
+)
+
+// Files is embedded in the arguments of every source of data.
+type Files struct {
+	Path    string `baum:"path,required" help:"A file, a glob or a folder. Folders named key=value below it become columns."`
+	Pattern string `baum:"pattern" help:"Makes columns of the files' names, as in \"{digit}_{speaker}_{index}.wav\"."`
+	Label   string `baum:"label" help:"The column with each row's class or state."`
+}
+
+// Arguments are those of a table in any format.
+type Arguments struct {
+	Files
+	Features []string `baum:"features,required" help:"The columns that models read: names or globs, in the order given. A list column is a vector."`
+	Sequence string   `baum:"sequence" help:"Rows with one value in this column form a sequence, even if sequences are interleaved."`
+	Order    string   `baum:"order" help:"The column that orders the rows of a sequence. The default is file order."`
+	Weight   string   `baum:"weight" help:"The column with the number of copies that each row, or sequence, counts as."`
+	Missing  []string `baum:"missing" noun:"list(number or string)" help:"Values of features that stand for a missing one, such as -999."`
+	Tokens   string   `baum:"tokens" choices:"characters words" help:"Makes each cell of the one text feature a sequence."`
+}
+
+// Validate implements [plugins.Validator].
+func (a *Arguments) Validate() error {
+	switch {
+	case len(a.Features) == 0:
+		return plugins.Invalid("features", "must name at least one column")
+	case a.Tokens != "" && (len(a.Features) > 1 || a.Sequence != "" || a.Order != ""):
+		return plugins.Invalid("tokens", "makes each cell a sequence, so it takes one feature and neither sequence nor order")
+	}
+	_, err := NewPattern("pattern", a.Pattern)
+	return err
+}
+
+// Roles lists the columns with a role other than feature, label first; "" for each that there is none.
+func (a *Arguments) Roles() []string { return []string{a.Label, a.Sequence, a.Order, a.Weight} }
+
+const (
+	labelRole = iota
+	sequenceRole
+	orderRole
+	weightRole
+)
+
+var roleNames = []string{"label", "sequence", "order", "weight"}
+
+// Read reads a table's files into a data set. describe tells what one file holds.
+func (a *Arguments) Read(ctx context.Context, run *plugins.Run, files []plugins.File, describe func(path string) (File, error)) (*data.Set, error) {
+	pattern, _ := NewPattern("pattern", a.Pattern) // Validate has checked it.
+	t, err := open(ctx, files, pattern, describe)
+	if err != nil {
+		return nil, err
+	}
+	roles, assemblies := a.Roles(), make([]*assembly, len(roleNames))
+	var batches []batch
+	for role, name := range roles {
+		i := data.Match(name, t.names())
+		if name == "" {
+			continue
+		}
+		if i < 0 || t.fields[i].List {
+			return nil, plugins.Invalid(roleNames[role], "names %q, which is not a column of single values in %s.%s", name, files[0].Name, plugins.Suggest(name, t.names()))
+		}
+		var s sink
+		assemblies[role], s = t.assemble(t.fields[i], role == weightRole || role == orderRole && t.fields[i].Numeric)
+		roles[role], batches = s.field.Name, append(batches, batch{sinks: []sink{s}})
+	}
+	fields, err := t.pick(a.Features, roles)
+	if err != nil {
+		return nil, err
+	}
+	l := a.newLayout(t, fields)
+	featureBatches, err := l.plan(ctx, fields)
+	if err == nil {
+		err = t.read(ctx, append(batches, featureBatches...))
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.storeTexts(a.Missing)
+	l.set.Origin = t.origin(fields)
+	l.set.Origin.Reading = map[string]any{"features": namesOf(fields), "sequence": a.Sequence, "order": a.Order, "tokens": a.Tokens, "missing": a.Missing}
+	if err := cmp.Or(assignRoles(&l.set, assemblies), a.tokenize(run, &l.set)); err != nil {
+		return nil, err
+	}
+	return l.set.Origin.Adopt(l.set), nil
+}
+
+func (a *Arguments) newLayout(t *table, fields []Field) *layout {
+	l := &layout{table: t, texts: map[int]*assembly{}}
+	for _, text := range a.Missing {
+		if number, err := strconv.ParseFloat(text, 64); err == nil {
+			l.missing = append(l.missing, number, float64(float32(number))) // A file may hold it in single precision.
+		}
+	}
+	fields[0].Numeric = fields[0].Numeric && a.Tokens == ""
+	return l
+}
+
+func (t *table) origin(features []Field) *data.Origin {
+	o := &data.Origin{Records: t.records, Read: t.column, Locate: t.locate}
+	skipped := map[string]bool{"": true}
+	for _, field := range features {
+		skipped[field.Name] = true
+	}
+	for _, field := range t.fields {
+		twice := slices.ContainsFunc(t.parts, func(p part) bool { return p.places[field.Name] == ambiguous })
+		if !skipped[field.Name] && !field.List && field.Unread == "" && !twice {
+			o.Carried = append(o.Carried, field.Name)
+		}
+	}
+	return o
+}
+
+func assignRoles(s *data.Set, assemblies []*assembly) error {
+	columns := make([]*data.Column, len(assemblies))
+	for role, a := range assemblies {
+		if a == nil {
+			continue
+		}
+		columns[role] = a.finish()
+		for record := 0; role != labelRole && record < s.Origin.Records; record++ {
+			if columns[role].IsNull(record) {
+				return fmt.Errorf("%s has no value in the %s column %q", s.Origin.Place(record), roleNames[role], a.Name)
+			}
+		}
+	}
+	if c := columns[labelRole]; c != nil {
+		s.Origin.SetLabel(c)
+	}
+	arrange(s, columns[sequenceRole], columns[orderRole])
+	c := columns[weightRole]
+	if c == nil {
+		return nil
+	}
+	s.Origin.Weights = c.Numbers
+	if record := slices.IndexFunc(c.Numbers, func(w float64) bool { return w < 0 || w > 1e15 }); record >= 0 {
+		return fmt.Errorf("%s: the weight %s must lie between 0 and 1e15", s.Origin.Place(record), c.Text(record))
+	}
+	if row := data.Varies(s, s.Weight); row >= 0 {
+		return fmt.Errorf("%s: the weight changes within a sequence, but a sequence has one weight", s.Place(row))
+	}
+	return nil
+}
+
+// arrange makes the rows of each sequence adjacent, and puts them in order. Sequences keep the order in which they
+// first appear.
+func arrange(s *data.Set, sequence, order *data.Column) {
+	rows, sorted := s.Rows(), true
+	var groups []int32
+	if sequence != nil {
+		var firsts []int
+		groups, firsts = sequence.Groups()
+		s.Starts, sorted = make([]int32, len(firsts)+1), slices.IsSorted(groups)
+		for _, group := range groups {
+			s.Starts[group+1]++
+		}
+		for i := range firsts {
+			s.Starts[i+1] += s.Starts[i]
+		}
+	}
+	for row := 1; sorted && order != nil && row < rows; row++ {
+		sorted = groups != nil && groups[row] != groups[row-1] || order.Compare(row-1, row) <= 0
+	}
+	if sorted {
+		return
+	}
+	index, next := data.Allocate[int32](rows), slices.Clone(s.Starts)
+	for row := range rows {
+		place := row
+		if groups != nil {
+			place = int(next[groups[row]])
+			next[groups[row]]++
+		}
+		index[place] = int32(row)
+	}
+	for i := 0; order != nil && i < s.Sequences(); i++ {
+		first, end := s.Sequence(i)
+		slices.SortFunc(index[first:end], func(a, b int32) int { return cmp.Or(order.Compare(int(a), int(b)), cmp.Compare(a, b)) })
+	}
+	s.Index = index
+}
+
+// Recode gives symbols, which values hold in any order, their sorted order. It makes those in missing NaN.
+func Recode(s *data.Set, symbols, missing []string) {
+	sorted := slices.DeleteFunc(slices.SortedFunc(slices.Values(symbols), data.CompareText), func(symbol string) bool { return slices.Contains(missing, symbol) })
+	codes := make([]float64, len(symbols))
+	for i, symbol := range symbols {
+		code, kept := slices.BinarySearchFunc(sorted, symbol, data.CompareText)
+		if codes[i] = float64(code); !kept {
+			codes[i], s.Gaps = math.NaN(), true
+		}
+	}
+	for i, v := range s.Values {
+		s.Values[i] = codes[int(v)]
+	}
+	s.Features[0].Symbols = sorted
+}

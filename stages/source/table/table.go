@@ -1,0 +1,301 @@
+// Package table owns how tables of any format become data sets: which columns play which role, and how their parts
+// are read on every core.
+package table
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/parallel"
+)
+
+// A File is one file of a table, as its format describes it.
+type File struct {
+	Fields []Field
+	Parts  []Part
+	// Columnar says that a part's fields can be read apart at no extra cost.
+	Columnar bool
+}
+
+// A Field is a column of a file.
+type Field struct {
+	Name string
+	data.Type
+	List    bool   // Each cell is a list of numbers.
+	Loose   bool   // The format has no types, so the field is text that may spell numbers.
+	Numeric bool   // A loose field mostly does.
+	Unread  string // names a type that cannot be read
+}
+
+// A Part is consecutive rows of a file.
+type Part struct {
+	Rows int
+	// Read returns a column for each request. A list's column holds its cells one after another.
+	Read func(requests []Request) ([]*data.Column, error)
+	// Line gives a row's line in a text file. It may be nil.
+	Line func(row int) int
+}
+
+// A Request asks for one field. A loose field comes as text, unless it is asked for as numbers.
+type Request struct {
+	Field   int
+	Numbers bool
+}
+
+// A table is the files of one source.
+type table struct {
+	parts   []part
+	fields  []Field // of all files, in order of appearance
+	records int
+}
+
+type part struct {
+	Part
+	*file
+	first, offset int // its first record in the table, and in its file
+}
+
+type file struct {
+	File
+	name      string
+	places    map[string]int // by name, in Fields
+	constants map[string]string
+}
+
+// open reads the files' descriptions.
+func open(ctx context.Context, files []plugins.File, pattern *Pattern, describe func(path string) (File, error)) (*table, error) {
+	opened := make([]*file, len(files))
+	err := parallel.Each(ctx, len(files), func(i int) error {
+		f := &file{name: files[i].Name, places: map[string]int{}}
+		opened[i] = f
+		return Guard(f.name, func() (err error) {
+			if f.File, err = describe(files[i].Path); err != nil {
+				return err
+			}
+			return f.index(pattern)
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	t := new(table)
+	for _, f := range opened {
+		offset := 0
+		for _, p := range f.Parts {
+			if p.Rows < 0 || p.Rows > data.MostRows-t.records {
+				return nil, fmt.Errorf("%s: the table would have more than the limit of %d rows", f.name, data.MostRows)
+			}
+			if p.Rows > 0 {
+				t.parts, t.records, offset = append(t.parts, part{p, f, t.records, offset}), t.records+p.Rows, offset+p.Rows
+			}
+		}
+		if offset > 0 {
+			t.merge(f)
+		}
+	}
+	if t.records == 0 {
+		return nil, fmt.Errorf("%s has no rows", files[0].Name)
+	}
+	return t, nil
+}
+
+// Guard names a file in the error of reading it. Decoders panic on damaged files, so it catches that too.
+func Guard(name string, read func() error) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("%s is damaged: %v", name, fault)
+		}
+	}()
+	if err := read(); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+const ambiguous = -1
+
+// index adds the columns that the file's name gives, and notes each field's place.
+func (f *file) index(pattern *Pattern) error {
+	for i, field := range f.Fields {
+		if _, twice := f.places[field.Name]; twice {
+			i = ambiguous
+		}
+		f.places[field.Name] = i
+	}
+	names, values, err := NameColumns(f.name, pattern)
+	f.constants = map[string]string{}
+	for i, name := range names {
+		if _, inFile := f.places[name]; !inFile {
+			_, isNumber := plainNumber(values[i])
+			f.places[name], f.constants[name] = len(f.Fields), values[i]
+			f.Fields = append(f.Fields, Field{Name: name, Type: data.Type{Kind: data.Text}, Loose: true, Numeric: isNumber})
+		}
+	}
+	return err
+}
+
+// NameColumns gives the columns that a file's name holds: those of folders named key=value, and a pattern's.
+func NameColumns(name string, pattern *Pattern) (names, values []string, err error) {
+	folders := strings.Split(name, "/")
+	for _, folder := range folders[:len(folders)-1] {
+		if key, value, ok := strings.Cut(folder, "="); ok {
+			if plain, err := url.PathUnescape(value); err == nil {
+				value = strings.TrimSuffix(plain, "__HIVE_DEFAULT_PARTITION__")
+			}
+			names, values = append(names, key), append(values, value)
+		}
+	}
+	if pattern == nil {
+		return names, values, nil
+	}
+	matched, err := pattern.MatchFile(name)
+	return append(names, pattern.Names...), append(values, matched...), err
+}
+
+// merge adds a file's fields to the table's. Where files disagree on a type, numbers widen and the rest become text.
+func (t *table) merge(f *file) {
+	known := make(map[string]int, len(t.fields))
+	for i, field := range t.fields {
+		known[field.Name] = i + 1
+	}
+	before := t.names()
+	for _, field := range f.Fields {
+		i := known[field.Name] - 1
+		if i < 0 {
+			i = data.Match(field.Name, before)
+		}
+		if i < 0 || before[i] != field.Name && slices.ContainsFunc(f.Fields, func(other Field) bool { return other.Name == before[i] }) {
+			t.fields = append(t.fields, field)
+			continue
+		}
+		merged := &t.fields[i]
+		f.places[merged.Name], merged.Unread = f.places[field.Name], cmp.Or(merged.Unread, field.Unread)
+		merged.Numeric = merged.Numeric || field.Numeric
+		if merged.Type == field.Type {
+			continue
+		}
+		kind := data.Text
+		if max(merged.Kind, field.Kind) <= data.Boolean {
+			kind = data.Number
+		}
+		merged.Type = data.Type{Kind: kind}
+	}
+}
+
+func (t *table) names() []string { return namesOf(t.fields) }
+
+func namesOf(fields []Field) []string {
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = field.Name
+	}
+	return names
+}
+
+// locate says where a user finds a record.
+func (t *table) locate(record int) string {
+	p := t.parts[sort.Search(len(t.parts), func(i int) bool { return t.parts[i].first > record })-1]
+	if p.Line != nil {
+		return fmt.Sprintf("%s, line %d", p.name, p.Line(record-p.first))
+	}
+	return fmt.Sprintf("%s, row %d", p.name, p.offset+record-p.first+1)
+}
+
+// A sink takes one column, a part at a time and on many goroutines.
+type sink struct {
+	field    Field
+	numbers  bool
+	optional bool // A file may lack the column, and then gives nil.
+	store    func(p part, piece *data.Column) error
+}
+
+// A batch is sinks that are filled together.
+type batch struct {
+	sinks []sink
+	then  func(p part, pieces []*data.Column) error // takes the pieces of the sinks that have no store
+}
+
+// read fills batches from every part. A part of a file that is not columnar is read only once.
+func (t *table) read(ctx context.Context, batches []batch) error {
+	each := 1
+	if t.parts[0].Columnar {
+		each = len(batches)
+	}
+	return parallel.Each(ctx, len(t.parts)*each, func(i int) error {
+		p, mine := t.parts[i/each], batches
+		if each > 1 {
+			mine = batches[i%each:][:1]
+		}
+		var sinks []sink
+		for _, b := range mine {
+			sinks = append(sinks, b.sinks...)
+		}
+		pieces, err := p.pieces(sinks)
+		for _, b := range mine {
+			for j := 0; err == nil && j < len(b.sinks) && b.then == nil; j++ {
+				err = b.sinks[j].store(p, pieces[j])
+			}
+			if err == nil && b.then != nil {
+				err = b.then(p, pieces[:len(b.sinks)])
+			}
+			if err != nil {
+				return err
+			}
+			pieces = pieces[len(b.sinks):]
+		}
+		return nil
+	})
+}
+
+func (p part) pieces(sinks []sink) ([]*data.Column, error) {
+	pieces := make([]*data.Column, len(sinks))
+	var requests []Request
+	var targets []int
+	for i, s := range sinks {
+		place, found := p.places[s.field.Name]
+		switch {
+		case !found && s.optional:
+		case !found:
+			return nil, fmt.Errorf("%s has no column %q, as other files do", p.name, s.field.Name)
+		case place == ambiguous:
+			return nil, fmt.Errorf("%s has two columns named %q; rename one", p.name, s.field.Name)
+		case s.field.Unread != "":
+			return nil, fmt.Errorf("%s: the column %q holds %s, which baum cannot read", p.name, s.field.Name, s.field.Unread)
+		default:
+			if value, constant := p.constants[p.Fields[place].Name]; constant {
+				pieces[i] = constantColumn(value, p.Rows)
+			} else {
+				requests, targets = append(requests, Request{place, s.numbers}), append(targets, i)
+			}
+		}
+	}
+	return pieces, Guard(p.name, func() error {
+		if len(requests) == 0 {
+			return nil
+		}
+		columns, err := p.Read(requests)
+		for j := 0; err == nil && j < len(requests); j++ {
+			pieces[targets[j]] = columns[j]
+			if count := columns[j].Len(); count != p.Rows && (!p.Fields[requests[j].Field].List || count == 0 || count%p.Rows != 0) {
+				err = errors.New("the file is damaged: a column has another length than its rows")
+			}
+		}
+		return err
+	})
+}
+
+func constantColumn(value string, rows int) *data.Column {
+	c := &data.Column{Type: data.Type{Kind: data.Text}, Symbols: []string{value}, Integers: make([]int64, rows)}
+	if value == "" {
+		c.Integers = slices.Repeat([]int64{data.Null}, rows)
+	}
+	return c
+}
