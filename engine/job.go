@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/baum-pipelines/baum/engine/cache"
 	"github.com/baum-pipelines/baum/engine/lock"
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/host"
 	"github.com/baum-pipelines/baum/schema"
 )
 
@@ -31,18 +34,12 @@ type Options struct {
 	Static   bool
 	Listener Listener
 
-	// Sources stands for the files at Path, and Settings for all the variables' values.
-	Sources  map[string][]byte
-	Settings []schema.Setting
+	// Sources stands for the files of the folder at Path.
+	Sources map[string][]byte
 	// Plugins starts the executables that plugin blocks name. If it is nil, none is started.
-	Plugins PluginHost
-	// Delegate has another machine put a stage's entry into the store. If it is nil, stages run here.
-	Delegate func(ctx context.Context, stage *Stage, observer plugins.Observer) (done bool, err error)
-}
-
-// A PluginHost adds to a registry the blocks of a plugin's executable.
-type PluginHost interface {
-	Start(registry plugins.Registry, name, dir string, plugin schema.Plugin) (_ plugins.Registry, checksum string, err error)
+	Plugins *host.Host
+	// Place returns a registry whose stages run elsewhere. If it is nil, they run here.
+	Place func(registry plugins.Registry, checksums []string) plugins.Registry
 }
 
 // A Job is a pipeline that is ready to run.
@@ -51,6 +48,7 @@ type Job struct {
 	Pipeline *schema.Pipeline
 	Registry plugins.Registry
 
+	settings  []schema.Setting
 	evaluator *schema.Evaluator
 	blocks    []*schema.Block // that the targets need
 	cache     cache.Cache
@@ -75,18 +73,24 @@ func Load(ctx context.Context, registry plugins.Registry, options Options) (*Job
 	if j.Pipeline, diagnostics = schema.Parse(dir, j.Sources); diagnostics.HasErrors() {
 		return j, diagnostics
 	}
-	if j.Settings == nil {
-		j.Settings, diagnostics = j.Pipeline.Settings(j.VarFiles, j.Vars)
-	}
+	j.settings, diagnostics = j.Pipeline.Settings(j.VarFiles, j.Vars)
 	if more = j.startPlugins(); more.HasErrors() {
 		return j, append(diagnostics, more...)
 	}
+	if j.Place != nil {
+		j.Registry = j.Place(j.Registry, slices.Collect(maps.Values(j.checksums)))
+	}
 	diagnostics = append(diagnostics, j.Pipeline.Link(j.Registry)...)
-	j.evaluator, more = j.Pipeline.Evaluator(j.Settings, !j.Static)
+	j.evaluator, more = j.Pipeline.Evaluator(j.settings, !j.Static)
 	diagnostics, j.blocks = append(diagnostics, more...), j.Pipeline.Blocks
 	validation := j.newWalk(validating)
 	validation.run(ctx)
-	j.code = sync.OnceValues(func() (string, error) { return j.identify(ctx) })
+	j.code = sync.OnceValues(func() (string, error) {
+		if j.Store == nil {
+			return "", nil // No key will be used.
+		}
+		return Identify(ctx, j.cache, slices.Collect(maps.Values(j.checksums)))
+	})
 	return j, tidy(append(append(diagnostics, validation.diagnostics...), j.aim()...))
 }
 
@@ -97,9 +101,9 @@ func (j *Job) startPlugins() (diagnostics hcl.Diagnostics) {
 	// A plugin's path may use variables, which must be known before the rest can be linked.
 	early, _ := schema.Parse(j.Pipeline.Dir, j.Sources)
 	early.Link(j.Registry)
-	evaluator, _ := early.Evaluator(j.Settings, false)
+	evaluator, _ := early.Evaluator(j.settings, false)
 	for _, b := range j.Pipeline.Plugins {
-		var plugin schema.Plugin
+		var plugin plugins.Executable
 		if mistakes := evaluator.Constants(b, &plugin); mistakes != nil || j.Plugins == nil {
 			diagnostics = append(diagnostics, mistakes...)
 			continue
@@ -129,21 +133,15 @@ func (j *Job) aim() (diagnostics hcl.Diagnostics) {
 	return diagnostics
 }
 
-// identify hashes the code that runs the stages.
-func (j *Job) identify(ctx context.Context) (string, error) {
-	if j.Store == nil {
-		return "", nil
-	}
+// Identify hashes the code that runs stages: this executable, and some plugins.
+func Identify(ctx context.Context, c cache.Cache, checksums []string) (string, error) {
 	executable, err := os.Executable()
 	if err != nil {
 		return "", err
 	}
-	digest, _, err := j.cache.DigestFiles(ctx, []plugins.File{{Path: executable}})
-	return plugins.Digest(digest, j.checksums), err
+	digest, _, err := c.DigestFiles(ctx, []plugins.File{{Path: executable}})
+	return plugins.Digest(digest, slices.Sorted(slices.Values(checksums))), err
 }
-
-// Code hashes the executable and the plugins.
-func (j *Job) Code() (string, error) { return j.code() }
 
 // readLock returns the lock file, or an empty one if there is none.
 func (j *Job) readLock() (*lock.File, error) {

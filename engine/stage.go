@@ -149,7 +149,7 @@ func (e *execution) identify(ctx context.Context, bound any) error {
 	}
 	carried := ""
 	e.provenance = plugins.Digest(sources)
-	if reader, ok := bound.(plugins.CarriedReader); ok && reader.ReadsCarried() {
+	if plugins.ReadsCarried(bound) {
 		carried = e.provenance
 	}
 	e.Key = plugins.Digest(code, e.declaration.String(), arguments, e.record.Inputs, carried)
@@ -199,11 +199,6 @@ func (e *execution) recall(ctx context.Context) bool {
 		return false
 	}
 	e.Status = Cached
-	e.adopt(ctx, entry)
-	return true
-}
-
-func (e *execution) adopt(ctx context.Context, entry cache.Entry) {
 	// Data sets and tables are cheap to make and large to keep, so they are made again if a later stage needs them.
 	remade := sync.OnceValues(func() (any, error) { return e.call(ctx, plugins.Unobserved{}) })
 	e.Digest, e.Results = entry.Digest, cache.Unpack(entry.Results, e.w.Registry, func(digest string) (plugins.Product, error) {
@@ -219,6 +214,7 @@ func (e *execution) adopt(ctx context.Context, entry cache.Entry) {
 		return nil, fmt.Errorf("%s no longer gives its cached result; run again once its files stop changing", e.Address)
 	})
 	e.warn(entry.Warnings)
+	return true
 }
 
 func (e *execution) warn(messages []string) {
@@ -262,13 +258,8 @@ func described(results any) any {
 	})
 }
 
-// produce runs the stage, here or elsewhere, and keeps its results.
+// produce runs the stage, and keeps its results.
 func (e *execution) produce(o *observer) error {
-	if e.w.Delegate != nil && e.files == nil && e.writes == "" && !e.declaration.Pure {
-		if done, err := e.w.Delegate(o.ctx, e.Stage, o); done || err != nil {
-			return e.collect(o.ctx, err)
-		}
-	}
 	if err := e.compute(o.ctx, o); err != nil {
 		return err
 	}
@@ -292,18 +283,6 @@ func (e *execution) produce(o *observer) error {
 	}
 	o.dropCheckpoints()
 	return nil
-}
-
-func (e *execution) collect(ctx context.Context, err error) error {
-	var entry cache.Entry
-	if err == nil && !e.w.cache.Get(ctx, cache.Results+e.Key, &entry) {
-		err = errors.New("a worker ran it, but its result is not in the store")
-	}
-	if err == nil {
-		e.Status = Ran
-		e.adopt(ctx, entry)
-	}
-	return err
 }
 
 func rootCause(err error) error {

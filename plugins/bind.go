@@ -188,7 +188,7 @@ func (b *binder) field(f Field, tree any, dst reflect.Value, path string) {
 	if b.value(tree, dst, path); len(b.mistakes)+b.unknowns > before {
 		return
 	}
-	if len(f.Choices) > 0 && !slices.Contains(f.Choices, dst.String()) {
+	if len(f.Choices) > 0 && !slices.Contains(f.Choices, dst.String()) && dst.String()+f.Default != "" {
 		b.fail(path, "cannot be %q.%s", dst.String(), Suggest(dst.String(), f.Choices))
 	}
 	if len(f.Range) == 2 {

@@ -1,5 +1,10 @@
 package plugins
 
+import "context"
+
+// An Artist draws a finished stage. Its arguments hold their products, and product is its own, or nil.
+type Artist func(ctx context.Context, run *Run, arguments, results map[string]any, product Product) ([]Figure, error)
+
 // A Figure is a picture of a stage's work. It says what to show, and the report decides how.
 type Figure struct {
 	Title, X, Y string

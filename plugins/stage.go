@@ -25,8 +25,8 @@ type Declaration struct {
 
 	// Command is added to the command line.
 	Command func(Registry) *cobra.Command
-	// Figures draws a finished stage for the report. Its arguments hold their products.
-	Figures func(ctx context.Context, run *Run, arguments map[string]any, results any) ([]Figure, error)
+	// Figures draws the stage for the report.
+	Figures Artist
 
 	// Bind checks a tree of arguments, which may hold references and unknowns, and returns them as a struct.
 	Bind func(tree map[string]any) (any, error)
@@ -67,6 +67,13 @@ func (d *Declaration) With(command func(Registry) *cobra.Command) *Declaration {
 	return &with
 }
 
+// Drawn returns the declaration with figures.
+func (d *Declaration) Drawn(figures Artist) *Declaration {
+	drawn := *d
+	drawn.Figures = figures
+	return &drawn
+}
+
 // String gives the start of the block, as a user writes it.
 func (d *Declaration) String() string {
 	if d.Type == "" {
@@ -89,9 +96,22 @@ type (
 	CarriedReader interface{ ReadsCarried() bool }
 )
 
+// ReadsCarried reports whether bound arguments are a [CarriedReader] that does.
+func ReadsCarried(bound any) bool {
+	reader, ok := bound.(CarriedReader)
+	return ok && reader.ReadsCarried()
+}
+
 // Seeded is embedded in the arguments of a stage that draws random numbers.
 type Seeded struct {
 	Seed uint64 `baum:"seed,seed" help:"Seeds this stage alone. By default it follows from the pipeline's seed and the stage's address."`
+}
+
+// Executable is the arguments of a plugin block.
+type Executable struct {
+	Path     string  `baum:"path,required" help:"The plugin's executable."`
+	Checksum string  `baum:"checksum" help:"The SHA-256 that the executable must have, in hexadecimal."`
+	Timeout  float64 `baum:"timeout" default:"600" range:"0.1 1e7" help:"The seconds for which a stage in the plugin may report no progress before it counts as hung."`
 }
 
 // A Registry lists the blocks that a pipeline may use.

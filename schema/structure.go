@@ -18,12 +18,6 @@ type (
 		Condition    bool   `baum:"condition,required" help:"What must be true."`
 		ErrorMessage string `baum:"error_message" help:"What to say if it is not."`
 	}
-	// Plugin is a plugin block.
-	Plugin struct {
-		Path     string  `baum:"path,required" help:"The plugin's executable."`
-		Checksum string  `baum:"checksum" help:"The SHA-256 that the executable must have, in hexadecimal."`
-		Timeout  float64 `baum:"timeout" default:"600" range:"0.1 1e7" help:"The seconds for which a stage in the plugin may report no progress before it counts as hung."`
-	}
 	variable struct {
 		Type        any       `baum:"type" noun:"type" help:"A type, such as number, string or list(number)."`
 		Default     any       `baum:"default" help:"The value if none is given. Without it, one must be."`
@@ -53,7 +47,7 @@ var Language = plugins.Registry{
 	language[locals]("locals", "Named values. It takes no name."),
 	language[output]("output", "A result of the pipeline."),
 	language[Condition](Check, "A condition on the results. If it does not hold, baum exits with status 3."),
-	language[Plugin]("plugin", "An executable that adds types of block."),
+	language[plugins.Executable]("plugin", "An executable that adds types of block."),
 }
 
 // ForEach is the argument that every stage has.

@@ -10,6 +10,7 @@ import (
 	"github.com/baum-pipelines/baum/stages/density"
 	"github.com/baum-pipelines/baum/stages/evaluate"
 	"github.com/baum-pipelines/baum/stages/export"
+	"github.com/baum-pipelines/baum/stages/figure"
 	"github.com/baum-pipelines/baum/stages/gaussian"
 	"github.com/baum-pipelines/baum/stages/hmm"
 	"github.com/baum-pipelines/baum/stages/independent"
@@ -31,9 +32,11 @@ func All(more ...*plugins.Declaration) plugins.Registry {
 		transform.Filter, transform.Standardize, transform.PCA, transform.MFCC, transform.Deltas, transform.Quantize,
 		gaussian.Declaration, mixture.GMM, hmm.Declaration, mixture.Declaration, logistic.Declaration,
 		categorical.Declaration, density.Bernoulli, density.Poisson, density.Gamma, independent.Declaration,
-		train.Declaration,
-		decision.MAP, decision.ML, decision.MinRisk, decision.Threshold,
-		score.Declaration, decode.Viterbi, decode.Posterior, decode.Filter, sample.Declaration, evaluate.Declaration,
+		train.Declaration.Drawn(figure.Training),
+		decision.MAP.Drawn(figure.Regions(false)), decision.ML.Drawn(figure.Regions(true)),
+		decision.MinRisk.Drawn(figure.Regions(false)), decision.Threshold.Drawn(figure.Scores),
+		score.Declaration, decode.Viterbi.Drawn(figure.Decoding), decode.Posterior.Drawn(figure.Decoding), decode.Filter.Drawn(figure.Decoding),
+		sample.Declaration, evaluate.Declaration.Drawn(figure.Evaluation),
 		export.Parquet, export.Arrow, export.CSV, export.Model,
 	}, more...)
 }

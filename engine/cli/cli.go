@@ -16,6 +16,7 @@ import (
 
 	"github.com/baum-pipelines/baum/engine"
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/host"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/schema"
 )
@@ -31,8 +32,12 @@ func Version() string {
 	return version
 }
 
-// Main runs baum with some blocks, and exits.
+// Main runs baum with some blocks. If another baum has started it as a plugin, it serves that one.
 func Main(registry plugins.Registry) {
+	if host.IsPlugin() {
+		host.Serve(registry)
+		return
+	}
 	root := &cobra.Command{
 		Use: "baum", Short: "Train Gaussians, mixtures and hidden Markov models from a pipeline in HCL",
 		Example: "  baum init data.csv             write a pipeline for your data\n" +
@@ -40,7 +45,7 @@ func Main(registry plugins.Registry) {
 			"  baum docs model gmm            explain a block",
 	}
 	root.AddCommand(RunCommand(registry, nil), validateCommand(registry), planCommand(registry), showCommand(registry), outputCommand(registry),
-		diffCommand(), fmtCommand(), graphCommand(registry), cacheCommand(), docsCommand(registry), versionCommand())
+		diffCommand(), fmtCommand(), graphCommand(registry), cacheCommand(), docsCommand(registry), reportCommand(registry), lspCommand(registry), pluginCommand(), versionCommand())
 	for _, d := range registry {
 		if d.Command != nil {
 			root.AddCommand(d.Command(registry))
@@ -63,6 +68,9 @@ func exitWith(r *engine.Report) error {
 
 // usageError is a mistake in the command line.
 type usageError struct{ error }
+
+// Usage marks an error as a mistake in the command line.
+func Usage(err error) error { return usageError{err} }
 
 // Execute runs a command line, and returns the exit status.
 func Execute(root *cobra.Command) int {

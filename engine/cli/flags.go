@@ -17,6 +17,7 @@ import (
 	"github.com/baum-pipelines/baum/engine/cache"
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/host"
 )
 
 // pipelineFlags are those of every command that loads a pipeline.
@@ -68,6 +69,8 @@ func (f *pipelineFlags) locate(paths []string) cache.Dir {
 
 // withJob loads the pipeline, and hands it to use unless it is invalid.
 func (f *pipelineFlags) withJob(c *cobra.Command, registry plugins.Registry, use func(*engine.Job) *engine.Report) (*engine.Job, *engine.Report) {
+	f.Plugins = new(host.Host)
+	defer f.Plugins.Close()
 	job, diagnostics := engine.Load(c.Context(), registry, f.Options)
 	if diagnostics.HasErrors() || use == nil {
 		return job, engine.NewReport(diagnostics)

@@ -18,6 +18,7 @@ import (
 type progress struct {
 	mutex   sync.Mutex
 	log     io.Writer
+	quiet   bool // Finished stages are listed elsewhere.
 	bars    *mpb.Progress
 	running map[*engine.Stage]*activity
 }
@@ -37,8 +38,8 @@ const (
 	barSteps = 1000
 )
 
-func newProgress(w io.Writer) *progress {
-	p := &progress{log: w, running: map[*engine.Stage]*activity{}}
+func newProgress(w io.Writer, quiet bool) *progress {
+	p := &progress{log: w, quiet: quiet, running: map[*engine.Stage]*activity{}}
 	if isTerminal(w) {
 		p.bars = mpb.New(mpb.WithOutput(w), mpb.WithWidth(20), mpb.WithRefreshRate(80*time.Millisecond))
 		p.log = p.bars
@@ -105,6 +106,7 @@ func (p *progress) Finished(stage *engine.Stage) {
 	}
 	delete(p.running, stage)
 	switch {
+	case p.quiet:
 	case stage.Status == engine.Ran && stage.Seconds >= 0.005:
 		fmt.Fprintf(p.log, "%-8s %s  %s\n", stage.Status, stage.Address, seconds(stage.Seconds))
 	case p.bars == nil || stage.Status == engine.Failed: // A terminal gets only what is worth a glance.

@@ -8,13 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baum-pipelines/baum/engine"
+	"github.com/baum-pipelines/baum/engine/report"
 	"github.com/baum-pipelines/baum/engine/telemetry"
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/schema"
 )
 
-// A Placement runs a job's stages elsewhere. It may change the options, and returns what makes the job ready.
-type Placement func(ctx context.Context, options *engine.Options) (ready func(*engine.Job) (context.Context, error), err error)
+// A Placement changes where a run keeps its cache, and runs its stages. It returns what ends that.
+type Placement func(ctx context.Context, options *engine.Options) (end func(), err error)
 
 type runFlags struct {
 	pipelineFlags
@@ -52,9 +53,22 @@ func (f *runFlags) run(c *cobra.Command, registry plugins.Registry, paths []stri
 	if err != nil {
 		return usageError{err}
 	}
-	began, progress := time.Now(), newProgress(c.ErrOrStderr())
+	if place != nil {
+		end, err := place(ctx, &f.Options)
+		if err != nil {
+			return err
+		}
+		defer end()
+	}
+	began, progress := time.Now(), newProgress(c.ErrOrStderr(), f.json)
 	f.Listener = progress
-	job, r := f.withJob(c, registry, func(job *engine.Job) *engine.Report { return job.Run(ctx) })
+	job, r := f.withJob(c, registry, func(job *engine.Job) *engine.Report {
+		r := job.Run(ctx)
+		if f.report != "" && r.Status != engine.Interrupted {
+			f.note(r, "The report cannot be written", report.Write(ctx, f.report, job, r, Version()))
+		}
+		return r
+	})
 	progress.stop()
 	if f.junit != "" {
 		f.note(r, "The JUnit file cannot be written", writeJUnit(f.junit, r))
@@ -70,6 +84,9 @@ func (f *runFlags) run(c *cobra.Command, registry plugins.Registry, paths []stri
 		return f.finish(c, job, r)
 	}
 	newView(c, job).run(r, time.Since(began))
+	if f.report != "" && (r.Status == engine.OK || r.Status == engine.CheckFailed) {
+		fmt.Fprintf(c.ErrOrStderr(), "The report is in %s.\n", f.report)
+	}
 	return exitWith(r)
 }
 
@@ -87,6 +104,21 @@ func (f *pipelineFlags) finish(c *cobra.Command, job *engine.Job, r *engine.Repo
 		return err
 	}
 	return exitWith(r)
+}
+
+func reportCommand(registry plugins.Registry) *cobra.Command {
+	var f runFlags
+	c := &cobra.Command{
+		Use: "report [PATH]", Short: "Draw a pipeline's results in one HTML page", Args: cobra.MaximumNArgs(1),
+		Long:    "Runs what the cache lacks, and writes a page that needs no network: the graph, the figures, the checks and the warnings.",
+		Example: "  baum report\n  baum report speech.hcl --output speech.html",
+		RunE:    func(c *cobra.Command, paths []string) error { return f.run(c, registry, paths, nil) },
+	}
+	f.addAll(c.Flags())
+	f.addTargets(c.Flags())
+	f.limits.Add(c.Flags())
+	c.Flags().StringVarP(&f.report, "output", "o", "report.html", "the `file` to write")
+	return c
 }
 
 func validateCommand(registry plugins.Registry) *cobra.Command {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/baum-pipelines/baum/engine"
 	"github.com/baum-pipelines/baum/engine/cache"
+	"github.com/baum-pipelines/baum/engine/lsp"
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/schema"
 )
@@ -170,5 +171,15 @@ func pruneCommand(f *pipelineFlags) *cobra.Command {
 	c.Flags().Float64Var(&days, "days", 30, "remove what no run has used for this `many` days")
 	c.Flags().StringVar(&keep, "keep", "", "also remove the least lately used beyond this `size`")
 	c.Flags().BoolVar(&all, "all", false, "remove everything")
+	return c
+}
+
+func lspCommand(registry plugins.Registry) *cobra.Command {
+	c := &cobra.Command{
+		Use: "lsp", Short: "Serve an editor over standard input and output", Args: cobra.NoArgs,
+		Long: "A language server, with diagnostics, completion, hover help, go to definition and formatting. It starts no plugin.",
+		RunE: func(*cobra.Command, []string) error { return lsp.Serve(registry, Version()) },
+	}
+	c.Flags().Bool("stdio", true, "accepted because some editors pass it")
 	return c
 }

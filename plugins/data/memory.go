@@ -34,6 +34,13 @@ func SetBudget(bytes int64, dir string) {
 	memory.dir = dir
 }
 
+// Budget returns what SetBudget set.
+func Budget() (bytes int64, dir string) {
+	memory.Lock()
+	defer memory.Unlock()
+	return memory.budget.Load(), memory.dir
+}
+
 // Allocate returns zeroed room for an array that grows with the data.
 func Allocate[T bool | uint16 | int32 | int64 | float64](count int) []T {
 	const small = 1 << 20

@@ -57,6 +57,12 @@ func (o *Origin) Adopt(s Set) *Set {
 // Digest hashes the features, labels and weights that the source read.
 func (o *Origin) Digest() string { return o.digest() }
 
+// WithDigest gives the origin the digest that it had in another process.
+func (o *Origin) WithDigest(digest string) *Origin {
+	o.digest = func() string { return digest }
+	return o
+}
+
 // Column returns a carried column, and loads it only once.
 func (o *Origin) Column(ctx context.Context, name string) (*Column, error) {
 	i := Match(name, o.Carried)

@@ -12,6 +12,21 @@ import (
 
 // Holds tests a rule on each row. Unless a column has that name, row.number counts the source's records from 1.
 func (s *Set) Holds(ctx context.Context, rule plugins.Rule) ([]bool, error) {
+	heads, run := s.Heads()
+	if heads == s || slices.ContainsFunc(rule.Columns(), func(name string) bool { return Match(name, FeatureNames(s.Features)) >= 0 }) {
+		return s.holdsByRow(ctx, rule)
+	}
+	byRun, err := heads.holdsByRow(ctx, rule)
+	holds := Allocate[bool](s.Rows())
+	for i, truth := range byRun {
+		for row, end := run(i); truth && row < end; row++ {
+			holds[row] = true
+		}
+	}
+	return holds, err
+}
+
+func (s *Set) holdsByRow(ctx context.Context, rule plugins.Rule) ([]bool, error) {
 	var columns []*Column
 	for _, name := range rule.Columns() {
 		c, err := s.Column(ctx, name)

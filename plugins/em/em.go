@@ -199,7 +199,8 @@ func (a *ascent) maximize(ctx context.Context, statistics []float64) error {
 	update := model.Update{
 		Sample: a.sample, Random: model.NewRandom(a.Seed, a.restart, a.Iterations),
 		MayReseed: a.Reseeds < mostReseeds && a.Iterations+2 < a.MaxIterations &&
-			a.Relevance == 0 && len(a.Freeze) == 0 && a.Data.StateOf == nil,
+			len(a.Freeze) == 0 && a.Data.StateOf == nil,
+		Adapting: a.Relevance > 0,
 	}
 	if err := a.model.Maximize(ctx, statistics[len(a.Priors):], &update); err != nil {
 		return err

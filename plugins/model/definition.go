@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,6 +19,15 @@ type Definition struct {
 	Arguments      any // a [Density] or a [Family]
 	Initialization Initialization
 }
+
+// Foreign is the arguments of a model that only a plugin's process can build.
+type Foreign map[string]any
+
+// ErrForeign says that a model cannot be built here.
+var ErrForeign = errors.New("the model belongs to a plugin in another process")
+
+// NewBank implements [Density].
+func (Foreign) NewBank(Shape) (Bank, error) { return nil, ErrForeign }
 
 // Initialization is the block of that name.
 type Initialization struct {

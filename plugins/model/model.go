@@ -167,6 +167,7 @@ type Update struct {
 	Sample    Group
 	Random    *rand.Rand
 	MayReseed bool
+	Adapting  bool
 
 	Reseeded   bool
 	Restarted  bool    // The objective may fall, since a member was re-seeded or regularized.

@@ -132,11 +132,23 @@ func (g Group) hasNumbers() bool {
 	return slices.ContainsFunc(g.Features, func(f data.Feature) bool { return len(f.Symbols) == 0 })
 }
 
-// Reseed starts an empty member of a bank again, from the rows around a random one. It reports whether it did.
-func (u *Update) Reseed(ctx context.Context, bank Bank, shape Shape, member int) (bool, error) {
-	if !u.MayReseed || len(u.Sample.Rows) == 0 {
-		return false, nil
+// Revive looks for members of a bank that have no weight to speak of, among the siblings from first on. It starts each
+// again from the rows around a random one, if it may and the member is not switched off, and returns those that it did.
+func (u *Update) Revive(ctx context.Context, bank Bank, shape Shape, first int, counts []float64, on func(k int) bool) (revived []int, err error) {
+	total := kernel.Sum(counts)
+	for k, count := range counts {
+		switch {
+		case count >= 1e-12*total, u.Adapting: // Adaptation leaves such a member as it was.
+		case u.MayReseed && len(u.Sample.Rows) > 0 && on(k) && err == nil:
+			revived, err = append(revived, k), u.reseed(ctx, bank, shape, first+k)
+		default:
+			u.Degenerate++
+		}
 	}
+	return revived, err
+}
+
+func (u *Update) reseed(ctx context.Context, bank Bank, shape Shape, member int) error {
 	c := newClustering(u.Sample)
 	distances := c.distancesTo([]int{Pick(c.weights, u.Random)}).Row(0)
 	order := make([]int, len(u.Sample.Rows))
@@ -153,8 +165,5 @@ func (u *Update) Reseed(ctx context.Context, bank Bank, shape Shape, member int)
 		}
 	}
 	u.Reseeded, u.Restarted = true, true
-	return true, bank.Initialize(ctx, groups, Start{Random: u.Random})
+	return bank.Initialize(ctx, groups, Start{Random: u.Random})
 }
-
-// Empty reports whether a count is too small a part of a total to estimate anything from.
-func Empty(count, total float64) bool { return total > 0 && count < 1e-12*total }

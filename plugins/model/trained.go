@@ -213,8 +213,10 @@ func (t *Trained) validate() error {
 			return err
 		}
 	}
-	_, err := t.Model()
-	return err
+	if _, err := t.Model(); !errors.Is(err, ErrForeign) {
+		return err
+	}
+	return nil
 }
 
 // Inputs lists the features of raw data, before the model's transforms.

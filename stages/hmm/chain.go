@@ -149,19 +149,11 @@ func (c *chain) reestimate(ctx context.Context, counts counts, update *model.Upd
 	for at, count := range counts.transitions.Data {
 		visits[at%c.n] += count
 	}
-	total := kernel.Sum(visits)
-	for j, count := range visits {
-		if !model.Empty(count, total) {
-			continue
-		}
-		reseeded, err := update.Reseed(ctx, c.emissions, c.shape, j)
-		if err != nil {
-			return err
-		}
-		if !reseeded {
-			update.Degenerate++
-			continue
-		}
+	revived, err := update.Revive(ctx, c.emissions, c.shape, 0, visits, func(int) bool { return true })
+	if err != nil {
+		return err
+	}
+	for _, j := range revived {
 		for i := range c.n {
 			counts.transitions.Row(i)[j] += visits[i] / float64(10*c.n)
 		}

@@ -111,23 +111,12 @@ func (b *bank) Maximize(ctx context.Context, statistics []float64, update *model
 	}
 	for m := range b.Size {
 		own := counts[m*b.count:][:b.count]
-		total := kernel.Sum(own)
-		for k, count := range own {
-			if !model.Empty(count, total) {
-				continue
-			}
-			reseeded, err := false, error(nil)
-			if b.weights.At(m, k) > 0 {
-				reseeded, err = update.Reseed(ctx, b.inner, b.innerShape, m*b.count+k)
-			}
-			if err != nil {
-				return err
-			}
-			if reseeded {
-				own[k] = total / float64(b.count)
-			} else {
-				update.Degenerate++
-			}
+		revived, err := update.Revive(ctx, b.inner, b.innerShape, m*b.count, own, func(k int) bool { return b.weights.At(m, k) > 0 })
+		if err != nil {
+			return err
+		}
+		for _, k := range revived {
+			own[k] = kernel.Sum(own) / float64(b.count)
 		}
 	}
 	b.weights.Maximize(counts)

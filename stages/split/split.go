@@ -61,11 +61,11 @@ type folds struct {
 	Folds []sides `baum:"folds" help:"A list of folds, each with train and test."`
 }
 
-// A deal gives each row the place of its group in an order. Neighbours in a shuffled order have the same label, so
+// A deal gives each unit the place of its group in an order. Neighbours in a shuffled order have the same label, so
 // taking them at even intervals stratifies.
 type deal struct {
 	*common
-	places []int32 // by row
+	places []int32 // by unit
 	groups int
 }
 
@@ -75,15 +75,14 @@ func (c *common) deal(ctx context.Context) (*deal, error) {
 		return nil, fmt.Errorf("a %s transform has already learnt from all this data, so the test rows would leak into training; "+
 			"split first, and transform only the training side: the model applies the transform to the test side", s.Lineage[i].Type)
 	}
-	d := &deal{common: c, places: data.Allocate[int32](s.Rows()), groups: s.Units()}
-	for unit := range s.Units() {
-		for row, end := s.Unit(unit); row < end; row++ {
-			d.places[row] = int32(unit)
-		}
+	d := &deal{common: c, places: data.Allocate[int32](s.Units()), groups: s.Units()}
+	for unit := range d.places {
+		d.places[unit] = int32(unit)
 	}
 	if c.Group == "" {
 		return d, nil
 	}
+	s, _ = s.Heads()
 	column, err := s.Column(ctx, c.Group)
 	if err != nil {
 		return nil, plugins.Invalid("group", "is not usable: %v", err)
@@ -95,18 +94,25 @@ func (c *common) deal(ctx context.Context) (*deal, error) {
 	if row := data.Varies(s, func(row int) int32 { return groups[row] }); row >= 0 {
 		return nil, fmt.Errorf("%s: the group %q changes within a sequence, and a split never cuts one", s.Place(row), c.Group)
 	}
-	d.places, d.groups = groups, len(firsts)
+	for unit := range d.places {
+		first, _ := s.Unit(unit)
+		d.places[unit] = groups[first]
+	}
+	d.groups = len(firsts)
 	return d, nil
 }
 
 func (d *deal) shuffle() {
 	const unseen, mixed = -3, -2
 	strata, order := slices.Repeat([]int32{unseen}, d.groups), make([]int32, d.groups)
-	for row, group := range d.places {
-		if label := int32(d.Data.Label(row)); strata[group] == unseen {
-			strata[group], order[group] = label, group
-		} else if strata[group] != label {
-			strata[group] = mixed
+	heads, _ := d.Data.Heads()
+	for unit, group := range d.places {
+		for row, end := heads.Unit(unit); row < end; row++ {
+			if label := int32(heads.Label(row)); strata[group] == unseen {
+				strata[group], order[group] = label, group
+			} else if strata[group] != label {
+				strata[group] = mixed
+			}
 		}
 	}
 	model.NewRandom(d.Seed).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
@@ -122,8 +128,8 @@ func (d *deal) shuffle() {
 		strata[group] = next[stratum]
 		next[stratum]++
 	}
-	for row, group := range d.places {
-		d.places[row] = strata[group]
+	for unit, group := range d.places {
+		d.places[unit] = strata[group]
 	}
 }
 
@@ -133,8 +139,8 @@ const (
 	testing
 )
 
-func (d *deal) divide(random bool, side func(row int) int) (sides, error) {
-	parts := d.Data.Divide(2, side)
+func (d *deal) divide(random bool, side func(unit int) int) (sides, error) {
+	parts := d.Data.DivideUnits(2, side)
 	if parts[training].Rows() == 0 || parts[testing].Rows() == 0 {
 		return sides{}, fmt.Errorf("the split leaves %d rows to train on and %d to test on, from %d groups, sequences or rows that cannot be cut",
 			parts[training].Rows(), parts[testing].Rows(), d.groups)
@@ -163,10 +169,10 @@ func holdout(ctx context.Context, _ *plugins.Run, a *holdoutArguments) (sides, e
 	tested := func(groups int32) float64 { return math.Round(float64(groups) * *a.Fraction) }
 	if !d.Shuffle {
 		firstTested := int32(d.groups) - int32(tested(int32(d.groups)))
-		return d.divide(false, func(row int) int { return sideOf(d.places[row] >= firstTested) })
+		return d.divide(false, func(unit int) int { return sideOf(d.places[unit] >= firstTested) })
 	}
 	d.shuffle()
-	return d.divide(true, func(row int) int { return sideOf(tested(d.places[row]+1) > tested(d.places[row])) })
+	return d.divide(true, func(unit int) int { return sideOf(tested(d.places[unit]+1) > tested(d.places[unit])) })
 }
 
 func (d *deal) byRule(ctx context.Context, rule plugins.Rule) (sides, error) {
@@ -175,13 +181,14 @@ func (d *deal) byRule(ctx context.Context, rule plugins.Rule) (sides, error) {
 		return sides{}, plugins.Invalid("test", "cannot be applied: %v", err)
 	}
 	found := make([]int8, d.groups)
-	for row, group := range d.places {
-		side := int8(1 + sideOf(tests[row]))
-		if found[group] = cmp.Or(found[group], side); found[group] != side {
-			return sides{}, errors.New(d.Data.Place(row) + ": the test rule cuts a sequence or a group in two; base it on a column that they keep constant")
+	for unit, group := range d.places {
+		first, end := d.Data.Unit(unit)
+		side := int8(1 + sideOf(tests[first]))
+		if found[group] = cmp.Or(found[group], side); found[group] != side || slices.Contains(tests[first:end], !tests[first]) {
+			return sides{}, errors.New(d.Data.Place(first) + ": the test rule cuts a sequence or a group in two; base it on a column that they keep constant")
 		}
 	}
-	return d.divide(false, func(row int) int { return sideOf(tests[row]) })
+	return d.divide(false, func(unit int) int { return int(found[d.places[unit]]) - 1 })
 }
 
 func kfold(ctx context.Context, _ *plugins.Run, a *kfoldArguments) (folds, error) {
@@ -194,8 +201,8 @@ func kfold(ctx context.Context, _ *plugins.Run, a *kfoldArguments) (folds, error
 	}
 	all := make([]sides, a.Folds)
 	for fold := range all {
-		all[fold], err = d.divide(a.Shuffle, func(row int) int {
-			place := int(d.places[row])
+		all[fold], err = d.divide(a.Shuffle, func(unit int) int {
+			place := int(d.places[unit])
 			if a.Shuffle {
 				return sideOf(place%a.Folds == fold)
 			}

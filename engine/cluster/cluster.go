@@ -1,0 +1,101 @@
+// Package cluster owns running stages on other machines. Temporal schedules and retries; a bucket holds the data, the
+// cache and the results, so only names pass through Temporal.
+//
+// The client walks the graph as any run does, and hands each heavy stage to a workflow. A worker runs the stage's own
+// code. If a training's E-step is long, that worker has every worker take a range of the chunks, and adds their
+// statistics in the usual order.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/log"
+
+	"github.com/baum-pipelines/baum/engine"
+	"github.com/baum-pipelines/baum/engine/cache"
+	"github.com/baum-pipelines/baum/engine/cli"
+	"github.com/baum-pipelines/baum/plugins"
+)
+
+// A site is what the client and the workers share.
+type site struct {
+	address, bucketURL, queue string
+
+	temporal client.Client
+	bucket   *bucket
+}
+
+// Main runs baum-cluster with some blocks.
+func Main(registry plugins.Registry) {
+	var s site
+	root := &cobra.Command{
+		Use: "baum-cluster", Short: "Run baum's pipelines on many machines",
+		Long: "TLS, the namespace and API keys come from Temporal's own variables, such as TEMPORAL_API_KEY and TEMPORAL_TLS_CLIENT_CERT_PATH.\n" +
+			"A bucket's credentials come from the AWS_ variables.",
+		Example: "  baum-cluster worker --temporal localhost:7233 --bucket s3://experiments\n  baum-cluster run --temporal localhost:7233 --bucket s3://experiments",
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&s.address, "temporal", "", "Temporal's `host:port` (default: TEMPORAL_ADDRESS); with none, run only shares the bucket as its cache")
+	flags.StringVar(&s.bucketURL, "bucket", "", "the bucket's `URL`, s3://name or file:///folder (default: BAUM_BUCKET)")
+	flags.StringVar(&s.queue, "queue", "baum", "the task queue's `name`")
+	var inFlight int
+	var splitAbove time.Duration
+	run := cli.RunCommand(registry, func(ctx context.Context, options *engine.Options) (func(), error) {
+		if err := s.open(ctx); err != nil {
+			return nil, err
+		}
+		if options.Store != nil {
+			options.Store = s.bucket
+		}
+		if s.temporal != nil {
+			options.Jobs, options.Place = max(1, inFlight), func(registry plugins.Registry, checksums []string) plugins.Registry {
+				return (&dispatcher{site: &s, splitAbove: splitAbove, code: codeOf(ctx, checksums), resumes: options.Store != nil && !options.Locked}).route(registry)
+			}
+		}
+		return s.close, nil
+	})
+	run.Example = "  baum-cluster run sweep.hcl --temporal localhost:7233 --bucket s3://experiments"
+	run.Flags().IntVar(&inFlight, "in-flight", 64, "hand out this `many` stages at once")
+	run.Flags().DurationVar(&splitAbove, "split-above", time.Second, "spread a training whose E-step takes one worker longer than this")
+	root.AddCommand(run, workerCommand(&s, registry))
+	os.Exit(cli.Execute(root))
+}
+
+func codeOf(ctx context.Context, checksums []string) func() (string, error) {
+	return sync.OnceValues(func() (string, error) { return engine.Identify(ctx, cache.Cache{}, checksums) })
+}
+
+func (s *site) open(ctx context.Context) (err error) {
+	if s.bucketURL = cmp.Or(s.bucketURL, os.Getenv("BAUM_BUCKET")); s.bucketURL == "" {
+		return cli.Usage(errors.New("--bucket is needed"))
+	}
+	if s.bucket, err = openBucket(ctx, s.bucketURL); err != nil {
+		return err
+	}
+	options, err := envconfig.LoadDefaultClientOptions()
+	if options.HostPort = cmp.Or(s.address, options.HostPort); err != nil || options.HostPort == "" {
+		return err
+	}
+	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler)) // Failures that matter come back as errors.
+	if s.temporal, err = client.DialContext(ctx, options); err != nil {
+		return fmt.Errorf("no Temporal server answers at %s: %w", options.HostPort, err)
+	}
+	return nil
+}
+
+func (s *site) close() {
+	if s.temporal != nil {
+		s.temporal.Close()
+	}
+	s.bucket.Close()
+}

@@ -1,0 +1,51 @@
+# Two regimes with heavy tails.
+# Build the plugin in this folder with `go build -o plugin`, and then `baum run`.
+
+variable "rows" {
+  default = 20000
+}
+
+plugin "studentt" {
+  path = "plugin"
+}
+
+model "student_t" "step" {}
+
+model "hmm" "truth" {
+  states   = 2
+  emission = model.step
+
+  initialization {
+    initial     = [0.5, 0.5]
+    transitions = [[0.95, 0.05], [0.1, 0.9]]
+    emissions   = [{ location = 0, scale = 1 }, { location = 4, scale = 2 }]
+  }
+}
+
+sample "series" {
+  model = model.truth
+  rows  = var.rows
+}
+
+model "hmm" "guess" {
+  states   = 2
+  emission = model.step
+}
+
+train "guess" {
+  model = model.guess
+  data  = sample.series
+
+  em {
+    tolerance = 1e-6
+  }
+}
+
+check "recovered" {
+  condition     = abs(max(train.guess.parameters.emissions[*].location...) - 4) < 0.2
+  error_message = "Training should find the model that made the data."
+}
+
+output "emissions" {
+  value = train.guess.parameters.emissions
+}

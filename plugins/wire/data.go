@@ -1,0 +1,122 @@
+package wire
+
+import (
+	"context"
+	"slices"
+	"unsafe"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/data"
+)
+
+type array struct {
+	Name string
+	Size int
+}
+
+func put[T int32 | int64 | float64](w *Wire, values []T) *array {
+	if values == nil || w.err != nil {
+		return nil
+	}
+	name, err := w.Arrays.Put(plugins.Bytes(values))
+	w.fail(err)
+	return &array{name, len(plugins.Bytes(values))}
+}
+
+func get[T int32 | int64 | float64](w *Wire, a *array) []T {
+	if a == nil {
+		return nil
+	}
+	contents, err := w.Arrays.Get(a.Name, a.Size)
+	if w.fail(err); err != nil {
+		return nil
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(contents))), a.Size/int(unsafe.Sizeof(T(0))))
+}
+
+// These hold a struct without its arrays, and then the arrays' places.
+type (
+	set struct {
+		Bare                           data.Set
+		Digest                         string
+		Lineage                        any
+		Values, Index, Starts, Records *array
+		OriginNumber                   int
+		Origin                         *origin // nil if the other side has it
+	}
+	origin struct {
+		Records         int
+		Expands         bool
+		Reading         any
+		Digest, Label   string
+		Classes         []string
+		Labels, Weights *array
+		Columns         []column
+	}
+	column struct {
+		Bare              data.Column
+		Numbers, Integers *array
+	}
+	table struct {
+		Bare    data.Table
+		Set     set
+		Columns []column
+		Rows    *array
+	}
+)
+
+func (w *Wire) packSet(s *data.Set) set {
+	packed := set{
+		Bare:   data.Set{Features: s.Features, Gaps: s.Gaps, Rate: s.Rate, Scrambled: s.Scrambled},
+		Digest: s.Digest(), Lineage: plugins.Tree(s.Lineage), OriginNumber: slices.Index(w.origins, s.Origin),
+		Values: put(w, s.Values), Index: put(w, s.Index), Starts: put(w, s.Starts), Records: put(w, s.Records),
+	}
+	if o := s.Origin; packed.OriginNumber < 0 {
+		var columns []*data.Column
+		for i := 0; w.Carried && i < len(o.Carried) && w.err == nil; i++ {
+			c, err := o.Column(context.Background(), o.Carried[i])
+			if w.fail(err); err == nil {
+				columns = append(columns, c)
+			}
+		}
+		packed.Origin = &origin{o.Records, o.Expands, plugins.Tree(o.Reading), o.Digest(), o.Label, o.Classes, put(w, o.Labels), put(w, o.Weights), w.packColumns(columns)}
+		packed.OriginNumber, w.origins = len(w.origins), append(w.origins, o)
+	}
+	return packed
+}
+
+func (w *Wire) unpackSet(packed set) *data.Set {
+	if p := packed.Origin; p != nil {
+		o := data.NewOrigin(p.Records, w.unpackColumns(p.Columns)...)
+		o.Expands, o.Label, o.Classes, o.Labels, o.Weights = p.Expands, p.Label, p.Classes, get[int32](w, p.Labels), get[float64](w, p.Weights)
+		o.Reading, _ = p.Reading.(map[string]any)
+		w.origins = append(w.origins, o.WithDigest(p.Digest))
+	}
+	s := packed.Bare
+	for i, f := range s.Features {
+		if len(f.Symbols) == 0 {
+			s.Features[i].Symbols = nil
+		}
+	}
+	s.Values, s.Index, s.Starts, s.Records = get[float64](w, packed.Values), get[int32](w, packed.Index), get[int32](w, packed.Starts), get[int32](w, packed.Records)
+	s.Origin = w.origins[packed.OriginNumber]
+	w.fail(plugins.Bind(plugins.Tree(packed.Lineage), &s.Lineage))
+	return s.WithDigest(packed.Digest)
+}
+
+func (w *Wire) packColumns(columns []*data.Column) []column {
+	packed := make([]column, len(columns))
+	for i, c := range columns {
+		packed[i] = column{data.Column{Name: c.Name, Type: c.Type, Symbols: c.Symbols}, put(w, c.Numbers), put(w, c.Integers)}
+	}
+	return packed
+}
+
+func (w *Wire) unpackColumns(packed []column) []*data.Column {
+	columns := make([]*data.Column, len(packed))
+	for i, c := range packed {
+		c.Bare.Numbers, c.Bare.Integers = get[float64](w, c.Numbers), get[int64](w, c.Integers)
+		columns[i] = &c.Bare
+	}
+	return columns
+}

@@ -1,0 +1,190 @@
+// Package figure owns what the report shows of each built-in stage.
+package figure
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/model"
+)
+
+// Figures stay small however large the data is.
+const (
+	mostPoints  = 900
+	mostCurves  = 100
+	mostMembers = 2 // whose matrices are drawn
+	mostCells   = 100
+)
+
+// Training draws EM's curves, the Gaussians over the data, and an HMM's states.
+func Training(ctx context.Context, run *plugins.Run, arguments, results map[string]any, product plugins.Product) ([]plugins.Figure, error) {
+	trained := product.(*model.Trained)
+	figures := curves(trained, results)
+	d, err := trained.Prepare(ctx, run.Registry, arguments["data"].(*data.Set))
+	if err != nil {
+		return figures, err
+	}
+	if p := newPlane(trained, d); p != nil && len(p.gaussians) > 0 {
+		figures = append(figures, p.ellipses())
+	}
+	var states []string
+	_ = plugins.Bind(results["states"], &states) // A model without states draws none.
+	for k, member := range trained.Members[:min(mostMembers, len(trained.Members))] {
+		of := ""
+		if len(trained.Classes) > 0 {
+			of = " of class " + trained.Classes[k]
+		}
+		figures = append(figures, chain(member, states, trained.Features[0].Symbols, of)...)
+	}
+	return figures, nil
+}
+
+func curves(trained *model.Trained, results map[string]any) []plugins.Figure {
+	figure := plugins.Figure{Title: "EM's objective", X: "iteration", Y: "log-likelihood and log prior"}
+	outcomes := []any{results}
+	if restarts, _ := plugins.Items(results["restarts"]); len(restarts) == 0 {
+		classes, _ := results["classes"].(map[string]any)
+		outcomes, figure.Title, figure.Y = nil, "EM's objective, for each class", "gain over the first M-step"
+		for _, class := range trained.Classes {
+			outcomes = append(outcomes, classes[class])
+		}
+	}
+	longest := 0
+	for k, outcome := range outcomes {
+		object, _ := outcome.(map[string]any)
+		var restarts [][]float64
+		_ = plugins.Bind(object["restarts"], &restarts)
+		best, _ := object["history"].([]float64)
+		for _, history := range restarts {
+			s := plugins.Series{Group: k, Style: plugins.Faint}
+			if slices.Equal(history, best) {
+				if s.Style, best = plugins.Line, nil; len(outcomes) > 1 {
+					s.Name = trained.Classes[k]
+				}
+			}
+			first := min(1, len(history)/4) // The start is often so far below that it would flatten the rest.
+			for i := first; i < len(history); i += 1 + len(history)/200 {
+				s.X, s.Y = append(s.X, float64(i)), append(s.Y, history[i])
+				if len(outcomes) > 1 {
+					s.Y[len(s.Y)-1] -= history[min(1, len(history)-1)]
+				}
+			}
+			if longest = max(longest, len(history)); len(figure.Series) < mostCurves {
+				figure.Series = append(figure.Series, s)
+			}
+		}
+	}
+	if longest <= 3 { // The estimate has a closed form.
+		return nil
+	}
+	return []plugins.Figure{figure}
+}
+
+// chain draws an HMM's transitions, and its emissions if they are discrete.
+func chain(member map[string]any, states, symbols []string, of string) (figures []plugins.Figure) {
+	const mostNodes, mostSymbols = 10, 30
+	var transitions, emissions [][]float64
+	if plugins.Bind(member["transitions"], &transitions) != nil || len(states) < 2 || len(states) > mostCells {
+		return nil
+	}
+	if len(states) <= mostNodes {
+		figures = append(figures, plugins.Figure{Title: "States" + of, Diagram: &plugins.Diagram{Names: states, Weights: transitions}})
+	}
+	figures = append(figures, plugins.Figure{Title: "Transitions" + of, X: "to", Y: "from", Grid: &plugins.Grid{Values: transitions, Rows: states, Columns: states}})
+	if plugins.Bind(member["emissions"], &emissions) != nil {
+		return figures
+	}
+	peak := func(symbol int) (most float64) {
+		for _, row := range emissions {
+			most = max(most, row[symbol])
+		}
+		return most
+	}
+	order, grid := make([]int, len(symbols)), &plugins.Grid{Rows: states, Values: make([][]float64, len(states))}
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(peak(b), peak(a)) })
+	for _, symbol := range slices.Sorted(slices.Values(order[:min(mostSymbols, len(order))])) {
+		grid.Columns = append(grid.Columns, symbols[symbol])
+		for state, row := range emissions {
+			grid.Values[state] = append(grid.Values[state], row[symbol])
+		}
+	}
+	x := "symbol"
+	if len(symbols) > mostSymbols {
+		x = fmt.Sprintf("the likeliest %d of %d symbols", mostSymbols, len(symbols))
+	}
+	return append(figures, plugins.Figure{Title: "Emissions" + of, X: x, Y: "state", Grid: grid})
+}
+
+// Decoding draws the start of the longest sequence, coloured by state; or a mixture's rows, coloured by component.
+func Decoding(_ context.Context, _ *plugins.Run, arguments, _ map[string]any, product plugins.Product) ([]plugins.Figure, error) {
+	table := product.(*data.Table)
+	set, states := table.Set, table.Find("state")
+	trained, err := arguments["model"].(model.Usable).For(set)
+	if err != nil {
+		return nil, err
+	}
+	stateOf := func(row int) int {
+		line := row
+		if table.Rows != nil {
+			line, _ = slices.BinarySearch(table.Rows, int32(row+1))
+			line--
+		}
+		return int(max(-1, states.Integers[line]))
+	}
+	p := newPlane(trained, &model.Data{Set: set})
+	if trained.Members[0]["transitions"] == nil && p != nil {
+		return []plugins.Figure{p.figure("Components", p.dots(stateOf, states.Symbols))}, nil
+	}
+	first, end, feature := 0, 0, 0
+	for i := range set.Sequences() {
+		if from, to := set.Sequence(i); to-from > end-first {
+			first, end = from, to
+		}
+	}
+	if p != nil {
+		feature = p.x
+	}
+	figure := plugins.Figure{Title: "Decoded states", X: "position in the longest sequence", Y: set.Features[feature].Name}
+	if len(set.Features[feature].Symbols) > 0 {
+		figure.Y = "state"
+	}
+	var rows []int
+	for row := first; row < end; row += 1 + (end-first)/mostPoints {
+		rows = append(rows, row)
+	}
+	at := func(row int) (x, y float64) {
+		if figure.Y == "state" {
+			return float64(row - first + 1), float64(stateOf(row))
+		}
+		return float64(row - first + 1), set.Row(row)[feature]
+	}
+	trace := scatter(rows, at, func(int) int { return -1 }, nil)
+	for i := range trace {
+		trace[i].Style = plugins.Faint
+	}
+	figure.Series = append(trace, scatter(rows, at, stateOf, states.Symbols)...)
+	return []plugins.Figure{figure}, nil
+}
+
+// scatter makes a series of dots for each group of rows. Group -1 has no name.
+func scatter(rows []int, at func(row int) (x, y float64), groupOf func(row int) int, names []string) []plugins.Series {
+	series := make([]plugins.Series, len(names)+1)
+	for _, row := range rows {
+		if x, y := at(row); !math.IsNaN(x+y) && !math.IsInf(y, 0) {
+			group := groupOf(row)
+			s := &series[group+1]
+			if s.Group, s.Style, s.X, s.Y = group, plugins.Dots, append(s.X, x), append(s.Y, y); group >= 0 {
+				s.Name = names[group]
+			}
+		}
+	}
+	return slices.DeleteFunc(series, func(s plugins.Series) bool { return s.X == nil })
+}
