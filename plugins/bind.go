@@ -41,7 +41,7 @@ func (b *binder) value(tree any, dst reflect.Value, path string) {
 	case t.Implements(productType):
 		b.product(tree, dst, path)
 	case t.Kind() == reflect.Interface && tree == nil:
-	case tree != nil && reflect.TypeOf(tree) == t && t != reflect.TypeFor[map[string]any]():
+	case tree != nil && reflect.TypeOf(tree) == t && t != reflect.TypeFor[map[string]any]() && t != reflect.TypeFor[[]any]():
 		dst.Set(reflect.ValueOf(tree))
 	case t.Kind() == reflect.Interface && reflect.TypeOf(tree).Implements(t):
 		b.unknowns += len(Leaves[Unknown](tree))
@@ -95,6 +95,8 @@ func (b *binder) collection(tree any, dst reflect.Value, path string) bool {
 			b.value(object[key], item, within(path, key))
 			dst.SetMapIndex(reflect.ValueOf(key), item)
 		}
+	case t.Kind() == reflect.Slice && isList && len(items) == 0:
+		dst.SetZero() // A tree does not tell nil from empty, so a round trip gives nil.
 	case t.Kind() == reflect.Slice && isList:
 		dst.Set(reflect.MakeSlice(t, len(items), len(items)))
 		for i, item := range items {

@@ -192,7 +192,7 @@ func lacks(given, full any) string {
 	if object, ok := full.(map[string]any); ok {
 		have, _ := given.(map[string]any)
 		for _, name := range slices.Sorted(maps.Keys(Visible(object))) {
-			if have[name] == nil {
+			if items, isList := have[name].([]any); have[name] == nil || isList && len(items) == 0 {
 				return name
 			}
 			if inner := lacks(have[name], object[name]); inner != "" {

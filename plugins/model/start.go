@@ -93,6 +93,7 @@ func (g Group) Partition(ctx context.Context, count int, method string, random *
 		}
 	}
 	if method != Flat && len(open) > 0 && len(hidden.Rows) > 0 {
+		hidden = hidden.gathered()
 		assigned, err := hidden.assign(ctx, len(open), method, random)
 		if err != nil {
 			return nil, err
@@ -107,6 +108,15 @@ func (g Group) Partition(ctx context.Context, count int, method string, random *
 		}
 	}
 	return parts, nil
+}
+
+// gathered puts equal rows side by side, so that a draw from copies of a sequence is the draw from one with a weight.
+func (g Group) gathered() Group {
+	if g.Starts != nil && g.hasNumbers() {
+		g.Rows = slices.Clone(g.Rows)
+		slices.SortFunc(g.Rows, func(a, b int) int { return cmp.Or(slices.Compare(g.Row(a), g.Row(b)), a-b) })
+	}
+	return g
 }
 
 func (g Group) assign(ctx context.Context, count int, method string, random *rand.Rand) ([]int, error) {
@@ -149,6 +159,7 @@ func (u *Update) Revive(ctx context.Context, bank Bank, shape Shape, first int, 
 }
 
 func (u *Update) reseed(ctx context.Context, bank Bank, shape Shape, member int) error {
+	u.Sample = u.Sample.gathered()
 	c := newClustering(u.Sample)
 	distances := c.distancesTo([]int{Pick(c.weights, u.Random)}).Row(0)
 	order := make([]int, len(u.Sample.Rows))

@@ -93,11 +93,6 @@ func (w *Wire) unpackSet(packed set) *data.Set {
 		w.origins = append(w.origins, o.WithDigest(p.Digest))
 	}
 	s := packed.Bare
-	for i, f := range s.Features {
-		if len(f.Symbols) == 0 {
-			s.Features[i].Symbols = nil
-		}
-	}
 	s.Values, s.Index, s.Starts, s.Records = get[float64](w, packed.Values), get[int32](w, packed.Index), get[int32](w, packed.Starts), get[int32](w, packed.Records)
 	s.Origin = w.origins[packed.OriginNumber]
 	w.fail(plugins.Bind(plugins.Tree(packed.Lineage), &s.Lineage))

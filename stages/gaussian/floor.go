@@ -140,13 +140,18 @@ func (b *bank) raise(e estimate, level int, g guard) guard {
 	return guard{floors, min(level, sparse), g.Raises + 1}
 }
 
+// binds reports whether a feature's floor counts. A constant one's is no measure for a variance that others share.
+func (b *bank) binds(d int) bool {
+	return b.Covariance != Spherical || b.Variance[d] > 0 || slices.Max(b.Variance) == 0
+}
+
 // definite reports whether a covariance plus a diagonal is positive definite.
 func (b *bank) definite(values, diagonal []float64) bool {
 	if b.full {
 		return cholesky(values, diagonal, b.width) != nil
 	}
 	for d, variance := range values {
-		if !(variance+diagonal[d] > 0) && (b.Covariance != Spherical || b.Variance[d] > 0) {
+		if !(variance+diagonal[d] > 0) && b.binds(d) {
 			return false
 		}
 	}
@@ -165,7 +170,7 @@ func (b *bank) clip(values, guard []float64) []float64 {
 	if b.Covariance == Spherical {
 		most := 0.0
 		for d, v := range least {
-			if b.Variance[d] > 0 || values[0] == 0 { // A constant feature's stand-in is no measure of the others.
+			if b.binds(d) {
 				most = max(most, v)
 			}
 		}

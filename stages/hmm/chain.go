@@ -99,8 +99,7 @@ func (c *chain) initialize(ctx context.Context, g model.Group, start model.Start
 	method, given := start.Method, model.First(start.Given["emissions"])
 	if c.Topology == leftToRight {
 		method = cmp.Or(method, model.Uniform)
-		first, end := g.Sequence(g.SequenceOf(g.Rows[len(g.Rows)/2]))
-		c.setTopology(max(0.5, 1-float64(c.n)/float64(end-first)))
+		c.setTopology(max(0.5, 1-float64(c.n)/meanLength(g)))
 	}
 	if start.Given["emissions"] != nil {
 		method = model.Flat
@@ -113,6 +112,16 @@ func (c *chain) initialize(ctx context.Context, g model.Group, start model.Start
 		c.countTransitions(parts)
 	}
 	return c.emission().Initialize(ctx, c.emissions, parts, model.Start{Random: start.Random, Given: given})
+}
+
+// meanLength is that of the sequences from which a group's rows come.
+func meanLength(g model.Group) float64 {
+	sequences := 0.0
+	for _, row := range g.Rows {
+		first, end := g.Sequence(g.SequenceOf(row))
+		sequences += g.Weight(row) / float64(end-first)
+	}
+	return g.Total() / sequences
 }
 
 // countTransitions leans A towards the moves between parts that the sample's adjacent rows make.

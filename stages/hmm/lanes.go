@@ -29,26 +29,26 @@ type trellis struct {
 	blocks []*block
 	rows   []int
 
-	predicted, opening kernel.Matrix // states × lanes
-	lines              kernel.Matrix // three rows of a tile
-	xi                 kernel.Matrix
+	message kernel.Matrix // states × lanes
+	lines   kernel.Matrix // three rows of a tile
+	xi      kernel.Matrix
 }
 
 // A block is some steps of every lane. Column s·lanes + l holds step s of lane l.
 type block struct {
-	tile    *model.Tile
-	steps   int
-	b       kernel.Matrix // b, scaled; after the backward pass, w = b·β/c
-	alpha   kernel.Matrix // one step wider: it starts with the step before
-	beta    kernel.Matrix
-	inverse []float64 // 1/c, where c is what α summed to before it was scaled
+	tile  *model.Tile
+	steps int
+	b     kernel.Matrix // b, scaled; after the backward pass, w = b·β/c
+	alpha kernel.Matrix // one step wider: it starts with the step before
+	// predicted is Σ_i α_{t−1}(i) A_ij. Times w it is γ, which so holds no b that was rounded up.
+	predicted kernel.Matrix
+	inverse   []float64 // 1/c, where c is what α summed to before it was scaled
 }
 
 func (c *chain) newTrellis() *trellis {
 	return &trellis{
 		chain: c, worker: c.emissions.NewWorker(), rows: make([]int, kernel.TileWidth), lines: kernel.NewTile(3),
-		predicted: kernel.NewMatrix(c.n, lanes), opening: kernel.NewMatrix(c.n, lanes),
-		xi: kernel.Dense(make([]float64, c.n*c.n), c.n, c.n),
+		message: kernel.NewMatrix(c.n, lanes), xi: kernel.Dense(make([]float64, c.n*c.n), c.n, c.n),
 	}
 }
 
@@ -56,7 +56,7 @@ func (t *trellis) block(i int) *block {
 	for len(t.blocks) <= i {
 		t.blocks = append(t.blocks, &block{
 			tile: model.NewTile(t.shape.Width(), t.emissions.MemoRows()), inverse: kernel.NewTile(1).Row(0),
-			b: kernel.NewTile(t.n), alpha: kernel.NewMatrix(t.n, kernel.TileWidth+lanes), beta: kernel.NewTile(t.n),
+			b: kernel.NewTile(t.n), alpha: kernel.NewMatrix(t.n, kernel.TileWidth+lanes), predicted: kernel.NewTile(t.n),
 		})
 	}
 	return t.blocks[i]
@@ -76,7 +76,7 @@ func (t *trellis) emit(d *model.Data, group []*piece, first int, k *block) (logS
 		}
 	}
 	k.tile.Load(d, rows)
-	k.b.Cols, k.beta.Cols = len(rows), len(rows)
+	k.b.Cols, k.predicted.Cols = len(rows), len(rows)
 	if discrete, ok := t.worker.(model.Discrete); ok && d.StateOf == nil {
 		discrete.Probabilities(k.tile, k.b)
 		return kernel.Zeros(len(rows))
@@ -106,7 +106,7 @@ func (t *trellis) smooth(ctx context.Context, p pass, group []*piece, statistics
 	for lane, piece := range group {
 		lowerBound := 0.0
 		for j := range t.n {
-			lowerBound += t.opening.At(j, lane) * blocks[0].b.At(j, lane)
+			lowerBound += blocks[0].predicted.At(j, lane) * blocks[0].b.At(j, lane)
 		}
 		if !(math.Abs(lowerBound-1) <= agreement) {
 			inexact = append(inexact, piece)
@@ -139,10 +139,11 @@ func (t *trellis) forward(ctx context.Context, d *model.Data, group []*piece, lo
 			previous.Set(i, lane, exp(log))
 		}
 	}
-	kernel.Product(t.opening, t.into.Matrix, t.into.band, previous)
+	opening := step(t.block(0).predicted, 0)
+	kernel.Product(opening, t.into.Matrix, t.into.band, previous)
 	for lane, p := range group {
 		for j := 0; p.before == nil && j < t.n; j++ {
-			t.opening.Set(j, lane, t.initial.Data[j])
+			opening.Set(j, lane, t.initial.Data[j])
 		}
 	}
 	count := (group[0].length + steps - 1) / steps
@@ -151,9 +152,8 @@ func (t *trellis) forward(ctx context.Context, d *model.Data, group []*piece, lo
 		logScales := t.emit(d, group, i*steps, k)
 		step(k.alpha, 0).CopyFrom(previous)
 		for s := range k.steps {
-			predicted := t.opening
+			predicted := step(k.predicted, s)
 			if i+s > 0 {
-				predicted = t.predicted
 				kernel.Product(predicted, t.into.Matrix, t.into.band, previous)
 			}
 			previous = step(k.alpha, s+1)
@@ -184,11 +184,10 @@ func (t *trellis) addLogs(totals *[lanes]float64, group []*piece, first int, log
 // backward sets β_{t−1}(i) = Σ_j A_ij w_t(j), with w_t(j) = b_j(t) β_t(j) / c_t. A lane's β is 0 past its end.
 func (t *trellis) backward(group []*piece, blocks []*block) {
 	var next kernel.Matrix
-	started := 0
+	beta, started := t.message, 0
 	for i := len(blocks) - 1; i >= 0; i-- {
 		k := blocks[i]
 		for s := k.steps - 1; s >= 0; s-- {
-			beta := step(k.beta, s)
 			if started == 0 {
 				beta.Fill(0)
 			} else {
@@ -216,7 +215,7 @@ func (t *trellis) close(after []float64, alpha, beta kernel.Matrix, lane int) {
 	}
 }
 
-// accumulate adds γ_t(i) = α_t(i) β_t(i) and ξ_t(i, j) = α_{t−1}(i) A_ij w_t(j), each lane times its weight.
+// accumulate adds γ_t(j) = predicted_t(j) w_t(j) and ξ_t(i, j) = α_{t−1}(i) A_ij w_t(j), each lane times its weight.
 func (t *trellis) accumulate(group []*piece, blocks []*block, weights *[lanes]float64, counts counts) {
 	by, lightest, plain := t.lines.Row(0), math.Inf(1), true
 	for at := 0; at < len(by); at += lanes {
@@ -229,8 +228,8 @@ func (t *trellis) accumulate(group []*piece, blocks []*block, weights *[lanes]fl
 	}
 	clear(t.xi.Data)
 	for i, k := range blocks {
-		gamma, before := k.beta, k.alpha.Narrow(k.b.Cols)
-		kernel.Weigh(gamma, gamma, k.alpha.ColRange(lanes, gamma.Cols), by, lightest*math.Exp(kernel.Negligible))
+		gamma, before := k.predicted, k.alpha.Narrow(k.b.Cols)
+		kernel.Weigh(gamma, gamma, k.b, by, lightest*math.Exp(kernel.Negligible))
 		for lane := 0; i == 0 && lane < len(group); lane++ {
 			for j := 0; group[lane].before == nil && j < t.n; j++ {
 				counts.initial[j] += gamma.At(j, lane)
@@ -253,9 +252,9 @@ func (t *trellis) accumulate(group []*piece, blocks []*block, weights *[lanes]fl
 func (t *trellis) report(group []*piece, blocks []*block, posteriors [][]float64) {
 	for i, k := range blocks {
 		// What rounding up alone put there is no probability.
-		kernel.Weigh(k.beta, k.beta, k.alpha.ColRange(lanes, k.beta.Cols), kernel.Ones, 1e-150)
+		kernel.Weigh(k.predicted, k.predicted, k.b, kernel.Ones, 1e-150)
 		for state, out := range posteriors {
-			gamma := k.beta.Row(state)
+			gamma := k.predicted.Row(state)
 			for lane, p := range group {
 				for s := range min(k.steps, p.length-i*steps) {
 					out[p.first+i*steps+s] = min(1, gamma[s*lanes+lane])

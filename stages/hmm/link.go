@@ -117,8 +117,8 @@ func (t *trellis) transfers(ctx context.Context, d *model.Data, group []*piece) 
 		logScales := t.emit(d, group, first, k)
 		for i, alpha := range starts {
 			for s := range steps {
-				kernel.Product(t.predicted, t.into.Matrix, nil, alpha)
-				kernel.Advance(alpha, t.predicted, step(k.b, s), k.inverse[s*lanes:], least)
+				kernel.Product(t.message, t.into.Matrix, nil, alpha)
+				kernel.Advance(alpha, t.message, step(k.b, s), k.inverse[s*lanes:], least)
 			}
 			if !(kernel.Sum(k.inverse) < 1e120) {
 				return nil

@@ -79,9 +79,6 @@ func (a *csvArguments) Validate() error {
 	if len(a.Separator) > 1 || a.Separator == `"` || a.Separator == "\n" {
 		return plugins.Invalid("separator", `must be one character, such as "," or "\t"`)
 	}
-	if a.Columns != nil && len(a.Columns) == 0 {
-		return plugins.Invalid("columns", "must name every column")
-	}
 	return a.Arguments.Validate()
 }
 

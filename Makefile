@@ -1,0 +1,54 @@
+export CGO_ENABLED = 0
+TOOLS = $(CURDIR)/.tools
+export PATH := $(PATH):$(TOOLS)/bin:$(TOOLS)/servers/bin
+
+.PHONY: baum baum-cluster install demo test test-servers test-arm64 lint generate race dist cluster-demo servers
+
+baum baum-cluster:
+	go build -o $@ ./cmd/$@
+
+install:
+	go install ./cmd/baum
+
+demo: baum
+	./baum run pipelines/japanese-vowels
+
+test:
+	go test ./...
+
+# Tests against the real Jaeger, Temporal, an S3 server, Chromium and Neovim. .ci/run installs them.
+test-servers:
+	go test -tags servers -timeout 30m -run '^TestServer' ./cmd/baum
+
+test-arm64:
+	GOARCH=arm64 go test -exec qemu-aarch64 -timeout 30m ./plugins/... ./stages/... ./schema/...
+
+lint:
+	golangci-lint run
+	cd plugins/kernel/generator && golangci-lint run
+	actionlint examples/github-actions/baum.yml
+	shellcheck .ci/run pipelines/race/run pipelines/race/install examples/cluster/demo
+	ruff check pipelines/race
+	mypy --config-file pipelines/race/mypy.ini --cache-dir $(TOOLS)/mypy pipelines/race
+
+generate:
+	go generate ./...
+	go run ./cmd/baum docs --markdown > docs/reference.md
+
+# Installs the peers with micromamba. Run nothing beside it.
+race: baum
+	pipelines/race/run --baum ./baum
+
+dist: $(TOOLS)/bin/goreleaser
+	goreleaser release --snapshot --clean
+
+$(TOOLS)/bin/goreleaser:
+	GOBIN=$(TOOLS)/bin go install github.com/goreleaser/goreleaser/v2@v2.17.0
+
+servers: $(TOOLS)/servers
+
+$(TOOLS)/servers:
+	micromamba create -y -q -p $@ -c conda-forge jaeger temporalio-cli seaweedfs
+
+cluster-demo: baum-cluster servers
+	examples/cluster/demo

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/baum-pipelines/baum/"
+
+func TestImportsRunOneWay(t *testing.T) {
+	allowed := map[string][]string{
+		"plugins": {"plugins"},
+		"schema":  {"plugins", "schema"},
+		"stages":  {"plugins", "stages"},
+		"engine":  {"plugins", "schema", "engine"},
+	}
+	top := func(path string) string { return strings.Split(strings.TrimPrefix(path, module), "/")[0] }
+	checked := 0
+	for line := range strings.Lines(do(t, root, "go", "list", "-f", `{{.Name}} {{.ImportPath}} {{join .Imports " "}}`, "./...")) {
+		words := strings.Fields(line)
+		for _, imported := range words[2:] {
+			if words[0] == "main" || !strings.HasPrefix(imported, module) {
+				continue
+			}
+			if checked++; !slices.Contains(allowed[top(words[1])], top(imported)) {
+				t.Errorf("%s imports %s", words[1], imported)
+			}
+		}
+	}
+	if checked == 0 {
+		t.Error("found no import")
+	}
+}
+
+func TestPlainBaumLinksNoClusterCode(t *testing.T) {
+	for path := range strings.Lines(do(t, ".", "go", "list", "-deps", ".")) {
+		for _, heavy := range []string{"go.temporal.io", "gocloud.dev", "github.com/aws", "cloud.google.com"} {
+			if strings.HasPrefix(path, heavy) {
+				t.Error("baum links", path)
+			}
+		}
+	}
+}
