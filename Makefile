@@ -2,7 +2,9 @@ export CGO_ENABLED = 0
 TOOLS = $(CURDIR)/.tools
 export PATH := $(PATH):$(TOOLS)/bin:$(TOOLS)/servers/bin
 
-.PHONY: baum baum-cluster install demo test test-servers test-arm64 lint generate race dist cluster-demo servers
+JAEGER = github.com/jaegertracing/jaeger/cmd/all-in-one
+
+.PHONY: baum baum-cluster install demo test test-servers test-arm64 lint generate race dist cluster-demo
 
 baum baum-cluster:
 	go build -o $@ ./cmd/$@
@@ -16,8 +18,8 @@ demo: baum
 test:
 	go test ./...
 
-# Tests against the real Jaeger, Temporal, an S3 server, Chromium and Neovim. .ci/run installs them.
-test-servers:
+# Tests against the real Jaeger, Temporal, an S3 server, Chromium and Neovim. The last two must be in PATH.
+test-servers: $(TOOLS)/servers $(TOOLS)/bin/jaeger-all-in-one
 	go test -tags servers -timeout 30m -run '^TestServer' ./cmd/baum
 
 test-arm64:
@@ -45,10 +47,13 @@ dist: $(TOOLS)/bin/goreleaser
 $(TOOLS)/bin/goreleaser:
 	GOBIN=$(TOOLS)/bin go install github.com/goreleaser/goreleaser/v2@v2.17.0
 
-servers: $(TOOLS)/servers
-
 $(TOOLS)/servers:
-	micromamba create -y -q -p $@ -c conda-forge jaeger temporalio-cli seaweedfs
+	micromamba create -y -q -p $@ -c conda-forge temporalio-cli seaweedfs
 
-cluster-demo: baum-cluster servers
+# conda-forge's Jaeger is older than its OTLP receiver, so this builds one. Its module does not allow go install.
+$(TOOLS)/bin/jaeger-all-in-one:
+	mkdir -p $(TOOLS)/jaeger && cd $(TOOLS)/jaeger && rm -f go.mod && go mod init jaeger && \
+	go get -tool $(JAEGER)@v1.75.0 && go build -o $@ $(JAEGER)
+
+cluster-demo: baum-cluster $(TOOLS)/servers
 	examples/cluster/demo

@@ -50,7 +50,8 @@ type Job struct {
 
 	settings  []schema.Setting
 	evaluator *schema.Evaluator
-	blocks    []*schema.Block // that the targets need
+	blocks    []*schema.Block           // that the targets need
+	readers   map[string]plugins.Reader // whose arguments validation knows, by address
 	cache     cache.Cache
 	checksums map[string]string // of the plugins
 	code      func() (string, error)
@@ -59,6 +60,7 @@ type Job struct {
 // Load reads a pipeline, and finds every mistake that can be found without data. The job has its Pipeline even then.
 func Load(ctx context.Context, registry plugins.Registry, options Options) (*Job, hcl.Diagnostics) {
 	j := &Job{Options: options, Pipeline: &schema.Pipeline{}, Registry: registry, cache: cache.Cache{Store: options.Store}, checksums: map[string]string{}}
+	j.readers = map[string]plugins.Reader{}
 	if j.Listener == nil {
 		j.Listener = deaf{}
 	}
@@ -83,15 +85,16 @@ func Load(ctx context.Context, registry plugins.Registry, options Options) (*Job
 	diagnostics = append(diagnostics, j.Pipeline.Link(j.Registry)...)
 	j.evaluator, more = j.Pipeline.Evaluator(j.settings, !j.Static)
 	diagnostics, j.blocks = append(diagnostics, more...), j.Pipeline.Blocks
-	validation := j.newWalk(validating)
-	validation.run(ctx)
+	for _, d := range j.newWalk(validating).run(ctx).Diagnostics {
+		diagnostics = append(diagnostics, d.Source)
+	}
 	j.code = sync.OnceValues(func() (string, error) {
 		if j.Store == nil {
 			return "", nil // No key will be used.
 		}
 		return Identify(ctx, j.cache, slices.Collect(maps.Values(j.checksums)))
 	})
-	return j, tidy(append(append(diagnostics, validation.diagnostics...), j.aim()...))
+	return j, tidy(append(diagnostics, j.aim()...))
 }
 
 func (j *Job) startPlugins() (diagnostics hcl.Diagnostics) {
@@ -142,6 +145,9 @@ func Identify(ctx context.Context, c cache.Cache, checksums []string) (string, e
 	digest, _, err := c.DigestFiles(ctx, []plugins.File{{Path: executable}})
 	return plugins.Digest(digest, slices.Sorted(slices.Values(checksums))), err
 }
+
+// HasSettings reports whether any variable was given a value.
+func (j *Job) HasSettings() bool { return len(j.settings) > 0 }
 
 // readLock returns the lock file, or an empty one if there is none.
 func (j *Job) readLock() (*lock.File, error) {

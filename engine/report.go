@@ -113,7 +113,7 @@ func (w *walk) summarize() *Report {
 		if _, known := r.Outputs[b.Name]; known && b.Kind == schema.Output {
 			r.OutputNames = append(r.OutputNames, b.Name)
 		}
-		if b.Kind == schema.Check {
+		if b.Kind == schema.Check && w.mode == running {
 			r.addCheck(b, w.verdicts[b])
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
@@ -29,7 +28,8 @@ func (j *Job) Run(ctx context.Context) *Report {
 		r.Add(Invalid, schema.Placeless("The lock file cannot be read", "%v.", err))
 		return r
 	}
-	r := j.Execute(ctx)
+	r := j.newWalk(running).run(ctx)
+	j.checkTargets(r)
 	switch current := j.record(r, old); {
 	case r.Status != OK && r.Status != CheckFailed:
 	case j.Locked:
@@ -46,30 +46,6 @@ func (j *Job) Run(ctx context.Context) *Report {
 	return r
 }
 
-// Execute runs the stages, and leaves the lock file alone. Once interrupted, it waits only a moment for them to stop.
-func (j *Job) Execute(ctx context.Context) *Report {
-	const grace = 600 * time.Millisecond
-	w, done := j.newWalk(running), make(chan struct{})
-	go func() {
-		defer close(done)
-		w.run(ctx)
-	}()
-	select {
-	case <-done:
-	case <-ctx.Done():
-		select {
-		case <-done:
-		case <-time.After(grace):
-		}
-	}
-	r := w.summarize()
-	if ctx.Err() != nil {
-		r.Status = Interrupted
-	}
-	j.checkTargets(r)
-	return r
-}
-
 func (j *Job) checkTargets(r *Report) {
 	for _, target := range j.Targets {
 		if strings.Contains(target, "[") && r.Status == OK && !slices.ContainsFunc(r.Stages, func(s *Stage) bool { return Names(target, s.Address) || s.Status == Waiting }) {
@@ -81,7 +57,7 @@ func (j *Job) checkTargets(r *Report) {
 // record makes a run's lock file. A run with targets keeps the old one's word on the rest.
 func (j *Job) record(r *Report, old *lock.File) *lock.File {
 	f := &lock.File{Architecture: runtime.GOARCH, Plugins: j.checksums, Outputs: map[string]any{}, Stages: map[string]lock.Stage{}}
-	if len(j.Targets) > 0 {
+	if len(j.Targets) > 0 && (j.Locked || old.Architecture == f.Architecture) {
 		maps.Copy(f.Outputs, old.Outputs)
 		maps.Copy(f.Stages, old.Stages)
 	}
@@ -142,9 +118,7 @@ func (j *Job) explain(now, before lock.Stage, old *lock.File, otherwise string) 
 
 // Plan finds what a run would take from the cache, and why it would run the rest. It runs only pure stages.
 func (j *Job) Plan(ctx context.Context) *Report {
-	w := j.newWalk(planning)
-	w.run(ctx)
-	r := w.summarize()
+	r := j.newWalk(planning).run(ctx)
 	old, _ := j.readLock() // Without one, every stage is new.
 	unsettled := map[*schema.Block]bool{}
 	for _, stage := range r.Stages {

@@ -60,6 +60,9 @@ func (w *walk) execute(ctx context.Context, instance *schema.Instance) *Stage {
 	began := time.Now()
 	e := &execution{Stage: &Stage{Address: instance.Address, Status: Skipped, Block: instance.Block}, w: w, declaration: instance.Declaration}
 	bound, ready := e.evaluate(instance)
+	if reader, ok := bound.(plugins.Reader); ok && ready && w.mode == validating {
+		w.locked(func() { w.readers[e.Address] = reader })
+	}
 	if ready && ctx.Err() == nil && (w.mode != validating || e.declaration.Pure) {
 		e.attempt(ctx, bound)
 	} else if w.mode == planning && e.Status == Skipped {
@@ -159,33 +162,7 @@ func (e *execution) identify(ctx context.Context, bound any) error {
 		}
 	}
 	e.record.Type, e.record.Arguments = e.Block.Type, lock.Summarize(arguments)
-	return e.w.claimPaths(e)
-}
-
-// A claim is a stage's use of a file.
-type claim struct {
-	address string
-	writes  bool
-}
-
-// claimPaths keeps a stage from writing over a file that another reads or writes.
-func (w *walk) claimPaths(e *execution) (err error) {
-	files := e.files
-	if e.writes != "" {
-		files = []plugins.File{{Path: e.writes}}
-	}
-	w.locked(func() {
-		for _, file := range files {
-			path, _ := filepath.Abs(file.Path)
-			if other, taken := w.paths[path]; taken && e.writes != "" {
-				verb := map[bool]string{true: "writes", false: "reads"}[other.writes]
-				err = plugins.Invalid("path", "would replace %s, which %s %s; choose another name", file.Path, other.address, verb)
-			} else if !taken {
-				w.paths[path] = claim{e.Address, e.writes != ""}
-			}
-		}
-	})
-	return err
+	return e.claimPaths()
 }
 
 // recall takes the results from the cache, if they are there and any file that the stage wrote is as it left it.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -36,7 +37,8 @@ type walk struct {
 	outputs     map[string]any
 	verdicts    map[*schema.Block]schema.Verdict
 	diagnostics hcl.Diagnostics
-	paths       map[string]claim
+	claims      map[string]string // each file's use
+	surveyed    bool
 }
 
 func (j *Job) newWalk(m mode) *walk {
@@ -46,12 +48,35 @@ func (j *Job) newWalk(m mode) *walk {
 	}
 	return &walk{
 		Job: j, mode: m, scope: j.evaluator.Scope(), slots: make(chan struct{}, jobs),
-		stages: map[*schema.Block][]*Stage{}, outputs: map[string]any{}, verdicts: map[*schema.Block]schema.Verdict{}, paths: map[string]claim{},
+		stages: map[*schema.Block][]*Stage{}, outputs: map[string]any{}, verdicts: map[*schema.Block]schema.Verdict{}, claims: map[string]string{},
 	}
 }
 
-// run visits each block once those that it needs are done.
-func (w *walk) run(ctx context.Context) {
+// run walks the graph. Once interrupted, it waits only a moment for what is running to stop.
+func (w *walk) run(ctx context.Context) *Report {
+	const grace = 600 * time.Millisecond
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		w.visitAll(ctx)
+	}()
+	select {
+	case <-done:
+	case <-ctx.Done():
+		select {
+		case <-done:
+		case <-time.After(grace):
+		}
+	}
+	r := w.summarize()
+	if ctx.Err() != nil {
+		r.Status = Interrupted
+	}
+	return r
+}
+
+// visitAll visits each block once those that it needs are done.
+func (w *walk) visitAll(ctx context.Context) {
 	done := make(map[*schema.Block]chan struct{}, len(w.blocks))
 	for _, b := range w.blocks {
 		done[b] = make(chan struct{})

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"maps"
@@ -22,14 +21,16 @@ import (
 type Evaluator struct {
 	Seed uint64
 
-	pipeline *Pipeline
-	root     *hcl.EvalContext
-	fixed    sync.Map // a block's value, or an argument's tree
+	pipeline  *Pipeline
+	mentioned func() map[string]bool
+	root      *hcl.EvalContext
+	fixed     sync.Map // a block's value, or an argument's tree
 }
 
 // Evaluator sets the variables. Unless they are required, those without a value are unknown.
 func (p *Pipeline) Evaluator(settings []Setting, required bool) (*Evaluator, hcl.Diagnostics) {
 	e := &Evaluator{pipeline: p, root: &hcl.EvalContext{Functions: functions(p.Dir), Variables: map[string]cty.Value{}}}
+	e.mentioned = sync.OnceValue(e.words)
 	diagnostics := e.variables(settings, required)
 	if p.settings != nil {
 		var s struct {
@@ -43,6 +44,21 @@ func (p *Pipeline) Evaluator(settings []Setting, required bool) (*Evaluator, hcl
 
 // Constants binds the arguments of a block that may refer only to variables.
 func (e *Evaluator) Constants(b *Block, dst any) hcl.Diagnostics {
+	var diagnostics hcl.Diagnostics
+	eachAttribute(b.body, func(attribute *hclsyntax.Attribute) {
+		diagnostics = append(diagnostics, checkFunctions(attribute.Expr)...)
+		for _, traversal := range attribute.Expr.Variables() {
+			if traversal.RootName() != Variable || e.pipeline.Find(Variable+"."+secondName(traversal)) == nil {
+				diagnostics = append(diagnostics, Mistake(traversal.SourceRange(), "Invalid reference", "A %s block can refer only to declared variables.", b.Kind))
+			}
+		}
+	})
+	if b.Kind == "plugin" && len(b.labels) != 1 {
+		diagnostics = append(diagnostics, Mistake(b.Range, "Wrong labels", `A plugin block takes one label, its name: plugin "name" { }.`))
+	}
+	if diagnostics != nil {
+		return diagnostics
+	}
 	constant := *b
 	constant.Needs = slices.DeleteFunc(slices.Clone(e.pipeline.Blocks), func(b *Block) bool { return b.Kind != Variable })
 	s := e.Scope()
@@ -120,6 +136,7 @@ func evaluate(expression hcl.Expression, context *hcl.EvalContext) (cty.Value, h
 		if d.Summary == "Unsupported attribute" || d.Summary == "Invalid index" {
 			d.Detail += suggestKey(d)
 		}
+		d.Detail, _, _ = strings.Cut(d.Detail, "\ngoroutine ") // go-cty adds the stack to arithmetic that has no answer.
 		if d.Summary != "Call to unknown function" && !isUnresolved(d) {
 			kept = append(kept, &hcl.Diagnostic{Severity: d.Severity, Summary: d.Summary, Detail: d.Detail, Subject: d.Subject})
 		}
@@ -214,12 +231,23 @@ func judge(body *hclsyntax.Body, context *hcl.EvalContext) (Verdict, hcl.Diagnos
 	return v, diagnostics
 }
 
-// mentions reports whether a word occurs anywhere in the pipeline.
-func (p *Pipeline) mentions(word string) bool {
-	for _, file := range p.Files {
-		if bytes.Contains(file.Bytes, []byte(word)) {
-			return true
+// words collects the names and texts that the pipeline and its variables hold.
+func (e *Evaluator) words() map[string]bool {
+	words := map[string]bool{}
+	for name, file := range e.pipeline.Files {
+		tokens, _ := hclsyntax.LexConfig(file.Bytes, name, hcl.InitialPos)
+		for _, token := range tokens {
+			if token.Type == hclsyntax.TokenIdent || token.Type == hclsyntax.TokenQuotedLit {
+				words[string(token.Bytes)] = true
+			}
 		}
 	}
-	return false
+	for _, b := range e.pipeline.Blocks {
+		if value, ok := e.fixed.Load(b); ok && b.Kind == Variable {
+			for _, text := range plugins.Leaves[string](treeOf(value.(cty.Value))) {
+				words[text] = true
+			}
+		}
+	}
+	return words
 }

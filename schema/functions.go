@@ -15,7 +15,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/kernel"
@@ -42,7 +41,7 @@ func functions(dir string) map[string]function.Function {
 		"flatten": stdlib.FlattenFunc, "keys": stdlib.KeysFunc, "lookup": stdlib.LookupFunc, "merge": stdlib.MergeFunc,
 		"reverse": stdlib.ReverseListFunc, "setintersection": stdlib.SetIntersectionFunc, "setproduct": stdlib.SetProductFunc,
 		"setsubtract": stdlib.SetSubtractFunc, "setunion": stdlib.SetUnionFunc, "slice": stdlib.SliceFunc, "sort": stdlib.SortFunc,
-		"values": stdlib.ValuesFunc, "zipmap": stdlib.ZipmapFunc, "csvdecode": stdlib.CSVDecodeFunc, "jsonencode": stdlib.JSONEncodeFunc,
+		"values": stdlib.ValuesFunc, "zipmap": stdlib.ZipmapFunc, "csvdecode": stdlib.CSVDecodeFunc,
 
 		"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number), "tostring": stdlib.MakeToFunc(cty.String),
 		"tolist": stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)), "tomap": stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
@@ -57,15 +56,17 @@ func functions(dir string) map[string]function.Function {
 			err = json.Unmarshal([]byte(text), &tree)
 			return tree, err
 		}),
-		"length": of(length),
-		"range":  variadic(numberRange),
-		"exp":    of(func(v float64) (any, error) { return math.Exp(v), nil }),
-		"sqrt":   of(func(v float64) (any, error) { return math.Sqrt(v), nil }),
-		"sum":    over(kernel.Sum),
-		"mean":   over(mean),
-		"stddev": over(func(values []float64) float64 {
-			return math.Sqrt(stat.MomentAbout(2, values, mean(values), nil) / (1 - 1/float64(len(values))))
+		"jsonencode": of(func(tree any) (any, error) {
+			text, err := json.Marshal(plugins.Plain(tree))
+			return string(text), err
 		}),
+		"length":  of(length),
+		"range":   variadic(numberRange),
+		"exp":     of(func(v float64) (any, error) { return math.Exp(v), nil }),
+		"sqrt":    of(func(v float64) (any, error) { return math.Sqrt(v), nil }),
+		"sum":     over(kernel.Sum),
+		"mean":    over(mean),
+		"stddev":  over(deviation),
 		"alltrue": of(func(truths []bool) (any, error) { return !slices.Contains(truths, false), nil }),
 		"anytrue": of(func(truths []bool) (any, error) { return slices.Contains(truths, true), nil }),
 		"argmin":  of(func(tree any) (any, error) { return best(tree, 1) }),
@@ -134,6 +135,14 @@ func length(tree any) (any, error) {
 }
 
 func mean(values []float64) float64 { return kernel.Sum(values) / float64(len(values)) }
+
+func deviation(values []float64) float64 {
+	middle, squares := mean(values), 0.0
+	for _, v := range values {
+		squares += (v - middle) * (v - middle)
+	}
+	return math.Sqrt(squares / max(0, float64(len(values)-1)))
+}
 
 func over(reduce func([]float64) float64) function.Function {
 	return of(func(tree any) (any, error) {

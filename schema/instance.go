@@ -145,7 +145,7 @@ func (s *Scope) argument(expression hclsyntax.Expression, f plugins.Field, conte
 func (s *Scope) Set(b *Block, instances []*Instance, results []any) {
 	skip := map[string]bool{}
 	for _, f := range b.Declaration.Results {
-		skip[f.Name] = f.Large && !s.pipeline.mentions(f.Name)
+		skip[f.Name] = f.Large && !s.mentioned()[f.Name]
 	}
 	values := make(map[string]cty.Value, len(instances))
 	for i, instance := range instances {

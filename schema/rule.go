@@ -2,7 +2,9 @@ package schema
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -17,6 +19,9 @@ type rule struct {
 	context    *hcl.EvalContext
 	columns    []string
 	key        []any
+
+	comparisons []*hclsyntax.BinaryOpExpr
+	compared    sync.Map // the values' types for which those have been checked
 }
 
 func (s *Scope) newRule(expression hcl.Expression, context *hcl.EvalContext) (any, hcl.Diagnostics) {
@@ -40,15 +45,64 @@ func (s *Scope) newRule(expression hcl.Expression, context *hcl.EvalContext) (an
 	for _, traversal := range expression.Variables() {
 		if traversal.RootName() != "row" {
 			value, _ := traversal.TraverseAbs(context)
-			r.key = append(r.key, plugins.Plain(treeOf(value)))
+			r.key = append(r.key, exact(value))
 		} else if name := secondName(traversal); !slices.Contains(r.columns, name) {
 			r.columns = append(r.columns, name)
 		}
+	}
+	diagnostics = hclsyntax.VisitAll(expression.(hclsyntax.Node), func(node hclsyntax.Node) hcl.Diagnostics {
+		if comparison, ok := node.(*hclsyntax.BinaryOpExpr); ok && (comparison.Op == hclsyntax.OpEqual || comparison.Op == hclsyntax.OpNotEqual) {
+			r.comparisons = append(r.comparisons, comparison)
+		}
+		call, ok := node.(*hclsyntax.FunctionCallExpr)
+		if !ok || call.Name != "file" {
+			return nil
+		}
+		contents, mistakes := call.Value(context)
+		if r.key = append(r.key, exact(contents)); mistakes.HasErrors() {
+			return hcl.Diagnostics{Mistake(call.Range(), "Invalid rule", "Read this file in a local value, and use that in the rule.")}
+		}
+		return nil
+	})
+	if diagnostics != nil {
+		return plugins.Unknown{}, diagnostics
 	}
 	if !plugins.Known(r.key) {
 		return plugins.Unknown{}, nil
 	}
 	return r, nil
+}
+
+// exact is a tree that tells apart even the numbers that a float64 cannot.
+func exact(value cty.Value) any {
+	spelt, _ := cty.Transform(value, func(_ cty.Path, v cty.Value) (cty.Value, error) {
+		if v.Type() == cty.Number && v.IsKnown() && !v.IsNull() {
+			return cty.StringVal(v.AsBigFloat().Text('p', 0)), nil
+		}
+		return v, nil
+	})
+	return []any{plugins.Plain(treeOf(value)), plugins.Plain(treeOf(spelt))}
+}
+
+// checkTypes refuses to compare text with a number, which HCL would call unequal without a word.
+func (r *rule) checkTypes(values []any, context *hcl.EvalContext) error {
+	types := ""
+	for _, value := range values {
+		types += fmt.Sprintf("%T", value)
+	}
+	if _, checked := r.compared.Load(types); checked {
+		return nil
+	}
+	for _, comparison := range r.comparisons {
+		left, _ := comparison.LHS.Value(context)
+		right, _ := comparison.RHS.Value(context)
+		if left.Type().IsPrimitiveType() && right.Type().IsPrimitiveType() && left.Type() != right.Type() && left.IsKnown() && right.IsKnown() {
+			return fmt.Errorf("it compares the %s %s with the %s %s, which are never equal; check the quotes, and the column's cells",
+				left.Type().FriendlyName(), plugins.Brief(treeOf(left)), right.Type().FriendlyName(), plugins.Brief(treeOf(right)))
+		}
+	}
+	r.compared.Store(types, true)
+	return nil
 }
 
 func (r *rule) with(row cty.Value) *hcl.EvalContext {
@@ -65,7 +119,11 @@ func (r *rule) Holds(values []any) (bool, error) {
 	for i, value := range values {
 		row[r.columns[i]] = valueOf(value, nil)
 	}
-	result, diagnostics := r.expression.Value(r.with(cty.ObjectVal(row)))
+	context := r.with(cty.ObjectVal(row))
+	if err := r.checkTypes(values, context); err != nil {
+		return false, err
+	}
+	result, diagnostics := r.expression.Value(context)
 	switch sound := !diagnostics.HasErrors() && result.Type() == cty.Bool && !result.IsNull(); {
 	case sound:
 		return result.True(), nil

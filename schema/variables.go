@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -20,15 +21,15 @@ import (
 // A Setting gives a variable a value: as text that a user typed, or as HCL.
 type Setting struct {
 	Name, Text string
-	IsHCL      bool
-	From       string // where it was given
+	Expression hcl.Expression // from a file
+	From       string         // where it was given
 }
 
 // Settings collects the variables' values from BAUM_VAR_ names, files and name=value flags. The later wins.
 func (p *Pipeline) Settings(files, flags []string) (settings []Setting, diagnostics hcl.Diagnostics) {
 	for _, b := range p.Blocks {
 		if text, set := os.LookupEnv("BAUM_VAR_" + b.Name); set && b.Kind == Variable {
-			settings = append(settings, Setting{b.Name, text, false, "BAUM_VAR_" + b.Name})
+			settings = append(settings, Setting{b.Name, text, nil, "BAUM_VAR_" + b.Name})
 		}
 	}
 	for _, path := range files {
@@ -41,7 +42,7 @@ func (p *Pipeline) Settings(files, flags []string) (settings []Setting, diagnost
 			diagnostics = append(diagnostics, Placeless("Invalid --var", "%q must have the form name=value.", flag))
 			continue
 		}
-		settings = append(settings, Setting{strings.TrimSpace(name), text, false, "--var"})
+		settings = append(settings, Setting{strings.TrimSpace(name), text, nil, "--var"})
 	}
 	return settings, diagnostics
 }
@@ -69,7 +70,7 @@ func (p *Pipeline) readSettings(path string) (settings []Setting, diagnostics hc
 	attributes, diagnostics := file.Body.JustAttributes()
 	for _, name := range slices.Sorted(maps.Keys(attributes)) {
 		text := string(attributes[name].Expr.Range().SliceBytes(source))
-		settings = append(settings, Setting{name, text + "\n", true, fmt.Sprintf("%s, line %d", path, attributes[name].Range.Start.Line)})
+		settings = append(settings, Setting{name, text, attributes[name].Expr, fmt.Sprintf("%s, line %d", path, attributes[name].Range.Start.Line)})
 	}
 	return settings, diagnostics
 }
@@ -146,7 +147,11 @@ func (e *Evaluator) parseSetting(s *Setting, wanted cty.Type, fallback cty.Value
 	if wanted == cty.DynamicPseudoType {
 		wanted = fallback.Type()
 	}
-	if !s.IsHCL && (wanted == cty.String || wanted == cty.DynamicPseudoType) {
+	if s.Expression != nil {
+		value, diagnostics := s.Expression.Value(nil) // With no context, JSON's text is no template.
+		return value, errors.Join(diagnostics.Errs()...)
+	}
+	if wanted == cty.String || wanted == cty.DynamicPseudoType {
 		return cty.StringVal(s.Text), nil
 	}
 	if tooDeep := CheckDepth(s.From, []byte(s.Text)); tooDeep != nil {
@@ -159,6 +164,9 @@ func (e *Evaluator) parseSetting(s *Setting, wanted cty.Type, fallback cty.Value
 	value, diagnostics := expression.Value(e.root)
 	if diagnostics.HasErrors() {
 		return cty.NilVal, diagnostics
+	}
+	if wanted.IsPrimitiveType() {
+		return convert.Convert(value, wanted)
 	}
 	return value, nil
 }

@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-func build(t *testing.T, dir, source, name string) string {
+func build(t testing.TB, dir, source, name string) string {
 	t.Helper()
 	do(t, source, "go", "build", "-ldflags=-s -w", "-o", absolute(t, dir, name), ".")
 	return absolute(t, dir, name)

@@ -91,17 +91,16 @@ func Execute(root *cobra.Command) int {
 	if ctx.Err() != nil {
 		return (&engine.Report{Status: engine.Interrupted}).ExitCode()
 	}
-	if _, usage := errors.AsType[usageError](err); started && !usage {
-		fmt.Fprintln(os.Stderr, "Error:", err)
-		return 1
+	r, status := engine.NewReport(nil), engine.StageFailed
+	fmt.Fprintln(os.Stderr, "Error:", err)
+	if _, usage := errors.AsType[usageError](err); usage || !started {
+		status = engine.Invalid
+		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
 	}
-	fmt.Fprintf(os.Stderr, "Error: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
-	if slices.Contains(os.Args, "--json") && command.Flag("json") != nil {
-		r := engine.NewReport(nil)
-		r.Add(engine.Invalid, schema.Placeless("Invalid command line", "%v.", err))
+	if r.Add(status, schema.Placeless("The command failed", "%v.", err)); slices.Contains(os.Args, "--json") && command.Flag("json") != nil {
 		_ = writeJSON(os.Stdout, r)
 	}
-	return 2
+	return r.ExitCode()
 }
 
 func versionCommand() *cobra.Command {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -50,14 +51,14 @@ func findBlocks(all plugins.Registry, words []string) (plugins.Registry, error) 
 	words = strings.FieldsFunc(strings.Join(words, " "), func(r rune) bool { return r == ' ' || r == '.' || r == '"' })
 	var names []string
 	found := slices.DeleteFunc(slices.Clone(all), func(d *plugins.Declaration) bool {
-		names = append(names, d.Kind, d.Type)
+		names = append(names, cmp.Or(d.Type, d.Kind))
 		if len(words) == 1 && all.Types(words[0]) == nil {
 			return d.Type != words[0]
 		}
 		return len(words) > 0 && d.Kind != words[0] || len(words) > 1 && d.Type != words[1]
 	})
 	if len(found) == 0 {
-		return nil, usageError{fmt.Errorf("there is no block %s.%s", strings.Join(words, " "), plugins.Suggest(words[len(words)-1], names))}
+		return nil, usageError{fmt.Errorf("there is no block %s.%s For a plugin's, add --plugins PATH", strings.Join(words, " "), plugins.Suggest(words[len(words)-1], names))}
 	}
 	return found, nil
 }

@@ -72,8 +72,11 @@ func (f *pipelineFlags) withJob(c *cobra.Command, registry plugins.Registry, use
 	f.Plugins = new(host.Host)
 	defer f.Plugins.Close()
 	job, diagnostics := engine.Load(c.Context(), registry, f.Options)
-	if diagnostics.HasErrors() || use == nil {
-		return job, engine.NewReport(diagnostics)
+	if r := engine.NewReport(diagnostics); c.Context().Err() != nil {
+		r.Status = engine.Interrupted
+		return job, r
+	} else if diagnostics.HasErrors() || use == nil {
+		return job, r
 	}
 	return job, use(job)
 }

@@ -18,7 +18,7 @@ import (
 // recall plans a pipeline, which gives the results that the cache has.
 func (f *pipelineFlags) recall(c *cobra.Command, registry plugins.Registry) (*engine.Job, *engine.Report, error) {
 	job, r := f.withJob(c, registry, func(job *engine.Job) *engine.Report { return job.Plan(c.Context()) })
-	if r.Status == engine.Invalid {
+	if r.Status == engine.Invalid || r.Status == engine.Interrupted {
 		return job, r, f.finish(c, job, r)
 	}
 	return job, r, nil
@@ -95,7 +95,7 @@ func outputCommand(registry plugins.Registry) *cobra.Command {
 			} else if name != "" {
 				names = []string{name}
 			}
-			values, err := f.outputs(c, r, names)
+			values, err := f.outputs(c, job, r, names)
 			if err != nil {
 				return err
 			}
@@ -111,7 +111,7 @@ func isPipeline(path string) bool {
 	return err == nil
 }
 
-func (f *pipelineFlags) outputs(c *cobra.Command, r *engine.Report, names []string) (map[string]any, error) {
+func (f *pipelineFlags) outputs(c *cobra.Command, job *engine.Job, r *engine.Report, names []string) (map[string]any, error) {
 	hasAll := func(values map[string]any) bool {
 		return !slices.ContainsFunc(names, func(name string) bool { _, found := values[name]; return !found })
 	}
@@ -122,7 +122,7 @@ func (f *pipelineFlags) outputs(c *cobra.Command, r *engine.Report, names []stri
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
 	}
-	if err != nil || !hasAll(locked.Outputs) || len(f.Vars)+len(f.VarFiles) > 0 {
+	if err != nil || !hasAll(locked.Outputs) || job.HasSettings() {
 		return nil, errors.New("the pipeline has not run as it stands; run it first")
 	}
 	fmt.Fprintln(c.ErrOrStderr(), "The cache has no results for the pipeline as it stands, so these are the lock file's.")

@@ -69,7 +69,10 @@ func svg(width, height vg.Length, paint func(draw.Canvas)) template.HTML {
 	var out strings.Builder
 	_, _ = canvas.WriteTo(&out) // A builder does not fail.
 	_, picture, _ := strings.Cut(out.String(), "<svg")
-	return template.HTML("<svg" + strings.ReplaceAll(picture, "font-family:Liberation Sans", "font-family:Liberation Sans,Helvetica,Arial,sans-serif")) //nolint:gosec // See above.
+	return template.HTML("<svg" + strings.NewReplacer(
+		"font-family:Liberation Sans", "font-family:Liberation Sans,Helvetica,Arial,sans-serif",
+		"<image ", `<image preserveAspectRatio="none" `, // A grid fills its axes.
+	).Replace(picture))
 }
 
 func render(f plugins.Figure) template.HTML {
@@ -89,14 +92,23 @@ func render(f plugins.Figure) template.HTML {
 	case f.Grid != nil:
 		addHeatMap(p, f.Grid)
 	case f.Square:
-		addSeries(p, plugins.Series{Group: -1, Style: plugins.Faint, X: []float64{0, 1}, Y: []float64{0, 1}})
+		addSeries(p, plugins.Series{Group: -1, Style: plugins.Faint, X: []float64{0, 1}, Y: []float64{0, 1}}, false)
 	case f.Names != nil:
 		nameTicks(&p.X, f.Names, false, true)
 	}
 	var legend []plugins.Series
+	points := 0
 	for _, s := range f.Series {
-		if addSeries(p, s); s.Name != "" {
+		points += len(s.X)
+	}
+	for _, s := range f.Series {
+		if addSeries(p, s, points <= 120); s.Name != "" {
 			legend = append(legend, s)
+		}
+	}
+	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
+		if margin := (axis.Max - axis.Min) / 30; f.Grid == nil && margin > 0 {
+			axis.Min, axis.Max, axis.Padding = axis.Min-margin, axis.Max+margin, 0
 		}
 	}
 	return svg(figureWidth, figureHeight, func(c draw.Canvas) { p.Draw(draw.Crop(c, 2, -8, 2, -4-drawLegend(c, legend))) })
@@ -122,7 +134,7 @@ func roundTicks(least, most float64) (ticks []plot.Tick) {
 	return ticks
 }
 
-func addSeries(p *plot.Plot, s plugins.Series) {
+func addSeries(p *plot.Plot, s plugins.Series, few bool) {
 	var points plotter.XYs
 	for i, x := range s.X {
 		if !math.IsNaN(x+s.Y[i]) && !math.IsInf(x+s.Y[i], 0) {
@@ -138,7 +150,7 @@ func addSeries(p *plot.Plot, s plugins.Series) {
 	case plugins.Dots:
 	}
 	if s.Style == plugins.Dots || s.Style == plugins.LineAndDots {
-		p.Add(dots{points, c})
+		p.Add(dots{points, c, few})
 	}
 }
 
@@ -146,14 +158,15 @@ func addSeries(p *plot.Plot, s plugins.Series) {
 type dots struct {
 	plotter.XYs
 	colour color.NRGBA
+	few    bool // in the whole figure
 }
 
 func (d dots) DataRange() (left, right, bottom, top float64) { return plotter.XYRange(d.XYs) }
 
 func (d dots) Plot(c draw.Canvas, p *plot.Plot) {
 	radius, opacity := vg.Length(1.4), 0.65
-	if len(d.XYs) <= 30 {
-		radius, opacity = 2, 0.9
+	if d.few {
+		radius, opacity = 2.2, 0.9
 	}
 	x, y := p.Transforms(&c)
 	var path vg.Path

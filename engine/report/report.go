@@ -4,11 +4,10 @@ package report
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"html/template"
 	"io"
+	"maps"
 	"math"
 	"path/filepath"
 	"slices"
@@ -18,7 +17,6 @@ import (
 	"github.com/baum-pipelines/baum/engine"
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
-	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/schema"
 )
@@ -60,9 +58,7 @@ func Write(ctx context.Context, path string, job *engine.Job, r *engine.Report, 
 	shown.Diagnostics = r.Diagnostics[:min(mostDiagnostics, len(r.Diagnostics))]
 	p := page{Report: &shown, Title: filepath.Base(strings.TrimSuffix(absolute, string(filepath.Separator)+"main.hcl")), Version: version}
 	for _, name := range r.OutputNames {
-		if text, _ := json.Marshal(r.Outputs[name]); len(text) <= 120 && !strings.HasPrefix(string(text), "{") {
-			p.Headlines = append(p.Headlines, fact{name, brief(r.Outputs[name])})
-		}
+		p.Headlines = append(p.Headlines, headlines(name, r.Outputs[name])...)
 	}
 	blocks := byBlock(r.Stages)
 	p.Graph, p.Sections = drawGraph(blocks), sectionsOf(blocks, r.Stages)
@@ -71,6 +67,22 @@ func Write(ctx context.Context, path string, job *engine.Job, r *engine.Report, 
 	}
 	p.Sections = slices.DeleteFunc(p.Sections, func(s *section) bool { return s.Figures == nil && s.Problem == "" })
 	return plugins.WriteFile(path, func(w io.Writer) error { return template.Must(template.New("").Parse(pageTemplate)).Execute(w, p) })
+}
+
+// headlines gives an output, or its few parts, if they are short enough to read at a glance.
+func headlines(name string, tree any) (facts []fact) {
+	const mostParts, longest = 6, 60
+	object, isObject := tree.(map[string]any)
+	if text := brief(tree); !isObject && len(text) <= longest && len(plugins.Leaves[map[string]any](tree)) == 0 {
+		return []fact{{name, text}}
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(object), data.CompareText) {
+		facts = append(facts, headlines(name+" · "+key, object[key])...)
+	}
+	if len(facts) > mostParts {
+		return nil
+	}
+	return facts
 }
 
 func brief(tree any) string {
@@ -115,12 +127,14 @@ func sectionsOf(blocks [][]*engine.Stage, stages []*engine.Stage) (sections []*s
 	for _, instances := range blocks {
 		instances = slices.DeleteFunc(slices.Clone(instances), func(s *engine.Stage) bool { return !plugins.Known(s.Results) })
 		slices.SortStableFunc(instances, func(a, b *engine.Stage) int { return data.CompareText(a.Address, b.Address) })
-		if len(instances) > 1 {
+		if len(instances) > 2 {
 			sections = append(sections, &section{Title: instances[0].Block.Address, sweep: sweep(instances)})
 		}
 		shown := slices.DeleteFunc(slices.Clone(instances), func(s *engine.Stage) bool { return !chosen[s.Address] })
-		if len(shown) == 0 {
-			shown = instances[:min(1, len(instances))]
+		if len(instances) <= mostInstances {
+			shown = instances
+		} else if len(shown) == 0 {
+			shown = instances[:1]
 		}
 		for _, stage := range shown[:min(mostInstances, len(shown))] {
 			if stage.Block.Declaration.Figures != nil {
@@ -171,7 +185,7 @@ func (s *section) draw(ctx context.Context, job *engine.Job) {
 	if s.stage != nil {
 		figures, err = s.figures(ctx, job)
 	}
-	if err != nil && !errors.Is(err, model.ErrForeign) {
+	if err != nil {
 		s.Problem = err.Error()
 	}
 	for _, figure := range figures {

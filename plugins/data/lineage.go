@@ -75,6 +75,9 @@ func (step *Step) Apply(ctx context.Context, s *Set, transform Transform) (*Set,
 		return nil, err
 	}
 	next, err := transform.Apply(ctx, s)
+	if err == nil {
+		err = Distinct(next.Features)
+	}
 	if err != nil {
 		return nil, err
 	}

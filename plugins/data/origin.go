@@ -14,8 +14,8 @@ type Origin struct {
 	Records int
 	Expands bool     // Each record is a whole sequence.
 	Carried []string // the columns that are not features
-	// Read loads a carried column.
-	Read func(ctx context.Context, name string) (*Column, error)
+	// Read loads some carried columns.
+	Read func(ctx context.Context, names []string) ([]*Column, error)
 	// Locate says where a user finds a record. It may be nil.
 	Locate func(record int) string
 
@@ -28,18 +28,23 @@ type Origin struct {
 	Weights []float64
 
 	digest func() string
-	loaded sync.Map
+	made   []*Column // carried columns that no file's digest covers
+	mutex  sync.Mutex
+	loaded map[string]*Column
 }
 
 // NewOrigin makes an origin of columns that are already loaded.
 func NewOrigin(records int, columns ...*Column) *Origin {
-	o := &Origin{Records: records}
+	o := &Origin{Records: records, made: columns, loaded: map[string]*Column{}}
 	for _, c := range columns {
-		o.Carried = append(o.Carried, c.Name)
+		o.Carried, o.loaded[c.Name] = append(o.Carried, c.Name), c
 	}
-	o.Read = func(_ context.Context, name string) (*Column, error) {
-		return columns[slices.Index(o.Carried, name)], nil
-	}
+	return o
+}
+
+// FromFiles says that the origin's columns come from files, so that how those are named changes no result's digest.
+func (o *Origin) FromFiles() *Origin {
+	o.made = nil
 	return o
 }
 
@@ -48,7 +53,7 @@ func (o *Origin) Adopt(s Set) *Set {
 	s.Origin = o
 	values := sync.OnceValue(func() string { return plugins.DigestOf(s.Values) })
 	o.digest = sync.OnceValue(func() string {
-		return plugins.Digest(values(), plugins.DigestOf(o.Labels), o.Classes, plugins.DigestOf(o.Weights))
+		return plugins.Digest(values(), plugins.DigestOf(o.Labels), o.Classes, plugins.DigestOf(o.Weights), digestColumns(o.made))
 	})
 	s.digest = sync.OnceValue(func() string { return plugins.Digest(plugins.Tree(s.Features), s.shape()) })
 	return &s
@@ -69,8 +74,41 @@ func (o *Origin) Column(ctx context.Context, name string) (*Column, error) {
 	if i < 0 {
 		return nil, fmt.Errorf("the data has no column %q.%s", name, plugins.Suggest(name, o.Carried))
 	}
-	load, _ := o.loaded.LoadOrStore(i, sync.OnceValues(func() (*Column, error) { return o.Read(ctx, o.Carried[i]) }))
-	return load.(func() (*Column, error))()
+	columns, err := o.Columns(ctx, o.Carried[i:i+1])
+	if err != nil {
+		return nil, err
+	}
+	return columns[0], nil
+}
+
+// Columns is Column for several exact names, in one pass over the files.
+func (o *Origin) Columns(ctx context.Context, names []string) (columns []*Column, err error) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if absent := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return o.loaded[name] != nil }); len(absent) > 0 {
+		if columns, err = o.Read(ctx, absent); err != nil {
+			return nil, err
+		}
+	}
+	if o.loaded == nil {
+		o.loaded = map[string]*Column{}
+	}
+	for _, c := range columns {
+		o.loaded[c.Name] = c
+	}
+	columns = make([]*Column, len(names))
+	for i, name := range names {
+		columns[i] = o.loaded[name]
+	}
+	return columns, nil
+}
+
+func digestColumns(columns []*Column) string {
+	var parts []any
+	for _, c := range columns {
+		parts = append(parts, c.Name, plugins.Tree(c.Symbols), plugins.DigestOf(c.Numbers), plugins.DigestOf(c.Integers))
+	}
+	return plugins.Digest(parts...)
 }
 
 // SetLabel makes a column the label.

@@ -3,6 +3,7 @@
 package data
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"sort"
@@ -37,6 +38,18 @@ func FeatureNames(features []Feature) []string {
 		names[i] = f.Name
 	}
 	return names
+}
+
+// Distinct refuses features that share a name.
+func Distinct(features []Feature) error {
+	seen := map[string]bool{}
+	for _, f := range features {
+		if seen[f.Name] {
+			return fmt.Errorf("there would be two features named %q", f.Name)
+		}
+		seen[f.Name] = true
+	}
+	return nil
 }
 
 // A Set is a view of stored rows, which never change. The rows of a sequence are adjacent in it.

@@ -24,6 +24,7 @@ type Table struct {
 
 	Classes []string    // that the p_ columns are for
 	Loss    [][]float64 // by truth and prediction, over Classes; nil for 0 if right and 1 if wrong
+	LogOdds []float64   // of the second of two classes; they still rank lines whose posterior rounds to 1
 	Unnamed bool        // States have numbers that no label gave.
 	Trained int         // rows that also trained the model
 }
@@ -45,11 +46,7 @@ func (*Table) Noun() string { return "table" }
 
 // Digest implements [plugins.Product].
 func (t *Table) Digest() string {
-	parts := []any{t.Set, plugins.DigestOf(t.Rows), t.PerSequence, t.Classes, t.Loss, t.Unnamed, t.Trained}
-	for _, c := range t.Columns {
-		parts = append(parts, c.Name, c.Symbols, plugins.DigestOf(c.Numbers), plugins.DigestOf(c.Integers))
-	}
-	return plugins.Digest(parts...)
+	return plugins.Digest(t.Set, digestColumns(t.Columns), plugins.DigestOf(t.Rows), plugins.DigestOf(t.LogOdds), t.PerSequence, t.Classes, t.Loss, t.Unnamed, t.Trained)
 }
 
 // Lines counts the lines.
@@ -105,12 +102,13 @@ func (t *Table) Flatten(ctx context.Context) ([]*Column, error) {
 			own[k] = c.Take(len(order), func(i int) int { return int(order[i]) })
 		}
 	}
+	all, err := t.Set.Origin.Columns(ctx, t.Set.Origin.Carried)
+	if err != nil {
+		return nil, err
+	}
 	var carried []*Column
-	for _, name := range t.Set.Origin.Carried {
-		c, err := t.Set.Origin.Column(ctx, name)
-		if err != nil {
-			return nil, err
-		}
+	for _, c := range all {
+		name := c.Name
 		if t.PerSequence && Varies(t.Set.AsSequences(), func(row int) int64 { return c.Key(t.Set.Record(row)) }) >= 0 {
 			continue
 		}

@@ -119,6 +119,13 @@ func ClassWeights(d *model.Data, memberOf []int, members int) []float64 {
 	return weights
 }
 
+// RowShares gives each member's share of the labelled rows, whatever sequences those are in.
+func RowShares(d *model.Data, memberOf []int, members int) []float64 {
+	rows := *d.Set
+	rows.Starts = nil
+	return Normalized(ClassWeights(&model.Data{Set: &rows}, memberOf, members))
+}
+
 // Normalized scales weights to sum to 1.
 func Normalized(weights []float64) []float64 {
 	shares := model.NewProbabilities(1, len(weights), 0, false)

@@ -98,12 +98,20 @@ func (p *process) start(path string) ([]Block, error) {
 	return blocks, err
 }
 
-// stop kills the process. It holds nothing that is not the host's too.
+// stop asks the process to end, and kills it if it does not, or never answered.
 func (p *process) stop() {
-	if p.command != nil && p.command.Process != nil {
-		_ = p.command.Process.Kill()
-		p.client.Kill()
+	if p.command == nil || p.command.Process == nil {
+		return
 	}
+	patience := 200 * time.Millisecond
+	if p.line.Client == nil {
+		patience = 0
+	}
+	defer time.AfterFunc(patience, func() { _ = p.command.Process.Kill() }).Stop()
+	if attached := p.client.ReattachConfig(); attached != nil && p.line.Client != nil && attached.Addr.Network() == "unix" {
+		defer os.Remove(attached.Addr.String()) // A killed process leaves its socket.
+	}
+	p.client.Kill()
 }
 
 func (p *process) blame(err error) error {

@@ -229,6 +229,22 @@ func First(list any) map[string]any {
 	return nil
 }
 
+// Placed reports whether a given list of members' parameters already tells them apart by where they lie. Their other
+// parameters then start alike, since those of clusters would be in another order.
+func Placed(list any) bool {
+	items, _ := list.([]any)
+	places := map[string]bool{}
+	for _, item := range items {
+		if object, ok := item.(map[string]any); ok {
+			object = maps.Clone(object)
+			maps.DeleteFunc(object, func(name string, _ any) bool { return name == "weights" || strings.HasPrefix(name, "covariance") })
+			item = object
+		}
+		places[plugins.Digest(item)] = true
+	}
+	return len(places) > 1
+}
+
 // Depth follows a given parameter down its first elements, and returns the length of the innermost list, or 0.
 func Depth(tree any) int {
 	switch v := tree.(type) {

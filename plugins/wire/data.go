@@ -73,11 +73,10 @@ func (w *Wire) packSet(s *data.Set) set {
 	}
 	if o := s.Origin; packed.OriginNumber < 0 {
 		var columns []*data.Column
-		for i := 0; w.Carried && i < len(o.Carried) && w.err == nil; i++ {
-			c, err := o.Column(context.Background(), o.Carried[i])
-			if w.fail(err); err == nil {
-				columns = append(columns, c)
-			}
+		if w.Carried {
+			var err error
+			columns, err = o.Columns(context.Background(), o.Carried)
+			w.fail(err)
 		}
 		packed.Origin = &origin{o.Records, o.Expands, plugins.Tree(o.Reading), o.Digest(), o.Label, o.Classes, put(w, o.Labels), put(w, o.Weights), w.packColumns(columns)}
 		packed.OriginNumber, w.origins = len(w.origins), append(w.origins, o)

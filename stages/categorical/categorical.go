@@ -73,7 +73,7 @@ func (a *Arguments) Measure(s *data.Set) ([]data.Feature, error) {
 		return []data.Feature{f}, err
 	}
 	if s.Rows() == 0 {
-		return nil, plugins.Invalid("alphabet", "is needed when parameters are given, to say which symbol each probability is for")
+		return []data.Feature{{Name: f.Name, Symbols: []string{Other}, Open: true}}, nil
 	}
 	if f.Symbols = s.Symbols(0, MostSymbols); len(f.Symbols) == 0 {
 		return nil, fmt.Errorf("the feature %q must have from 1 to %d distinct symbols", f.Name, MostSymbols)
@@ -185,6 +185,9 @@ func (b *bank) SetParameters(k int, tree map[string]any) error {
 	}
 	if err := plugins.Bind(tree, &p); err != nil {
 		return err
+	}
+	if f := b.Features[0]; f.Open && b.symbols == 1 && p.Probabilities != nil {
+		return plugins.Invalid("probabilities", "needs the model to have an alphabet, which says what symbol each probability is for")
 	}
 	b.changed()
 	return b.probabilities.Give(k, p.Probabilities, "probabilities")

@@ -54,6 +54,7 @@ func Init(registry plugins.Registry) *cobra.Command {
 	c.Flags().StringVar(&d.Sequence, "sequence", "", "the `column` that groups rows into sequences; empty for none (default: a guess)")
 	c.Flags().StringVar(&d.Pattern, "pattern", "", "make columns of the files' names by this `pattern`")
 	c.Flags().StringSliceVar(&d.Columns, "columns", nil, "the columns' `names`, for a CSV file with no header")
+	c.Flags().StringSliceVar(&d.Missing, "missing", nil, "`values` that stand for a missing one, such as ? or -999")
 	return c
 }
 
@@ -62,6 +63,8 @@ type draft struct {
 	Format, Path, Pattern      string
 	Label, Sequence, Tokens    string
 	Columns, Features, Ignored []string
+	Missing                    []string
+	Categorical                bool // Every feature is text.
 	Symbolic                   bool // The one feature is text.
 	Tagged                     bool // The label changes along sequences.
 	Classes, Units, Rows       int
@@ -83,6 +86,9 @@ func (d *draft) read(ctx context.Context, registry plugins.Registry, path string
 	}
 	if d.Columns != nil {
 		arguments["columns"] = d.Columns
+	}
+	if d.Missing != nil {
+		arguments["missing"] = d.Missing
 	}
 	if d.Tokens != "" {
 		arguments["tokens"] = d.Tokens
@@ -112,6 +118,9 @@ func (d *draft) study(ctx context.Context, registry plugins.Registry, path strin
 		return err
 	}
 	d.Classes, d.Units, d.Rows, d.Sequential = len(set.Classes()), set.Units(), set.Rows(), set.Starts != nil || d.Symbolic
+	if d.Units == 1 && d.Sequence != "" { // One sequence is split in time.
+		d.Sequence, d.Units = "", d.Rows
+	}
 	d.Tagged = d.Label != "" && d.Sequential && data.Varies(set.AsSequences(), set.Label) >= 0
 	return nil
 }
@@ -148,9 +157,18 @@ func (d *draft) assign(columns []source.Column) error {
 	if texts == nil {
 		return errors.New("the data has no column of numbers, or of text, to model")
 	}
+	for _, c := range texts {
+		if d.Sequence == "" && c.Repeats() {
+			d.Features, d.Categorical = append(d.Features, c.Name), true
+		}
+	}
+	if d.Categorical {
+		d.Ignored = slices.DeleteFunc(d.Ignored, func(name string) bool { return slices.Contains(d.Features, name) })
+		return nil
+	}
 	text := slices.MaxFunc(texts, func(a, b source.Column) int { return a.Distinct - b.Distinct })
 	d.Features, d.Symbolic, d.Ignored = []string{text.Name}, true, slices.DeleteFunc(d.Ignored, func(name string) bool { return name == text.Name })
-	if d.Sequence == "" && !text.Repeats() {
+	if d.Sequence == "" {
 		d.Tokens = "characters"
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -33,17 +34,22 @@ func Predict(registry plugins.Registry) *cobra.Command {
 		Example: "  baum predict digits.model recordings/ > digits.csv\n  baum predict species.model new.csv --output species.parquet",
 		RunE: func(c *cobra.Command, paths []string) error {
 			p.registry, p.given = registry, map[string]any{}
-			for _, name := range []string{"sequence", "order", "pattern"} {
+			for _, name := range []string{"sequence", "order", "pattern", "separator", "decimal"} {
 				if flag := c.Flag(name); flag.Changed {
 					p.given[name] = flag.Value.String()
 				}
+			}
+			if c.Flag("columns").Changed {
+				p.given["columns"] = p.columns
 			}
 			return p.run(c.Context(), paths[0], paths[1], c.OutOrStdout(), c.ErrOrStderr())
 		},
 	}
 	c.Flags().StringVarP(&p.output, "output", "o", "", "write to a .csv, .parquet or .arrow `file`")
 	c.Flags().StringVar(&p.format, "format", "", "the data's `type` of source, if its files' endings do not say")
-	c.Flags().StringSliceVar(&p.columns, "columns", nil, "the columns' `names`, for a CSV file with no header")
+	c.Flags().StringSliceVar(&p.columns, "columns", nil, "the columns' `names`, for a CSV file with no header; empty if it has one")
+	c.Flags().String("separator", "", "the `character` between a CSV file's cells")
+	c.Flags().String("decimal", "", "a CSV file's decimal `mark`")
 	c.Flags().String("sequence", "", "the `column` that groups rows into sequences; empty for none")
 	c.Flags().String("order", "", "the `column` that orders each sequence; empty for file order")
 	c.Flags().String("pattern", "", "make columns of the files' names by this `pattern`")
@@ -86,12 +92,17 @@ func (p *prediction) run(ctx context.Context, modelPath, dataPath string, stdout
 		return err
 	}
 	if p.output != "" {
-		for _, input := range []string{modelPath, dataPath} {
-			if sameFile(input, p.output) {
-				return fmt.Errorf("--output would replace %s; choose another name", input)
+		format := strings.TrimPrefix(strings.ToLower(filepath.Ext(p.output)), ".")
+		inputs, _ := plugins.FindFiles(".", dataPath, slices.Concat(slices.Collect(maps.Values(source.Extensions))...)...) // They have been read.
+		if export.Writers[format] == nil {
+			return errors.New("--output must end in .csv, .parquet or .arrow")
+		}
+		for _, input := range append(inputs, plugins.File{Path: modelPath}) {
+			if sameFile(input.Path, p.output) {
+				return fmt.Errorf("--output would replace %s; choose another name", input.Path)
 			}
 		}
-		_, _, err = p.registry.Call(ctx, observer, "export", cmp.Or(formatByName(p.output), "csv"), map[string]any{"data": table, "path": p.output})
+		_, _, err = p.registry.Call(ctx, observer, "export", format, map[string]any{"data": table, "path": p.output})
 		return err
 	}
 	columns, err := table.(data.Tabular).Flatten(ctx)
@@ -120,9 +131,7 @@ func (p *prediction) read(ctx context.Context, observer plugins.Observer, traine
 		maps.DeleteFunc(arguments, func(name string, value any) bool { return value == "" || !slices.Contains(known, name) })
 	}
 	maps.Copy(arguments, p.given)
-	if arguments["path"] = path; p.columns != nil {
-		arguments["columns"] = p.columns
-	}
+	arguments["path"] = path
 	set, _, err := p.registry.Call(ctx, observer, "source", format, arguments)
 	return set, err
 }

@@ -73,8 +73,16 @@ func (a *Arguments) Decide(ctx context.Context, run *plugins.Run, rule Rule) (da
 	for _, class := range trained.Classes {
 		table.Add("p_"+class, data.Number)
 	}
+	if len(trained.Classes) == 2 {
+		table.LogOdds = data.Allocate[float64](table.Lines())
+	}
 	var impossible atomic.Int64
 	err = trained.Score(ctx, d, perRow, func(chunk *model.Chunk, scores kernel.Matrix) {
+		if table.LogOdds != nil {
+			chunk.EachLine(func(line, _, at int) {
+				table.LogOdds[at] = scores.At(1, line) - scores.At(0, line) + (c.logPriors[1] - c.logPriors[0])
+			})
+		}
 		chosen := c.Choose(scores, kernel.NewMatrix(c.ScratchRows(), scores.Cols))
 		lines := make([]int, 0, scores.Cols)
 		chunk.EachLine(func(line, _, at int) {

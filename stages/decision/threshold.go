@@ -94,6 +94,9 @@ func (a *thresholdArguments) scores(ctx context.Context, run *plugins.Run, s *da
 	if a.Background != nil {
 		return a.verify(ctx, run, s, trained, d, perRow)
 	}
+	if d.Gaps {
+		run.Warnf("some values are missing, and densities over different features do not compare, so the threshold means less for those rows")
+	}
 	table, err := meanScores(ctx, trained, d, perRow)
 	if err == nil {
 		table.Classes = trained.Classes

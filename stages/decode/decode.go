@@ -66,7 +66,8 @@ func (a *arguments) open(ctx context.Context, run *plugins.Run) (*decoder, error
 		return nil, plugins.Invalid("model", "is a %s model, which has no states or components to decode", trained.Definition.Type)
 	}
 	table, names := trained.NewTable(d, false), able.States()
-	table.Unnamed = len(trained.Definition.Initialization.Parameters) == 0 && len(trained.States) == 0 && slices.Equal(names, data.Numerals(len(names)))
+	_, given := a.Model.(*model.Definition)
+	table.Unnamed = !given && len(trained.States) == 0 && slices.Equal(names, data.Numerals(len(names)))
 	return &decoder{able, d.Cut(m.Sequential(), true), table, table.AddText("state", names).Integers}, nil
 }
 

@@ -45,8 +45,12 @@ func (p *poisson) LogDensity(x []float64) float64 {
 		if count < float64(len(smallLogFactorials)) {
 			return count*p.logs[d] - p.Rate[d] - smallLogFactorials[int(count)]
 		}
-		logFactorial, _ := math.Lgamma(count + 1)
-		return count*p.logs[d] - p.Rate[d] - logFactorial
+		// With Stirling's series for log x!, the large terms cancel before they are rounded.
+		excess, logRatio := p.Rate[d]-count, p.logs[d]-math.Log(count)
+		if math.Abs(excess) < count/2 {
+			logRatio = math.Log1p(excess / count)
+		}
+		return count*logRatio - excess - math.Log(2*math.Pi*count)/2 - (1-1/(30*count*count))/(12*count)
 	})
 }
 

@@ -14,12 +14,13 @@ import (
 
 // A tally is the weighted sums over the labelled lines of some tables.
 type tally struct {
-	positive string
-	names    data.Dictionary      // of truths and predictions
-	pairs    map[[2]int64]float64 // by truth and prediction
-	unknown  []string             // labels that the model cannot predict
-	states   bool                 // The predictions are states.
-	named    bool                 // They are named as the labels are.
+	positive   string
+	names      data.Dictionary      // of truths and predictions
+	pairs      map[[2]int64]float64 // by truth and prediction
+	unknown    []string             // labels that the model cannot predict
+	states     bool                 // The predictions are states.
+	fractional bool                 // Some weight is no count of copies.
+	named      bool                 // They are named as the labels are.
 
 	count, decided, right, loss float64
 	scored, logLoss             float64
@@ -55,6 +56,7 @@ func (t *tally) add(table *data.Table) error {
 			continue
 		}
 		truth := truthOf(line, label)
+		t.fractional = t.fractional || weight != math.Trunc(weight)
 		if t.count += weight; predicted != data.Null {
 			counts[[2]int32{int32(truth), int32(predicted)}] += weight
 			t.addDecision(table, truth, int(predicted), weight)
@@ -62,7 +64,7 @@ func (t *tally) add(table *data.Table) error {
 		if scores != nil {
 			t.trials = append(t.trials, trial{scores.Numbers[line], weight, truth == 1})
 		} else if posteriors != nil {
-			t.addPosteriors(posteriors, line, truth, weight)
+			t.addPosteriors(posteriors, table.LogOdds, line, truth, weight)
 		}
 	}
 	for _, class := range set.Classes() { // In order, so that the names get the same codes every time.
@@ -153,7 +155,7 @@ func (t *tally) addDecision(table *data.Table, truth, predicted int, weight floa
 	}
 }
 
-func (t *tally) addPosteriors(posteriors [][]float64, line, truth int, weight float64) {
+func (t *tally) addPosteriors(posteriors [][]float64, logOdds []float64, line, truth int, weight float64) {
 	best, ofTruth := 0, 0.0
 	for k, column := range posteriors {
 		if column[line] > posteriors[best][line] {
@@ -173,8 +175,11 @@ func (t *tally) addPosteriors(posteriors [][]float64, line, truth int, weight fl
 		bin.Accuracy += weight
 	}
 	if len(posteriors) == 2 && truth >= 0 {
-		// The odds still rank the lines whose posterior rounds to 1.
-		t.trials = append(t.trials, trial{posteriors[1][line] / posteriors[0][line], weight, truth == 1})
+		score := math.Log(posteriors[1][line]) - math.Log(posteriors[0][line])
+		if logOdds != nil {
+			score = logOdds[line]
+		}
+		t.trials = append(t.trials, trial{score, weight, truth == 1})
 	}
 }
 

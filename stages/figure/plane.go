@@ -135,12 +135,15 @@ func (p *plane) dotsByClass() []plugins.Series {
 
 // ellipses draws each Gaussian's marginal at two standard deviations or, with one feature, its density.
 func (p *plane) ellipses() plugins.Figure {
-	const points, mostEllipses = 48, 200
+	const points, crowd, mostEllipses = 48, 24, 200
 	series := p.dotsByClass()
 	for i, n := range p.gaussians[:min(mostEllipses, len(p.gaussians))] {
 		s, deviation := plugins.Series{Group: i}, math.Sqrt(n.at(p.x, p.x))
 		if len(p.trained.Classes) > 0 {
 			s.Group = n.member
+		}
+		if len(p.gaussians) > crowd {
+			s.Style = plugins.Faint
 		}
 		for step := range points + 1 {
 			if z := 7 * (float64(step)/points - 0.5); p.y < 0 {

@@ -4,6 +4,7 @@ package figure
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -25,12 +26,12 @@ const (
 func Training(ctx context.Context, run *plugins.Run, arguments, results map[string]any, product plugins.Product) ([]plugins.Figure, error) {
 	trained := product.(*model.Trained)
 	figures := curves(trained, results)
-	d, err := trained.Prepare(ctx, run.Registry, arguments["data"].(*data.Set))
-	if err != nil {
+	if d, err := trained.Prepare(ctx, run.Registry, arguments["data"].(*data.Set)); err == nil {
+		if p := newPlane(trained, d); p != nil && len(p.gaussians) > 0 {
+			figures = append(figures, p.ellipses())
+		}
+	} else if !errors.Is(err, model.ErrForeign) {
 		return figures, err
-	}
-	if p := newPlane(trained, d); p != nil && len(p.gaussians) > 0 {
-		figures = append(figures, p.ellipses())
 	}
 	var states []string
 	_ = plugins.Bind(results["states"], &states) // A model without states draws none.

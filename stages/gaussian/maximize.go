@@ -131,6 +131,13 @@ type anchor struct {
 // Anchor implements [model.Adapter].
 func (b *bank) Anchor(relevance float64) error {
 	b.anchor = &anchor{relevance, slices.Clone(b.members)}
+	// A few rows say nothing of the features' resolution, and the anchor already keeps every variance above 0.
+	for d, variance := range b.diagonal(b.members[0].spread.values) {
+		if b.floor.overall[d] = variance; !b.floor.chosen || b.Variance[d] == 0 {
+			b.floor.least[d] = 0
+		}
+	}
+	b.floor.constant = false
 	return nil
 }
 

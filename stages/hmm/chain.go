@@ -101,7 +101,7 @@ func (c *chain) initialize(ctx context.Context, g model.Group, start model.Start
 		method = cmp.Or(method, model.Uniform)
 		c.setTopology(max(0.5, 1-float64(c.n)/meanLength(g)))
 	}
-	if start.Given["emissions"] != nil {
+	if model.Placed(start.Given["emissions"]) {
 		method = model.Flat
 	}
 	parts, err := g.Partition(ctx, c.n, method, start.Random)

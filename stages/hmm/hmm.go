@@ -8,6 +8,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
@@ -98,6 +99,8 @@ func (a *Arguments) stateNames(labelled []string) ([]string, error) {
 		return nil, plugins.Invalid("states", `is needed: give the HMM a count or names, or train it with labels = "states"`)
 	case len(labelled) > mostStates:
 		return nil, plugins.Invalid("labels", "name %d states, and the limit is %d", len(labelled), mostStates)
+	case a.Topology == leftToRight && (counted || declared == nil) && slices.ContainsFunc(labelled, isWord):
+		return nil, plugins.Invalid("states", "must list the labels %s in the order in which a left_to_right chain visits them", plugins.Some(labelled))
 	case declared == nil:
 		return labelled, nil
 	case counted && len(labelled) <= len(declared) && slices.ContainsFunc(labelled, func(name string) bool { return !slices.Contains(declared, name) }):
@@ -203,3 +206,5 @@ func (h *hmm) Draw(k int, random *rand.Rand, values []float64, states []int64) e
 	}
 	return nil
 }
+
+func isWord(label string) bool { return !strings.ContainsAny(label, "0123456789") }

@@ -29,9 +29,7 @@ type objective struct {
 // Fit implements [model.Discriminant], by L-BFGS.
 func (r *regression) Fit(ctx context.Context, d *model.Data, memberOf []int) (logLikelihood float64, iterations int, converged bool, err error) {
 	const mostIterations = 5000
-	rows := *d.Set
-	rows.Starts = nil
-	r.shares = em.Normalized(em.ClassWeights(&model.Data{Set: &rows}, memberOf, r.Size))
+	r.shares = em.RowShares(d, memberOf, r.Size)
 	o := &objective{regression: r, chunks: d.Cut(false, true), memberOf: memberOf, weight: d.TotalWeight(), sums: make([]float64, 1+len(r.coefficients.Data))}
 	result, _ := optimize.Minimize(optimize.Problem{ // Its error says that rounding left nothing to gain.
 		Func:   func(x []float64) float64 { return o.at(ctx, x).value },

@@ -81,7 +81,7 @@ func (b *bank) Anchor(relevance float64) error {
 
 func (b *bank) Initialize(ctx context.Context, groups []model.Group, start model.Start) error {
 	method, given := start.Method, model.First(start.Given["components"])
-	if given != nil {
+	if model.Placed(start.Given["components"]) {
 		method = model.Flat
 	}
 	parts := make([]model.Group, b.innerShape.Size)

@@ -35,7 +35,7 @@ func (a *Arguments) Validate() error {
 	case a.Sequences*a.Length > data.MostRows:
 		return plugins.Invalid("length", "times sequences must be at most %d", data.MostRows)
 	}
-	return nil
+	return data.Distinct(data.NumberFeatures(a.Features...))
 }
 
 // A draw is a sample being filled.

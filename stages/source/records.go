@@ -50,7 +50,7 @@ func (r *records) adopt(s data.Set, label string, reading map[string]any) (*data
 		c.Symbols = r.dictionaries[k].Symbols
 		r.columns[k] = table.Infer(c)
 	}
-	origin := data.NewOrigin(len(r.places), r.columns...)
+	origin := data.NewOrigin(len(r.places), r.columns...).FromFiles()
 	origin.Expands, origin.Reading, origin.Locate = true, reading, func(record int) string { return r.places[record] }
 	if k := data.Match(label, origin.Carried); k >= 0 {
 		origin.SetLabel(r.columns[k])

@@ -3,6 +3,7 @@ package source
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
@@ -88,7 +89,13 @@ func (a *csvArguments) Reads(dir string) ([]plugins.File, error) {
 
 func (a *csvArguments) read(ctx context.Context, run *plugins.Run, files []plugins.File) (*data.Set, error) {
 	wanted := slices.DeleteFunc(slices.Concat(a.Features, a.Roles()), func(name string) bool { return name == "" })
-	return a.Read(ctx, run, files, func(path string) (table.File, error) { return a.Describe(path, wanted, a.Missing) })
+	set, err := a.Read(ctx, run, files, func(path string) (table.File, error) { return a.Describe(path, wanted, a.Missing) })
+	for name, value := range map[string]any{"columns": a.Columns, "decimal": a.Decimal, "quotes": a.Quotes} {
+		if err == nil && !reflect.ValueOf(value).IsZero() {
+			set.Origin.Reading[name] = value
+		}
+	}
+	return set, err
 }
 
 type modelArguments struct {

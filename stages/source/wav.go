@@ -115,7 +115,7 @@ func (s *sound) describe(f io.ReadSeeker) error {
 		}
 	}
 	if read(0); string(chunk[:4]) != "RIFF" || string(chunk[8:12]) != "WAVE" {
-		return errors.New("the file is not a WAV file")
+		return errors.New("the file is not a WAV file in the RIFF format")
 	}
 	for offset := int64(12); offset+8 <= length; {
 		read(offset)

@@ -56,7 +56,7 @@ func Run(ctx context.Context, run *plugins.Run, a *Arguments) (Result, error) {
 	if err := j.readLabels(); err != nil {
 		return Result{}, err
 	}
-	if err := j.check(); err != nil {
+	if err := cmp.Or(j.check(), j.checkStart()); err != nil {
 		return Result{}, err
 	}
 	j.trained.Record(j.data.Set, j.from)
@@ -233,24 +233,6 @@ func (j *job) task(name string, d *model.Data, first int, together []*data.Set) 
 	}
 }
 
-// inherit starts each member from the same class of the trained model, or from its only member.
-func (j *job) inherit(m model.Model, first, members int) error {
-	for k := range members {
-		class := ""
-		if len(j.from.Classes) > 0 && j.Labels == classes {
-			class = j.trained.Classes[first+k]
-		}
-		start, err := j.from.Class(class)
-		if err == nil {
-			err = cmp.Or(m.SetParameters(k, start.Members[0]), m.SetParameters(k, j.Model.Initialization.Parameters))
-		}
-		if err != nil {
-			return fmt.Errorf("the model in from does not fit this one: %s", err.Error())
-		}
-	}
-	return nil
-}
-
 func (j *job) discriminate(ctx context.Context) (Result, error) {
 	if len(j.trained.Classes) < 2 {
 		return Result{}, fmt.Errorf("model %q needs a label with at least two classes", j.Model.Type)
@@ -264,7 +246,7 @@ func (j *job) discriminate(ctx context.Context) (Result, error) {
 	if fit.LogLikelihood, fit.Iterations, fit.Converged, err = m.(model.Discriminant).Fit(ctx, labelled, j.memberOf); err != nil {
 		return Result{}, err
 	}
-	j.data, j.trained.Members, j.trained.Priors = labelled, []map[string]any{m.Parameters(0)}, j.classShares()
+	j.data, j.trained.Members, j.trained.Priors = labelled, []map[string]any{m.Parameters(0)}, em.RowShares(labelled, j.memberOf, len(j.trained.Classes))
 	r := Result{Outcome: outcomeOf(fit), FreeParameters: fit.FreeParameters}
 	r.Parameters, r.History = model.Visible(m.Parameters(0)), []float64{fit.LogLikelihood}
 	return j.finish(r), nil

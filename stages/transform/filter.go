@@ -13,7 +13,7 @@ var Filter = plugins.Declare("transform", "filter", "Keeps the rows that a rule 
 
 type filterArguments struct {
 	data.Input
-	Where plugins.Rule `baum:"where,required" help:"Picks the rows to keep, such as row.age > 18. A rule that compares a missing value does not hold."`
+	Where plugins.Rule `baum:"where,required" help:"Picks the rows to keep, such as row.age > 18. A missing cell is null."`
 }
 
 // ReadsCarried implements [plugins.CarriedReader].

@@ -34,7 +34,7 @@ func Describe(path string) (table.File, error) {
 	}
 	described, err := describe()
 	if err != nil {
-		return table.File{}, fmt.Errorf("the file is truncated, or is not Arrow: %w", err)
+		return table.File{}, fmt.Errorf("the file is truncated, is not Arrow, or has a type that baum cannot read: %w", err)
 	}
 	return described, nil
 }
@@ -62,6 +62,9 @@ func (b bounded) Allocate(size int) []byte {
 }
 
 func describeStream(f *os.File, buffered io.Reader) (table.File, error) {
+	if err := checkStreamSchema(f); err != nil {
+		return table.File{}, err
+	}
 	r, err := ipc.NewReader(buffered, boundedBy(f))
 	if err != nil {
 		return table.File{}, err
@@ -76,11 +79,11 @@ func describeStream(f *os.File, buffered io.Reader) (table.File, error) {
 		return table.File{}, r.Err()
 	}
 	// A stream cut between two batches would read as a shorter one.
-	end := make([]byte, 4)
-	if _, err := f.Seek(-4, io.SeekEnd); err == nil {
+	end := make([]byte, 8)
+	if _, err := f.Seek(-8, io.SeekEnd); err == nil {
 		_, _ = io.ReadFull(f, end)
 	}
-	if !bytes.Equal(end, []byte{0, 0, 0, 0}) {
+	if !bytes.Equal(end, []byte{0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0}) {
 		return table.File{}, errors.New("the stream has no end marker")
 	}
 	return described, nil
@@ -88,6 +91,9 @@ func describeStream(f *os.File, buffered io.Reader) (table.File, error) {
 
 func describeFile(f *os.File) (table.File, error) {
 	const mostKept = 1 << 27
+	if err := checkFileSchema(f); err != nil {
+		return table.File{}, err
+	}
 	r, err := ipc.NewFileReader(f, boundedBy(f))
 	if err != nil {
 		return table.File{}, err

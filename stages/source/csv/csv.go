@@ -23,6 +23,7 @@ import (
 type Options struct {
 	Columns   []string `baum:"columns" help:"The columns' names, for a file with no header."`
 	Separator string   `baum:"separator" help:"One character, or a space for any run of blanks. The default is found among comma, semicolon, tab, bar and blanks."`
+	Quotes    *bool    `baum:"quotes" help:"false makes a quote an ordinary character, as in tables of words. true takes any quoted cell, however odd."`
 	Decimal   string   `baum:"decimal" choices:". ," help:"The decimal mark. The default is found from the cells."`
 }
 
@@ -39,6 +40,8 @@ type reader struct {
 	text    []byte // the whole file, if it had to be unpacked or decoded
 	names   []string
 	missing []string
+	marks   []mark
+	totals  bool // Rows that start with the word are ordinary ones.
 }
 
 // Describe finds how a file is written, and cuts it into blocks of whole records. The wanted columns, which may be
@@ -54,8 +57,12 @@ func (o Options) Describe(path string, wanted, missing []string) (table.File, er
 		return table.File{}, err
 	}
 	var described table.File
+	r.totals = slices.ContainsFunc(sample[:max(0, len(sample)-1)], isTotal)
 	for i, name := range r.names {
-		described.Fields = append(described.Fields, table.Field{Name: name, Type: data.Type{Kind: data.Text}, Loose: true, Numeric: r.isNumeric(sample, i)})
+		long := slices.ContainsFunc(sample, func(cells []string) bool {
+			return i < len(cells) && len(cells[i]) > 15 && !strings.ContainsAny(cells[i], ".,")
+		})
+		described.Fields = append(described.Fields, table.Field{Name: name, Type: data.Type{Kind: data.Text}, Loose: true, Numeric: r.isNumeric(sample, i), Long: long})
 	}
 	described.Parts, err = r.cut(int64(start), 1+strings.Count(head[:start], "\n"))
 	return described, err
@@ -115,6 +122,7 @@ type block struct {
 	offset     int64
 	size       int
 	line, rows int
+	last       bool
 }
 
 func (r *reader) cut(offset int64, line int) (parts []table.Part, err error) {
@@ -127,9 +135,11 @@ func (r *reader) cut(offset int64, line int) (parts []table.Part, err error) {
 		for s.next(false) {
 			b.rows++
 		}
-		switch b.size = len(text) - len(s.text); {
+		switch b.size, b.last = len(text)-len(s.text), last; {
+		case s.stray > 0:
+			return nil, fmt.Errorf("line %d has a quote that swallows the next lines; if quotes are ordinary characters, set quotes = false, and if this is one cell, quotes = true", s.stray)
 		case s.text != "" && (last || size >= longestRecord && b.size == 0):
-			return nil, fmt.Errorf("line %d has a quote that is never closed, or is longer than %d bytes", s.line, longestRecord)
+			return nil, fmt.Errorf("line %d has a quote that is never closed, or is longer than %d bytes; if quotes are ordinary characters, set quotes = false", s.line, longestRecord)
 		case b.size == 0:
 			size *= 4
 			continue
@@ -170,14 +180,19 @@ func (r *reader) read(b block, requests []table.Request) ([]*data.Column, error)
 			columns[i] = &data.Column{Type: data.Type{Kind: data.Text}, Integers: make([]int64, 0, b.rows)}
 		}
 	}
+	var final []string
+	finalLine := 0
 	for s.next(true) {
+		if finalLine = s.started; b.last {
+			final = append(final[:0], s.cells...)
+		}
 		if !fits(s.cells, len(r.names)) {
 			return nil, fmt.Errorf("line %d has %d cells, but there are %d columns, separated by %q", s.started, len(s.cells), len(r.names), r.separator)
 		}
 		for i, request := range requests {
 			switch cell, c := s.cells[request.Field], columns[i]; {
 			case request.Numbers:
-				number, err := r.number(cell)
+				number, err := r.number(cell, r.marks[request.Field])
 				if c.Numbers = append(c.Numbers, number); err != nil {
 					return nil, fmt.Errorf("line %d, column %q: %w", s.started, r.names[request.Field], err)
 				}
@@ -188,12 +203,21 @@ func (r *reader) read(b block, requests []table.Request) ([]*data.Column, error)
 			}
 		}
 	}
+	if b.last && !r.totals && len(r.names) > 1 && isTotal(final) {
+		return nil, fmt.Errorf("line %d is a total, not data; delete it", finalLine)
+	}
 	for i, c := range columns {
 		for _, symbol := range dictionaries[i].Symbols {
-			c.Symbols = append(c.Symbols, r.clean(symbol))
+			c.Symbols = append(c.Symbols, clean(symbol, r.marks[requests[i].Field]))
 		}
 	}
 	return columns, nil
+}
+
+func isTotal(cells []string) bool {
+	first := slices.IndexFunc(cells, func(cell string) bool { return cell != "" })
+	return first >= 0 && slices.Contains([]string{"total", "totals", "grand total"}, strings.ToLower(strings.TrimSuffix(cells[first], ":"))) &&
+		!slices.ContainsFunc(cells[first+1:], func(cell string) bool { return cell != "" && !isNumber(cell) })
 }
 
 // fits allows empty cells past the last column, which spreadsheets leave.
@@ -202,11 +226,11 @@ func fits(cells []string, columns int) bool {
 }
 
 // clean gives a cell of text the form that it has in a plain file. What is not UTF-8 comes from Windows.
-func (r *reader) clean(text string) string {
+func clean(text string, m mark) string {
 	if !utf8.ValidString(text) {
 		text, _ = charmap.Windows1252.NewDecoder().String(text)
 	}
-	if r.Decimal == "," && decimalComma.MatchString(text) {
+	if m.decimal == "," && decimalComma.MatchString(text) {
 		return strings.Replace(text, ",", ".", 1)
 	}
 	return strings.ReplaceAll(text, "\r\n", "\n")
@@ -219,7 +243,7 @@ func (r *reader) isNumeric(sample [][]string, column int) bool {
 		if column >= len(cells) {
 			continue
 		}
-		if number, err := r.number(cells[column]); err != nil && !errors.Is(err, errAmbiguous) {
+		if number, err := r.number(cells[column], mark{}); err != nil && !errors.Is(err, errAmbiguous) {
 			others++
 		} else if !math.IsNaN(number) {
 			numbers++

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/stages/source/table"
 )
 
 var (
@@ -21,35 +23,59 @@ var (
 	errAmbiguous = errors.New(`could have thousands or decimals; set decimal = "." or ","`)
 )
 
-// decimalMark finds the mark from the first cell that can be read only one way. It gives "" if there is none.
-func decimalMark(sample [][]string, separator byte) string {
-	commas := false
-	for _, cell := range slices.Concat(sample...) {
-		byComma, byPoint := groupedByComma.MatchString(cell), groupedByPoint.MatchString(cell)
-		comma, point := decimalComma.MatchString(cell), strings.Contains(cell, ".") && isNumber(cell)
-		switch {
-		case comma && !byComma, byPoint && !point:
-			return ","
-		case point && !byPoint, byComma && !comma:
-			return "."
+// A mark is how a column writes its decimals.
+type mark struct {
+	decimal string // "" if nothing says
+	given   bool   // by the user
+}
+
+// decimalMarks finds each column's mark from its first cell that can be read only one way. A column with none takes
+// that of the others, unless commas set them apart.
+func (r *reader) decimalMarks(sample [][]string) []mark {
+	marks, usual := make([]mark, len(r.names)), ""
+	for column := range marks {
+		for i, numeric := 0, r.isNumeric(sample, column); numeric && i < len(sample) && marks[column].decimal == ""; i++ {
+			if column < len(sample[i]) {
+				marks[column].decimal = markOf(sample[i][column])
+			}
 		}
-		commas = commas || comma
+		usual = cmp.Or(usual, marks[column].decimal)
 	}
-	if commas && separator == ';' {
+	for column := range marks {
+		if r.Decimal != "" {
+			marks[column] = mark{r.Decimal, true}
+		} else if r.separator != ',' {
+			marks[column].decimal = cmp.Or(marks[column].decimal, usual, map[byte]string{';': ","}[r.separator])
+		}
+	}
+	return marks
+}
+
+func markOf(cell string) string {
+	if !strings.ContainsAny(cell, ".,") {
+		return ""
+	}
+	byComma, byPoint := groupedByComma.MatchString(cell), groupedByPoint.MatchString(cell)
+	switch comma, point := decimalComma.MatchString(cell), strings.Contains(cell, ".") && isNumber(cell); {
+	case comma && !byComma, byPoint && strings.Contains(cell, ","):
 		return ","
+	case point && !byPoint, byComma && !comma:
+		return "."
 	}
 	return ""
 }
 
 // number reads a cell of a column of numbers.
-func (r *reader) number(cell string) (float64, error) {
+func (r *reader) number(cell string, m mark) (float64, error) {
 	if cell == "" {
 		return math.NaN(), nil
 	}
 	plain := cell
-	if r.Decimal == "," {
+	if m.decimal == "," {
 		if strings.Contains(cell, ".") && groupedByPoint.MatchString(cell) {
-			plain = strings.ReplaceAll(cell, ".", "")
+			if plain = strings.ReplaceAll(cell, ".", ""); !m.given && !strings.Contains(cell, ",") {
+				return 0, fmt.Errorf("%q %w", cell, errAmbiguous)
+			}
 		}
 		plain = strings.Replace(plain, ",", ".", 1)
 	}
@@ -59,21 +85,21 @@ func (r *reader) number(cell string) (float64, error) {
 	}
 	// The rest is rare, and may be slow.
 	tidy := strings.ReplaceAll(strings.TrimSpace(cell), "−", "-")
-	switch grouped, decimal := groupedByComma.MatchString(cell), decimalComma.MatchString(cell); {
+	switch {
 	case tidy != cell:
-		return r.number(tidy)
-	case slices.Contains([]string{"", "na", "n/a", "#n/a", "null"}, strings.ToLower(cell)) || slices.Contains(r.missing, cell):
+		return r.number(tidy, m)
+	case table.IsGap(cell) || slices.Contains(r.missing, cell):
 		return math.NaN(), nil
-	case r.Decimal == "" && grouped && decimal:
-		return 0, fmt.Errorf("%q %w", cell, errAmbiguous)
-	case r.Decimal != "," && grouped:
-		return strconv.ParseFloat(strings.ReplaceAll(cell, ",", ""), 64)
-	case r.Decimal == "" && decimal:
-		return strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
-	case strings.EqualFold(cell, "true"):
-		return 1, nil
-	case strings.EqualFold(cell, "false"):
-		return 0, nil
+	case strings.EqualFold(cell, "true"), strings.EqualFold(cell, "false"):
+		return float64(table.Bit(strings.EqualFold(cell, "true"))), nil
 	}
-	return 0, fmt.Errorf("%s is not a number; if it stands for a missing one, list it in missing", plugins.Brief(r.clean(cell)))
+	switch grouped, decimal := groupedByComma.MatchString(cell), decimalComma.MatchString(cell); {
+	case m.decimal == "" && grouped && decimal:
+		return 0, fmt.Errorf("%q %w", cell, errAmbiguous)
+	case m.decimal != "," && grouped:
+		return strconv.ParseFloat(strings.ReplaceAll(cell, ",", ""), 64)
+	case m.decimal == "" && (decimal || markOf(cell) == ","):
+		return r.number(cell, mark{decimal: ","})
+	}
+	return 0, fmt.Errorf("%s is not a number; if it stands for a missing one, list it in missing", plugins.Brief(clean(cell, m)))
 }

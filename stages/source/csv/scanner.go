@@ -3,7 +3,11 @@ package csv
 import "strings"
 
 // A dialect is how cells are set apart.
-type dialect struct{ separator byte }
+type dialect struct {
+	separator byte
+	quotes    *bool
+	single    bool // There is one column, so a line of "" is a missing cell.
+}
 
 // A scanner reads records. Unlike encoding/csv it can count them without splitting them, start in the middle of a
 // file, and take blanks around a quoted cell.
@@ -13,6 +17,7 @@ type scanner struct {
 	last bool   // The text ends where the file does.
 
 	cells         []string
+	stray         int // the line of a quote that is likelier a character than the start of a cell
 	line, started int // of what is left, and of the present record
 }
 
@@ -25,11 +30,11 @@ func (s *scanner) next(split bool) bool {
 			return false
 		}
 		s.started = s.line
-		if strings.IndexByte(line, '"') >= 0 {
+		if strings.IndexByte(line, '"') >= 0 && (s.quotes == nil || *s.quotes) {
 			if !s.splitQuoted() {
 				return false
 			}
-			if filled(s.cells) > 0 {
+			if filled(s.cells) > 0 || s.single {
 				return true
 			}
 			continue
@@ -98,6 +103,10 @@ func (s *scanner) splitQuoted() (finished bool) {
 		plain := at
 		for at < len(text) && text[at] != s.separator && text[at] != '\n' {
 			at++
+		}
+		if s.quotes == nil && s.stray == 0 && strings.Contains(quoted, "\n") &&
+			(trim(text[plain:at]) != "" || strings.IndexByte(quoted, s.separator) >= 0 && (quoted[0] == s.separator || strings.IndexAny(quoted, "\r\n") == 0)) {
+			s.stray = s.line
 		}
 		if s.separator != ' ' || at > start {
 			s.cells = append(s.cells, quoted+trim(text[plain:at]))

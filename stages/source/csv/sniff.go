@@ -19,6 +19,7 @@ type guess struct {
 	start   int        // of the data, in bytes
 	sample  [][]string // the first rows of data
 	found   int        // how many of the wanted columns the header has
+	named   int        // how many of those are no globs. An earlier header with them all beats a line of text that has the words.
 	fitting float64    // the share of the sample with as many cells as the header
 }
 
@@ -35,11 +36,11 @@ func (r *reader) sniff(head string, wanted []string) (start int, sample [][]stri
 	}
 	var guesses []guess
 	for _, separator := range separators {
-		guesses = append(guesses, r.guess(head, dialect{separator}, wanted))
+		guesses = append(guesses, r.guess(head, dialect{separator: separator, quotes: r.Quotes}, wanted))
 	}
 	best := slices.MaxFunc(guesses, func(a, b guess) int {
 		merit := func(g guess) float64 { return float64(min(2, filled(g.names)))*0.75 + g.fitting }
-		return cmp.Or(cmp.Compare(a.found, b.found), cmp.Compare(merit(a), merit(b)))
+		return cmp.Or(cmp.Compare(a.found, b.found), cmp.Compare(b.start*min(1, b.named), a.start*min(1, a.named)), cmp.Compare(merit(a), merit(b)))
 	})
 	if best.names == nil && r.Columns != nil && len(best.sample) > 0 {
 		return 0, nil, fmt.Errorf("columns gives %d names, but no line has that many cells", len(r.Columns))
@@ -47,11 +48,11 @@ func (r *reader) sniff(head string, wanted []string) (start int, sample [][]stri
 	if best.names == nil {
 		return 0, nil, errors.New("the file is empty, or opens a quote that it never closes")
 	}
-	r.dialect = best.dialect
-	r.Decimal = cmp.Or(r.Decimal, decimalMark(best.sample, r.separator))
 	for _, name := range best.names {
-		r.names = append(r.names, r.clean(name))
+		r.names = append(r.names, clean(name, mark{}))
 	}
+	r.dialect, r.single = best.dialect, len(r.names) == 1
+	r.marks = r.decimalMarks(best.sample)
 	if r.Columns == nil && r.looksLikeData(best.names, wanted) {
 		return 0, nil, errors.New("the first line holds numbers, not the columns' names; give those with columns = [...]")
 	}
@@ -62,6 +63,9 @@ func (r *reader) guess(head string, d dialect, wanted []string) guess {
 	g, s := guess{dialect: d}, scanner{dialect: d, text: strings.TrimPrefix(head, "\ufeff"), last: true}
 	starts := []int{len(head) - len(s.text)}
 	for len(g.sample) < sampleRows && s.next(true) {
+		if d.separator == ' ' && len(s.cells) > 1 && s.cells[0] == "#" {
+			s.cells = append([]string{"# " + s.cells[1]}, s.cells[2:]...)
+		}
 		g.sample, starts = append(g.sample, slices.Clone(s.cells)), append(starts, len(head)-len(s.text))
 	}
 	first := -1 // the first row of data
@@ -101,20 +105,24 @@ func isTitle(cells []string, usual int) bool {
 func (r *reader) findHeader(g *guess, wanted []string) int {
 	header, best, usual := 0, -1, usualWidth(g.sample)
 	for i, cells := range g.sample[:min(mostTitles, len(g.sample))] {
-		names, found := make([]string, len(cells)), 0
-		for j, cell := range cells {
-			names[j] = r.clean(cell)
-		}
+		names, found, named := uncommented(cells), 0, 0
 		for _, name := range wanted {
 			if table.Select(name, names) != nil {
-				found++
+				found, named = found+1, named+int(table.Bit(data.Match(name, names) >= 0))
 			}
 		}
 		if merit := 2*found + int(table.Bit(!isTitle(cells, usual))); merit > best {
-			header, best, g.found = i, merit, found
+			header, best, g.found, g.named = i, merit, found, named
 		}
 	}
-	g.names = g.sample[header]
+	g.names = uncommented(g.sample[header])
+	numbered := len(g.sample) > header+2 // R writes row numbers, and gives them no name.
+	for i, cells := range g.sample[header+1:] {
+		numbered = numbered && len(cells) == len(g.names)+1 && cells[0] == strconv.Itoa(i+1) && cells[len(g.names)] != ""
+	}
+	if numbered {
+		g.names = append([]string{""}, g.names...)
+	}
 	// Spreadsheets pad rows with empty cells, which name no column.
 	for len(g.names) > 1 && g.names[len(g.names)-1] == "" && !slices.ContainsFunc(g.sample[header:], func(cells []string) bool {
 		return len(cells) >= len(g.names) && cells[len(g.names)-1] != ""
@@ -122,6 +130,15 @@ func (r *reader) findHeader(g *guess, wanted []string) int {
 		g.names = g.names[:len(g.names)-1]
 	}
 	return header
+}
+
+// uncommented gives a header's names, without the "# " that NumPy puts before them.
+func uncommented(cells []string) (names []string) {
+	for _, cell := range cells {
+		names = append(names, clean(cell, mark{}))
+	}
+	names[0] = strings.TrimPrefix(names[0], "# ")
+	return names
 }
 
 // findData skips the titles of a file that has no header, and a header that only repeats the given names.

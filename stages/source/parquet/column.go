@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"math"
@@ -68,8 +69,8 @@ type batchReader[T any] interface {
 	Err() error
 }
 
-// values returns the values that are not null. It reads them in one batch, since the delta decoders panic on more,
-// and counts them, since an error in a page only ends the column early.
+// values returns the values that are not null. It counts them,
+// since an error in a page only ends the column early.
 func values[T any](c *chunk, r batchReader[T]) []T {
 	if c.MaxDefinitionLevel() > 0 {
 		c.definitions = make([]int16, c.count)
@@ -127,7 +128,7 @@ func (c *chunk) decode(reader file.ColumnChunkReader) *data.Column {
 		}
 		column.Integers = convert(c, values(c, r), func(v int32) int64 { return int64(v) & mask })
 	case *file.Int96ColumnChunkReader:
-		column.Integers = convert(c, values(c, r), func(v parquet.Int96) int64 { return v.ToTime().UnixNano() })
+		column.Integers = convert(c, values(c, r), func(v parquet.Int96) int64 { return int96Micros(v) })
 	case *file.BooleanColumnChunkReader:
 		column.Integers = convert(c, values(c, r), table.Bit)
 	case *file.ByteArrayColumnChunkReader:
@@ -165,4 +166,10 @@ func decodeBytes[T ~[]byte](c *chunk, found []T, column *data.Column) {
 		column.Integers = convert(c, found, func(v T) int64 { return dictionary.CodeOf(v) })
 	}
 	column.Symbols = dictionary.Symbols
+}
+
+// int96Micros reads the nanoseconds of a Julian day. Microseconds reach the year 9999, which people use for "never".
+func int96Micros(v parquet.Int96) int64 {
+	const epochDay = 2440588
+	return (int64(binary.LittleEndian.Uint32(v[8:]))-epochDay)*24*60*60*1e6 + int64(binary.LittleEndian.Uint64(v[:]))/1e3
 }

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/apache/arrow/go/v17/parquet"
@@ -13,8 +14,8 @@ import (
 
 const byteStreamSplit = parquet.Encoding(9)
 
-// plainPages hides from Arrow's column reader the pages that it mistakes for the end of the column: empty ones, and
-// BYTE_STREAM_SPLIT ones, which it is handed as plain.
+// plainPages hides from Arrow's column reader the pages that it cannot read. It drops empty ones, and decodes
+// BYTE_STREAM_SPLIT and delta ones.
 type plainPages struct {
 	file.PageReader
 	column *schema.Column
@@ -29,44 +30,49 @@ func (p *plainPages) Next() bool {
 		if _, isDictionary := p.page.(*file.DictionaryPage); p.page.NumValues() == 0 && !isDictionary {
 			continue
 		}
-		if parquet.Encoding(p.page.Encoding()) == byteStreamSplit {
-			p.page = p.plain()
+		switch parquet.Encoding(p.page.Encoding()) {
+		case byteStreamSplit:
+			p.page = p.plain(p.interleave)
+		case parquet.Encodings.DeltaBinaryPacked, parquet.Encodings.DeltaLengthByteArray, parquet.Encodings.DeltaByteArray:
+			p.page = p.plain(p.undelta)
 		}
 		return true
 	}
 	return false
 }
 
-func (p *plainPages) plain() file.Page {
-	bytes, count := p.page.Data(), p.page.NumValues()
+// plain makes a page with the same levels, and its values decoded.
+func (p *plainPages) plain(decode func(values []byte) []byte) file.Page {
+	contents, count := p.page.Data(), p.page.NumValues()
+	after := func(levels int) *memory.Buffer {
+		return memory.NewBufferBytes(slices.Concat(contents[:levels], decode(contents[levels:])))
+	}
 	if v2, ok := p.page.(*file.DataPageV2); ok {
 		definitions, repetitions := v2.DefinitionLevelByteLen(), v2.RepetitionLevelByteLen()
-		return file.NewDataPageV2(p.interleave(bytes, int(definitions+repetitions)), count, v2.NumNulls(), 0, parquet.Encodings.Plain, definitions, repetitions, int32(len(bytes)), false)
+		return file.NewDataPageV2(after(int(definitions+repetitions)), count, v2.NumNulls(), 0, parquet.Encodings.Plain, definitions, repetitions, 0, false)
 	}
 	v1, levels := p.page.(*file.DataPageV1), 0
 	for _, most := range []int16{p.column.MaxRepetitionLevel(), p.column.MaxDefinitionLevel()} {
 		if most > 0 {
-			levels += 4 + int(binary.LittleEndian.Uint32(bytes[levels:]))
+			levels += 4 + int(binary.LittleEndian.Uint32(contents[levels:]))
 		}
 	}
-	return file.NewDataPageV1(p.interleave(bytes, levels), count, parquet.Encodings.Plain, v1.DefinitionLevelEncoding(), v1.RepetitionLevelEncoding(), int32(len(bytes)))
+	return file.NewDataPageV1(after(levels), count, parquet.Encodings.Plain, v1.DefinitionLevelEncoding(), v1.RepetitionLevelEncoding(), 0)
 }
 
-// interleave copies a page's levels, and puts the bytes of each value after them back together.
-func (p *plainPages) interleave(page []byte, levels int) *memory.Buffer {
+// interleave puts the bytes of each value back together.
+func (p *plainPages) interleave(streams []byte) []byte {
 	width := p.column.PhysicalType().ByteSize()
 	if p.column.PhysicalType() == parquet.Types.FixedLenByteArray {
 		width = p.column.TypeLength()
 	}
-	plain := make([]byte, len(page))
-	copy(plain, page[:levels])
-	count := (len(page) - levels) / width
+	plain, count := make([]byte, len(streams)), len(streams)/width
 	for stream := range width {
-		for i, b := range page[levels+stream*count:][:count] {
-			plain[levels+i*width+stream] = b
+		for i, b := range streams[stream*count:][:count] {
+			plain[i*width+stream] = b
 		}
 	}
-	return memory.NewBufferBytes(plain)
+	return plain
 }
 
 // rawLZ4 decodes the codec LZ4_RAW, which Arrow v17 lacks.

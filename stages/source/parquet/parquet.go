@@ -111,7 +111,7 @@ func typeOf(c *schema.Column) data.Type {
 	case parquet.Types.Boolean:
 		return data.Type{Kind: data.Boolean}
 	case parquet.Types.Int96:
-		return data.Type{Kind: data.Time, Tick: time.Nanosecond}
+		return data.Type{Kind: data.Time, Tick: time.Microsecond}
 	default:
 		return data.Type{Kind: data.Text}
 	}

@@ -7,7 +7,6 @@ import (
 	"math/big"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/x448/float16"
@@ -82,14 +81,24 @@ func (a *assembly) finish() *data.Column {
 	return a.Column
 }
 
-// column reads one carried column.
-func (t *table) column(ctx context.Context, name string) (*data.Column, error) {
-	a, s := t.assemble(t.fields[slices.Index(t.names(), name)], false)
-	s.optional = true
-	if err := t.read(ctx, []batch{{sinks: []sink{s}}}); err != nil {
+// columns reads some carried columns.
+func (t *table) columns(ctx context.Context, names []string) ([]*data.Column, error) {
+	var assemblies []*assembly
+	var batches []batch
+	all := t.names()
+	for _, name := range names {
+		a, s := t.assemble(t.fields[slices.Index(all, name)], false)
+		s.optional = true
+		assemblies, batches = append(assemblies, a), append(batches, batch{sinks: []sink{s}})
+	}
+	if err := t.read(ctx, batches); err != nil {
 		return nil, err
 	}
-	return a.finish(), nil
+	columns := make([]*data.Column, len(names))
+	for i, a := range assemblies {
+		columns[i] = a.finish()
+	}
+	return columns, nil
 }
 
 // Numbers returns a column's cells as numbers. Times count in seconds.
@@ -113,45 +122,6 @@ func Numbers(c *data.Column) ([]float64, error) {
 		}
 	}
 	return numbers, nil
-}
-
-// plainNumber reads text that is a number and nothing more. 007 is not: its zeros would be lost.
-func plainNumber(text string) (float64, bool) {
-	digits := strings.TrimPrefix(text, "-")
-	number, err := strconv.ParseFloat(text, 64)
-	padded := len(digits) > 1 && digits[0] == '0' && digits[1] != '.'
-	tooLong := math.Abs(number) >= 1<<53 && !strings.ContainsAny(text, ".eE")
-	return number, err == nil && !padded && !tooLong && digits[0] != '+' && digits[0] <= '9'
-}
-
-// Infer turns a column of text into one of whole numbers, or of numbers, if that loses nothing.
-func Infer(c *data.Column) *data.Column {
-	integers, numbers := make([]int64, len(c.Symbols)), make([]float64, len(c.Symbols))
-	whole, numeric := true, true
-	for i := 0; i < len(c.Symbols) && (whole || numeric); i++ {
-		var ok bool
-		integers[i], _ = strconv.ParseInt(c.Symbols[i], 10, 64)
-		numbers[i], ok = plainNumber(c.Symbols[i])
-		whole, numeric = whole && strconv.FormatInt(integers[i], 10) == c.Symbols[i], numeric && ok
-	}
-	switch {
-	case whole:
-		c.Kind, c.Symbols = data.Integer, nil
-		for i, code := range c.Integers {
-			if code != data.Null {
-				c.Integers[i] = integers[code]
-			}
-		}
-	case numeric && len(slices.Compact(slices.Sorted(slices.Values(numbers)))) == len(numbers): // 1.1 and 1.10 may be two things.
-		inferred := data.NewColumn(c.Name, data.Type{}, c.Len())
-		for i, code := range c.Integers {
-			if inferred.Numbers[i] = math.NaN(); code != data.Null {
-				inferred.Numbers[i] = numbers[code]
-			}
-		}
-		return inferred
-	}
-	return c
 }
 
 // Lists pads a list column's empty cells with missing values, given each cell's length.
@@ -201,16 +171,16 @@ func EachColumn(ctx context.Context, files []plugins.File, describe func(string)
 	if err != nil {
 		return err
 	}
-	carried := t.origin(nil).Carried
+	origin := t.origin(nil)
+	columns, err := origin.Columns(ctx, origin.Carried)
+	if err != nil {
+		return err
+	}
 	for _, field := range t.fields {
-		if field.List && field.Unread == "" {
+		if i := slices.Index(origin.Carried, field.Name); i >= 0 {
+			visit(field, columns[i])
+		} else if _, ragged := (&layout{table: t}).listWidth(ctx, field); field.List && ragged == nil {
 			visit(field, nil)
-		} else if slices.Contains(carried, field.Name) {
-			cells, err := t.column(ctx, field.Name)
-			if err != nil {
-				return err
-			}
-			visit(field, cells)
 		}
 	}
 	return nil

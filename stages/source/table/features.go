@@ -126,7 +126,8 @@ func (l *layout) plan(ctx context.Context, fields []Field) ([]batch, error) {
 }
 
 func (l *layout) listWidth(ctx context.Context, field Field) (int, error) {
-	for _, p := range l.parts {
+	for i := 0; field.List && i < len(l.parts); i++ {
+		p := l.parts[i]
 		pieces, err := p.pieces([]sink{{field: field, numbers: true}})
 		if err != nil || ctx.Err() != nil {
 			return 0, err

@@ -72,7 +72,7 @@ func (a *Arguments) Read(ctx context.Context, run *plugins.Run, files []plugins.
 			return nil, plugins.Invalid(roleNames[role], "names %q, which is not a column of single values in %s.%s", name, files[0].Name, plugins.Suggest(name, t.names()))
 		}
 		var s sink
-		assemblies[role], s = t.assemble(t.fields[i], role == weightRole || role == orderRole && t.fields[i].Numeric)
+		assemblies[role], s = t.assemble(t.fields[i], role == weightRole || role == orderRole && t.fields[i].Numeric && !t.fields[i].Long)
 		roles[role], batches = s.field.Name, append(batches, batch{sinks: []sink{s}})
 	}
 	fields, err := t.pick(a.Features, roles)
@@ -108,7 +108,7 @@ func (a *Arguments) newLayout(t *table, fields []Field) *layout {
 }
 
 func (t *table) origin(features []Field) *data.Origin {
-	o := &data.Origin{Records: t.records, Read: t.column, Locate: t.locate}
+	o := &data.Origin{Records: t.records, Read: t.columns, Locate: t.locate}
 	skipped := map[string]bool{"": true}
 	for _, field := range features {
 		skipped[field.Name] = true
@@ -122,13 +122,17 @@ func (t *table) origin(features []Field) *data.Origin {
 	return o
 }
 
-func assignRoles(s *data.Set, assemblies []*assembly) error {
+func assignRoles(s *data.Set, assemblies []*assembly) (err error) {
 	columns := make([]*data.Column, len(assemblies))
 	for role, a := range assemblies {
 		if a == nil {
 			continue
 		}
-		columns[role] = a.finish()
+		if columns[role] = a.finish(); role == orderRole {
+			if columns[role], err = orderOf(columns[role]); err != nil {
+				return err
+			}
+		}
 		for record := 0; role != labelRole && record < s.Origin.Records; record++ {
 			if columns[role].IsNull(record) {
 				return fmt.Errorf("%s has no value in the %s column %q", s.Origin.Place(record), roleNames[role], a.Name)
@@ -153,14 +157,17 @@ func assignRoles(s *data.Set, assemblies []*assembly) error {
 	return nil
 }
 
-// arrange makes the rows of each sequence adjacent, and puts them in order. Sequences keep the order in which they
-// first appear.
+// arrange makes the rows of each sequence adjacent, and puts them in order. Sequences follow their earliest
+// rows, and otherwise keep the order in which they first appear.
 func arrange(s *data.Set, sequence, order *data.Column) {
 	rows, sorted := s.Rows(), true
 	var groups []int32
 	if sequence != nil {
 		var firsts []int
 		groups, firsts = sequence.Groups()
+		if order != nil {
+			sortGroups(groups, firsts, order)
+		}
 		s.Starts, sorted = make([]int32, len(firsts)+1), slices.IsSorted(groups)
 		for _, group := range groups {
 			s.Starts[group+1]++
@@ -189,6 +196,22 @@ func arrange(s *data.Set, sequence, order *data.Column) {
 		slices.SortFunc(index[first:end], func(a, b int32) int { return cmp.Or(order.Compare(int(a), int(b)), cmp.Compare(a, b)) })
 	}
 	s.Index = index
+}
+
+func sortGroups(groups []int32, earliest []int, order *data.Column) {
+	for row, group := range groups {
+		if order.Compare(row, earliest[group]) < 0 {
+			earliest[group] = row
+		}
+	}
+	slices.SortStableFunc(earliest, order.Compare)
+	ranks := make([]int32, len(earliest))
+	for rank, row := range earliest {
+		ranks[groups[row]] = int32(rank)
+	}
+	for row, group := range groups {
+		groups[row] = ranks[group]
+	}
 }
 
 // Recode gives symbols, which values hold in any order, their sorted order. It makes those in missing NaN.

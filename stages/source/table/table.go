@@ -32,6 +32,7 @@ type Field struct {
 	List    bool   // Each cell is a list of numbers.
 	Loose   bool   // The format has no types, so the field is text that may spell numbers.
 	Numeric bool   // A loose field mostly does.
+	Long    bool   // Some have more digits than a float64 holds.
 	Unread  string // names a type that cannot be read
 }
 

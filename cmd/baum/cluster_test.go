@@ -1,0 +1,223 @@
+//go:build servers
+
+package main
+
+import (
+	"fmt"
+	"maps"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+const secret = "very-secret-key"
+
+// A cluster is Temporal and an S3 server on loopback, with the environment that points to them.
+type cluster struct {
+	executable, address, database string
+	temporal                      daemon
+}
+
+func startCluster(t testing.TB) *cluster {
+	c := &cluster{executable: build(t, t.TempDir(), "../baum-cluster", "baum-cluster"), address: freeAddress(t), database: filepath.Join(t.TempDir(), "temporal.db")}
+	s3, master, masterRPC := freeAddress(t), freeAddress(t), portOf(freeAddress(t))
+	for name, value := range map[string]string{
+		"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": secret, "AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true",
+		"TEMPORAL_VERSION_CHECK_DISABLED": "1", "TEMPORAL_ADDRESS": c.address, "BAUM_BUCKET": "s3://test?use_path_style=true&endpoint=http://" + s3,
+	} {
+		t.Setenv(name, value)
+	}
+	flags := []string{
+		"server", "-dir", t.TempDir(), "-ip", "127.0.0.1", "-ip.bind", "127.0.0.1", "-master.telemetry=false", "-master.volumeSizeLimitMB", "1024", "-volume.max", "0",
+		"-s3", "-s3.port", portOf(s3), "-s3.port.iceberg", "0", "-master.port", portOf(master), "-master.port.grpc", masterRPC,
+	}
+	for _, port := range []string{"volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"} {
+		flags = append(flags, "-"+port, portOf(freeAddress(t)))
+	}
+	launch(t, "weed", flags...)
+	c.startTemporal(t)
+	eventually(t, "the S3 server", func() bool {
+		connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", s3)
+		return err == nil && connection.Close() == nil
+	})
+	do(t, ".", "sh", "-c", "echo s3.bucket.create -name test | weed shell -master "+master+"."+masterRPC)
+	return c
+}
+
+func (c *cluster) startTemporal(t testing.TB) {
+	c.temporal = launch(t, "temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", portOf(c.address), "--db-filename", c.database)
+	eventually(t, "Temporal", func() bool {
+		return command(t, ".", "temporal", "operator", "namespace", "describe", "--namespace", "default").Run() == nil
+	})
+}
+
+func startWorker(t testing.TB, executable string, flags ...string) daemon {
+	d := launch(t, executable, append([]string{"worker", "--jobs", "1"}, flags...)...)
+	eventually(t, "a worker", func() bool { return strings.Contains(d.said(), "ready") })
+	return d
+}
+
+func workflows(t testing.TB, query string) int {
+	var count int
+	c := command(t, ".", "temporal", "workflow", "count", "--query", query)
+	if c.Run() == nil {
+		_, _ = fmt.Sscanf(fmt.Sprint(c.Stdout), "Total: %d", &count)
+	}
+	return count
+}
+
+const (
+	iterations = "WorkflowType = 'Expectation'"
+	running    = "ExecutionStatus = 'Running'"
+
+	speech = `
+variable "iterations" { default = 4 }
+model "hmm" "rough" {
+  states   = 2
+  emission = model.rough_frame
+  initialization {
+    initial     = [0.5, 0.5]
+    transitions = [[0.9, 0.1], [0.3, 0.7]]
+  }
+}
+model "gaussian" "rough_frame" {}
+train "rough" {
+  model = model.rough
+  data  = sample.rows["few"]
+}
+sample "speech" {
+  model     = train.rough
+  sequences = 2000
+  length    = 60
+}
+model "gmm" "frame" { components = 8 }
+model "hmm" "speech" {
+  states   = 4
+  emission = model.frame
+}
+train "speech" {
+  model = model.speech
+  data  = sample.speech
+  em {
+    max_iterations = var.iterations
+    tolerance      = 0
+  }
+}
+decode "viterbi" "speech" {
+  model = train.speech
+  data  = sample.speech
+}
+export "parquet" "speech" {
+  data = decode.speech
+  path = "states.parquet"
+}`
+)
+
+func TestServerClusterGivesTheLocalDigests(t *testing.T) {
+	dir, c := filepath.Join(copyOf(t, "examples/cluster"), "examples", "cluster"), startCluster(t)
+	write(t, dir, "speech.hcl", speech)
+	want := succeed(t, dir, "baum", "run", "--no-cache", "--var", "iterations=25").digests()
+	begin := func(t *testing.T, flags ...string) *exec.Cmd {
+		return start(t, command(t, dir, c.executable, append([]string{"run", "--json", "--split-above", "20ms", "--var", "iterations=25"}, flags...)...))
+	}
+	finish := func(t *testing.T, run *exec.Cmd) result {
+		_ = run.Wait()
+		r := resultOf(t, run)
+		if r.exit != 0 || !maps.Equal(r.digests(), want) {
+			t.Fatal("the digests differ:", r.said)
+		}
+		return r
+	}
+	// midway starts a run, and returns once its large trainings are under way.
+	midway := func(t *testing.T) *exec.Cmd {
+		before, run := workflows(t, iterations), begin(t, "--no-cache")
+		eventually(t, "a spread training", func() bool { return workflows(t, iterations) >= before+3 })
+		return run
+	}
+
+	t.Run("with one trace, and then from the bucket", func(t *testing.T) {
+		j, id := startJaeger(t), newTrace(t, 1)
+		workers := []daemon{startWorker(t, c.executable), startWorker(t, c.executable)}
+		said := finish(t, begin(t)).said
+		_, parents, text := j.trace(t, id, "worker chunks")
+		if parents["worker chunks"] != "worker stage" || !strings.Contains(parents["worker stage"], ".") || parents["train.speech"] != "baum run" {
+			t.Error("the parents are", parents)
+		}
+		c.temporal.kill()
+		if again := finish(t, start(t, command(t, dir, "env", "TEMPORAL_ADDRESS=", c.executable, "run", "--json", "--var", "iterations=25"))); strings.Contains(again.said, `"ran"`) {
+			t.Error("want every stage cached:", again.said)
+		}
+		histories := string(must(os.ReadFile(c.database)))
+		if c.startTemporal(t); strings.Contains(said+string(text)+histories+workers[0].said()+string(must(os.ReadFile(filepath.Join(dir, "baum.lock")))), secret) {
+			t.Error("the credential has leaked")
+		}
+	})
+	t.Run("when each worker is killed in turn", func(t *testing.T) {
+		first, second := startWorker(t, c.executable), startWorker(t, c.executable)
+		run := midway(t)
+		first.kill()
+		startWorker(t, c.executable)
+		second.kill()
+		finish(t, run)
+	})
+	t.Run("when Temporal restarts", func(subtest *testing.T) {
+		startWorker(subtest, c.executable)
+		startWorker(subtest, c.executable)
+		run := midway(subtest)
+		c.temporal.kill()
+		time.Sleep(2 * time.Second)
+		c.startTemporal(t)
+		finish(subtest, run)
+	})
+	t.Run("but not with another build", func(t *testing.T) {
+		other := filepath.Join(t.TempDir(), "other")
+		if err := os.WriteFile(other, append(must(os.ReadFile(c.executable)), 0), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		worker := startWorker(t, other, "--queue", "other")
+		if r := attempt(t, dir, c.executable, "run", "--no-cache", "--queue", "other"); r.exit != 1 || !strings.Contains(r.said, "refuses the work") || !strings.Contains(worker.said(), "refuses the work") {
+			t.Error(r.said, worker.said())
+		}
+	})
+	t.Run("and stops on an interrupt", func(t *testing.T) {
+		startWorker(t, c.executable)
+		before, run := workflows(t, iterations), begin(t, "--no-cache", "--var", "iterations=100000")
+		eventually(t, "a spread training", func() bool { return workflows(t, iterations) >= before+10 })
+		_ = run.Process.Signal(os.Interrupt)
+		if _ = run.Wait(); resultOf(t, run).exit != 130 {
+			t.Error(resultOf(t, run).said)
+		}
+		eventually(t, "the stages' end", func() bool { return workflows(t, running+" AND WorkflowType = 'Stage'") == 0 })
+	})
+}
+
+// BenchmarkCluster times an iteration as the difference between a short training and a longer one.
+func BenchmarkCluster(b *testing.B) {
+	dir, c := b.TempDir(), startCluster(b)
+	write(b, dir, "main.hcl", strings.Replace(strings.Replace(experiment, "components = 5", "components = var.components", 1), "restarts       = 2", "", 1)+`variable "components" {}`)
+	iteration := func(program string, more int, flags ...string) float64 {
+		seconds := func(iterations int) float64 {
+			r := succeed(b, dir, program, append([]string{"run", "--no-cache", "--jobs", "1", "--target", "train.m", "--var", fmt.Sprint("iterations=", iterations)}, flags...)...)
+			return r.Stages[len(r.Stages)-1].Seconds
+		}
+		seconds(0) // This loads the workers.
+		return (seconds(1+more) - seconds(1)) / float64(more)
+	}
+	heavy, light := []string{"--var", "rows=3000000", "--var", "components=1000"}, []string{"--var", "rows=4096", "--var", "components=2", "--split-above", "0s"}
+	for b.Loop() {
+		first := startWorker(b, c.executable)
+		local, one := iteration("baum", 3, heavy...), iteration(c.executable, 3, heavy...)
+		second := startWorker(b, c.executable)
+		two := iteration(c.executable, 3, heavy...)
+		b.ReportMetric(local, "s/local")
+		b.ReportMetric(one, "s/one-worker")
+		b.ReportMetric(two, "s/two-workers")
+		b.ReportMetric(iteration(c.executable, 1000, light...), "s/coordination")
+		first.kill()
+		second.kill()
+	}
+}

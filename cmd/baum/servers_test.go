@@ -1,0 +1,271 @@
+//go:build servers
+
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+func freeAddress(t testing.TB) string {
+	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+func portOf(address string) string { return address[strings.LastIndexByte(address, ':')+1:] }
+
+// A daemon runs until it is killed or the test ends.
+type daemon struct {
+	*exec.Cmd
+	log string
+}
+
+func launch(t testing.TB, program string, arguments ...string) daemon {
+	t.Helper()
+	d := daemon{exec.CommandContext(t.Context(), program, arguments...), filepath.Join(t.TempDir(), "log")}
+	log := must(os.Create(d.log))
+	defer log.Close()
+	if d.Dir, d.Stdout, d.Stderr = t.TempDir(), log, log; d.Start() != nil {
+		t.Fatalf("%s does not start; .ci/run installs it", program)
+	}
+	t.Cleanup(func() {
+		if d.kill(); t.Failed() {
+			t.Logf("%s said: %.1500s", program, d.said()[max(0, len(d.said())-1500):])
+		}
+	})
+	return d
+}
+
+func (d daemon) kill() {
+	_ = d.Process.Kill()
+	_ = d.Wait()
+}
+
+func (d daemon) said() string { return string(must(os.ReadFile(d.log))) }
+
+func eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("waited in vain for", what)
+		}
+	}
+}
+
+func fetch(t testing.TB, address string) []byte {
+	response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)))
+	if err != nil {
+		return nil
+	}
+	defer response.Body.Close()
+	return must(io.ReadAll(response.Body))
+}
+
+// A jaeger takes spans, and gives them back through its query API.
+type jaeger struct{ query, http, grpc string }
+
+func startJaeger(t *testing.T) jaeger {
+	j := jaeger{freeAddress(t), freeAddress(t), freeAddress(t)}
+	flags := []string{"--collector.otlp.enabled", "--query.http-server.host-port", j.query, "--collector.otlp.http.host-port", j.http, "--collector.otlp.grpc.host-port", j.grpc}
+	for _, other := range []string{"admin.http.", "collector.grpc-server.", "collector.http-server.", "query.grpc-server."} {
+		flags = append(flags, "--"+other+"host-port", freeAddress(t))
+	}
+	launch(t, "jaeger-all-in-one", flags...)
+	eventually(t, "Jaeger", func() bool { return fetch(t, "http://"+j.query+"/api/services") != nil })
+	t.Setenv("OTEL_METRICS_EXPORTER", "none")
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "http://"+j.http)
+	return j
+}
+
+type span struct {
+	SpanID, OperationName string
+	References            []struct{ SpanID string }
+	Tags                  []struct {
+		Key   string
+		Value any
+	}
+}
+
+// trace waits for a trace to have a span of some name. It returns the spans, each name's parent's name, and the text.
+func (j jaeger) trace(t *testing.T, id, last string) (spans []span, parents map[string]string, text []byte) {
+	eventually(t, "the trace", func() bool {
+		var answer struct{ Data []struct{ Spans []span } }
+		if text = fetch(t, "http://"+j.query+"/api/traces/"+id); json.Unmarshal(text, &answer) != nil || len(answer.Data) == 0 {
+			return false
+		}
+		spans, parents = answer.Data[0].Spans, map[string]string{}
+		for _, child := range spans {
+			parents[child.OperationName] = child.References[0].SpanID
+			for _, parent := range spans {
+				if parent.SpanID == child.References[0].SpanID {
+					parents[child.OperationName] = parent.OperationName
+				}
+			}
+		}
+		return parents[last] != ""
+	})
+	return spans, parents, text
+}
+
+const outerSpan = "00f067aa0ba902b7"
+
+func newTrace(t *testing.T, number int) string {
+	id := fmt.Sprintf("ab%030d", number)
+	t.Setenv("TRACEPARENT", "00-"+id+"-"+outerSpan+"-01")
+	return id
+}
+
+func TestServerJaegerHasTheTrace(t *testing.T) {
+	j, dir := startJaeger(t), experimentDir(t)
+	write(t, dir, "secret.csv", "x\n1\n2\nconfidential\n")
+	write(t, dir, "failing.hcl", "source \"csv\" \"secret\" {\npath = \"secret.csv\"\nfeatures = [\"x\"]\n}\n")
+	for i, protocol := range [][2]string{{"http/protobuf", j.http}, {"grpc", j.grpc}} {
+		t.Setenv("OTEL_EXPORTER_OTLP_PROTOCOL", protocol[0])
+		t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "http://"+protocol[1])
+		id := newTrace(t, i)
+		if r := attempt(t, dir, "baum", "run", "--no-cache", "--var", "iterations=1000", "--var", "rows=2000"); len(r.Diagnostics) != 1 || !strings.Contains(r.said, "confidential") {
+			t.Fatal(r.said)
+		}
+		time.Sleep(time.Second) // Jaeger stores the spans one at a time.
+		spans, parents, text := j.trace(t, id, "baum run")
+		for child, parent := range map[string]string{"baum run": outerSpan, "sample.rows": "baum run", "train.m": "baum run", "source.secret": "baum run", "em": "train.m"} {
+			if parents[child] != parent {
+				t.Errorf("the parent of %s is %q, want %q", child, parents[child], parent)
+			}
+		}
+		histories := 0
+		for _, s := range spans {
+			for _, tag := range s.Tags {
+				if tag.Key == "baum.em.objectives" && strings.Count(tag.Value.(string), ",") == 1000 {
+					histories++
+				}
+			}
+		}
+		if histories != 2 || strings.Contains(string(text), "confidential") || !strings.Contains(string(text), `"key":"error"`) {
+			t.Errorf("want two whole histories (got %d), an error, and no data", histories)
+		}
+	}
+}
+
+func TestServerChromiumShowsTheReport(t *testing.T) {
+	const hostile = `</text></svg><b id=injected>&amp;`
+	dir, rows := t.TempDir(), []string{"x,y,class"}
+	for i := range 1_000_000 {
+		rows = append(rows, fmt.Sprintf("%d,%d,%s", i%100%10*50+i%37, i%100/10*50+i%41, strings.Replace("c"+strconv.Itoa(i%100), "c0", hostile, 1)))
+	}
+	write(t, dir, "rows.csv", strings.Join(rows, "\n"))
+	write(t, dir, "main.hcl", `
+source "csv" "rows" {
+  path     = "rows.csv"
+  features = ["x", "y"]
+  label    = "class"
+}
+model "gaussian" "m" {}
+train "m" {
+  model = model.m
+  data  = source.rows
+}
+transform "filter" "some" {
+  data  = source.rows
+  where = row.x % 7 == 0
+}
+decision "map" "d" {
+  model = train.m
+  data  = transform.some
+}
+evaluate "e" { data = decision.d }
+output "first" { value = source.rows.classes[0] }`)
+	succeed(t, dir, "baum", "report")
+	page := string(must(os.ReadFile(filepath.Join(dir, "report.html"))))
+	if len(page) > 1<<20 || regexp.MustCompile(`(src|href)="[^d]`).MatchString(page) {
+		t.Errorf("the page has %d bytes, or needs another file", len(page))
+	}
+	// The page itself may run no script, so a copy without that rule measures what the browser has laid out.
+	write(t, dir, "probe.html", regexp.MustCompile(`<meta http-equiv.*`).ReplaceAllString(page, "")+`<script>
+document.title = JSON.stringify([document.getElementById("injected") != null, document.querySelector(".headlines dd").textContent,
+  [...document.querySelectorAll("figure svg")].filter(e => e.getBBox().width > 100 && e.clientWidth > 300).length,
+  document.body.scrollWidth <= innerWidth]).replace(/./g, c => "%" + c.charCodeAt(0).toString(16))</script>`)
+	flags := []string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
+		"--disable-sync", "--user-data-dir=" + t.TempDir(), "--window-size=1300,900", "--dump-dom",
+	}
+	if os.Geteuid() == 0 {
+		flags = append(flags, "--no-sandbox")
+	}
+	title := regexp.MustCompile(`<title>(.*?)</title>`).FindStringSubmatch(do(t, dir, "chromium", append(flags, "file://"+filepath.Join(dir, "probe.html"))...))
+	if got, want := must(url.PathUnescape(title[1])), `[false,"`+hostile+`",4,true]`; got != want {
+		t.Errorf("the browser found %s, want %s", got, want)
+	}
+}
+
+func TestServerNeovimGetsHelp(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "main.hcl", `model "gmm" "speaker" {
+components = 2
+  covariance = "diag"
+}
+
+train "speakers" {
+  model = model.speaker
+  data  = source.rows
+
+}
+
+output "größe" { value = train.speakers.bic }
+`)
+	write(t, dir, "data.hcl", "source \"csv\" \"rows\" {\n  path     = \"rows.csv\"\n  features = [\"x\"]\n}\n")
+	write(t, dir, "editor.lua", editorSession)
+	do(t, dir, "nvim", "--headless", "--clean", "-i", "NONE", "main.hcl", "-c", "luafile "+"editor.lua", "-c", "qa!")
+	var found map[string]any
+	if err := json.Unmarshal(must(os.ReadFile(filepath.Join(dir, "found.json"))), &found); err != nil {
+		t.Fatal(err)
+	}
+	for what, want := range map[string]string{
+		"diagnostic": `^2 .*Did you mean "diagonal"`, "arguments": `^model data labels em seed for_each$`, "choices": `^full diagonal spherical tied$`,
+		"types": `gaussian gmm hmm`, "references": `^rows$`, "results": ` bic `, "hover": `The number of components`, "result": `log\(rows\)`,
+		"definition": `/data.hcl:0$`, "formatted": `^  components = 2$`, "mended": `^0$`,
+	} {
+		if got := fmt.Sprint(found[what]); !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("%s is %q, want %s", what, got, want)
+		}
+	}
+}
+
+// editorSession asks Neovim's own client for each kind of help. Lines and columns count from 0.
+const editorSession = `
+local client = vim.lsp.start_client({ name = "baum", cmd = { "baum", "lsp" }, root_dir = vim.fn.getcwd() })
+vim.lsp.buf_attach_client(0, client)
+vim.wait(20000, function() return #vim.diagnostic.get(0) > 0 end)
+local function ask(method, line, character)
+  local request = { textDocument = { uri = vim.uri_from_bufnr(0) }, position = { line = line, character = character }, options = { tabSize = 2, insertSpaces = true } }
+  return vim.lsp.buf_request_sync(0, "textDocument/" .. method, request, 20000)[client].result
+end
+local function labels(line, character)
+  return table.concat(vim.tbl_map(function(item) return item.label end, ask("completion", line, character)), " ")
+end
+local first, place = vim.diagnostic.get(0)[1], ask("definition", 7, 19)[1]
+local found = {
+  diagnostic = first.lnum .. " " .. first.message, definition = place.uri .. ":" .. place.range.start.line,
+  arguments = labels(8, 0), choices = labels(2, 16), types = labels(0, 7), references = labels(7, 17), results = labels(11, 40),
+  hover = ask("hover", 1, 3).contents.value, result = ask("hover", 11, 41).contents.value,
+}
+vim.lsp.util.apply_text_edits(ask("formatting", 0, 0), vim.api.nvim_get_current_buf(), "utf-16")
+found.formatted = vim.fn.getline(2)
+vim.fn.setline(3, '  covariance = "diagonal"')
+vim.wait(20000, function() return #vim.diagnostic.get(0) == 0 end)
+found.mended = #vim.diagnostic.get(0)
+vim.fn.writefile({ vim.fn.json_encode(found) }, "found.json")
+`
