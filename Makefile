@@ -37,9 +37,9 @@ generate:
 	go generate ./...
 	go run ./cmd/baum docs --markdown > docs/reference.md
 
-# Installs the peers with micromamba. Run nothing beside it.
+# Installs the peers with micromamba. It takes about half an hour; run nothing beside it.
 race: baum
-	pipelines/race/run --baum ./baum
+	for part in race commands scaling starts; do pipelines/race/run $$part --baum ./baum || exit; done
 
 dist: $(TOOLS)/bin/goreleaser
 	goreleaser release --snapshot --clean
