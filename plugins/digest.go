@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"math"
 	"reflect"
+	"sync"
 	"unsafe"
 
 	"github.com/fxamacker/cbor/v2"
@@ -47,7 +48,18 @@ func Digest(values ...any) string {
 
 // DigestOf hashes an array of any size at the speed of memory.
 func DigestOf[T byte | int32 | int64 | uint64 | float64](values []T) string {
-	sum := xxh3.Hash128(Bytes(values)).Bytes()
+	const block = 1 << 24
+	contents := Bytes(values)
+	if len(contents) > block {
+		var group sync.WaitGroup
+		digests := make([]string, (len(contents)+block-1)/block)
+		for i := range digests {
+			group.Go(func() { digests[i] = DigestOf(contents[i*block : min(len(contents), (i+1)*block)]) })
+		}
+		group.Wait()
+		return Digest(digests)
+	}
+	sum := xxh3.Hash128(contents).Bytes()
 	return hex.EncodeToString(sum[:])
 }
 

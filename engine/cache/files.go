@@ -2,14 +2,13 @@ package cache
 
 import (
 	"context"
-	"encoding/hex"
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/djherbis/times"
-	"github.com/zeebo/xxh3"
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/parallel"
@@ -64,11 +63,22 @@ func digestFile(ctx context.Context, path string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	hash := xxh3.New128()
-	for copied := int64(1); copied > 0 && err == nil; {
-		if copied, err = io.Copy(hash, io.LimitReader(f, 1<<26)); err == nil {
-			err = ctx.Err()
-		}
+	size, err := f.Seek(0, io.SeekEnd)
+	if err != nil {
+		return "", err
 	}
-	return hex.EncodeToString(hash.Sum(nil)), err
+	digests := make([]string, (size+blockSize-1)/blockSize)
+	err = parallel.Each(ctx, len(digests), func(i int) error {
+		room := blocks.Get().(*[blockSize]byte)
+		defer blocks.Put(room)
+		block := room[:min(blockSize, size-int64(i)*blockSize)]
+		_, err := f.ReadAt(block, int64(i)*blockSize)
+		digests[i] = plugins.DigestOf(block)
+		return err
+	})
+	return plugins.Digest(digests), err
 }
+
+const blockSize = 1 << 19
+
+var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}

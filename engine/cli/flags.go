@@ -81,6 +81,10 @@ func (f *pipelineFlags) withJob(c *cobra.Command, registry plugins.Registry, use
 	return job, use(job)
 }
 
+const headroom = 1 << 28
+
+var ballast []byte //nolint:unused // It only has to exist.
+
 // Limits bound what a process takes of its machine.
 type Limits struct {
 	Jobs   int
@@ -113,6 +117,10 @@ func (l *Limits) Apply(folder cache.Dir) error {
 	}
 	// A part of the budget is left for decoding, and for what the collector has yet to free.
 	data.SetBudget(int64(budget/2), filepath.Join(string(folder), cache.Spool))
-	debug.SetMemoryLimit(int64(max(budget, 1<<28)))
+	debug.SetMemoryLimit(int64(max(budget, 1<<28)) + headroom)
+	// Data is most of a large heap, so garbage need not grow in step with it. The ballast is never touched, and takes
+	// no memory; it keeps a small heap from being collected all the time.
+	ballast = make([]byte, headroom)
+	debug.SetGCPercent(15)
 	return nil
 }

@@ -51,6 +51,7 @@ func Allocate[T bool | uint16 | int32 | int64 | float64](count int) []T {
 	}
 	if memory.used.Add(size) <= memory.budget.Load() {
 		array := make([]T, count)
+		preferLargePages(plugins.Bytes(array))
 		runtime.AddCleanup(&array[0], func(size int64) { memory.used.Add(-size) }, size)
 		return array
 	}

@@ -11,3 +11,6 @@ func reserve(file *os.File, size int64) error { return unix.Fallocate(int(file.F
 
 // release is advice: the pages' contents stay in the file.
 func release(mapped []byte) { _ = unix.Madvise(mapped, unix.MADV_DONTNEED) }
+
+// preferLargePages is advice that saves most of the page faults in filling an array. Large ones start on a page.
+func preferLargePages(array []byte) { _ = unix.Madvise(array, unix.MADV_HUGEPAGE) }

@@ -23,11 +23,12 @@ func Scatter(table []float64, offsets []int, src Matrix) {
 }
 
 func within(offsets []int, most int) bool {
-	signs := 0
 	for _, offset := range offsets {
-		signs |= offset | (most - offset)
+		if uint(offset) > uint(most) {
+			return false
+		}
 	}
-	return signs >= 0
+	return most >= 0
 }
 
 // Affine sets dst[i][t] = x[i][t]·scale + offsets[i].

@@ -19,10 +19,12 @@ type clustering struct {
 
 	nearest  []int // each column's centre
 	distance []float64
+	scratch  *Pool[kernel.Matrix]
 }
 
 func newClustering(g Group) *clustering {
 	c := &clustering{rows: len(g.Rows), weights: make([]float64, kernel.Padded(len(g.Rows)))}
+	c.scratch = NewPool(func() kernel.Matrix { return kernel.Matrix{} })
 	copy(c.weights, g.Weights())
 	c.nearest, c.distance = make([]int, len(c.weights)), make([]float64, len(c.weights))
 	c.mean, c.scale = g.Moments(NewSpace(g.Features))
@@ -97,11 +99,18 @@ func (c *clustering) best(ctx context.Context, count int, random *rand.Rand) (be
 		if err != nil {
 			return nil, err
 		}
-		if spread := kernel.WeightedSum(c.distance, c.weights); spread < least*(1-1e-9) || best == nil {
+		if spread := c.weigh(c.distance); spread < least*(1-1e-9) || best == nil {
 			best, least = centres, spread
 		}
 	}
 	return best, nil
+}
+
+// weigh sums a value of each row, times the row's weight.
+func (c *clustering) weigh(values []float64) float64 {
+	total := []float64{0}
+	kernel.Gram(kernel.Dense(total, 1, 1), nil, kernel.Repeat(c.weights, 1), kernel.Repeat(values, 1))
+	return total[0]
 }
 
 func (c *clustering) point(i int) []float64 {
@@ -151,17 +160,18 @@ func (c *clustering) seed(ctx context.Context, count, trials int, random *rand.R
 	chances, candidates := slices.Clone(c.weights), make([]int, max(1, trials))
 	distances, closest := kernel.NewMatrix(len(candidates), len(c.weights)), slices.Repeat([]float64{math.Inf(1)}, len(c.weights))
 	for len(centres) < count && ctx.Err() == nil {
+		picker := newPicker(kernel.Dense(chances, 1, len(chances)))
 		for i := range candidates {
-			candidates[i] = Pick(chances, random)
+			candidates[i] = picker.Pick(0, random)
 		}
 		c.measure(distances, candidates)
 		best, least := 0, math.Inf(1)
 		for i := range candidates {
-			row, spread := distances.Row(i), 0.0
+			row := distances.Row(i)[:len(closest)]
 			for t, old := range closest {
-				row[t] = min(row[t], old)
-				spread += row[t] * c.weights[t]
+				row[t] = math.Float64frombits(min(math.Float64bits(row[t]+0), math.Float64bits(old))) // Neither is negative, and this does not branch.
 			}
+			spread := c.weigh(row)
 			if spread < least*(1-1e-9) {
 				best, least = i, spread
 			}
@@ -169,9 +179,10 @@ func (c *clustering) seed(ctx context.Context, count, trials int, random *rand.R
 		centres = append(centres, c.point(candidates[best]))
 		copy(closest, distances.Row(best))
 		for t, d := range closest {
-			if trials > 0 || d == 0 {
-				chances[t] = c.weights[t] * d
+			if trials == 0 && d > 0 {
+				d = 1
 			}
+			chances[t] = c.weights[t] * d
 		}
 	}
 	return centres, ctx.Err()
@@ -224,7 +235,7 @@ func (c *clustering) lloyd(ctx context.Context, centres [][]float64) error {
 				}
 			}
 		}
-		spread := kernel.WeightedSum(c.distance, c.weights)
+		spread := c.weigh(c.distance)
 		if spread >= last*(1-leastGain) {
 			break
 		}
@@ -244,7 +255,12 @@ func (c *clustering) assign(ctx context.Context, centres [][]float64) ([]float64
 	}
 	sums := make([]float64, len(centres)*(width+1))
 	return sums, parallel.Sum(ctx, (len(c.tiles)+tilesEach-1)/tilesEach, sums, func(part int, sums []float64) error {
-		scores, weighted, offsets := kernel.NewTile(len(centres)), kernel.NewTile(width+1), make([]int, kernel.TileWidth)
+		room := c.scratch.Get()
+		if room.Rows < len(centres)+width+1 {
+			room = kernel.NewTile(len(centres) + width + 1)
+		}
+		defer c.scratch.Put(room)
+		scores, weighted, offsets := room.RowRange(0, len(centres)), room.RowRange(len(centres), width+1), make([]int, kernel.TileWidth)
 		for i := part * tilesEach; i < min(len(c.tiles), (part+1)*tilesEach); i++ {
 			tile, at := c.tiles[i], i*kernel.TileWidth
 			scores.Cols, weighted.Cols = tile.Cols, tile.Cols

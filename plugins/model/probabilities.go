@@ -162,14 +162,19 @@ type Picker struct{ cumulative kernel.Matrix }
 
 // Picker prepares for drawing.
 func (p *Probabilities) Picker() Picker {
-	cumulative := kernel.Dense(slices.Clone(p.Data), p.Rows, p.Cols)
-	for i := range p.Rows {
-		row := cumulative.Row(i)
-		for j := 1; j < len(row); j++ {
-			row[j] += row[j-1]
+	return newPicker(kernel.Dense(slices.Clone(p.Data), p.Rows, p.Cols))
+}
+
+// newPicker overwrites the weights.
+func newPicker(weights kernel.Matrix) Picker {
+	for i := range weights.Rows {
+		row, total := weights.Row(i), 0.0
+		for j, weight := range row {
+			total += weight
+			row[j] = total
 		}
 	}
-	return Picker{cumulative}
+	return Picker{weights}
 }
 
 // Pick draws an entry of row i.

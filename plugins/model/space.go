@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 )
@@ -37,6 +40,23 @@ func (s *Space) hidden() *Space { return s.Range(0, s.Width()) }
 
 // Survey measures a set's features: their weighted moments over all rows, and their steps over a bounded sample.
 func Survey(ctx context.Context, s *data.Set) (*Space, error) {
+	key := plugins.Digest(s, plugins.Tree(s.Features))
+	space, known := surveys.Get(key)
+	if !known {
+		surveyed, err := survey(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		space = *surveyed
+		surveys.Add(key, space)
+	}
+	return &space, nil
+}
+
+// surveys saves a sweep from measuring its data for each model.
+var surveys, _ = lru.New[string, Space](64)
+
+func survey(ctx context.Context, s *data.Set) (*Space, error) {
 	space := NewSpace(s.Features)
 	space.Gaps = s.Gaps
 	extremes, err := space.measureMoments(ctx, s)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"runtime"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
 )
@@ -48,7 +49,14 @@ func (t *Tile) Load(d *Data, rows []int) {
 		offsets[i] = offsets[i-1]
 	}
 	t.values = d.Values
-	kernel.Gather(t.X, t.values, offsets)
+	if width > 1 {
+		kernel.Gather(t.X, t.values, offsets)
+	} else { // There is nothing to turn.
+		x, values := t.X.Row(0)[:len(offsets)], t.values
+		for i, offset := range offsets {
+			x[i] = values[offset]
+		}
+	}
 
 	t.Gaps, t.States = t.Gaps[:0], t.States[:0]
 	if d.Gaps {
@@ -134,14 +142,16 @@ func (t *Tiler) AddTo(lines, values []float64, offset float64) {
 	}
 }
 
-// A Pool keeps scratch space between calls. Unlike sync.Pool it never drops any, so steady work allocates nothing.
+// A Pool keeps scratch space between calls. Unlike sync.Pool it drops none to the collector, so steady work allocates nothing.
 type Pool[T any] struct {
 	free chan T
 	make func() T
 }
 
 // NewPool returns a pool that makes what it lacks.
-func NewPool[T any](create func() T) *Pool[T] { return &Pool[T]{make(chan T, 256), create} }
+func NewPool[T any](create func() T) *Pool[T] {
+	return &Pool[T]{make(chan T, 4*runtime.GOMAXPROCS(0)), create}
+}
 
 // Get takes a value.
 func (p *Pool[T]) Get() T {

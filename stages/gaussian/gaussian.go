@@ -58,9 +58,9 @@ type bank struct {
 }
 
 type member struct {
-	mean   []float64
-	spread *spread   // shared, if tied
-	shift  []float64 // −c
+	mean, negated []float64
+	spread        *spread   // shared, if tied
+	shift         []float64 // −c
 	// shared says that c is the overall mean, so one product serves many members. A member that lies too many
 	// deviations from it would lose digits, and has c at its own mean.
 	shared bool
@@ -116,16 +116,17 @@ func (b *bank) sharers(k int) (first, end int) {
 func (b *bank) prepare(k int) {
 	const farthest = 1 << 16 // in variances
 	m := &b.members[k]
-	b.bias[k], m.shared = m.spread.peak, !b.full && b.Size > 1
-	for d := 0; !b.full && d < b.width; d++ {
-		scale := m.spread.scales[d]
-		b.terms.Set(k, 2*d, scale)
-		b.terms.Set(k, 2*d+1, m.mean[d]*scale)
+	b.bias[k], m.shared = m.spread.peak, b.Size > 1 && (!b.full || b.Size > 3)
+	for d, scale := range m.spread.scales {
 		distance := (m.mean[d] - b.Mean[d]) * scale
-		m.shared = m.shared && distance*distance < farthest
+		if m.shared = m.shared && distance*distance < farthest; !b.full {
+			b.terms.Set(k, 2*d, scale)
+			b.terms.Set(k, 2*d+1, m.mean[d]*scale)
+		}
 	}
+	m.negated = negated(m.mean)
 	if m.shift = b.sharedShift; !m.shared {
-		m.shift = negated(m.mean)
+		m.shift = m.negated
 	}
 }
 

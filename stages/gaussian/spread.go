@@ -21,7 +21,8 @@ type spread struct {
 	guard  guard
 	peak   float64 // −½ log |2πΣ|
 
-	scales, halfLogs []float64 // if diagonal: 1/√(2σ²) and ½ log 2πσ²
+	scales   []float64 // 1/√(2σ²), for each feature's variance given the others
+	halfLogs []float64 // if diagonal: ½ log 2πσ²
 
 	factor    []float64        // if full: L, with Σ = LLᵀ
 	whiten    kernel.Matrix    // L⁻¹/√2
@@ -51,10 +52,15 @@ func newSpread(values []float64, width int, full bool) *spread {
 	}
 	s.whiten, s.peak = kernel.Dense(slices.Clone(s.factor), width, width), -logTwoPi/2*float64(width)
 	lapack.Dtrti2(blas.Lower, blas.NonUnit, width, s.whiten.Data, width)
-	for i := range s.whiten.Data {
-		s.whiten.Data[i] /= math.Sqrt2
+	s.scales = make([]float64, width)
+	for i := range width {
+		for d, v := range s.whiten.Row(i)[:i+1] {
+			s.whiten.Set(i, d, v/math.Sqrt2)
+			s.scales[d] += v * v / 2
+		}
 	}
 	for d := range width {
+		s.scales[d] = math.Sqrt(s.scales[d])
 		s.peak -= math.Log(s.factor[d*width+d])
 	}
 	if math.IsInf(s.peak, 0) {
@@ -119,13 +125,7 @@ func (b *bank) rounding(m member) float64 {
 	const epsilon = 0x1p-52
 	total := 0.0
 	for d, variance := range b.diagonal(m.spread.values) {
-		precision := 1 / variance
-		if b.full {
-			precision = 0
-			for i := d; i < b.width; i++ {
-				precision += 2 * m.spread.whiten.At(i, d) * m.spread.whiten.At(i, d)
-			}
-		}
+		precision := 2 * m.spread.scales[d] * m.spread.scales[d]
 		ulp := epsilon * math.Abs(m.mean[d])
 		total += precision*(64*epsilon*variance+ulp*ulp) + math.Sqrt(precision)*ulp
 	}

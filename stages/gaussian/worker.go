@@ -42,11 +42,16 @@ func (w *worker) score(x kernel.Matrix, first int, dst kernel.Matrix) {
 		return
 	}
 	kernel.Affine(dst, kernel.Repeat(kernel.Ones, dst.Rows), 0, w.bias[first:])
-	residuals := w.powers.RowRange(1, w.width).Narrow(x.Cols)
-	for i := range dst.Rows {
-		m := &w.members[first+i]
-		kernel.Affine(residuals, x, 1, m.shift)
-		kernel.SubtractNorms(dst.Row(i), m.spread.whiten, w.whitenBand, residuals)
+	// A strip of the tile and its residuals stay in the first-level cache for all the members.
+	strip := kernel.Padded(1 + 1500/w.width)
+	for at := 0; at < x.Cols; at += strip {
+		part := x.ColRange(at, min(strip, x.Cols-at))
+		residuals := w.powers.RowRange(1, w.width).Narrow(part.Cols)
+		for i := range dst.Rows {
+			m := &w.members[first+i]
+			kernel.Affine(residuals, part, 1, m.negated)
+			kernel.SubtractNorms(dst.Row(i)[at:], m.spread.whiten, w.whitenBand, residuals)
+		}
 	}
 }
 
@@ -61,14 +66,12 @@ func (w *worker) accumulate(tile *model.Tile, first int, weights kernel.Matrix, 
 		w.gaps.set(tile.X, 0) // Their weight is now 0, but 0·NaN is NaN.
 		defer w.gaps.restore(tile.X)
 	}
-	if w.full {
-		for i := range weights.Rows {
-			w.addSparse(tile, first+i, weights.RowRange(i, 1), statistics)
-		}
-		return
-	}
-	ready := false // The powers are about the shared centre.
+	sparse, ready := w.full && w.width >= worthLooking && isSparse(weights), false // ready: the powers are about the shared centre.
 	for i, end := 0, 1; i < weights.Rows; i, end = end, end+1 {
+		if sparse {
+			w.addSparse(tile, first+i, weights.RowRange(i, 1), statistics)
+			continue
+		}
 		shared := w.members[first+i].shared
 		for shared && end < weights.Rows && w.members[first+end].shared {
 			end++
@@ -81,27 +84,33 @@ func (w *worker) accumulate(tile *model.Tile, first int, weights kernel.Matrix, 
 	}
 }
 
-// addSparse adds only the columns that have weight, when that saves work. On real data most have none.
-func (w *worker) addSparse(tile *model.Tile, k int, weights kernel.Matrix, statistics []float64) {
-	const worthLooking = 8 // features
-	x := tile.X
-	if w.width >= worthLooking {
-		count, all := 0, weights.Row(0)
-		for t, weight := range all {
-			if w.columns[count] = t; weight != 0 {
-				count++
+const worthLooking = 8 // features, for columns that have no weight
+
+// isSparse judges by a few columns whether most weights are 0, as on real data they often are.
+func isSparse(weights kernel.Matrix) bool {
+	zeros := 0
+	for i := range weights.Rows {
+		for _, weight := range weights.Row(i)[:kernel.Lanes/2] {
+			if weight == 0 {
+				zeros++
 			}
 		}
-		if count == 0 {
-			return
-		}
-		if kernel.Padded(count) < x.Cols {
-			x = tile.Pick(w.powers.RowRange(1, w.width), w.columns[:count])
-			weights = w.compact(all, w.columns[:count])
+	}
+	return zeros > weights.Rows*kernel.Lanes/4
+}
+
+// addSparse adds only the columns that have weight.
+func (w *worker) addSparse(tile *model.Tile, k int, weights kernel.Matrix, statistics []float64) {
+	count, all := 0, weights.Row(0)
+	for t, weight := range all {
+		if w.columns[count] = t; weight != 0 {
+			count++
 		}
 	}
-	w.expand(x, k)
-	w.add(k, weights, statistics)
+	if count > 0 {
+		w.expand(tile.Pick(w.powers.RowRange(1, w.width), w.columns[:count]), k)
+		w.add(k, w.compact(all, w.columns[:count]), statistics)
+	}
 }
 
 // compact returns the weights of some columns, padded with zeros.
@@ -123,7 +132,7 @@ func (w *worker) expand(x kernel.Matrix, k int) {
 	}
 }
 
-// add adds the weighted powers to the statistics of the members from first on; of one member, if full.
+// add adds the weighted powers to the statistics of the members from first on.
 func (w *worker) add(first int, weights kernel.Matrix, statistics []float64) {
 	powers, own := w.powers.Narrow(weights.Cols), statistics[first*w.stride():]
 	if !w.full {
@@ -131,6 +140,14 @@ func (w *worker) add(first int, weights kernel.Matrix, statistics []float64) {
 		return
 	}
 	weighted := w.weighted.Narrow(weights.Cols)
+	if weights.Rows > 1 { // Each row of rrᵀ is worked out once for them all.
+		for i := range powers.Rows {
+			products := weighted.RowRange(0, i+1)
+			kernel.Multiply(products, powers, kernel.Repeat(powers.Row(i), i+1))
+			kernel.Gram(kernel.Matrix{Data: own[i*powers.Rows:], Rows: weights.Rows, Cols: i + 1, Stride: w.stride()}, nil, weights, products)
+		}
+		return
+	}
 	kernel.Multiply(weighted, powers, kernel.Repeat(weights.Row(0), powers.Rows))
 	kernel.Gram(kernel.Dense(own, powers.Rows, powers.Rows), w.scatterBand, weighted, powers)
 }

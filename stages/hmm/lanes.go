@@ -29,6 +29,8 @@ type trellis struct {
 	blocks []*block
 	rows   []int
 
+	cursors, lasts [lanes]int // each lane's next row and last row
+
 	message kernel.Matrix // states × lanes
 	lines   kernel.Matrix // three rows of a tile
 	xi      kernel.Matrix
@@ -71,8 +73,12 @@ func (t *trellis) emit(d *model.Data, group []*piece, first int, k *block) (logS
 	rows := t.rows[:k.steps*lanes]
 	for lane := range lanes {
 		p := group[min(lane, len(group)-1)]
-		for at, row, last := lane, p.first+first, p.first+p.length-1; at < len(rows); at, row = at+lanes, row+1 {
-			rows[at] = min(row, last)
+		t.cursors[lane], t.lasts[lane] = p.first+first, p.first+p.length-1
+	}
+	for s := range k.steps {
+		own := (*[lanes]int)(rows[s*lanes:])
+		for lane := range own {
+			own[lane] = min(t.cursors[lane]+s, t.lasts[lane])
 		}
 	}
 	k.tile.Load(d, rows)

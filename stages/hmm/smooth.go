@@ -76,7 +76,8 @@ func fillLanes(pieces []*piece) [][]*piece {
 // cut returns the sequences that stay whole, and the stretches of each that does not. A long sequence's first
 // stretch has at most a tile's steps, and the others have whole tiles.
 func (c *chain) cut(p pass) (whole []*piece, long [][]*piece) {
-	longest, size := 2048, min(1024, max(256, 128*c.n))
+	// The odd tile keeps the lanes' rows from falling into one set of the processor's cache.
+	longest, size := 2048, min(1024, 256*c.n)+steps
 	if c.mixing && len(p.Spans) < kernel.Lanes/4 {
 		rows := 0
 		for _, span := range p.Spans {

@@ -31,7 +31,7 @@ func (c *chain) viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (
 				for j := range delta {
 					delta[j], own[j] = best[j]+logB.Data[j*logB.Stride+s], uint16(sources[j])
 				}
-				kernel.MaxPlus(best, sources, c.from.logs, delta, 0)
+				c.bestSources(best, sources, delta)
 			}
 		}
 		logProbability := slices.Max(delta)
@@ -46,4 +46,22 @@ func (c *chain) viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (
 		}
 	}
 	return total, nil
+}
+
+// bestSources sets best_j = max_i (δ_i + log A_ij), and which i that is. A few states are not worth a kernel's call.
+func (c *chain) bestSources(best, sources, delta []float64) {
+	const few = 5
+	if len(delta) > few {
+		kernel.MaxPlus(best, sources, c.from.logs, delta, 0)
+		return
+	}
+	for j := range delta {
+		most, source := math.Inf(-1), 0
+		for i, log := range c.into.logs.Data[j*c.into.logs.Stride:][:len(delta)] {
+			if delta[i]+log > most {
+				most, source = delta[i]+log, i
+			}
+		}
+		best[j], sources[j] = most, float64(source)
+	}
 }

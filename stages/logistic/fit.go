@@ -36,7 +36,7 @@ func (r *regression) Fit(ctx context.Context, d *model.Data, memberOf []int) (lo
 		Grad:   func(gradient, x []float64) { copy(gradient, o.at(ctx, x).sums[1:]) },
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, o.err },
 	}, r.coefficients.Data, &optimize.Settings{
-		GradientThreshold: 1e-7, MajorIterations: mostIterations,
+		GradientThreshold: 1e-6, MajorIterations: mostIterations,
 		Converger: &optimize.FunctionConverge{Absolute: 1e-13, Iterations: 10},
 	}, &optimize.LBFGS{Store: 30})
 	if err := cmp.Or(o.err, ctx.Err()); err != nil {
@@ -79,16 +79,20 @@ func (o *objective) add(ctx context.Context, c *model.Chunk, coefficients kernel
 			return err
 		}
 		logs, weights, totals := s.lines.Row(0), s.lines.Row(1), s.lines.Row(2)
+		var members [kernel.TileWidth]int
+		var ofLabels [kernel.TileWidth]float64
 		for t, row := range s.Rows {
-			sums[0] -= c.Weight(row) * s.shares.At(o.memberOf[c.Label(row)], t)
+			members[t] = o.memberOf[c.Label(row)]
+			ofLabels[t] = s.shares.At(members[t], t)
 		}
 		kernel.LogSumExp(logs, s.shares, kernel.Zeros(o.Size), weights, totals, kernel.Negligible)
 		clear(weights)
+		loss := 0.0
 		for t, row := range s.Rows {
-			s.shares.Row(o.memberOf[c.Label(row)])[t] -= totals[t]
-			sums[0] += c.Weight(row) * logs[t]
-			weights[t] = c.Weight(row) / totals[t]
+			s.shares.Data[members[t]*s.shares.Stride+t] -= totals[t]
+			loss, weights[t] = loss+c.Weight(row)*(logs[t]-ofLabels[t]), c.Weight(row)/totals[t]
 		}
+		sums[0] += loss
 		kernel.Multiply(s.shares, s.shares, kernel.Repeat(weights, o.Size))
 		kernel.Gram(kernel.Dense(sums[1:], o.Size, coefficients.Cols), nil, s.shares, s.features)
 		return nil

@@ -127,17 +127,17 @@ func reread(path string, i int) (arrow.Record, error) {
 }
 
 func partOf(rows int64, load func() (arrow.Record, error)) table.Part {
-	return table.Part{Rows: int(rows), Read: func(requests []table.Request) ([]*data.Column, error) {
+	return table.Part{Rows: int(rows), Read: func(requests []table.Request, take func(int, []*data.Column) error) error {
 		batch, err := load()
 		if err != nil {
-			return nil, err
+			return err
 		}
 		columns := make([]*data.Column, len(requests))
 		for i, request := range requests {
 			if columns[i], err = columnOf(batch.Column(request.Field)); err != nil {
-				return nil, fmt.Errorf("column %q: %w", batch.ColumnName(request.Field), err)
+				return fmt.Errorf("column %q: %w", batch.ColumnName(request.Field), err)
 			}
 		}
-		return columns, nil
+		return take(int(rows), columns)
 	}}
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 	"unsafe"
 
@@ -71,7 +72,7 @@ func (o Options) Describe(path string, wanted, missing []string) (table.File, er
 // open returns the start of the file, up to the end of a line.
 func (r *reader) open() (string, error) {
 	const sampleSize = 4 * blockSize
-	head, _, err := r.readAt(0, 1<<12)
+	head, _, err := r.readAt(new([]byte), 0, 1<<12)
 	if err != nil {
 		return "", err
 	}
@@ -85,7 +86,7 @@ func (r *reader) open() (string, error) {
 			return "", fmt.Errorf("the file is truncated or damaged: %w", err)
 		}
 	}
-	head, last, err := r.readAt(0, sampleSize)
+	head, last, err := r.readAt(new([]byte), 0, sampleSize)
 	if strings.Contains(head, "\x00") {
 		return "", errors.New("the file is not text; save it as CSV")
 	}
@@ -95,8 +96,8 @@ func (r *reader) open() (string, error) {
 	return head, err
 }
 
-// readAt returns up to size bytes, and whether they reach the end of the file.
-func (r *reader) readAt(offset int64, size int) (text string, last bool, err error) {
+// readAt returns up to size bytes, which last until their room is used again, and whether they reach the end of the file.
+func (r *reader) readAt(room *[]byte, offset int64, size int) (text string, last bool, err error) {
 	var from io.ReaderAt = bytes.NewReader(r.text)
 	left := int64(len(r.text)) - offset
 	if r.text == nil {
@@ -110,12 +111,15 @@ func (r *reader) readAt(offset int64, size int) (text string, last bool, err err
 		}
 		from, left = f, left-offset
 	}
-	block := make([]byte, max(0, min(int64(size), left)))
+	*room = slices.Grow((*room)[:0], int(max(0, min(int64(size), left))))
+	block := (*room)[:max(0, min(int64(size), left))]
 	if count, err := from.ReadAt(block, offset); count < len(block) {
 		return "", false, err
 	}
 	return unsafe.String(unsafe.SliceData(block), len(block)), left <= int64(size), nil
 }
+
+var rooms = sync.Pool{New: func() any { return new([]byte) }}
 
 // A block is whole records.
 type block struct {
@@ -126,9 +130,10 @@ type block struct {
 }
 
 func (r *reader) cut(offset int64, line int) (parts []table.Part, err error) {
+	room := new([]byte)
 	for size, last := blockSize, false; !last; {
 		var text string
-		if text, last, err = r.readAt(offset, size); err != nil {
+		if text, last, err = r.readAt(room, offset, size); err != nil {
 			return nil, err
 		}
 		b, s := block{offset: offset, line: line}, scanner{dialect: r.dialect, text: text, last: last, line: line}
@@ -147,20 +152,26 @@ func (r *reader) cut(offset int64, line int) (parts []table.Part, err error) {
 		offset, line, size = offset+int64(b.size), s.line, blockSize
 		parts = append(parts, table.Part{
 			Rows: b.rows,
-			Read: func(requests []table.Request) ([]*data.Column, error) { return r.read(b, requests) },
+			Read: func(requests []table.Request, take func(int, []*data.Column) error) error {
+				columns, err := r.read(b, requests)
+				if err != nil {
+					return err
+				}
+				return take(b.rows, columns)
+			},
 			Line: func(row int) int { return r.lineOf(b, row) },
 		})
 	}
 	return parts, nil
 }
 
-func (r *reader) scan(b block) (*scanner, error) {
-	text, _, err := r.readAt(b.offset, b.size)
+func (r *reader) scan(room *[]byte, b block) (*scanner, error) {
+	text, _, err := r.readAt(room, b.offset, b.size)
 	return &scanner{dialect: r.dialect, text: text, last: true, line: b.line}, err
 }
 
 func (r *reader) lineOf(b block, row int) int {
-	s, _ := r.scan(b) // This is for a message, which may do with the block's line.
+	s, _ := r.scan(new([]byte), b) // This is for a message, which may do with the block's line.
 	for ; row >= 0 && s.next(false); row-- {
 		b.line = s.started
 	}
@@ -168,7 +179,9 @@ func (r *reader) lineOf(b block, row int) int {
 }
 
 func (r *reader) read(b block, requests []table.Request) ([]*data.Column, error) {
-	s, err := r.scan(b)
+	room := rooms.Get().(*[]byte)
+	defer rooms.Put(room)
+	s, err := r.scan(room, b)
 	if err != nil {
 		return nil, err
 	}

@@ -6,11 +6,14 @@ import (
 	"errors"
 	"math"
 	"math/big"
+	"os"
+	"slices"
 	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/file"
+	"github.com/apache/arrow/go/v17/parquet/metadata"
 	"github.com/apache/arrow/go/v17/parquet/schema"
 
 	"github.com/baum-pipelines/baum/plugins/data"
@@ -22,38 +25,76 @@ var buffers = sync.Pool{New: func() any { return memory.NewResizableBuffer(memor
 // A chunk is a column's part of a row group.
 type chunk struct {
 	*schema.Column
-	count                    int // of values, with nulls
+	reader file.ColumnChunkReader
+	room   *pageRoom
+	total  int // of values, with nulls
+
+	// Of the block in hand:
+	count                    int
+	found                    any
 	definitions, repetitions []int16
 	err                      error
 }
 
-func readColumn(group *file.RowGroupReader, c *schema.Column, index int, field table.Field) (*data.Column, error) {
+// A pageRoom gives each page the memory of the one before. That is sound only where values are copied out of a page.
+type pageRoom struct {
+	memory.Allocator
+	bytes []byte
+}
+
+var pageRooms = sync.Pool{New: func() any { return &pageRoom{Allocator: memory.DefaultAllocator} }}
+
+func (r *pageRoom) Allocate(size int) []byte {
+	r.bytes = slices.Grow(r.bytes[:0], size)
+	return r.bytes[:size]
+}
+
+func (r *pageRoom) release() { pageRooms.Put(r) }
+
+func openChunk(f *os.File, footer *metadata.FileMetaData, group, index int) (*chunk, error) {
 	const mostValues = 1 << 30
-	described, err := group.MetaData().ColumnChunk(index)
+	c := &chunk{Column: footer.Schema.Column(index), room: pageRooms.Get().(*pageRoom)}
+	described, err := footer.RowGroup(group).ColumnChunk(index)
 	if err != nil {
 		return nil, err
 	}
-	ch := &chunk{Column: c, count: int(described.NumValues())}
-	if rows := int(group.NumRows()); ch.count < rows || ch.count > mostValues || !field.List && ch.count != rows {
+	rows := int(footer.RowGroup(group).NumRows())
+	if c.total = int(described.NumValues()); c.total < rows || c.total > rows && (c.MaxRepetitionLevel() == 0 || c.total > mostValues) {
 		return nil, errCount
 	}
-	pages, err := group.GetColumnPageReader(index)
+	properties := parquet.NewReaderProperties(c.room)
+	if physical := c.PhysicalType(); physical == parquet.Types.ByteArray || physical == parquet.Types.FixedLenByteArray {
+		properties = parquet.NewReaderProperties(nil)
+	}
+	// Unbuffered, the reader would hold the whole chunk, and take a damaged footer's word for its size.
+	properties.BufferedStreamEnabled, properties.BufferSize = true, 1<<15
+	r, err := file.NewParquetReader(f, file.WithMetadata(footer), file.WithReadProps(properties))
 	if err != nil {
 		return nil, err
 	}
-	column := ch.decode(file.NewColumnReader(c, &plainPages{PageReader: pages, column: c}, memory.DefaultAllocator, &buffers))
-	if ch.err != nil || !field.List {
-		return column, ch.err
+	pages, err := r.RowGroup(group).GetColumnPageReader(index)
+	c.reader = file.NewColumnReader(c.Column, &plainPages{PageReader: pages, column: c.Column}, memory.DefaultAllocator, &buffers)
+	return c, err
+}
+
+// read reads the next rows; all of them, for a list.
+func (c *chunk) read(rows int) (*data.Column, error) {
+	if c.count = rows; c.MaxRepetitionLevel() > 0 {
+		c.count = c.total
 	}
-	lengths := make([]int, 0, group.NumRows())
-	for _, repetition := range ch.repetitions {
+	column := c.decode()
+	if c.err != nil || c.MaxRepetitionLevel() == 0 {
+		return column, c.err
+	}
+	lengths := make([]int, 0, rows)
+	for _, repetition := range c.repetitions {
 		if repetition == 0 {
 			lengths = append(lengths, 0)
 		}
 		lengths[len(lengths)-1]++
 	}
 	numbers, err := table.Numbers(column)
-	if len(lengths) != int(group.NumRows()) {
+	if len(lengths) != rows {
 		return nil, errCount
 	}
 	if err == nil {
@@ -73,16 +114,18 @@ type batchReader[T any] interface {
 // since an error in a page only ends the column early.
 func values[T any](c *chunk, r batchReader[T]) []T {
 	if c.MaxDefinitionLevel() > 0 {
-		c.definitions = make([]int16, c.count)
+		c.definitions = slices.Grow(c.definitions[:0], c.count)[:c.count]
 	}
 	if c.MaxRepetitionLevel() > 0 {
 		c.repetitions = make([]int16, c.count)
 	}
-	found := make([]T, c.count)
+	found, _ := c.found.([]T)
+	found = slices.Grow(found[:0], c.count)[:c.count]
+	c.found = found
 	levels, count, err := r.ReadBatch(int64(c.count), found, c.definitions, c.repetitions)
 	nulls := 0
-	for _, level := range c.definitions {
-		if level != c.MaxDefinitionLevel() {
+	for i := 0; count < c.count && i < len(c.definitions); i++ {
+		if c.definitions[i] != c.MaxDefinitionLevel() {
 			nulls++
 		}
 	}
@@ -112,9 +155,9 @@ func convert[T, U any](c *chunk, found []T, one func(T) U) []U {
 	return converted
 }
 
-func (c *chunk) decode(reader file.ColumnChunkReader) *data.Column {
+func (c *chunk) decode() *data.Column {
 	column := &data.Column{Type: typeOf(c.Column)}
-	switch r := reader.(type) {
+	switch r := c.reader.(type) {
 	case *file.Float64ColumnChunkReader:
 		column.Numbers = values(c, r)
 	case *file.Float32ColumnChunkReader:

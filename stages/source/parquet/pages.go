@@ -27,7 +27,10 @@ func (p *plainPages) Page() file.Page { return p.page }
 func (p *plainPages) Next() bool {
 	for p.PageReader.Next() {
 		p.page = p.PageReader.Page()
-		if _, isDictionary := p.page.(*file.DictionaryPage); p.page.NumValues() == 0 && !isDictionary {
+		if _, isDictionary := p.page.(*file.DictionaryPage); isDictionary {
+			// The reader goes on using this one, and the next page may take its memory.
+			p.page = file.NewDictionaryPage(memory.NewBufferBytes(slices.Clone(p.page.Data())), p.page.NumValues(), parquet.Encoding(p.page.Encoding()))
+		} else if p.page.NumValues() == 0 {
 			continue
 		}
 		switch parquet.Encoding(p.page.Encoding()) {

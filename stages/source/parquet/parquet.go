@@ -20,10 +20,16 @@ import (
 
 // Describe reads a file's footer.
 func Describe(path string) (table.File, error) {
-	var footer *metadata.FileMetaData
-	if err := withReader(path, nil, func(r *file.Reader) error { footer = r.MetaData(); return nil }); err != nil {
+	f, err := os.Open(path)
+	if err != nil {
 		return table.File{}, err
 	}
+	defer f.Close()
+	r, err := file.NewParquetReader(f)
+	if err != nil {
+		return table.File{}, fmt.Errorf("the file is truncated, or is not Parquet: %w", err)
+	}
+	footer := r.MetaData()
 	described, total := table.File{Columnar: true}, int64(0)
 	for i := range footer.Schema.NumColumns() {
 		described.Fields = append(described.Fields, fieldOf(footer.Schema.Column(i)))
@@ -31,19 +37,8 @@ func Describe(path string) (table.File, error) {
 	for group := range footer.RowGroups {
 		rows := footer.RowGroup(group).NumRows()
 		total += rows
-		described.Parts = append(described.Parts, table.Part{Rows: int(rows), Read: func(requests []table.Request) (columns []*data.Column, err error) {
-			err = withReader(path, footer, func(r *file.Reader) error {
-				for _, request := range requests {
-					field := described.Fields[request.Field]
-					column, err := readColumn(r.RowGroup(group), footer.Schema.Column(request.Field), request.Field, field)
-					if err != nil {
-						return fmt.Errorf("column %q: %w", field.Name, err)
-					}
-					columns = append(columns, column)
-				}
-				return nil
-			})
-			return columns, err
+		described.Parts = append(described.Parts, table.Part{Rows: int(rows), Read: func(requests []table.Request, take func(int, []*data.Column) error) error {
+			return readGroup(path, footer, group, requests, take)
 		}})
 	}
 	// Some writers leave the total at 0.
@@ -53,20 +48,33 @@ func Describe(path string) (table.File, error) {
 	return described, nil
 }
 
-func withReader(path string, footer *metadata.FileMetaData, use func(*file.Reader) error) error {
+// readGroup reads a row group's columns in step, so that a block of each is all that it holds.
+func readGroup(path string, footer *metadata.FileMetaData, group int, requests []table.Request, take func(int, []*data.Column) error) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	// Unbuffered, the reader would take a damaged footer's word for how much to allocate.
-	properties := parquet.NewReaderProperties(nil)
-	properties.BufferedStreamEnabled, properties.BufferSize = true, 1<<16
-	r, err := file.NewParquetReader(f, file.WithMetadata(footer), file.WithReadProps(properties))
-	if err != nil {
-		return fmt.Errorf("the file is truncated, or is not Parquet: %w", err)
+	chunks, columns := make([]*chunk, len(requests)), make([]*data.Column, len(requests))
+	left, blockRows := int(footer.RowGroup(group).NumRows()), 4096
+	for i, request := range requests {
+		if chunks[i], err = openChunk(f, footer, group, request.Field); err != nil {
+			return err
+		}
+		defer chunks[i].room.release()
+		if chunks[i].MaxRepetitionLevel() > 0 { // Where a list's rows end shows only once it is read.
+			blockRows = left
+		}
 	}
-	return use(r)
+	for ; left > 0 && err == nil; left -= blockRows {
+		for i, c := range chunks {
+			if columns[i], err = c.read(min(left, blockRows)); err != nil {
+				return fmt.Errorf("column %q: %w", c.Path(), err)
+			}
+		}
+		err = take(min(left, blockRows), columns)
+	}
+	return err
 }
 
 func fieldOf(c *schema.Column) table.Field {

@@ -113,7 +113,10 @@ func Numbers(c *data.Column) ([]float64, error) {
 			return nil, fmt.Errorf("%q is not a number", symbol)
 		}
 	}
-	for i := range numbers {
+	for i, v := range c.Integers {
+		if numbers[i] = float64(v); c.Kind == data.Integer && v != data.Null {
+			continue
+		}
 		switch numbers[i] = c.Number(i); {
 		case c.Kind == data.Text && !c.IsNull(i):
 			numbers[i] = spelt[c.Integers[i]]

@@ -82,7 +82,7 @@ type layout struct {
 // plan allocates the set, and returns the batches that fill it.
 func (l *layout) plan(ctx context.Context, fields []Field) ([]batch, error) {
 	// Neighbouring columns are stored together, so that each cache line of the set is written once.
-	together := max(1, min(8, 1<<23/slices.MaxFunc(l.parts, func(a, b part) int { return a.Rows - b.Rows }).Rows))
+	const together = 8
 	var batches []batch
 	var open []sink
 	flush := func(first, width int) {
@@ -125,18 +125,16 @@ func (l *layout) plan(ctx context.Context, fields []Field) ([]batch, error) {
 	return batches, nil
 }
 
-func (l *layout) listWidth(ctx context.Context, field Field) (int, error) {
-	for i := 0; field.List && i < len(l.parts); i++ {
-		p := l.parts[i]
-		pieces, err := p.pieces([]sink{{field: field, numbers: true}})
-		if err != nil || ctx.Err() != nil {
-			return 0, err
-		}
-		if !allMissing(pieces[0].Numbers) {
-			return pieces[0].Len() / p.Rows, nil
-		}
+func (l *layout) listWidth(ctx context.Context, field Field) (width int, err error) {
+	for i := 0; field.List && i < len(l.parts) && width == 0 && err == nil; i++ {
+		err = l.parts[i].each([]sink{{field: field, numbers: true}}, func(block part, pieces []*data.Column) error {
+			if !allMissing(pieces[0].Numbers) {
+				width = pieces[0].Len() / block.Rows
+			}
+			return ctx.Err()
+		})
 	}
-	return 1, nil
+	return max(1, width), err
 }
 
 func allMissing(values []float64) bool {
@@ -163,14 +161,17 @@ func (l *layout) store(p part, pieces []*data.Column, first, width int) error {
 		}
 	}
 	stride := len(l.set.Features)
-	for row := range p.Rows {
-		out := l.set.Values[(p.first+row)*stride+first:][:width*len(columns)]
-		if width > 1 {
-			copy(out, columns[0][row*width:])
-			continue
+	// A few rows at a time stay in cache for all the columns.
+	const few = 128
+	for from := 0; from < p.Rows; from += few {
+		out, count := l.set.Values[(p.first+from)*stride+first:], min(few, p.Rows-from)
+		for row := 0; width > 1 && row < count; row++ {
+			copy(out[row*stride:][:width], columns[0][(from+row)*width:])
 		}
-		for j := range out {
-			out[j] = columns[j][row]
+		for j := 0; width == 1 && j < len(columns); j++ {
+			for row, v := range columns[j][from:][:count] {
+				out[row*stride+j] = v
+			}
 		}
 	}
 	return nil
@@ -178,9 +179,12 @@ func (l *layout) store(p part, pieces []*data.Column, first, width int) error {
 
 // screen gives every missing value one form. It returns the place of a value that is too large, or -1.
 func (l *layout) screen(values []float64) int {
-	gaps := false
+	gaps, largest := false, float64(Largest)
+	if l.missing != nil {
+		largest = -1
+	}
 	for i, v := range values {
-		if math.Abs(v) <= Largest && l.missing == nil {
+		if math.Abs(v) <= largest {
 			continue
 		}
 		if math.IsNaN(v) || slices.Contains(l.missing, v) {

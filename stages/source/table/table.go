@@ -39,8 +39,9 @@ type Field struct {
 // A Part is consecutive rows of a file.
 type Part struct {
 	Rows int
-	// Read returns a column for each request. A list's column holds its cells one after another.
-	Read func(requests []Request) ([]*data.Column, error)
+	// Read hands out the rows a block at a time, with a column for each request, which it may then use again. A list's
+	// column holds its cells one after another.
+	Read func(requests []Request, take func(rows int, columns []*data.Column) error) error
 	// Line gives a row's line in a text file. It may be nil.
 	Line func(row int) int
 }
@@ -239,58 +240,76 @@ func (t *table) read(ctx context.Context, batches []batch) error {
 		for _, b := range mine {
 			sinks = append(sinks, b.sinks...)
 		}
-		pieces, err := p.pieces(sinks)
-		for _, b := range mine {
-			for j := 0; err == nil && j < len(b.sinks) && b.then == nil; j++ {
-				err = b.sinks[j].store(p, pieces[j])
+		return p.each(sinks, func(block part, pieces []*data.Column) (err error) {
+			for _, b := range mine {
+				for j := 0; err == nil && j < len(b.sinks) && b.then == nil; j++ {
+					err = b.sinks[j].store(block, pieces[j])
+				}
+				if err == nil && b.then != nil {
+					err = b.then(block, pieces[:len(b.sinks)])
+				}
+				pieces = pieces[len(b.sinks):]
 			}
-			if err == nil && b.then != nil {
-				err = b.then(p, pieces[:len(b.sinks)])
-			}
-			if err != nil {
-				return err
-			}
-			pieces = pieces[len(b.sinks):]
-		}
-		return nil
+			return cmp.Or(err, ctx.Err())
+		})
 	})
 }
 
-func (p part) pieces(sinks []sink) ([]*data.Column, error) {
-	pieces := make([]*data.Column, len(sinks))
-	var requests []Request
-	var targets []int
+// request finds the sinks' columns in the part's file. It returns what to read, and which sink each of those is for.
+func (p part) request(sinks []sink) (requests []Request, targets []int, err error) {
 	for i, s := range sinks {
 		place, found := p.places[s.field.Name]
 		switch {
 		case !found && s.optional:
 		case !found:
-			return nil, fmt.Errorf("%s has no column %q, as other files do", p.name, s.field.Name)
+			return nil, nil, fmt.Errorf("%s has no column %q, as other files do", p.name, s.field.Name)
 		case place == ambiguous:
-			return nil, fmt.Errorf("%s has two columns named %q; rename one", p.name, s.field.Name)
+			return nil, nil, fmt.Errorf("%s has two columns named %q; rename one", p.name, s.field.Name)
 		case s.field.Unread != "":
-			return nil, fmt.Errorf("%s: the column %q holds %s, which baum cannot read", p.name, s.field.Name, s.field.Unread)
-		default:
-			if value, constant := p.constants[p.Fields[place].Name]; constant {
-				pieces[i] = constantColumn(value, p.Rows)
-			} else {
-				requests, targets = append(requests, Request{place, s.numbers}), append(targets, i)
-			}
+			return nil, nil, fmt.Errorf("%s: the column %q holds %s, which baum cannot read", p.name, s.field.Name, s.field.Unread)
+		case place < len(p.Fields)-len(p.constants):
+			requests, targets = append(requests, Request{place, s.numbers}), append(targets, i)
 		}
 	}
-	return pieces, Guard(p.name, func() error {
-		if len(requests) == 0 {
-			return nil
-		}
-		columns, err := p.Read(requests)
-		for j := 0; err == nil && j < len(requests); j++ {
-			pieces[targets[j]] = columns[j]
-			if count := columns[j].Len(); count != p.Rows && (!p.Fields[requests[j].Field].List || count == 0 || count%p.Rows != 0) {
-				err = errors.New("the file is damaged: a column has another length than its rows")
+	return requests, targets, nil
+}
+
+// each visits the part's blocks, each with a piece for every sink. It holds the file to the rows that it promised.
+func (p part) each(sinks []sink, visit func(block part, pieces []*data.Column) error) error {
+	requests, targets, err := p.request(sinks)
+	if err != nil {
+		return err
+	}
+	block, pieces, errCount := p, make([]*data.Column, len(sinks)), errors.New("the file is damaged: a column has another length than its rows")
+	var visitErr error
+	take := func(rows int, columns []*data.Column) error {
+		for j, c := range columns {
+			if pieces[targets[j]] = c; rows < 1 || c.Len() != rows && (!p.Fields[requests[j].Field].List || c.Len() == 0 || c.Len()%rows != 0) {
+				return errCount
 			}
 		}
-		return err
+		for i, s := range sinks {
+			if place, found := p.places[s.field.Name]; found && place >= len(p.Fields)-len(p.constants) {
+				pieces[i] = constantColumn(p.constants[p.Fields[place].Name], rows)
+			}
+		}
+		if block.Rows = rows; block.first+rows > p.first+p.Rows {
+			return errCount
+		}
+		visitErr = visit(block, pieces)
+		block.first += rows
+		return visitErr
+	}
+	err = Guard(p.name, func() error {
+		if len(requests) == 0 {
+			return take(p.Rows, nil)
+		}
+		if err := p.Read(requests, take); err != nil || block.first == p.first+p.Rows {
+			return err
+		}
+		return errCount
 	})
+	return cmp.Or(visitErr, err)
 }
 
 func constantColumn(value string, rows int) *data.Column {
