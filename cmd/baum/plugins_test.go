@@ -88,6 +88,7 @@ func TestEveryKindOfBlockIsPluggableAndFaultsAreNamed(t *testing.T) {
 	_ = killed.Wait()
 	waitUntilGone(t, dir)
 
+	_ = os.Remove(filepath.Join(dir, "plugin")) // The last of its threads may still hold the file.
 	write(t, dir, "plugin", "#!/bin/sh\necho $$ > pid\necho '1|99|unix|nowhere|netrpc'\nexec sleep 60\n")
 	if r := attempt(t, dir, "baum", "run"); r.exit != 2 || !strings.Contains(r.said, `plugin \"odd\" does not start as a baum plugin of protocol version 1`) {
 		t.Error(r.said)

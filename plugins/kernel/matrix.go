@@ -1,6 +1,9 @@
 package kernel
 
-import "unsafe"
+import (
+	"slices"
+	"unsafe"
+)
 
 // A Matrix is a row-major view of numbers. A Stride of 0 repeats one row.
 type Matrix struct {
@@ -99,6 +102,9 @@ func BandOf(rows, cols int, nonzero func(i, j int) bool) Band {
 			}
 		}
 		band = append(band, [2]int{lo, max(hi, lo+1)})
+	}
+	if !slices.ContainsFunc(band, func(span [2]int) bool { return span != [2]int{0, cols} }) {
+		return nil
 	}
 	return band
 }

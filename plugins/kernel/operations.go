@@ -95,6 +95,10 @@ func Distances(dst, x, terms Matrix, bias []float64) {
 // Product sets dst = a·x, where a is zero outside its band. dst and x must not overlap.
 func Product(dst, a Matrix, band Band, x Matrix) {
 	require(dst.isTile() && a.holds(dst.Rows, x.Rows) && x.holds(x.Rows, dst.Cols))
+	if band == nil && a.Rows == dst.Rows && a.Cols == x.Rows && a.Rows <= blockRows { // An HMM's steps are many and small.
+		active.product(dst, a, x)
+		return
+	}
 	for i := 0; i < dst.Rows; i += blockRows {
 		rows := min(blockRows, dst.Rows-i)
 		first, count := band.columns(i, x.Rows)

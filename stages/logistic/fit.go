@@ -36,7 +36,8 @@ func (r *regression) Fit(ctx context.Context, d *model.Data, memberOf []int) (lo
 		Grad:   func(gradient, x []float64) { copy(gradient, o.at(ctx, x).sums[1:]) },
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, o.err },
 	}, r.coefficients.Data, &optimize.Settings{
-		GradientThreshold: 1e-6, MajorIterations: mostIterations,
+		// Few rows are cheap to fit closely, and often leave the optimum in a long flat valley.
+		GradientThreshold: max(1e-8, min(1e-6, 1e-11*o.weight)), MajorIterations: mostIterations,
 		Converger: &optimize.FunctionConverge{Absolute: 1e-13, Iterations: 10},
 	}, &optimize.LBFGS{Store: 30})
 	if err := cmp.Or(o.err, ctx.Err()); err != nil {
