@@ -118,7 +118,7 @@ export "parquet" "speech" {
 )
 
 func TestServerClusterGivesTheLocalDigests(t *testing.T) {
-	dir, c := filepath.Join(copyOf(t, "examples/cluster"), "examples", "cluster"), startCluster(t)
+	dir, c, whole := filepath.Join(copyOf(t, "examples/cluster"), "examples", "cluster"), startCluster(t), t
 	write(t, dir, "speech.hcl", speech)
 	want := succeed(t, dir, "baum", "run", "--no-cache", "--var", "iterations=25").digests()
 	begin := func(t *testing.T, flags ...string) *exec.Cmd {
@@ -140,19 +140,22 @@ func TestServerClusterGivesTheLocalDigests(t *testing.T) {
 	}
 
 	t.Run("with one trace, and then from the bucket", func(t *testing.T) {
+		defer c.startTemporal(whole)
 		j, id := startJaeger(t), newTrace(t, 1)
 		workers := []daemon{startWorker(t, c.executable), startWorker(t, c.executable)}
 		said := finish(t, begin(t)).said
-		_, parents, text := j.trace(t, id, "worker chunks")
-		if parents["worker chunks"] != "worker stage" || !strings.Contains(parents["worker stage"], ".") || parents["train.speech"] != "baum run" {
-			t.Error("the parents are", parents)
-		}
+		var text []byte
+		eventually(t, "every process's spans under their parents", func() bool {
+			var parents map[string]string
+			_, parents, text = j.trace(t, id, "worker chunks")
+			return parents["worker chunks"] == "worker stage" && strings.Contains(parents["worker stage"], ".") && parents["train.speech"] == "baum run"
+		})
 		c.temporal.kill()
 		if again := finish(t, start(t, command(t, dir, "env", "TEMPORAL_ADDRESS=", c.executable, "run", "--json", "--var", "iterations=25"))); strings.Contains(again.said, `"ran"`) {
 			t.Error("want every stage cached:", again.said)
 		}
 		histories := string(must(os.ReadFile(c.database)))
-		if c.startTemporal(t); strings.Contains(said+string(text)+histories+workers[0].said()+string(must(os.ReadFile(filepath.Join(dir, "baum.lock")))), secret) {
+		if strings.Contains(said+string(text)+histories+workers[0].said()+string(must(os.ReadFile(filepath.Join(dir, "baum.lock")))), secret) {
 			t.Error("the credential has leaked")
 		}
 	})
@@ -164,14 +167,14 @@ func TestServerClusterGivesTheLocalDigests(t *testing.T) {
 		second.kill()
 		finish(t, run)
 	})
-	t.Run("when Temporal restarts", func(subtest *testing.T) {
-		startWorker(subtest, c.executable)
-		startWorker(subtest, c.executable)
-		run := midway(subtest)
+	t.Run("when Temporal restarts", func(t *testing.T) {
+		startWorker(t, c.executable)
+		startWorker(t, c.executable)
+		run := midway(t)
 		c.temporal.kill()
 		time.Sleep(2 * time.Second)
-		c.startTemporal(t)
-		finish(subtest, run)
+		c.startTemporal(whole)
+		finish(t, run)
 	})
 	t.Run("but not with another build", func(t *testing.T) {
 		other := filepath.Join(t.TempDir(), "other")

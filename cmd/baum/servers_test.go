@@ -58,7 +58,7 @@ func (d daemon) said() string { return string(must(os.ReadFile(d.log))) }
 
 func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("waited in vain for", what)
 		}
@@ -83,6 +83,7 @@ func startJaeger(t *testing.T) jaeger {
 	for _, other := range []string{"admin.http.", "collector.grpc-server.", "collector.http-server.", "query.grpc-server."} {
 		flags = append(flags, "--"+other+"host-port", freeAddress(t))
 	}
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "http://"+j.grpc) // Jaeger traces itself too.
 	launch(t, "jaeger-all-in-one", flags...)
 	eventually(t, "Jaeger", func() bool { return fetch(t, "http://"+j.query+"/api/services") != nil })
 	t.Setenv("OTEL_METRICS_EXPORTER", "none")

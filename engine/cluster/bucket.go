@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/expirable"
+	"go.opentelemetry.io/otel/trace"
 	"gocloud.dev/blob"
 	_ "gocloud.dev/blob/fileblob" // file://
 	_ "gocloud.dev/blob/s3blob"   // s3://
@@ -35,25 +36,43 @@ type bucket struct {
 }
 
 func openBucket(ctx context.Context, address string) (*bucket, error) {
-	if parsed, err := url.Parse(address); err != nil || parsed.User != nil || strings.Contains(parsed.Query().Get("endpoint"), "@") {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.User != nil || strings.Contains(parsed.Query().Get("endpoint"), "@") {
 		return nil, cli.Usage(errors.New("--bucket must be a URL without credentials; give those in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"))
 	}
-	opened, err := blob.OpenBucket(ctx, address)
+	if query := parsed.Query(); parsed.Scheme == "s3" {
+		// Every item has a digest of its own, and the SDK logs each answer that lacks a checksum.
+		query.Set("response_checksum_validation", "when_required")
+		parsed.RawQuery = query.Encode()
+	}
+	opened, err := blob.OpenBucket(ctx, parsed.String())
 	if err != nil {
 		return nil, err
 	}
-	if found, err := opened.IsAccessible(ctx); !found {
+	if found, err := opened.IsAccessible(untraced(ctx)); !found {
 		return nil, errors.Join(fmt.Errorf("the bucket %s does not exist, or cannot be reached", address), err)
 	}
 	return &bucket{Bucket: opened, held: expirable.NewLRU[string, []byte](256, nil, 10*time.Minute)}, nil
 }
 
+// untraced keeps the bucket's own spans out of the trace: they would outnumber the stages, and show a miss as an error.
+func untraced(ctx context.Context) context.Context {
+	return trace.ContextWithSpanContext(ctx, trace.NewSpanContext(trace.SpanContextConfig{TraceID: trace.TraceID{1}, SpanID: trace.SpanID{1}}))
+}
+
 // Get implements [cache.Store].
-func (b *bucket) Get(ctx context.Context, name string) ([]byte, error) { return b.ReadAll(ctx, name) }
+func (b *bucket) Get(ctx context.Context, name string) ([]byte, error) {
+	return b.ReadAll(untraced(ctx), name)
+}
+
+// Delete implements [cache.Store].
+func (b *bucket) Delete(ctx context.Context, name string) error {
+	return b.Bucket.Delete(untraced(ctx), name)
+}
 
 // Put implements [cache.Store].
 func (b *bucket) Put(ctx context.Context, name string, contents []byte) error {
-	return b.WriteAll(ctx, name, contents, &blob.WriterOptions{ContentType: "application/octet-stream"})
+	return b.WriteAll(untraced(ctx), name, contents, &blob.WriterOptions{ContentType: "application/octet-stream"})
 }
 
 func (b *bucket) values() cache.Cache { return cache.Cache{Store: b} }
@@ -75,7 +94,7 @@ type arrays struct {
 func (a arrays) Put(contents []byte) (string, error) {
 	name := arraysFolder + plugins.DigestOf(contents)
 	_, err := a.once(name, func() ([]byte, error) {
-		if there, err := a.Exists(a.ctx, name); there || err != nil {
+		if there, err := a.Exists(untraced(a.ctx), name); there || err != nil {
 			return contents, err
 		}
 		return contents, a.bucket.Put(a.ctx, name, contents)
@@ -85,7 +104,7 @@ func (a arrays) Put(contents []byte) (string, error) {
 
 func (a arrays) Get(name string, size int) ([]byte, error) {
 	return a.once(name, func() ([]byte, error) {
-		reader, err := a.NewReader(a.ctx, name, nil)
+		reader, err := a.NewReader(untraced(a.ctx), name, nil)
 		if err != nil {
 			return nil, err
 		}
