@@ -103,7 +103,7 @@ func (j *Job) startPlugins() (diagnostics hcl.Diagnostics) {
 	}
 	// A plugin's path may use variables, which must be known before the rest can be linked.
 	early, _ := schema.Parse(j.Pipeline.Dir, j.Sources)
-	early.Link(j.Registry)
+	_ = early.Link(j.Registry) // The real link reports the mistakes.
 	evaluator, _ := early.Evaluator(j.settings, false)
 	for _, b := range j.Pipeline.Plugins {
 		var plugin plugins.Executable

@@ -88,11 +88,9 @@ func (v view) run(r *engine.Report, took time.Duration) {
 	for _, check := range r.Checks {
 		checks[check.Status]++
 	}
-	verdict := v.paint("31", map[string]string{engine.Interrupted: "Interrupted", engine.Drifted: "Drifted"}[r.Status])
+	verdict := v.paint("31", cmp.Or(map[string]string{engine.Interrupted: "Interrupted", engine.Drifted: "Drifted"}[r.Status], "Failed"))
 	if r.Status == engine.OK {
 		verdict = v.paint("32", "Done")
-	} else if r.Status == engine.StageFailed || r.Status == engine.CheckFailed {
-		verdict = v.paint("31", "Failed")
 	}
 	fmt.Fprintf(v.errors, "\n%s in %s.%s%s\n", verdict, seconds(took.Seconds()),
 		counts("Stages", stages, engine.Ran, engine.Cached, engine.Failed, engine.Skipped), counts("Checks", checks, engine.Passed, engine.Failed, engine.Skipped))

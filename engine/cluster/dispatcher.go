@@ -89,8 +89,11 @@ func (d *dispatcher) follow(ctx context.Context, id string, observer plugins.Obs
 		if waited == 5 {
 			d.idle.Do(func() { d.noteIfIdle(ctx) })
 		}
-		described, _ := d.temporal.DescribeWorkflowExecution(ctx, id, "") // A missed look is no loss.
-		for _, activity := range described.GetPendingActivities() {
+		described, err := d.temporal.DescribeWorkflow(ctx, id, "")
+		if err != nil {
+			continue // A missed look is no loss.
+		}
+		for _, activity := range described.RawResponse.GetPendingActivities() {
 			var p plugins.Progress
 			if converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &p) == nil && p.Tasks > 0 && p != last {
 				observer.Progress(p)

@@ -19,6 +19,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
+
 from race import PEER_ENVIRONMENT
 from workloads import Workload, generate
 

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+
 import pipeline
 from workloads import WORKLOADS, Workload, generate
 

@@ -16,9 +16,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from commands import block, gmm, hmm, output, source
 from hmmlearn.hmm import CategoricalHMM, GaussianHMM
 from sklearn.mixture import GaussianMixture
+
+from commands import block, gmm, hmm, output, source
 
 ROWS, LENGTH = 6000, 100
 

@@ -44,7 +44,7 @@ func DeclareTransform[A any, T Transform, PA interface {
 	*A
 	input() *Set
 }](name, help string, learn func(context.Context, *A) (T, Traits, error)) *plugins.Declaration {
-	d := plugins.Declare("transform", name, help, func(ctx context.Context, run *plugins.Run, arguments *A) (Result, error) {
+	d := plugins.Declare("transform", name, help, func(ctx context.Context, _ *plugins.Run, arguments *A) (Result, error) {
 		s := PA(arguments).input()
 		inputs := NumberFeatures(FeatureNames(s.Features)...)
 		if _, err := s.Conform(ctx, inputs); err != nil {

@@ -103,7 +103,7 @@ func (s *server) Run(call Call, reply *Reply) error {
 	}
 	results, err := d.Run(ctx, &plugins.Run{Dir: call.Dir, Registry: s.registry, Observer: observer}, arguments)
 	if reply.Mistakes = wire.Mistakes(err); err != nil {
-		return nil //nolint:nilerr // The reply holds it.
+		return nil // The reply holds it.
 	}
 	reply.Results, err = w.Encode(results)
 	return err

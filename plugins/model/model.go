@@ -146,7 +146,7 @@ const everything = "*"
 
 // Inner is the shape of a bank that holds count members for each of these, under one parameter name.
 func (s Shape) Inner(name string, count int) Shape {
-	inner := Shape{s.Space.hidden(), s.Size * count, count, s.Frozen}
+	inner := Shape{s.hidden(), s.Size * count, count, s.Frozen}
 	if s.IsFrozen(name) {
 		inner.Frozen = []string{everything}
 	}

@@ -36,7 +36,7 @@ type Group struct {
 
 // Sample picks the rows that initialization sees.
 func (d *Data) Sample(seed uint64) Group {
-	return Group{Data: d, Rows: SampleRows(d.Set.Rows(), min(1<<15, max(1<<12, 1<<22/len(d.Features))), seed)}
+	return Group{Data: d, Rows: SampleRows(d.Rows(), min(1<<15, max(1<<12, 1<<22/len(d.Features))), seed)}
 }
 
 // Weights lists the rows' weights.

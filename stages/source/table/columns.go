@@ -35,13 +35,13 @@ func (a *assembly) store(p part, piece *data.Column) error {
 	if piece == nil {
 		piece = constantColumn("", p.Rows)
 	}
-	switch {
-	case a.Kind == data.Number:
+	switch a.Kind {
+	case data.Number:
 		numbers, err := Numbers(piece)
 		if copy(a.Numbers[p.first:], numbers); err != nil {
 			return fmt.Errorf("%s, column %q: %w", p.name, a.Name, err)
 		}
-	case a.Kind == data.Text:
+	case data.Text:
 		codes, symbols := piece.Integers, piece.Symbols
 		if piece.Kind != data.Text {
 			codes, symbols = spell(piece)

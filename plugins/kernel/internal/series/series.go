@@ -4,11 +4,12 @@ package series
 import "math"
 
 const (
-	// Rounder, added to a number, leaves the nearest integer in the low bits.
+	// Rounder is added to a number to leave the nearest integer in the low bits.
 	Rounder = 0x1.8p52
-	// Ln2High has so few bits that its integer multiples are exact; Ln2Low is the rest of log 2.
+	// Ln2High has so few bits that its integer multiples are exact.
 	Ln2High = 0x1.62e42fep-1
-	Ln2Low  = math.Ln2 - Ln2High
+	// Ln2Low is the rest of log 2.
+	Ln2Low = math.Ln2 - Ln2High
 
 	// RootHalfBits encodes √½, the least mantissa that log reduces a number to.
 	RootHalfBits = 0x3fe6a09e667f3bcd
