@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -83,18 +84,45 @@ func spool(size int64) (mmap.MMap, error) {
 		return nil, err
 	}
 	if memory.mappings = append(memory.mappings, mapped); len(memory.mappings) == 1 {
-		go shed()
+		go keepShedding()
 	}
 	return mapped, nil
 }
 
-// shed keeps handing the mapped pages back to the system, so that only those in use count against the process.
+// shed hands the mapped pages back to the system, so that only those in use count against the process.
 func shed() {
-	for range time.Tick(10 * time.Millisecond) {
-		memory.Lock()
-		for _, mapped := range memory.mappings {
-			release(mapped)
-		}
-		memory.Unlock()
+	memory.Lock()
+	defer memory.Unlock()
+	for _, mapped := range memory.mappings {
+		release(mapped)
 	}
+}
+
+func keepShedding() {
+	for range time.Tick(10 * time.Millisecond) {
+		shed()
+	}
+}
+
+func isSpooled(values []float64) bool {
+	memory.Lock()
+	defer memory.Unlock()
+	return slices.ContainsFunc(memory.mappings, func(m mmap.MMap) bool { return unsafe.Pointer(&m[0]) == unsafe.Pointer(unsafe.SliceData(values)) })
+}
+
+// Excerpt returns a view in which only some scattered rows may be read. If they are on disk it copies them, since each
+// visit would map far more than the row.
+func (s *Set) Excerpt(rows []int) *Set {
+	if len(rows) == s.Rows() || !isSpooled(s.Values) {
+		return s
+	}
+	view := *s
+	view.Index, view.Values, view.Records = Allocate[int32](s.Rows()), nil, nil
+	for i, row := range rows {
+		view.Index[row], view.Values, view.Records = int32(i), append(view.Values, s.Row(row)...), append(view.Records, int32(s.Record(row)))
+		if i%64 == 0 {
+			shed()
+		}
+	}
+	return &view
 }

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 )
@@ -85,25 +87,56 @@ func (c *clustering) find(ctx context.Context, count int, method string, random 
 	return centres, err
 }
 
-// best keeps the tightest of a few runs, where runs are cheap.
+// best keeps the best of a few runs, where runs are cheap.
 func (c *clustering) best(ctx context.Context, count int, random *rand.Rand) (best [][]float64, err error) {
-	tries, least := 1, math.Inf(1)
-	if count <= 16 {
-		tries = 3
-	}
+	tries, least := min(5, max(1, 48/count)), math.Inf(1)
 	for range tries {
 		centres, err := c.seed(ctx, count, 2+int(math.Log(float64(count))), random)
 		if err == nil {
 			err = c.lloyd(ctx, centres)
 		}
-		if err != nil {
-			return nil, err
+		if err != nil || tries == 1 {
+			return centres, err
 		}
-		if spread := c.weigh(c.distance); spread < least*(1-1e-9) || best == nil {
-			best, least = centres, spread
+		if cost := c.cost(centres); cost < least-1e-9 || best == nil {
+			best, least = centres, cost
 		}
 	}
 	return best, nil
+}
+
+// cost takes the clusters for Gaussians: Σ_k π_k (½ log |Σ_k| − log π_k). The tightest clusters often cut a long one in
+// two, and this sees that. With many features it is too dear and too noisy, and tightness has to do.
+func (c *clustering) cost(centres [][]float64) float64 {
+	const mostFeatures = 16
+	width, total := len(c.mean), kernel.Sum(c.weights)
+	if width > mostFeatures {
+		return math.Log(c.weigh(c.distance))
+	}
+	scatters, sizes, residual := kernel.NewMatrix(len(centres), width*width), make([]float64, len(centres)), make([]float64, width)
+	for i, k := range c.nearest[:c.rows] {
+		sizes[k] += c.weights[i]
+		tile, scatter := c.tiles[i/kernel.TileWidth], scatters.Row(k)
+		for d, centre := range centres[k] {
+			residual[d] = tile.At(d, i%kernel.TileWidth) - centre
+			weighted := c.weights[i] * residual[d]
+			for e, other := range residual[:d+1] {
+				scatter[e*width+d] += weighted * other
+			}
+		}
+	}
+	cost := 0.0
+	for k, size := range sizes {
+		covariance := mat.NewSymDense(width, scatters.Row(k))
+		for d := range width { // A cluster that is small or flat must not win by that.
+			covariance.SetSym(d, d, covariance.At(d, d)+size/100+total/1000)
+		}
+		var factor mat.Cholesky
+		if size > 0 && factor.Factorize(covariance) {
+			cost += size / total * ((factor.LogDet()-float64(width)*math.Log(size))/2 - math.Log(size/total))
+		}
+	}
+	return cost
 }
 
 // weigh sums a value of each row, times the row's weight.

@@ -64,6 +64,7 @@ func survey(ctx context.Context, s *data.Set) (*Space, error) {
 		return nil, err
 	}
 	rows := SampleRows(s.Rows(), 4096, 0)
+	s = s.Excerpt(rows)
 	return space, parallel.Each(ctx, space.Width(), func(d int) error {
 		values := append(make([]float64, 0, len(rows)+2), extremes[d].least, extremes[d].most)
 		for _, row := range rows {
@@ -151,12 +152,22 @@ func (s *Space) measureMoments(ctx context.Context, set *data.Set) ([]moments, e
 	return total, err
 }
 
-// SampleRows picks at most some rows, in order: one at random from each of as many equal stretches.
+// SampleRows picks at most some rows, in order: at random from each of many equal stretches. From very many rows it
+// takes a few adjacent ones at a time, since each place may cost a read from disk.
 func SampleRows(rows, most int, seed uint64) []int {
+	const mostPlaces, sparse = 4096, 64
+	each := 1
+	if rows > sparse*most {
+		each = max(1, most/mostPlaces)
+	}
 	picked, random := make([]int, min(rows, most)), NewRandom(seed)
-	for i := range picked {
-		first, end := i*rows/len(picked), (i+1)*rows/len(picked)
-		picked[i] = first + random.IntN(end-first)
+	for i := 0; i < len(picked); i += each {
+		run := picked[i:min(i+each, len(picked))]
+		first, end := i*rows/len(picked), (i+len(run))*rows/len(picked)
+		first += random.IntN(end - first - len(run) + 1)
+		for j := range run {
+			run[j] = first + j
+		}
 	}
 	return picked
 }

@@ -36,7 +36,8 @@ type Group struct {
 
 // Sample picks the rows that initialization sees.
 func (d *Data) Sample(seed uint64) Group {
-	return Group{Data: d, Rows: SampleRows(d.Rows(), min(1<<15, max(1<<12, 1<<22/len(d.Features))), seed)}
+	rows := SampleRows(d.Rows(), min(1<<15, max(1<<12, 1<<22/len(d.Features))), seed)
+	return Group{Data: &Data{d.Excerpt(rows), d.StateOf}, Rows: rows}
 }
 
 // Weights lists the rows' weights.
