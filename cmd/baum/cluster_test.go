@@ -72,7 +72,18 @@ func workflows(t testing.TB, query string) int {
 
 const (
 	iterations = "WorkflowType = 'Expectation'"
-	running    = "ExecutionStatus = 'Running'"
+	running    = "ExecutionStatus = 'Running' AND TaskQueue = 'baum' AND WorkflowType = 'Stage'"
+
+	badCounts = `
+source "csv" "counts" {
+  path     = "counts.csv"
+  features = ["x"]
+}
+model "poisson" "m" {}
+train "m" {
+  model = model.m
+  data  = source.counts
+}`
 
 	speech = `
 variable "iterations" { default = 4 }
@@ -186,6 +197,27 @@ func TestServerClusterGivesTheLocalDigests(t *testing.T) {
 			t.Error(r.said, worker.said())
 		}
 	})
+	t.Run("and names the line of a bad row, though the bucket has lost its arrays", func(t *testing.T) {
+		dir, folder := t.TempDir(), t.TempDir()
+		write(t, dir, "counts.csv", "x\n1\n\n2\n-3\n")
+		write(t, dir, "main.hcl", badCounts)
+		flags := []string{"--bucket", "file://" + folder, "--queue", "files"}
+		startWorker(t, c.executable, flags...)
+		for range 2 {
+			if r := attempt(t, dir, c.executable, append([]string{"run"}, flags...)...); r.exit != 1 || !strings.Contains(r.said, "counts.csv, line 5") {
+				t.Error(r.said)
+			}
+			_ = os.RemoveAll(filepath.Join(folder, "arrays"))
+		}
+	})
+	t.Run("and drops the work of a killed client", func(t *testing.T) {
+		startWorker(t, c.executable)
+		before, run := workflows(t, iterations), begin(t, "--no-cache", "--var", "iterations=100000")
+		eventually(t, "a spread training", func() bool { return workflows(t, iterations) >= before+3 })
+		_ = run.Process.Kill()
+		_ = run.Wait()
+		eventually(t, "the stages' end", func() bool { time.Sleep(time.Second); return workflows(t, running) == 0 })
+	})
 	t.Run("and stops on an interrupt", func(t *testing.T) {
 		startWorker(t, c.executable)
 		before, run := workflows(t, iterations), begin(t, "--no-cache", "--var", "iterations=100000")
@@ -194,7 +226,7 @@ func TestServerClusterGivesTheLocalDigests(t *testing.T) {
 		if _ = run.Wait(); resultOf(t, run).exit != 130 {
 			t.Error(resultOf(t, run).said)
 		}
-		eventually(t, "the stages' end", func() bool { return workflows(t, running+" AND WorkflowType = 'Stage'") == 0 })
+		eventually(t, "the stages' end", func() bool { return workflows(t, running) == 0 })
 	})
 }
 

@@ -29,12 +29,20 @@ type Cache struct{ Store Store }
 
 // Get reads a value, and reports whether there was a sound one.
 func (c Cache) Get(ctx context.Context, name string, dst any) bool {
-	if c.Store == nil {
-		return false
-	}
+	return c.Store != nil && c.Read(ctx, name, dst) == nil
+}
+
+// Read is Get for a value that must be there.
+func (c Cache) Read(ctx context.Context, name string, dst any) error {
 	contents, err := c.Store.Get(ctx, name)
+	if err != nil {
+		return err
+	}
 	checksum, encoded, _ := bytes.Cut(contents, []byte("\n"))
-	return err == nil && string(checksum) == checksumOf(name, encoded) && plugins.Decode(encoded, dst) == nil
+	if string(checksum) != checksumOf(name, encoded) {
+		return errors.New(name + " is damaged")
+	}
+	return plugins.Decode(encoded, dst)
 }
 
 func checksumOf(name string, encoded []byte) string {

@@ -14,6 +14,7 @@ import (
 	"gocloud.dev/blob"
 	_ "gocloud.dev/blob/fileblob" // file://
 	_ "gocloud.dev/blob/s3blob"   // s3://
+	"gocloud.dev/gcerrors"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/baum-pipelines/baum/engine/cache"
@@ -31,8 +32,8 @@ const (
 // A bucket is a [cache.Store], and keeps arrays by their contents.
 type bucket struct {
 	*blob.Bucket
-	held    *expirable.LRU[string, []byte] // arrays that are both here and there
-	loading singleflight.Group
+	held   *expirable.LRU[string, []byte] // arrays that were read lately
+	moving singleflight.Group
 }
 
 func openBucket(ctx context.Context, address string) (*bucket, error) {
@@ -40,17 +41,24 @@ func openBucket(ctx context.Context, address string) (*bucket, error) {
 	if err != nil || parsed.User != nil || strings.Contains(parsed.Query().Get("endpoint"), "@") {
 		return nil, cli.Usage(errors.New("--bucket must be a URL without credentials; give those in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"))
 	}
+	if parsed.Scheme != "s3" && parsed.Scheme != "file" {
+		return nil, cli.Usage(fmt.Errorf("--bucket must be s3://name or file:///folder, not %q", address))
+	}
 	if query := parsed.Query(); parsed.Scheme == "s3" {
 		// Every item has a digest of its own, and the SDK logs each answer that lacks a checksum.
 		query.Set("response_checksum_validation", "when_required")
 		parsed.RawQuery = query.Encode()
 	}
 	opened, err := blob.OpenBucket(ctx, parsed.String())
-	if err != nil {
-		return nil, err
+	found := false
+	if err == nil {
+		found, err = opened.IsAccessible(untraced(ctx))
 	}
-	if found, err := opened.IsAccessible(untraced(ctx)); !found {
-		return nil, errors.Join(fmt.Errorf("the bucket %s does not exist, or cannot be reached", address), err)
+	if err != nil {
+		return nil, fmt.Errorf("the bucket %s cannot be opened; check that it exists, and the credentials: %w", address, err)
+	}
+	if !found {
+		return nil, fmt.Errorf("the bucket %s does not exist", address)
 	}
 	return &bucket{Bucket: opened, held: expirable.NewLRU[string, []byte](256, nil, 10*time.Minute)}, nil
 }
@@ -77,12 +85,31 @@ func (b *bucket) Put(ctx context.Context, name string, contents []byte) error {
 
 func (b *bucket) values() cache.Cache { return cache.Cache{Store: b} }
 
+func isAbsent(err error) bool { return gcerrors.Code(err) == gcerrors.NotFound }
+
 // read gets a value that must be there.
 func (b *bucket) read(ctx context.Context, name string, dst any) error {
-	if !b.values().Get(ctx, name, dst) {
-		return fmt.Errorf("%s is missing or damaged; the client and every worker need the same --bucket", name)
+	err := b.values().Read(ctx, name, dst)
+	if isAbsent(err) {
+		return fmt.Errorf("the client and every worker need the same --bucket: %w", err)
 	}
-	return nil
+	return err
+}
+
+// discard deletes values, for a moment even after an interrupt.
+func (b *bucket) discard(ctx context.Context, names ...string) {
+	ctx, stop := outlive(ctx)
+	defer stop()
+	for _, name := range names {
+		b.values().Delete(ctx, name)
+	}
+}
+
+// outlive returns a context that ends just after another does.
+func outlive(ctx context.Context) (context.Context, func()) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	forget := context.AfterFunc(ctx, func() { time.AfterFunc(250*time.Millisecond, cancel) })
+	return longer, func() { forget(); cancel() }
 }
 
 // arrays is the bucket as a [wire.Arrays].
@@ -93,45 +120,59 @@ type arrays struct {
 
 func (a arrays) Put(contents []byte) (string, error) {
 	name := arraysFolder + plugins.DigestOf(contents)
-	_, err := a.once(name, func() ([]byte, error) {
-		if there, err := a.Exists(untraced(a.ctx), name); there || err != nil {
-			return contents, err
+	_, err := once(a.ctx, &a.moving, "put "+name, func(ctx context.Context) (any, error) {
+		if there, err := a.Attributes(ctx, name); err == nil && there.Size == int64(len(contents)) {
+			return nil, nil
 		}
-		return contents, a.bucket.Put(a.ctx, name, contents)
+		return nil, a.bucket.Put(ctx, name, contents)
 	})
 	return name, err
 }
 
 func (a arrays) Get(name string, size int) ([]byte, error) {
-	return a.once(name, func() ([]byte, error) {
-		reader, err := a.NewReader(untraced(a.ctx), name, nil)
-		if err != nil {
-			return nil, err
+	return once(a.ctx, &a.moving, name, func(ctx context.Context) (contents []byte, err error) {
+		contents, held := a.held.Get(name)
+		if !held {
+			if contents, err = a.download(ctx, name, size); err != nil {
+				return nil, err
+			}
 		}
-		defer reader.Close()
-		contents := wire.Room(size)
-		if _, err := io.ReadFull(reader, contents); err != nil {
-			return nil, err
-		}
-		if name != arraysFolder+plugins.DigestOf(contents) {
-			return nil, fmt.Errorf("%s is damaged; delete it from the bucket", name)
-		}
+		a.held.Add(name, contents)
 		return contents, nil
 	})
 }
 
-// once moves an array one time, however many stages want it.
-func (a arrays) once(name string, move func() ([]byte, error)) ([]byte, error) {
-	moved, err, _ := a.loading.Do(name, func() (any, error) {
-		contents, held := a.held.Get(name)
-		var err error
-		if !held {
-			contents, err = move()
-		}
-		if err == nil {
-			a.held.Add(name, contents)
-		}
-		return contents, err
-	})
-	return moved.([]byte), err
+func (b *bucket) download(ctx context.Context, name string, size int) ([]byte, error) {
+	reader, err := b.NewReader(ctx, name, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	contents := wire.Room(size)
+	if _, err := io.ReadFull(reader, contents); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if name != arraysFolder+plugins.DigestOf(contents) {
+		b.discard(ctx, name)
+		return nil, fmt.Errorf("%s was damaged in the bucket, and is now deleted; run again", name)
+	}
+	return contents, nil
+}
+
+// once does some work one time, however many stages wait for it. One that gives up leaves it to the others.
+func once[T any](ctx context.Context, group *singleflight.Group, key string, work func(context.Context) (T, error)) (result T, err error) {
+	select {
+	case done := <-group.DoChan(key, func() (made any, err error) {
+		defer func() {
+			if fault := recover(); fault != nil {
+				err = plugins.Recovered(fault)
+			}
+		}()
+		return work(untraced(context.WithoutCancel(ctx)))
+	}):
+		result, _ = done.Val.(T)
+		return result, done.Err
+	case <-ctx.Done():
+		return result, ctx.Err()
+	}
 }

@@ -22,7 +22,6 @@ import (
 	"go.temporal.io/sdk/log"
 
 	"github.com/baum-pipelines/baum/engine"
-	"github.com/baum-pipelines/baum/engine/cache"
 	"github.com/baum-pipelines/baum/engine/cli"
 	"github.com/baum-pipelines/baum/plugins"
 )
@@ -57,12 +56,16 @@ func Main(registry plugins.Registry) {
 		if options.Store != nil {
 			options.Store = s.bucket
 		}
-		if s.temporal != nil {
-			options.Jobs, options.Place = max(1, inFlight), func(registry plugins.Registry, checksums []string) plugins.Registry {
-				return (&dispatcher{site: &s, splitAbove: splitAbove, code: codeOf(ctx, checksums), resumes: options.Store != nil && !options.Locked}).route(registry)
-			}
+		if s.temporal == nil {
+			return s.close, nil
 		}
-		return s.close, nil
+		lease, endLease := s.bucket.holdLease(ctx)
+		options.Jobs, options.Place = max(1, inFlight), func(registry plugins.Registry, checksums []string) plugins.Registry {
+			d := &dispatcher{site: &s, lease: lease, splitAbove: splitAbove, resumes: options.Store != nil && !options.Locked}
+			d.build = sync.OnceValues(func() (string, error) { return buildOf(ctx, checksums) })
+			return d.route(registry)
+		}
+		return func() { endLease(); s.close() }, nil
 	})
 	run.Example = "  baum-cluster run sweep.hcl --temporal localhost:7233 --bucket s3://experiments"
 	run.Flags().IntVar(&inFlight, "in-flight", 64, "hand out this `many` stages at once")
@@ -71,13 +74,9 @@ func Main(registry plugins.Registry) {
 	os.Exit(cli.Execute(root))
 }
 
-func codeOf(ctx context.Context, checksums []string) func() (string, error) {
-	return sync.OnceValues(func() (string, error) { return engine.Identify(ctx, cache.Cache{}, checksums) })
-}
-
 func (s *site) open(ctx context.Context) (err error) {
 	if s.bucketURL = cmp.Or(s.bucketURL, os.Getenv("BAUM_BUCKET")); s.bucketURL == "" {
-		return cli.Usage(errors.New("--bucket is needed"))
+		return cli.Usage(errors.New("name a bucket with --bucket or BAUM_BUCKET"))
 	}
 	if s.bucket, err = openBucket(ctx, s.bucketURL); err != nil {
 		return err
@@ -88,7 +87,10 @@ func (s *site) open(ctx context.Context) (err error) {
 	}
 	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler)) // Failures that matter come back as errors.
 	if s.temporal, err = client.DialContext(ctx, options); err != nil {
-		return fmt.Errorf("no Temporal server answers at %s: %w", options.HostPort, err)
+		return fmt.Errorf("cannot connect to Temporal at %s; check the address, and the TLS settings: %w", options.HostPort, err)
+	}
+	if _, err := s.builds(ctx); err != nil {
+		return fmt.Errorf("cannot use Temporal at %s: %w", options.HostPort, err)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -20,7 +21,8 @@ import (
 // A dispatcher is the client's side.
 type dispatcher struct {
 	*site
-	code       func() (string, error)
+	build      func() (string, error)
+	lease      string
 	splitAbove time.Duration
 	resumes    bool
 	idle       sync.Once
@@ -45,21 +47,21 @@ func (d *dispatcher) route(registry plugins.Registry) plugins.Registry {
 
 func (d *dispatcher) run(ctx context.Context, own *plugins.Declaration, run *plugins.Run, arguments map[string]any) (results any, err error) {
 	w := &wire.Wire{Registry: run.Registry, Arrays: arrays{d.bucket, ctx}, Carried: wire.ReadsCarried(own, arguments)}
-	c, t := call{Kind: own.Kind, Type: own.Type, SplitAbove: d.splitAbove}, Ticket{Trace: telemetry.Carry(ctx)}
-	if !d.resumes {
-		c.Salt = uuid.NewString()
-	}
-	if t.Code, err = d.code(); err != nil {
+	c, t := call{Kind: own.Kind, Type: own.Type, SplitAbove: d.splitAbove}, Ticket{Call: callsFolder + uuid.NewString(), Lease: d.lease, Trace: telemetry.Carry(ctx)}
+	if t.Build, err = d.build(); err != nil {
 		return nil, err
 	}
 	if c.Arguments, err = w.Encode(arguments); err != nil {
 		return nil, err
 	}
-	t.Call = callsFolder + plugins.Digest(c, t.Code)
+	if c.Key = t.Call; d.resumes {
+		c.Key = plugins.Digest(c.Kind, c.Type, c.Arguments, t.Build)
+	}
 	if err := d.bucket.values().Put(ctx, t.Call, c); err != nil {
 		return nil, err
 	}
-	name, err := d.await(ctx, stageWorkflow, t, func(ctx context.Context, id string) { d.follow(ctx, id, run.Observer) })
+	defer d.bucket.discard(ctx, t.Call)
+	name, err := d.await(ctx, stageWorkflow, t, func(ctx context.Context, id string) error { return d.follow(ctx, id, t.Build, run.Observer) })
 	var r reply
 	if err == nil {
 		err = d.bucket.read(ctx, name, &r)
@@ -67,44 +69,50 @@ func (d *dispatcher) run(ctx context.Context, own *plugins.Declaration, run *plu
 	if err != nil {
 		return nil, err
 	}
-	d.bucket.values().Delete(ctx, name)
+	d.bucket.discard(ctx, name)
 	for _, warning := range r.Warnings {
-		run.Observer.Warn(warning)
+		run.Observer.Warn(w.Locate(warning))
 	}
-	if err := wire.Join(r.Mistakes, ""); err != nil {
+	if err := w.Blame(r.Mistakes, ""); err != nil {
 		return nil, err
 	}
 	return w.Decode(r.Results)
 }
 
-// follow passes on the progress that a worker puts in its heartbeats.
-func (d *dispatcher) follow(ctx context.Context, id string, observer plugins.Observer) {
-	var last plugins.Progress
+// follow passes on the progress that a worker puts in its heartbeats. It fails if no worker will take the stage.
+func (d *dispatcher) follow(ctx context.Context, id, build string, observer plugins.Observer) error {
+	last := map[int]plugins.Progress{}
 	for waited := 1; ; waited++ {
 		select {
 		case <-ctx.Done():
-			return
+			return nil
 		case <-time.After(time.Second):
-		}
-		if waited == 5 {
-			d.idle.Do(func() { d.noteIfIdle(ctx) })
 		}
 		described, err := d.temporal.DescribeWorkflow(ctx, id, "")
 		if err != nil {
 			continue // A missed look is no loss.
 		}
+		started := false
 		for _, activity := range described.RawResponse.GetPendingActivities() {
-			var p plugins.Progress
-			if converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &p) == nil && p.Tasks > 0 && p != last {
-				observer.Progress(p)
-				last = p
+			var recent []plugins.Progress
+			_ = converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &recent)
+			for _, p := range recent {
+				if last[p.Task] != p {
+					observer.Progress(p)
+					last[p.Task] = p
+				}
 			}
+			started = activity.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED
 		}
-	}
-}
-
-func (d *dispatcher) noteIfIdle(ctx context.Context) {
-	if queue, err := d.temporal.DescribeTaskQueue(ctx, d.queue, enums.TASK_QUEUE_TYPE_WORKFLOW); err == nil && len(queue.GetPollers()) == 0 {
-		fmt.Fprintf(os.Stderr, "Waiting for a worker on the queue %q; start one with baum-cluster worker.\n", d.queue)
+		if started || waited%5 != 0 {
+			continue
+		}
+		if err := d.findWorker(ctx, build); errors.Is(err, errNoWorker) {
+			d.idle.Do(func() {
+				fmt.Fprintf(os.Stderr, "Waiting for a worker on the queue %q; start one with baum-cluster worker.\n", d.queue)
+			})
+		} else if err != nil {
+			return err
+		}
 	}
 }

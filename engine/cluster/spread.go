@@ -65,7 +65,7 @@ func (s *spreader) Expect(ctx context.Context, own *em.Step, priors, total []flo
 	if err := s.bucket.values().Put(ctx, t.Step, step{own.Index, own.Parameters(), priors}); err != nil {
 		return outage{err}
 	}
-	defer func() { go s.discard(context.WithoutCancel(ctx), t) }()
+	defer func() { go s.bucket.discard(context.WithoutCancel(ctx), t.names()...) }()
 	if _, err := s.await(ctx, stepWorkflow, t, nil); err != nil {
 		return outage{err}
 	}
@@ -104,11 +104,13 @@ func (s *spreader) collect(ctx context.Context, t Ticket, total []float64) error
 	return nil
 }
 
-func (s *spreader) discard(ctx context.Context, t Ticket) {
-	s.bucket.values().Delete(ctx, t.Step)
+// names lists what an E-step puts in the bucket.
+func (t Ticket) names() []string {
+	names := []string{t.Step}
 	for i := range t.Parts {
-		s.bucket.values().Delete(ctx, t.part(i).shareName())
+		names = append(names, t.part(i).shareName())
 	}
+	return names
 }
 
 func expectEach(ctx context.Context, own *em.Step, priors []float64, first, end int) ([]float64, error) {
@@ -127,16 +129,16 @@ func (k keeper) Begin(tasks []*em.Task) error {
 	return errors.New("the tasks are kept")
 }
 
-func (n *node) tasksOf(ctx context.Context, t Ticket) (tasks []*em.Task, err error) {
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
-	if tasks, _ = n.tasks.Get(t.Call); tasks == nil {
-		if _, err = n.run(ctx, t, plugins.Unobserved{}, func(call) em.Executor { return keeper{tasks: &tasks} }); tasks == nil {
-			return nil, errors.Join(errors.New("the training cannot be prepared"), err)
+func (n *node) tasksOf(ctx context.Context, t Ticket) ([]*em.Task, error) {
+	return once(ctx, &n.preparing, t.Call, func(ctx context.Context) (tasks []*em.Task, err error) {
+		if tasks, _ = n.tasks.Get(t.Call); tasks == nil {
+			if _, err = n.run(ctx, t, func(call) (plugins.Observer, em.Executor) { return plugins.Unobserved{}, keeper{tasks: &tasks} }); tasks == nil {
+				return nil, errors.Join(errors.New("the training cannot be prepared"), err)
+			}
 		}
-	}
-	n.tasks.Add(t.Call, tasks)
-	return tasks, nil
+		n.tasks.Add(t.Call, tasks)
+		return tasks, nil
+	})
 }
 
 func (n *node) runChunks(ctx context.Context, t Ticket, _ *reporter) (string, error) {

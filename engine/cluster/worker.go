@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -19,8 +18,10 @@ import (
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/codes"
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/baum-pipelines/baum/engine/cache"
 	"github.com/baum-pipelines/baum/engine/cli"
@@ -34,12 +35,15 @@ import (
 // A node is one worker process.
 type node struct {
 	*site
-	registry plugins.Registry
-	code     string
-	log      io.Writer
+	registry    plugins.Registry
+	executables []string // of its plugins
+	build       string
+	log         io.Writer
+	leases      leases
+	refused     sync.Map // builds
 
-	mutex sync.Mutex
-	tasks *expirable.LRU[string, []*em.Task] // by call, so that data stays here between iterations
+	preparing singleflight.Group
+	tasks     *expirable.LRU[string, []*em.Task] // by call, so that data stays here between iterations
 }
 
 func workerCommand(s *site, registry plugins.Registry) *cobra.Command {
@@ -58,24 +62,30 @@ func workerCommand(s *site, registry plugins.Registry) *cobra.Command {
 				return cli.Usage(err)
 			}
 			defer stopTelemetry(time.Second) //nolint:errcheck // The worker is ending anyway.
+			n := &node{site: s, registry: registry, executables: executables, log: c.ErrOrStderr()}
 			var hosted host.Host
-			defer hosted.Close()
-			n, checksums := &node{site: s, registry: registry, log: c.ErrOrStderr()}, make([]string, len(executables))
-			for i, path := range executables {
-				if n.registry, checksums[i], err = hosted.Start(n.registry, filepath.Base(path), ".", plugins.Executable{Path: path, Timeout: 600}); err != nil {
-					return err
-				}
-			}
-			if n.code, err = codeOf(ctx, checksums)(); err != nil {
+			_, n.build, err = n.startPlugins(ctx, &hosted)
+			if hosted.Close(); err != nil {
 				return err
 			}
 			return n.serve(ctx)
 		},
 	}
 	limits.Add(c.Flags())
-	c.Flags().StringArrayVar(&executables, "plugin", nil, "start the plugin at this `path`; a worker needs the same ones as the pipeline")
+	c.Flags().StringArrayVar(&executables, "plugin", nil, "start the plugin at this `path`; a worker needs just those of the pipeline")
 	c.Flags().StringVar(&trace, "trace", "", "write the spans to a `file`, as a line of JSON each")
 	return c
+}
+
+func (n *node) startPlugins(ctx context.Context, hosted *host.Host) (registry plugins.Registry, build string, err error) {
+	registry, checksums := n.registry, make([]string, len(n.executables))
+	for i, path := range n.executables {
+		if registry, checksums[i], err = hosted.Start(registry, filepath.Base(path), ".", plugins.Executable{Path: path, Timeout: 600}); err != nil {
+			return nil, "", err
+		}
+	}
+	build, err = buildOf(ctx, checksums)
+	return registry, build, err
 }
 
 func (n *node) serve(ctx context.Context) error {
@@ -86,45 +96,52 @@ func (n *node) serve(ctx context.Context) error {
 	if n.temporal == nil {
 		return cli.Usage(errors.New("--temporal is needed"))
 	}
-	n.tasks = expirable.NewLRU[string, []*em.Task](8, nil, 10*time.Minute)
+	n.tasks, n.leases = expirable.NewLRU[string, []*em.Task](8, nil, 10*time.Minute), newLeases(n.bucket)
 	options := worker.Options{
 		MaxConcurrentActivityExecutionSize: runtime.GOMAXPROCS(0), MaxHeartbeatThrottleInterval: time.Second / 2, DisableEagerActivities: true,
-		StickyScheduleToStartTimeout: time.Second, DeadlockDetectionTimeout: silence / 2,
+		StickyScheduleToStartTimeout: time.Second, DeadlockDetectionTimeout: silence / 2, Identity: identity(n.build),
 	}
-	stages := worker.New(n.temporal, n.queue, options)
-	stages.RegisterWorkflowWithOptions(runStage, workflow.RegisterOptions{Name: stageWorkflow})
-	stages.RegisterWorkflowWithOptions(runStep, workflow.RegisterOptions{Name: stepWorkflow})
+	workflows := worker.New(n.temporal, n.queue, options)
+	workflows.RegisterWorkflowWithOptions(n.stage, workflow.RegisterOptions{Name: stageWorkflow})
+	workflows.RegisterWorkflowWithOptions(runStep, workflow.RegisterOptions{Name: stepWorkflow})
+	options.DisableWorkflowWorker = true
+	stages := worker.New(n.temporal, stageQueue(n.queue, n.build), options)
 	stages.RegisterActivityWithOptions(n.guarded("stage", n.runStage), activity.RegisterOptions{Name: stageActivity})
-	// One part fills the cores. A second keeps them busy while the first talks to the servers.
-	options.MaxConcurrentActivityExecutionSize, options.DisableWorkflowWorker = 2, true
-	chunks := worker.New(n.temporal, n.queue+chunksSuffix, options)
+	options.MaxConcurrentActivityExecutionSize = 2 // One part fills the cores. A second keeps them busy while the first talks to the servers.
+	chunks := worker.New(n.temporal, chunkQueue(n.queue, n.build), options)
 	chunks.RegisterActivityWithOptions(n.guarded("chunks", n.runChunks), activity.RegisterOptions{Name: partActivity})
-	for _, w := range []worker.Worker{stages, chunks} {
+	for _, w := range []worker.Worker{workflows, stages, chunks} {
 		if err := w.Start(); err != nil {
 			return err
 		}
 		defer w.Stop()
 	}
-	fmt.Fprintf(n.log, "The worker is ready on the queue %q, with build %.12s.\n", n.queue, n.code)
+	fmt.Fprintf(n.log, "The worker is ready on the queue %q, with %s.\n", n.queue, n.build)
 	<-ctx.Done()
 	return nil
 }
 
-// guarded refuses another build's work, joins the client's trace, and shows Temporal that the worker lives.
+var errAbandoned = temporal.NewNonRetryableApplicationError("the stage was dropped, since its client went silent", "abandoned", nil)
+
+// guarded joins the client's trace, shows Temporal that the worker lives, and stops if the client does not.
 func (n *node) guarded(name string, work func(context.Context, Ticket, *reporter) (string, error)) func(context.Context, Ticket) (string, error) {
 	return func(ctx context.Context, t Ticket) (string, error) {
-		if t.Code != n.code {
-			err := fmt.Errorf("a worker refuses the work: it has build %.12s, and the client has %.12s; they need the same executable and plugins", n.code, t.Code)
-			fmt.Fprintln(n.log, "Error:", err)
-			return "", err
-		}
 		ctx, span := otel.Tracer("github.com/baum-pipelines/baum/engine/cluster").Start(telemetry.Continue(ctx, t.Trace), "worker "+name)
 		defer span.End()
-		ctx, stop := context.WithCancel(ctx)
-		defer stop()
-		r := &reporter{node: n, ctx: ctx, call: t.Call}
+		ctx, stop := context.WithCancelCause(ctx)
+		defer stop(nil)
+		r := &reporter{bucket: n.bucket, ctx: ctx}
 		go r.beat()
+		go func() {
+			for ctx.Err() == nil && !n.leases.lapsed(ctx, t.Lease) {
+				time.Sleep(time.Second)
+			}
+			stop(errAbandoned)
+		}()
 		result, err := work(ctx, t, r)
+		if err != nil && errors.Is(context.Cause(ctx), errAbandoned) {
+			err = errAbandoned
+		}
 		if err != nil {
 			span.SetStatus(codes.Error, "the work failed")
 		}
@@ -133,17 +150,27 @@ func (n *node) guarded(name string, work func(context.Context, Ticket, *reporter
 }
 
 // run runs the stage of a call. A failure of the stage is in the reply, and so is neither retried nor in any history.
-func (n *node) run(ctx context.Context, t Ticket, observer plugins.Observer, executor func(call) em.Executor) (r reply, err error) {
+func (n *node) run(ctx context.Context, t Ticket, attend func(call) (plugins.Observer, em.Executor)) (r reply, err error) {
 	var c call
 	if err := n.bucket.read(ctx, t.Call, &c); err != nil {
 		return r, err
 	}
-	w := &wire.Wire{Registry: n.registry, Arrays: arrays{n.bucket, ctx}, Carried: true}
+	registry := n.registry
+	if len(n.executables) > 0 { // Each stage has processes of its own, so a crash harms no other.
+		var hosted host.Host
+		defer hosted.Close()
+		var build string
+		if registry, build, err = n.startPlugins(ctx, &hosted); err != nil || build != n.build {
+			return r, cmp.Or(err, errors.New("a worker's executable or plugin has changed since it started; restart it"))
+		}
+	}
+	w := &wire.Wire{Registry: registry, Arrays: arrays{n.bucket, ctx}, Carried: true, Serving: true}
 	arguments, err := w.Decode(c.Arguments)
 	if err != nil {
 		return r, err
 	}
-	results, err := n.registry.Find(c.Kind, c.Type).Run(em.WithExecutor(ctx, executor(c)), &plugins.Run{Registry: n.registry, Observer: observer}, arguments.(map[string]any))
+	observer, executor := attend(c)
+	results, err := registry.Find(c.Kind, c.Type).Run(em.WithExecutor(ctx, executor), &plugins.Run{Registry: registry, Observer: observer}, arguments.(map[string]any))
 	if r.Mistakes = wire.Mistakes(err); err == nil {
 		r.Results, err = w.Encode(results)
 	} else if _, passing := errors.AsType[outage](err); !passing {
@@ -156,7 +183,10 @@ func (n *node) run(ctx context.Context, t Ticket, observer plugins.Observer, exe
 type outage struct{ error }
 
 func (n *node) runStage(ctx context.Context, t Ticket, observer *reporter) (string, error) {
-	r, err := n.run(ctx, t, observer, func(c call) em.Executor { return &spreader{node: n, ticket: t, above: c.SplitAbove} })
+	r, err := n.run(ctx, t, func(c call) (plugins.Observer, em.Executor) {
+		observer.key = c.Key
+		return observer, &spreader{node: n, ticket: t, above: c.SplitAbove}
+	})
 	if err != nil {
 		return "", err
 	}
@@ -167,50 +197,4 @@ func (n *node) runStage(ctx context.Context, t Ticket, observer *reporter) (stri
 	}
 	observer.saved.Range(func(item, _ any) bool { n.bucket.values().Delete(ctx, item.(string)); return true })
 	return name, nil
-}
-
-// A reporter is a stage's observer on a worker.
-type reporter struct {
-	*node
-	ctx  context.Context
-	call string
-
-	latest   atomic.Pointer[plugins.Progress]
-	saved    sync.Map
-	warned   sync.Mutex
-	warnings []string
-}
-
-func (r *reporter) beat() {
-	for r.ctx.Err() == nil {
-		time.Sleep(time.Second / 4)
-		if r.ctx.Err() == nil {
-			activity.RecordHeartbeat(r.ctx, r.latest.Load())
-		}
-	}
-}
-
-func (r *reporter) Progress(p plugins.Progress) { r.latest.Store(&p) }
-
-func (r *reporter) Warn(message string) {
-	r.warned.Lock()
-	defer r.warned.Unlock()
-	r.warnings = append(r.warnings, message)
-}
-
-func (r *reporter) checkpoint(name string) string {
-	return cache.Checkpoints + plugins.Digest(r.call, name)
-}
-
-func (r *reporter) Save(name string, tree any) {
-	r.saved.Store(r.checkpoint(name), true)
-	_ = r.bucket.values().Put(context.WithoutCancel(r.ctx), r.checkpoint(name), tree) // Without it, another attempt only starts earlier.
-}
-
-func (r *reporter) Load(name string) (tree any) {
-	if !r.bucket.values().Get(r.ctx, r.checkpoint(name), &tree) {
-		return nil
-	}
-	r.saved.Store(r.checkpoint(name), true)
-	return plugins.Tree(tree)
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -18,7 +19,8 @@ import (
 // A Ticket is all that passes through Temporal: names in the bucket, and no data.
 type Ticket struct {
 	Call  string            // the stage to run
-	Code  string            // the build and plugins that it needs
+	Build string            // that it needs
+	Lease string            // the client's
 	Trace map[string]string // the parent span
 	Queue string
 
@@ -34,7 +36,7 @@ type (
 		Kind, Type string
 		Arguments  []byte
 		SplitAbove time.Duration
-		Salt       string // keeps a run that must recompute from resuming
+		Key        string // of its checkpoints
 	}
 	reply struct {
 		Results  []byte
@@ -52,9 +54,7 @@ const (
 	stageWorkflow, stageActivity = "Stage", "RunStage"
 	stepWorkflow, partActivity   = "Expectation", "RunChunks"
 
-	// Chunks have a queue of their own, so that stages which wait for them cannot take every slot.
-	chunksSuffix = "-chunks"
-	silence      = 8 * time.Second // after which a worker counts as lost
+	silence = 8 * time.Second // after which a worker counts as lost
 )
 
 func withRetries(ctx workflow.Context, queue string) workflow.Context {
@@ -64,9 +64,12 @@ func withRetries(ctx workflow.Context, queue string) workflow.Context {
 	})
 }
 
-// runStage returns the name of the reply.
-func runStage(ctx workflow.Context, t Ticket) (name string, err error) {
-	err = workflow.ExecuteActivity(withRetries(ctx, t.Queue), stageActivity, t).Get(ctx, &name)
+// stage returns the name of the reply. Workers of any build run the workflows, which hold none of a stage's code.
+func (n *node) stage(ctx workflow.Context, t Ticket) (name string, err error) {
+	if _, said := n.refused.LoadOrStore(t.Build, true); !said && t.Build != n.build {
+		fmt.Fprintf(n.log, "This worker refuses the work of a client with %s.\n", t.Build)
+	}
+	err = workflow.ExecuteActivity(withRetries(ctx, stageQueue(t.Queue, t.Build)), stageActivity, t).Get(ctx, &name)
 	return name, err
 }
 
@@ -74,7 +77,7 @@ func runStage(ctx workflow.Context, t Ticket) (name string, err error) {
 func runStep(ctx workflow.Context, t Ticket) (string, error) {
 	var parts []workflow.Future
 	for i := range t.Parts {
-		parts = append(parts, workflow.ExecuteActivity(withRetries(ctx, t.Queue+chunksSuffix), partActivity, t.part(i)))
+		parts = append(parts, workflow.ExecuteActivity(withRetries(ctx, chunkQueue(t.Queue, t.Build)), partActivity, t.part(i)))
 	}
 	for _, part := range parts {
 		if err := part.Get(ctx, nil); err != nil {
@@ -89,15 +92,17 @@ func (t Ticket) part(i int) Ticket {
 	return t
 }
 
-// await runs a workflow, through any restart of the server, and cancels it if interrupted. watch gets its ID.
-func (s *site) await(ctx context.Context, name string, t Ticket, watch func(ctx context.Context, id string)) (string, error) {
+// await runs a workflow, through any restart of the server, and cancels it if interrupted. watch gets its ID,
+// and cancels it by failing.
+func (s *site) await(ctx context.Context, name string, t Ticket, watch func(ctx context.Context, id string) error) (string, error) {
 	options := client.StartWorkflowOptions{ID: "baum-" + uuid.NewString(), TaskQueue: s.queue, WorkflowTaskTimeout: silence / 2}
 	t.Queue = s.queue
 	if watch != nil {
-		watching, stop := context.WithCancel(ctx)
+		var stop context.CancelCauseFunc
+		ctx, stop = context.WithCancelCause(ctx)
 		done := make(chan struct{})
-		go func() { watch(watching, options.ID); close(done) }()
-		defer func() { stop(); <-done }()
+		go func() { stop(watch(ctx, options.ID)); close(done) }()
+		defer func() { stop(nil); <-done }()
 	}
 	var run client.WorkflowRun
 	result, err := backoff.Retry(ctx, func() (result string, err error) {
@@ -114,9 +119,10 @@ func (s *site) await(ctx context.Context, name string, t Ticket, watch func(ctx 
 		return result, err
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(time.Second)), backoff.WithMaxElapsedTime(0))
 	if ctx.Err() != nil {
-		brief, stop := context.WithTimeout(context.WithoutCancel(ctx), 400*time.Millisecond)
+		brief, stop := outlive(ctx)
 		defer stop()
-		_ = s.temporal.CancelWorkflow(brief, options.ID, "") // If this fails, the work only runs to its end.
+		_ = s.temporal.CancelWorkflow(brief, options.ID, "") // If this fails, the lease lapses.
+		return "", context.Cause(ctx)
 	}
 	if cause, ok := errors.AsType[*temporal.ApplicationError](err); ok {
 		err = errors.New(cause.Message())

@@ -142,8 +142,8 @@ func (p *process) call(ctx context.Context, method string, request, reply any, w
 	return p.blame(p.line.Call("Plugin."+method, request, reply))
 }
 
-func (p *process) mistakes(reply Reply) error {
-	return wire.Join(reply.Mistakes, fmt.Sprintf(" (in plugin %q)", p.name))
+func (p *process) mistakes(w *wire.Wire, reply Reply) error {
+	return w.Blame(reply.Mistakes, fmt.Sprintf(" (in plugin %q)", p.name))
 }
 
 func (p *process) bind(d *plugins.Declaration, dir string, arguments map[string]any) (reply Reply, err error) {
@@ -154,7 +154,7 @@ func (p *process) bind(d *plugins.Declaration, dir string, arguments map[string]
 	if err != nil {
 		return reply, err
 	}
-	return reply, p.mistakes(reply)
+	return reply, p.mistakes(new(wire.Wire), reply)
 }
 
 func (p *process) run(ctx context.Context, d *plugins.Declaration, run *plugins.Run, arguments map[string]any) (results any, err error) {
@@ -173,13 +173,13 @@ func (p *process) run(ctx context.Context, d *plugins.Declaration, run *plugins.
 		go func() {
 			if back, err := p.line.broker.Accept(call.ID); err == nil {
 				observer := rpc.NewServer()
-				_ = observer.RegisterName("Plugin", listener{run.Observer, alive}) // Its methods are fixed.
+				_ = observer.RegisterName("Plugin", listener{w.Observer(run.Observer), alive}) // Its methods are fixed.
 				observer.ServeConn(back)
 			}
 		}()
 		return func() { _ = p.line.Call("Plugin.Cancel", call.ID, new(bool)) }
 	})
-	if err = errors.Join(err, p.mistakes(reply)); err != nil {
+	if err = errors.Join(err, p.mistakes(w, reply)); err != nil {
 		return nil, err
 	}
 	return w.Decode(reply.Results)

@@ -95,7 +95,7 @@ func (s *server) Run(call Call, reply *Reply) error {
 		return err
 	}
 	defer arrays.Close()
-	w := &wire.Wire{Registry: s.registry, Arrays: file{arrays}, Carried: true}
+	w := &wire.Wire{Registry: s.registry, Arrays: file{arrays}, Carried: true, Serving: true}
 	_ = os.Remove(call.Arrays) // Both sides have it open, so now not even a kill leaves it behind.
 	d, arguments, err := s.open(call, w)
 	if err != nil {

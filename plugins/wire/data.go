@@ -2,6 +2,7 @@ package wire
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"unsafe"
 
@@ -89,6 +90,9 @@ func (w *Wire) unpackSet(packed set) *data.Set {
 		o := data.NewOrigin(p.Records, w.unpackColumns(p.Columns)...)
 		o.Expands, o.Label, o.Classes, o.Labels, o.Weights = p.Expands, p.Label, p.Classes, get[int32](w, p.Labels), get[float64](w, p.Weights)
 		o.Reading, _ = p.Reading.(map[string]any)
+		if w.Serving {
+			o.Locate = func(record int) string { return fmt.Sprintf(mark, packed.OriginNumber, record) }
+		}
 		w.origins = append(w.origins, o.WithDigest(p.Digest))
 	}
 	s := packed.Bare

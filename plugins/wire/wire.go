@@ -20,6 +20,7 @@ type Wire struct {
 	Registry plugins.Registry
 	Arrays   Arrays // nil for a call that only checks arguments
 	Carried  bool   // Origins take their carried columns along.
+	Serving  bool   // This side runs the stage.
 
 	origins []*data.Origin // that the other side has too, by number
 	err     error
