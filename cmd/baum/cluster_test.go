@@ -64,9 +64,10 @@ func startWorker(t testing.TB, executable string, flags ...string) daemon {
 func workflows(t testing.TB, query string) int {
 	var count int
 	c := command(t, ".", "temporal", "workflow", "count", "--query", query)
-	if c.Run() == nil {
-		_, _ = fmt.Sscanf(fmt.Sprint(c.Stdout), "Total: %d", &count)
+	if err := c.Run(); err != nil {
+		t.Fatal(err, c.Stderr)
 	}
+	_, _ = fmt.Sscanf(fmt.Sprint(c.Stdout), "Total: %d", &count)
 	return count
 }
 
@@ -212,16 +213,16 @@ func TestServerClusterGivesTheLocalDigests(t *testing.T) {
 	})
 	t.Run("and drops the work of a killed client", func(t *testing.T) {
 		startWorker(t, c.executable)
-		before, run := workflows(t, iterations), begin(t, "--no-cache", "--var", "iterations=100000")
-		eventually(t, "a spread training", func() bool { return workflows(t, iterations) >= before+3 })
+		before, run := workflows(t, iterations), begin(t, "--no-cache", "--var", "iterations=100000", "--target", "train.speech")
+		eventually(t, "a spread training", func() bool { return workflows(t, iterations) >= before+3 && workflows(t, running) > 0 })
 		_ = run.Process.Kill()
 		_ = run.Wait()
 		eventually(t, "the stages' end", func() bool { time.Sleep(time.Second); return workflows(t, running) == 0 })
 	})
 	t.Run("and stops on an interrupt", func(t *testing.T) {
 		startWorker(t, c.executable)
-		before, run := workflows(t, iterations), begin(t, "--no-cache", "--var", "iterations=100000")
-		eventually(t, "a spread training", func() bool { return workflows(t, iterations) >= before+10 })
+		before, run := workflows(t, iterations), begin(t, "--no-cache", "--var", "iterations=100000", "--target", "train.speech")
+		eventually(t, "a spread training", func() bool { return workflows(t, iterations) >= before+10 && workflows(t, running) > 0 })
 		_ = run.Process.Signal(os.Interrupt)
 		if _ = run.Wait(); resultOf(t, run).exit != 130 {
 			t.Error(resultOf(t, run).said)
