@@ -160,6 +160,13 @@ func Sum(values []float64) float64 {
 	return (a + b) + (c + d)
 }
 
+// Dot is Σ a[i]·b[i], for a count that [Lanes] divides.
+func Dot(a, b []float64) float64 {
+	total := []float64{0}
+	Gram(Dense(total, 1, 1), nil, Repeat(a, 1), Repeat(b, 1))
+	return total[0]
+}
+
 // WeightedSum is Σ values[i]·weights[i], where a weight of 0 cancels even an infinite value.
 func WeightedSum(values, weights []float64) float64 {
 	total := 0.0

@@ -140,11 +140,7 @@ func (c *clustering) cost(centres [][]float64) float64 {
 }
 
 // weigh sums a value of each row, times the row's weight.
-func (c *clustering) weigh(values []float64) float64 {
-	total := []float64{0}
-	kernel.Gram(kernel.Dense(total, 1, 1), nil, kernel.Repeat(c.weights, 1), kernel.Repeat(values, 1))
-	return total[0]
-}
+func (c *clustering) weigh(values []float64) float64 { return kernel.Dot(c.weights, values) }
 
 func (c *clustering) point(i int) []float64 {
 	point := make([]float64, len(c.mean))

@@ -119,15 +119,23 @@ func (w *worker) conditional(p *pattern, k int) *conditional {
 func (w *worker) fill(k int) {
 	x, mean := w.gaps.x, w.members[k].mean
 	for t, p := range w.gaps.patterns {
-		for i, d := range p.missing {
-			expected := 0.0
-			if w.full {
-				slopes := w.conditional(p, k).slopes[i*len(p.observed):]
-				for l, o := range p.observed {
-					expected += slopes[l] * (x.At(o, t) - mean[o])
-				}
+		if !w.full {
+			for _, d := range p.missing {
+				x.Data[d*x.Stride+t] = mean[d]
 			}
-			x.Set(d, t, mean[d]+expected)
+			continue
+		}
+		c := p.conditionals[k]
+		if c == nil {
+			c = w.conditional(p, k)
+			p.conditionals[k] = c
+		}
+		for i, d := range p.missing {
+			expected, slopes := 0.0, c.slopes[i*len(p.observed):][:len(p.observed)]
+			for l, o := range p.observed {
+				expected += slopes[l] * (x.Data[o*x.Stride+t] - mean[o])
+			}
+			x.Data[d*x.Stride+t] = mean[d] + expected
 		}
 	}
 }
@@ -137,40 +145,53 @@ func (w *worker) scoreGaps(dst kernel.Matrix) {
 	for k := range dst.Rows {
 		w.fill(k)
 		w.score(w.gaps.x, k, scores)
+		out, columns, halfLogs := dst.Row(k), w.gaps.columns, w.members[k].spread.halfLogs
 		for t, p := range w.gaps.patterns {
 			score := scores.Data[t]
 			switch {
 			case len(p.observed) == 0:
 				score = 0
 			case w.full:
-				score += w.conditional(p, k).halfLog
+				score += p.conditionals[k].halfLog
 			default:
 				for _, d := range p.missing {
-					score += w.members[k].spread.halfLogs[d]
+					score += halfLogs[d]
 				}
 			}
-			dst.Set(k, w.gaps.columns[t], score)
+			out[columns[t]] = score
 		}
 	}
 }
 
-// accumulateGaps adds the columns with gaps, and takes their weights away.
+// addExpectedGaps adds, for a diagonal model, the moments that each member expects of the missing values.
+func (w *worker) addExpectedGaps(first int, weights kernel.Matrix, statistics []float64) {
+	for i := range weights.Rows {
+		m, all, own := &w.members[first+i], weights.Row(i), statistics[(first+i)*w.stride():]
+		for t, column := range w.gaps.columns {
+			if weight := all[column]; weight != 0 {
+				for _, d := range w.gaps.patterns[t].missing {
+					offset := m.mean[d] + m.shift[d]
+					own[1+d] += weight * offset
+					own[1+w.width+d] += weight * (offset*offset + m.spread.values[d])
+				}
+			}
+		}
+	}
+}
+
+// accumulateGaps adds the columns with gaps to a full model's statistics, and takes their weights away.
 func (w *worker) accumulateGaps(first int, weights kernel.Matrix, statistics []float64) {
 	for i := range weights.Rows {
 		k, all := first+i, weights.Row(i)
 		w.fill(k)
-		w.expand(w.gaps.x, k)
+		w.expand(w.gaps.x, k, false)
 		w.add(k, w.compact(all, w.gaps.columns), statistics)
 		own := statistics[k*w.stride():]
 		for t, p := range w.gaps.patterns {
-			weight := all[w.gaps.columns[t]]
+			weight, covariance := all[w.gaps.columns[t]], p.conditionals[k].covariance
 			all[w.gaps.columns[t]] = 0
 			for j, d := range p.missing {
-				if !w.full {
-					own[1+w.width+d] += weight * w.members[k].spread.values[d]
-					continue
-				}
-				for l, v := range w.conditional(p, k).covariance[j*len(p.missing):][:j+1] {
+				for l, v := range covariance[j*len(p.missing):][:j+1] {
 					own[(d+1)*(w.width+1)+p.missing[l]+1] += weight * v
 				}
 			}

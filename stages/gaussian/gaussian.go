@@ -257,17 +257,19 @@ func (b *bank) givenCovariance(tree any) ([]float64, error) {
 
 // Draw implements [model.Drawer]: x = μ + Lz, with Σ = LLᵀ.
 func (b *bank) Draw(k int, random *rand.Rand, values []float64, _ []int64) error {
-	m := b.members[k]
+	mean, s := b.members[k].mean, b.members[k].spread
 	for x := range slices.Chunk(values, b.width) {
 		for d := range x {
 			x[d] = random.NormFloat64()
 		}
-		for d := b.width - 1; d >= 0; d-- {
-			if !b.full {
-				x[d] = m.mean[d] + x[d]*math.Sqrt(m.spread.values[d])
-				continue
+		if !b.full {
+			for d, variance := range s.values[:len(x)] {
+				x[d] = mean[d] + x[d]*math.Sqrt(variance)
 			}
-			x[d] = m.mean[d] + kernel.WeightedSum(x[:d+1], m.spread.factor[d*b.width:])
+			continue
+		}
+		for d := b.width - 1; d >= 0; d-- {
+			x[d] = mean[d] + kernel.WeightedSum(x[:d+1], s.factor[d*b.width:])
 		}
 	}
 	return nil

@@ -61,7 +61,10 @@ func (w *worker) Accumulate(tile *model.Tile, weights kernel.Matrix, statistics 
 
 // accumulate serves the members from first on.
 func (w *worker) accumulate(tile *model.Tile, first int, weights kernel.Matrix, statistics []float64) {
-	if w.findGaps(tile) {
+	gapped := w.findGaps(tile)
+	if gapped && !w.full {
+		w.addExpectedGaps(first, weights, statistics)
+	} else if gapped {
 		w.accumulateGaps(first, weights, statistics)
 		w.gaps.set(tile.X, 0) // Their weight is now 0, but 0·NaN is NaN.
 		defer w.gaps.restore(tile.X)
@@ -77,7 +80,7 @@ func (w *worker) accumulate(tile *model.Tile, first int, weights kernel.Matrix, 
 			end++
 		}
 		if !shared || !ready {
-			w.expand(tile.X, first+i)
+			w.expand(tile.X, first+i, gapped)
 		}
 		w.add(first+i, weights.RowRange(i, end-i), statistics)
 		ready = shared
@@ -108,7 +111,7 @@ func (w *worker) addSparse(tile *model.Tile, k int, weights kernel.Matrix, stati
 		}
 	}
 	if count > 0 {
-		w.expand(tile.Pick(w.powers.RowRange(1, w.width), w.columns[:count]), k)
+		w.expand(tile.Pick(w.powers.RowRange(1, w.width), w.columns[:count]), k, false)
 		w.add(k, w.compact(all, w.columns[:count]), statistics)
 	}
 }
@@ -123,11 +126,14 @@ func (w *worker) compact(weights []float64, columns []int) kernel.Matrix {
 	return line
 }
 
-// expand sets the powers about member k's centre.
-func (w *worker) expand(x kernel.Matrix, k int) {
+// expand sets the powers about member k's centre. In a diagonal model, those of the tile's gaps are 0.
+func (w *worker) expand(x kernel.Matrix, k int, gapped bool) {
 	residuals := w.powers.RowRange(1, w.width).Narrow(x.Cols)
 	kernel.Affine(residuals, x, 1, w.members[k].shift)
 	if !w.full {
+		if gapped {
+			w.gaps.set(residuals, 0)
+		}
 		kernel.Multiply(w.powers.RowRange(1+w.width, w.width).Narrow(x.Cols), residuals, residuals)
 	}
 }

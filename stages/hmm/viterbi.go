@@ -26,13 +26,7 @@ func (c *chain) viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (
 			}
 			count := min(kernel.TileWidth, span.Len()-first)
 			_, logB := t.scoreRows(chunk.Data, span.First+first, count)
-			for s := range count {
-				own := pointers[(first+s)*c.n:][:len(delta)]
-				for j := range delta {
-					delta[j], own[j] = best[j]+logB.Data[j*logB.Stride+s], uint16(sources[j])
-				}
-				c.bestSources(best, sources, delta)
-			}
+			c.advance(best, sources, delta, logB, pointers[first*c.n:][:count*c.n])
 		}
 		logProbability := slices.Max(delta)
 		state := max(0, slices.Index(delta, logProbability))
@@ -48,20 +42,55 @@ func (c *chain) viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (
 	return total, nil
 }
 
-// bestSources sets best_j = max_i (δ_i + log A_ij), and which i that is. A few states are not worth a kernel's call.
-func (c *chain) bestSources(best, sources, delta []float64) {
-	const few = 5
-	if len(delta) > few {
-		kernel.MaxPlus(best, sources, c.from.logs, delta, 0)
+// advance takes δ through a tile's rows. Between rows, best_j is max_i (δ_i + log A_ij), and sources says which i.
+func (c *chain) advance(best, sources, delta []float64, logB kernel.Matrix, pointers []uint16) {
+	if c.n <= few {
+		c.advanceFew(best, sources, delta, logB, pointers)
 		return
 	}
-	for j := range delta {
-		most, source := math.Inf(-1), 0
-		for i, log := range c.into.logs.Data[j*c.into.logs.Stride:][:len(delta)] {
-			if delta[i]+log > most {
-				most, source = delta[i]+log, i
+	for s := range len(pointers) / c.n {
+		own := pointers[s*c.n:][:len(delta)]
+		for j := range delta {
+			delta[j], own[j] = best[j]+logB.Data[j*logB.Stride+s], uint16(sources[j])
+		}
+		kernel.MaxPlus(best, sources, c.from.logs, delta, 0)
+	}
+}
+
+const few = 4 // states, which fit in registers and are not worth a kernel's call
+
+func (c *chain) advanceFew(best, sources, delta []float64, logB kernel.Matrix, pointers []uint16) {
+	// It works with costs, since min takes fewer instructions than max. States that do not exist cost +∞.
+	var into [few][few]float64
+	var least, costs [few]float64
+	var from [few]uint16
+	for j := range few {
+		for i := range few {
+			if into[j][i], costs[i] = math.Inf(1), math.Inf(1); max(i, j) < c.n {
+				into[j][i], least[j], from[j] = -c.into.logs.At(j, i), -best[j], uint16(sources[j])
 			}
 		}
-		best[j], sources[j] = most, float64(source)
 	}
+	for s := range len(pointers) / c.n {
+		own := pointers[s*c.n:][:c.n]
+		for j := range own {
+			costs[j], own[j] = least[j]-logB.Data[j*logB.Stride+s], from[j]
+		}
+		for j := range own {
+			a, b, c, d := costs[0]+into[j][0], costs[1]+into[j][1], costs[2]+into[j][2], costs[3]+into[j][3]
+			low, high, first, second := min(a, b), min(c, d), below(b, a), below(d, c)
+			least[j], from[j] = min(low, high), first+below(high, low)*(2+second-first)
+		}
+	}
+	for j := range delta {
+		best[j], sources[j], delta[j] = -least[j], float64(from[j]), -costs[j]
+	}
+}
+
+// below compiles without a branch, which would be mispredicted half the time.
+func below(a, b float64) uint16 {
+	if a < b {
+		return 1
+	}
+	return 0
 }

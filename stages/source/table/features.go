@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"math"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/kernel"
 )
 
 const (
@@ -81,8 +83,10 @@ type layout struct {
 
 // plan allocates the set, and returns the batches that fill it.
 func (l *layout) plan(ctx context.Context, fields []Field) ([]batch, error) {
-	// Neighbouring columns are stored together, so that each cache line of the set is written once.
-	const together = 8
+	// Neighbouring columns are stored together, so that each cache line of the set is written once. Each core gets as
+	// many of them.
+	cores := runtime.GOMAXPROCS(0)
+	together := max(4, (len(fields)-1)/(((len(fields)-1)/(10*cores)+1)*cores)+1)
 	var batches []batch
 	var open []sink
 	flush := func(first, width int) {
@@ -179,11 +183,14 @@ func (l *layout) store(p part, pieces []*data.Column, first, width int) error {
 
 // screen gives every missing value one form. It returns the place of a value that is too large, or -1.
 func (l *layout) screen(values []float64) int {
-	gaps, largest := false, float64(Largest)
+	gaps, largest, sound := false, float64(Largest), 0
 	if l.missing != nil {
 		largest = -1
+	} else if whole := len(values) / kernel.Lanes * kernel.Lanes; whole > 0 && kernel.Dot(values[:whole], values[:whole]) < Largest*Largest/2 {
+		sound = whole
 	}
-	for i, v := range values {
+	for i := sound; i < len(values); i++ {
+		v := values[i]
 		if math.Abs(v) <= largest {
 			continue
 		}
