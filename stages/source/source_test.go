@@ -95,7 +95,7 @@ var csvCases = []struct {
 	{"another column's points", "y,x\n192.168.100.200,1.234\n\"1,2\",12.500\nc,3\n", nil, "y=192.168.100.200|1,2|c x=1.234|12.5|3"},
 	{"no number", "title\n\nx,y\n1,a\n2,a\noops,b\n", nil, "error: rows.csv: line 6, column \"x\": \"oops\" is not a number"},
 	{"own mark for a gap", "x\n1\n?\n-999\n", object{"missing": []any{"?", -999}}, "x=1||"},
-	{"short line", "x,y\n1,a\n2\n", nil, "error: line 3 has 1 cells"},
+	{"short line", "x,y\n1,a\n2\n", nil, "error: line 3 needs a cell for each of the 2 columns"},
 	{"no header", "1.5,2\n3,4\n", nil, "error: columns = [...]"},
 	{"total", "y,x\na,1\nb,2\nTotal,3\n", nil, "error: line 4 is a total"},
 	{"quotes as words", "y\tx\n\"\t1\nb\t2\n\"\t3\n", nil, "error: line 2 has a quote that swallows"},
@@ -103,6 +103,8 @@ var csvCases = []struct {
 	{"unclosed quote", "x,y\n1,a\n2,\"b\n", nil, "error: line 3 has a quote that is never closed"},
 	{"header among sentences", "x\nsend an x\nx y z\n", object{"tokens": "words"}, "position=1|2|3|1|2|3 x=send|an|x|x|y|z"},
 	{"carried types", "x,a,b,c,d\n1,1,007,True,1.1\n2,1.0,7,false,1.10\n3,N/A,8,,2\n", nil, "a=1|1| b=007|7|8 c=true|false| d=1.1|1.10|2 x=1|2|3"},
+	{"page break", "x y\n1 a\n\f\n2 b\u00a0c\n\v\n", nil, "y=a|b\u00a0c x=1|2"},
+	{"only odd blanks", "\u00a0\n", nil, "error: has no rows"},
 	{"twice the same name", "x,x\n1,2\n", nil, "error: two columns named"},
 	{"local dates", "x,y\n1,02/01/2027\n", object{"order": "y"}, "error: write them as 2027-01-31"},
 }

@@ -200,7 +200,7 @@ func (r *reader) read(b block, requests []table.Request) ([]*data.Column, error)
 			final = append(final[:0], s.cells...)
 		}
 		if !fits(s.cells, len(r.names)) {
-			return nil, fmt.Errorf("line %d has %d cells, but there are %d columns, separated by %q", s.started, len(s.cells), len(r.names), r.separator)
+			return nil, fmt.Errorf("line %d needs a cell for each of the %d columns, separated by %q, but has %d", s.started, len(r.names), r.separator, len(s.cells))
 		}
 		for i, request := range requests {
 			switch cell, c := s.cells[request.Field], columns[i]; {

@@ -1,6 +1,10 @@
 package csv
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
 
 // A dialect is how cells are set apart.
 type dialect struct {
@@ -50,7 +54,7 @@ func (s *scanner) next(split bool) bool {
 	return false
 }
 
-func isSpace(c byte) bool { return c == ' ' || c == '\r' || c == '\t' || c == 0x1a }
+func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\t' || '\v' <= c && c <= '\r' || c == 0x1a) }
 
 func (s *scanner) isBlank(line string) bool {
 	for i := range len(line) {
@@ -74,9 +78,7 @@ func trim(cell string) string {
 func (s *scanner) split(line string) {
 	s.cells = s.cells[:0]
 	if s.separator == ' ' {
-		for cell := range strings.FieldsSeq(line) {
-			s.cells = append(s.cells, cell)
-		}
+		s.cells = slices.AppendSeq(s.cells, strings.FieldsFuncSeq(line, func(c rune) bool { return c < utf8.RuneSelf && isSpace(byte(c)) }))
 		return
 	}
 	for end := strings.IndexByte(line, s.separator); end >= 0; end = strings.IndexByte(line, s.separator) {
