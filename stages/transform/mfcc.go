@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"math/cmplx"
+	"slices"
 
 	"gonum.org/v1/gonum/dsp/fourier"
 
@@ -52,6 +54,7 @@ type analysis struct {
 	taper        []float64 // the window, in the middle of an FFT's length
 	mel, cosines kernel.Matrix
 	band         kernel.Band
+	analysers    *model.Pool[*analyser]
 }
 
 func (c cepstrum) analysis() (*analysis, error) {
@@ -88,6 +91,7 @@ func (c cepstrum) analysis() (*analysis, error) {
 		}
 	}
 	a.band = kernel.BandOf(a.mel.Rows, a.mel.Cols, func(m, bin int) bool { return a.mel.At(m, bin) > 0 })
+	a.analysers = model.NewPool(a.newAnalyser)
 	return a, nil
 }
 
@@ -126,67 +130,71 @@ func (c cepstrum) Apply(ctx context.Context, s *data.Set) (*data.Set, error) {
 	}
 	frames := int(next.Starts[s.Sequences()])
 	next.Values, next.Records = data.Allocate[float64](frames*a.Coefficients), data.Allocate[int32](frames)
-	analysers := model.NewPool(a.newAnalyser)
-	return &next, parallel.Each(ctx, s.Sequences(), func(i int) error {
-		w := analysers.Get()
-		defer analysers.Put(w)
-		return w.recording(ctx, &next, s, i)
-	})
-}
-
-type analyser struct {
-	*analysis
-	fft              *fourier.FFT
-	samples, frame   []float64
-	spectrum         []complex128
-	power, cepstrums kernel.Matrix
-	energies         []kernel.Matrix // a tile for each stretch of the recording
+	return &next, parallel.Each(ctx, s.Sequences(), func(i int) error { return a.recording(ctx, &next, s, i) })
 }
 
 const framesEach = 2 * kernel.Lanes
 
-func (a *analysis) newAnalyser() *analyser {
-	return &analyser{
-		analysis: a, fft: fourier.NewFFT(a.FFTSize), frame: make([]float64, a.FFTSize), spectrum: make([]complex128, a.mel.Cols),
-		samples: make([]float64, (framesEach-1)*a.hop+a.FFTSize),
-		power:   kernel.NewMatrix(a.mel.Cols, framesEach), cepstrums: kernel.NewMatrix(a.Coefficients, framesEach),
-	}
-}
-
-func (w *analyser) recording(ctx context.Context, dst, sound *data.Set, i int) error {
+// recording fills one sequence of frames. The floor under its energies is known only once they all are.
+func (a *analysis) recording(ctx context.Context, dst, sound *data.Set, i int) error {
 	first, end := sound.Sequence(i)
 	out, stop := dst.Sequence(i)
-	frames, floor := stop-out, 1e-10
-	for t := 0; t < frames && ctx.Err() == nil; t += framesEach {
-		if len(w.energies) <= t/framesEach {
-			w.energies = append(w.energies, kernel.NewMatrix(w.Filters, framesEach))
-		}
-		count, energies := min(framesEach, frames-t), w.energies[t/framesEach]
-		w.load(sound, first, end, first+t*w.hop-w.FFTSize/2, count)
-		w.analyse(energies, count)
-		for m := 0; w.DynamicRange > 0 && m < w.Filters; m++ {
-			ratio := math.Pow(10, -w.DynamicRange/10)
-			for _, energy := range energies.Row(m)[:count] {
-				floor = max(floor, energy*ratio)
-			}
-		}
+	tiles := make([]kernel.Matrix, (stop-out+framesEach-1)/framesEach)
+	err := parallel.Each(ctx, len(tiles), func(k int) error {
+		w, frames := a.analysers.Get(), min(framesEach, stop-out-k*framesEach)
+		defer a.analysers.Put(w)
+		w.load(sound, first, end, first+k*framesEach*a.hop-a.FFTSize/2, frames)
+		tiles[k] = w.energies(frames)
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	for t := 0; t < frames && ctx.Err() == nil; t += framesEach {
-		energies := w.energies[t/framesEach]
-		for m := range w.Filters {
+	floor, cepstrums := a.floor(tiles), kernel.NewMatrix(a.Coefficients, framesEach)
+	for k, energies := range tiles {
+		for m := range a.Filters {
 			row := energies.Row(m)
 			for j, energy := range row {
 				row[j] = max(energy, floor)
 			}
 			kernel.Log(row, row)
 		}
-		kernel.Product(w.cepstrums, w.cosines, nil, energies)
-		store(dst, out+t, min(framesEach, frames-t), w.cepstrums)
+		kernel.Product(cepstrums, a.cosines, nil, energies)
+		store(dst, out+k*framesEach, min(framesEach, stop-out-k*framesEach), cepstrums)
 	}
 	for row := out; row < stop; row++ {
 		dst.Records[row] = int32(sound.Record(first))
 	}
-	return ctx.Err()
+	return nil
+}
+
+func (a *analysis) floor(tiles []kernel.Matrix) float64 {
+	loudest := 0.0
+	for k := 0; a.DynamicRange > 0 && k < len(tiles); k++ {
+		loudest = max(loudest, slices.Max(tiles[k].Data))
+	}
+	return max(1e-10, loudest*math.Pow(10, -a.DynamicRange/10))
+}
+
+// An analyser is one goroutine's room for a tile of frames.
+type analyser struct {
+	*analysis
+	fft     func([]complex128) []complex128
+	samples []float64
+	pair    []complex128
+	power   kernel.Matrix
+}
+
+func (a *analysis) newAnalyser() *analyser {
+	w := &analyser{
+		analysis: a, fft: fourier.CoefficientsRadix2, pair: make([]complex128, a.FFTSize),
+		samples: make([]float64, (framesEach-1)*a.hop+a.FFTSize), power: kernel.NewMatrix(a.mel.Cols, framesEach),
+	}
+	if bits.OnesCount(uint(a.FFTSize)) > 1 {
+		slower := fourier.NewCmplxFFT(a.FFTSize)
+		w.fft = func(z []complex128) []complex128 { return slower.Coefficients(z, z) }
+	}
+	return w
 }
 
 // load copies the samples that some frames cover, from one row on.
@@ -203,14 +211,25 @@ func (w *analyser) load(sound *data.Set, first, end, from, frames int) {
 	}
 }
 
-func (w *analyser) analyse(energies kernel.Matrix, frames int) {
-	for t := range frames {
-		for i, v := range w.samples[t*w.hop:][:len(w.frame)] {
-			w.frame[i] = v * w.taper[i]
+// energies returns those of the mel filters, and 0 past the last frame. One transform Z of x + iy serves two frames:
+// X_k = (Z_k + Z*_−k)/2, and Y_k = (Z_k − Z*_−k)/2i.
+func (w *analyser) energies(frames int) kernel.Matrix {
+	for t := 0; t < frames; t += 2 {
+		x, y := w.samples[t*w.hop:], w.samples[min(t+1, frames-1)*w.hop:]
+		for i, taper := range w.taper {
+			w.pair[i] = complex(x[i]*taper, y[i]*taper)
 		}
-		for bin, z := range w.fft.Coefficients(w.spectrum, w.frame) {
-			w.power.Set(bin, t, real(z)*real(z)+imag(z)*imag(z))
+		z := w.fft(w.pair)
+		for k, opposite := 0, 0; k < w.power.Rows; k, opposite = k+1, len(z)-k-1 {
+			mirror := cmplx.Conj(z[opposite])
+			w.power.Set(k, t, squared(z[k]+mirror)/4)
+			w.power.Set(k, t+1, squared(z[k]-mirror)/4)
 		}
 	}
+	energies := kernel.NewMatrix(w.Filters, framesEach)
 	kernel.Product(energies, w.mel, w.band, w.power)
+	energies.ColRange(frames, framesEach-frames).Fill(0)
+	return energies
 }
+
+func squared(z complex128) float64 { return real(z)*real(z) + imag(z)*imag(z) }
