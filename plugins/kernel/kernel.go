@@ -22,24 +22,15 @@ const (
 )
 
 // A set is one implementation of every kernel. The exported functions check the sizes that these trust.
-type set struct {
-	name string
+type set int
 
-	gather      func(dst Matrix, table []float64, offsets []int)
-	scatter     func(table []float64, offsets []int, src Matrix)
-	affine      func(dst, x Matrix, scale float64, offsets []float64)
-	multiply    func(dst, a, b Matrix)
-	divide      func(dst, a, b Matrix)
-	weigh       func(dst, a, b Matrix, by []float64, least float64)
-	advance     func(dst, a, b Matrix, inverse []float64, least float64)
-	softmax     func(m Matrix, bias, peak, total []float64, cutoff float64)
-	log         func(dst, src []float64)
-	distances   func(dst, x, terms Matrix, bias []float64)
-	product     func(dst, a, x Matrix)
-	productNorm func(dst []float64, a, x Matrix)
-	gram        func(dst, u, v Matrix)
-	maxPlus     func(best, from []float64, x Matrix, gains []float64, first float64)
-}
+const (
+	portable set = iota
+	avx2
+	avx512
+)
+
+func (s set) String() string { return [...]string{"portable", "avx2", "avx512"}[s] }
 
 // sets holds what this processor can run, fastest first.
 var (
@@ -51,18 +42,18 @@ var (
 func Names() []string {
 	names := make([]string, len(sets))
 	for i, s := range sets {
-		names[i] = s.name
+		names[i] = s.String()
 	}
 	return names
 }
 
 // Active names the kernel set in use.
-func Active() string { return active.name }
+func Active() string { return active.String() }
 
 // Use picks a kernel set. No kernel may be running.
 func Use(name string) error {
 	for _, s := range sets {
-		if s.name == name {
+		if s.String() == name {
 			active = s
 			return nil
 		}

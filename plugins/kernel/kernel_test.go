@@ -168,7 +168,7 @@ var checks = map[string]func(d draw) (got, want []float64){
 }
 
 func TestKernelsAgreeWithFormulasAndToTheBitWithEachOther(t *testing.T) {
-	defer func(s *set) { active = s }(active)
+	defer func(s set) { active = s }(active)
 	t.Log("kernel sets:", Names())
 	for name, check := range checks {
 		absolute, relative := 1e-12, 1e-11
@@ -185,7 +185,7 @@ func TestKernelsAgreeWithFormulasAndToTheBitWithEachOther(t *testing.T) {
 			}
 			for _, active = range sets {
 				if got, _ := check(newDraw(seed)); !slices.Equal(got, reference) {
-					t.Fatalf("%s, seed %d: %s differs from portable", name, seed, active.name)
+					t.Fatalf("%s, seed %d: %s differs from portable", name, seed, active.String())
 				}
 			}
 		}
@@ -210,7 +210,7 @@ func TestSizesThatDoNotFitNeverReachAssembly(t *testing.T) {
 }
 
 func BenchmarkKernels(b *testing.B) {
-	defer func(s *set) { active = s }(active)
+	defer func(s set) { active = s }(active)
 	const n = 60
 	d := newDraw(1)
 	x, y, a, terms := d.normal(n, TileWidth), d.normal(n, TileWidth), d.normal(n, n), d.normal(n, 2*n)
@@ -226,7 +226,7 @@ func BenchmarkKernels(b *testing.B) {
 			{"Distances", 4 * n, func() { Distances(y, x, terms, a.Data) }},
 			{"Softmax", 40, func() { Softmax(y, a.Data, scratch.Row(0), scratch.Row(1), -50) }},
 		} {
-			b.Run(active.name+"/"+k.name, func(b *testing.B) {
+			b.Run(active.String()+"/"+k.name, func(b *testing.B) {
 				for b.Loop() {
 					k.call()
 				}

@@ -55,6 +55,15 @@ func (m Matrix) ColRange(first, count int) Matrix {
 	return Matrix{m.Data[first:], m.Rows, count, m.Stride}
 }
 
+// block views the rows that a kernel takes at once, from one element on.
+func (m *Matrix) block(row, col, cols int) *Matrix {
+	return &Matrix{m.Data[row*m.Stride+col:], min(blockRows, m.Rows-row), cols, m.Stride}
+}
+
+func (m *Matrix) rows(first, count int) *Matrix {
+	return &Matrix{m.Data[first*m.Stride:], count, m.Cols, m.Stride}
+}
+
 // Fill sets every element.
 func (m Matrix) Fill(v float64) {
 	for i := range m.Rows {

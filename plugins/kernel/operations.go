@@ -12,14 +12,14 @@ var Ones = func() []float64 {
 // Gather fills a tile from the rows of a table: dst[i][t] = table[offsets[t]+i].
 func Gather(dst Matrix, table []float64, offsets []int) {
 	require(dst.isTile() && within(offsets[:dst.Cols], len(table)-dst.Rows))
-	active.gather(dst, table, offsets)
+	gather(&dst, table, offsets)
 }
 
 // Scatter adds a tile to the rows of a table, column by column: table[offsets[t]+i] += src[i][t].
 // Two of those rows must be the same or not overlap.
 func Scatter(table []float64, offsets []int, src Matrix) {
 	require(src.isTile() && within(offsets[:src.Cols], len(table)-src.Rows))
-	active.scatter(table, offsets, src)
+	scatter(table, offsets, &src)
 }
 
 func within(offsets []int, most int) bool {
@@ -34,32 +34,32 @@ func within(offsets []int, most int) bool {
 // Affine sets dst[i][t] = x[i][t]·scale + offsets[i].
 func Affine(dst, x Matrix, scale float64, offsets []float64) {
 	require(dst.isTile() && x.holds(dst.Rows, dst.Cols) && len(offsets) >= dst.Rows)
-	active.affine(dst, x, scale, offsets)
+	affine(&dst, &x, scale, offsets)
 }
 
 // Multiply sets dst[i][t] = a[i][t]·b[i][t].
 func Multiply(dst, a, b Matrix) {
 	require(dst.isTile() && a.holds(dst.Rows, dst.Cols) && b.holds(dst.Rows, dst.Cols))
-	active.multiply(dst, a, b)
+	multiply(&dst, &a, &b)
 }
 
 // Divide sets dst[i][t] = a[i][t] / b[i][t] for b ≥ 0, taking 0/0 as 0.
 func Divide(dst, a, b Matrix) {
 	require(dst.isTile() && a.holds(dst.Rows, dst.Cols) && b.holds(dst.Rows, dst.Cols))
-	active.divide(dst, a, b)
+	divide(&dst, &a, &b)
 }
 
 // Weigh sets dst[i][t] = a[i][t]·b[i][t]·by[t], or 0 where that is under least. Denormal numbers are slow.
 func Weigh(dst, a, b Matrix, by []float64, least float64) {
 	require(dst.isTile() && a.holds(dst.Rows, dst.Cols) && b.holds(dst.Rows, dst.Cols) && len(by) >= dst.Cols)
-	active.weigh(dst, a, b, by, least)
+	weigh(&dst, &a, &b, by, least)
 }
 
 // Advance is Bayes' rule on each column: with u[i] = max(a[i][t]·b[i][t], least), it sets inverse[t] = 1 / Σ u[i]
 // and dst[i][t] = u[i]·inverse[t].
 func Advance(dst, a, b Matrix, inverse []float64, least float64) {
 	require(dst.isTile() && a.holds(dst.Rows, dst.Cols) && b.holds(dst.Rows, dst.Cols) && len(inverse) >= dst.Cols)
-	active.advance(dst, a, b, inverse, least)
+	advance(&dst, &a, &b, inverse, least)
 }
 
 const (
@@ -74,35 +74,30 @@ const (
 // A column of −∞ gets a finite peak and a total of 0.
 func Softmax(m Matrix, bias, peak, total []float64, cutoff float64) {
 	require(m.isTile() && len(bias) >= m.Rows && len(peak) >= m.Cols && len(total) >= m.Cols && cutoff >= LeastCutoff)
-	active.softmax(m, bias, peak, total, cutoff)
+	softmax(&m, bias, peak, total, cutoff)
 }
 
 // Log sets dst[t] = log src[t], for zero and positive normal numbers.
 func Log(dst, src []float64) {
 	require(len(dst) > 0 && len(dst)%Lanes == 0 && len(src) >= len(dst))
-	active.log(dst, src)
+	log(dst, src)
 }
 
 // Distances sets dst[k][t] = bias[k] − Σ_d (x[d][t]·terms[k][2d] − terms[k][2d+1])².
 func Distances(dst, x, terms Matrix, bias []float64) {
 	require(dst.isTile() && x.holds(x.Rows, dst.Cols) && terms.holds(dst.Rows, 2*x.Rows) && len(bias) >= dst.Rows)
 	for k := 0; k < dst.Rows; k += blockRows {
-		rows := min(blockRows, dst.Rows-k)
-		active.distances(dst.RowRange(k, rows), x, terms.RowRange(k, rows), bias[k:])
+		distances(dst.block(k, 0, dst.Cols), &x, terms.block(k, 0, terms.Cols), bias[k:])
 	}
 }
 
 // Product sets dst = a·x, where a is zero outside its band. dst and x must not overlap.
 func Product(dst, a Matrix, band Band, x Matrix) {
 	require(dst.isTile() && a.holds(dst.Rows, x.Rows) && x.holds(x.Rows, dst.Cols))
-	if band == nil && a.Rows == dst.Rows && a.Cols == x.Rows && a.Rows <= blockRows { // An HMM's steps are many and small.
-		active.product(dst, a, x)
-		return
-	}
+	a.Rows = dst.Rows
 	for i := 0; i < dst.Rows; i += blockRows {
-		rows := min(blockRows, dst.Rows-i)
 		first, count := band.columns(i, x.Rows)
-		active.product(dst.RowRange(i, rows), Matrix{a.Data[i*a.Stride+first:], rows, count, a.Stride}, x.RowRange(first, count))
+		product(dst.block(i, 0, dst.Cols), a.block(i, first, count), x.rows(first, count))
 	}
 }
 
@@ -111,8 +106,7 @@ func SubtractNorms(dst []float64, a Matrix, band Band, x Matrix) {
 	require(x.isTile() && a.holds(a.Rows, x.Rows) && len(dst) >= x.Cols)
 	for i := 0; i < a.Rows; i += blockRows {
 		first, count := band.columns(i, x.Rows)
-		block := Matrix{a.Data[i*a.Stride+first:], min(blockRows, a.Rows-i), count, a.Stride}
-		active.productNorm(dst, block, x.RowRange(first, count))
+		productNorm(dst, a.block(i, first, count), x.rows(first, count))
 	}
 }
 
@@ -120,9 +114,8 @@ func SubtractNorms(dst []float64, a Matrix, band Band, x Matrix) {
 func Gram(dst Matrix, band Band, u, v Matrix) {
 	require(u.isTile() && v.holds(v.Rows, u.Cols) && dst.holds(u.Rows, v.Rows))
 	for i := 0; i < u.Rows; i += blockRows {
-		rows := min(blockRows, u.Rows-i)
 		first, count := band.columns(i, v.Rows)
-		active.gram(Matrix{dst.Data[i*dst.Stride+first:], rows, count, dst.Stride}, u.RowRange(i, rows), v.RowRange(first, count))
+		gram(dst.block(i, first, count), u.block(i, 0, u.Cols), v.rows(first, count))
 	}
 }
 
@@ -135,7 +128,7 @@ func AddRowSums(dst []float64, m Matrix) {
 // first such i, counted from first.
 func MaxPlus(best, from []float64, x Matrix, gains []float64, first int) {
 	require(x.isTile() && len(best) >= x.Cols && len(from) >= x.Cols && len(gains) >= x.Rows)
-	active.maxPlus(best, from, x, gains, float64(first))
+	maxPlus(best, from, &x, gains, float64(first))
 }
 
 // LogSumExp turns each column of m + bias into shares as Softmax does, and sets dst to the log of its summed

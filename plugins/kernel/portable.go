@@ -8,12 +8,6 @@ import (
 
 // The portable kernels define the bits that the assembly must give. They call math.FMA where it fuses, and convert
 // a product to float64 where the compiler must not.
-var portable = &set{
-	name:   "portable",
-	gather: gatherGo, scatter: scatterGo, affine: affineGo, multiply: multiplyGo, divide: divideGo, weigh: weighGo,
-	advance: advanceGo, softmax: softmaxGo, log: logGo, distances: distancesGo, product: productGo,
-	productNorm: productNormGo, gram: gramGo, maxPlus: maxPlusGo,
-}
 
 // larger is the processor's maximum, which gives b when either is NaN.
 func larger(a, b float64) float64 {
@@ -23,7 +17,7 @@ func larger(a, b float64) float64 {
 	return b
 }
 
-func gatherGo(dst Matrix, table []float64, offsets []int) {
+func gatherGo(dst *Matrix, table []float64, offsets []int) {
 	for i := range dst.Rows {
 		row, column := dst.Row(i), table[i:]
 		for t, offset := range offsets[:len(row)] {
@@ -32,7 +26,7 @@ func gatherGo(dst Matrix, table []float64, offsets []int) {
 	}
 }
 
-func scatterGo(table []float64, offsets []int, src Matrix) {
+func scatterGo(table []float64, offsets []int, src *Matrix) {
 	for i := range src.Rows {
 		row, column := src.Row(i), table[i:]
 		for t, offset := range offsets[:len(row)] {
@@ -41,7 +35,7 @@ func scatterGo(table []float64, offsets []int, src Matrix) {
 	}
 }
 
-func affineGo(dst, x Matrix, scale float64, offsets []float64) {
+func affineGo(dst, x *Matrix, scale float64, offsets []float64) {
 	for i, offset := range offsets[:dst.Rows] {
 		out := dst.Row(i)
 		for t, v := range x.Row(i)[:len(out)] {
@@ -50,7 +44,7 @@ func affineGo(dst, x Matrix, scale float64, offsets []float64) {
 	}
 }
 
-func multiplyGo(dst, a, b Matrix) {
+func multiplyGo(dst, a, b *Matrix) {
 	for i := range dst.Rows {
 		out := dst.Row(i)
 		left, right := a.Row(i)[:len(out)], b.Row(i)[:len(out)]
@@ -60,7 +54,7 @@ func multiplyGo(dst, a, b Matrix) {
 	}
 }
 
-func divideGo(dst, a, b Matrix) {
+func divideGo(dst, a, b *Matrix) {
 	for i := range dst.Rows {
 		out := dst.Row(i)
 		left, right := a.Row(i)[:len(out)], b.Row(i)[:len(out)]
@@ -70,7 +64,7 @@ func divideGo(dst, a, b Matrix) {
 	}
 }
 
-func weighGo(dst, a, b Matrix, by []float64, least float64) {
+func weighGo(dst, a, b *Matrix, by []float64, least float64) {
 	for i := range dst.Rows {
 		out := dst.Row(i)
 		left, right, by := a.Row(i)[:len(out)], b.Row(i)[:len(out)], by[:len(out)]
@@ -84,7 +78,7 @@ func weighGo(dst, a, b Matrix, by []float64, least float64) {
 	}
 }
 
-func advanceGo(dst, a, b Matrix, inverse []float64, least float64) {
+func advanceGo(dst, a, b *Matrix, inverse []float64, least float64) {
 	inverse = inverse[:dst.Cols]
 	clear(inverse)
 	for i := range dst.Rows {
@@ -97,10 +91,10 @@ func advanceGo(dst, a, b Matrix, inverse []float64, least float64) {
 	for t, total := range inverse {
 		inverse[t] = 1 / total
 	}
-	multiplyGo(dst, dst, Repeat(inverse, dst.Rows))
+	multiplyGo(dst, dst, new(Repeat(inverse, dst.Rows)))
 }
 
-func softmaxGo(m Matrix, bias, peak, total []float64, cutoff float64) {
+func softmaxGo(m *Matrix, bias, peak, total []float64, cutoff float64) {
 	peak, total = peak[:m.Cols], total[:m.Cols]
 	for t := range peak {
 		peak[t], total[t] = -math.MaxFloat64, 0
@@ -154,14 +148,14 @@ func logGo(dst, src []float64) {
 // group is the number of columns that the portable kernels keep in registers.
 const group = 8
 
-func distancesGo(dst, x, terms Matrix, bias []float64) {
+func distancesGo(dst, x, terms *Matrix, bias []float64) {
 	for k := range dst.Rows {
-		pairs := terms.Row(k)[:2*x.Rows]
+		pairs, values, stride := terms.Row(k)[:2*x.Rows], x.Data, x.Stride
 		for t := 0; t < dst.Cols; t += group {
 			b := bias[k]
 			s0, s1, s2, s3, s4, s5, s6, s7 := b, b, b, b, b, b, b, b
-			for d, at := 1, t; d < len(pairs); d, at = d+2, at+x.Stride {
-				scale, shift, v := pairs[d-1], -pairs[d], (*[group]float64)(x.Data[at:])
+			for d, at := 1, t; d < len(pairs); d, at = d+2, at+stride {
+				scale, shift, v := pairs[d-1], -pairs[d], (*[group]float64)(values[at:])
 				s0, s1 = lessSquare(s0, math.FMA(v[0], scale, shift)), lessSquare(s1, math.FMA(v[1], scale, shift))
 				s2, s3 = lessSquare(s2, math.FMA(v[2], scale, shift)), lessSquare(s3, math.FMA(v[3], scale, shift))
 				s4, s5 = lessSquare(s4, math.FMA(v[4], scale, shift)), lessSquare(s5, math.FMA(v[5], scale, shift))
@@ -185,7 +179,7 @@ func combine(dst *[group]float64, weights, x []float64, stride int) {
 	*dst = [group]float64{s0, s1, s2, s3, s4, s5, s6, s7}
 }
 
-func productGo(dst, a, x Matrix) {
+func productGo(dst, a, x *Matrix) {
 	for t := 0; t < dst.Cols; t += group {
 		for i := range a.Rows {
 			combine((*[group]float64)(dst.Row(i)[t:]), a.Row(i), x.Data[t:], x.Stride)
@@ -193,7 +187,7 @@ func productGo(dst, a, x Matrix) {
 	}
 }
 
-func productNormGo(dst []float64, a, x Matrix) {
+func productNormGo(dst []float64, a, x *Matrix) {
 	var z [group]float64
 	for t := 0; t < x.Cols; t += group {
 		out := (*[group]float64)(dst[t:])
@@ -206,7 +200,7 @@ func productNormGo(dst []float64, a, x Matrix) {
 	}
 }
 
-func gramGo(dst, u, v Matrix) {
+func gramGo(dst, u, v *Matrix) {
 	for j := range v.Rows {
 		for i := range u.Rows {
 			var s0, s1, s2, s3, s4, s5, s6, s7 float64
@@ -221,7 +215,7 @@ func gramGo(dst, u, v Matrix) {
 	}
 }
 
-func maxPlusGo(best, from []float64, x Matrix, gains []float64, first float64) {
+func maxPlusGo(best, from []float64, x *Matrix, gains []float64, first float64) {
 	best, from = best[:x.Cols], from[:x.Cols]
 	for t := range best {
 		best[t], from[t] = math.Inf(-1), first

@@ -2,4 +2,4 @@
 
 package kernel
 
-func vectorSets() []*set { return nil }
+func vectorSets() []set { return nil }

@@ -2,23 +2,27 @@
 
 #include "textflag.h"
 
-// func gatherAVX2(dst struct{Data []float64; Rows int; Cols int; Stride int}, table []float64, offsets []int)
+// func gatherAVX2(dst *struct{Data []float64; Rows int; Cols int; Stride int}, table []float64, offsets []int)
 // Requires: AVX
-TEXT ·gatherAVX2(SB), NOSPLIT, $0-96
-	MOVQ dst_Data_base+0(FP), AX
-	MOVQ dst_Stride+40(FP), CX
+TEXT ·gatherAVX2(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ (AX), AX
+	MOVQ dst+0(FP), CX
+	MOVQ 40(CX), CX
 	SHLQ $0x03, CX
-	MOVQ offsets_base+72(FP), DX
-	MOVQ dst_Cols+32(FP), BX
+	MOVQ offsets_base+32(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ 32(BX), BX
 
 l1:
-	MOVQ table_base+48(FP), SI
+	MOVQ table_base+8(FP), SI
 	MOVQ (DX), DI
 	MOVQ 8(DX), R8
 	MOVQ 16(DX), R9
 	MOVQ 24(DX), R10
 	MOVQ AX, R11
-	MOVQ dst_Rows+24(FP), R12
+	MOVQ dst+0(FP), R12
+	MOVQ 24(R12), R12
 	SHRQ $0x01, R12
 	CMPQ R12, $0x01
 	JL   l2
@@ -38,7 +42,8 @@ l3:
 	JG          l3
 
 l2:
-	MOVQ dst_Rows+24(FP), R12
+	MOVQ dst+0(FP), R12
+	MOVQ 24(R12), R12
 	ANDQ $0x01, R12
 	CMPQ R12, $0x01
 	JL   l4
@@ -59,14 +64,17 @@ l4:
 	VZEROUPPER
 	RET
 
-// func scatterAVX2(table []float64, offsets []int, src struct{Data []float64; Rows int; Cols int; Stride int})
+// func scatterAVX2(table []float64, offsets []int, src *struct{Data []float64; Rows int; Cols int; Stride int})
 // Requires: AVX
-TEXT ·scatterAVX2(SB), NOSPLIT, $0-96
-	MOVQ src_Data_base+48(FP), AX
-	MOVQ src_Stride+88(FP), CX
+TEXT ·scatterAVX2(SB), NOSPLIT, $0-56
+	MOVQ src+48(FP), AX
+	MOVQ (AX), AX
+	MOVQ src+48(FP), CX
+	MOVQ 40(CX), CX
 	SHLQ $0x03, CX
 	MOVQ offsets_base+24(FP), DX
-	MOVQ src_Cols+80(FP), BX
+	MOVQ src+48(FP), BX
+	MOVQ 32(BX), BX
 
 l1:
 	MOVQ table_base+0(FP), SI
@@ -75,7 +83,8 @@ l1:
 	MOVQ 16(DX), R9
 	MOVQ 24(DX), R10
 	MOVQ AX, R11
-	MOVQ src_Rows+72(FP), R12
+	MOVQ src+48(FP), R12
+	MOVQ 24(R12), R12
 	SHRQ $0x01, R12
 	CMPQ R12, $0x01
 	JL   l2
@@ -103,7 +112,8 @@ l3:
 	JG        l3
 
 l2:
-	MOVQ   src_Rows+72(FP), R12
+	MOVQ   src+48(FP), R12
+	MOVQ   24(R12), R12
 	ANDQ   $0x01, R12
 	CMPQ   R12, $0x01
 	JL     l4
@@ -128,25 +138,31 @@ l4:
 	VZEROUPPER
 	RET
 
-// func affineAVX2(dst struct{Data []float64; Rows int; Cols int; Stride int}, x struct{Data []float64; Rows int; Cols int; Stride int}, scale float64, offsets []float64)
+// func affineAVX2(dst *struct{Data []float64; Rows int; Cols int; Stride int}, x *struct{Data []float64; Rows int; Cols int; Stride int}, scale float64, offsets []float64)
 // Requires: AVX, FMA3
-TEXT ·affineAVX2(SB), NOSPLIT, $0-128
-	MOVQ         offsets_base+104(FP), AX
-	VBROADCASTSD scale+96(FP), Y0
-	MOVQ         dst_Data_base+0(FP), CX
-	MOVQ         dst_Stride+40(FP), DX
-	SHLQ         $0x03, DX
-	MOVQ         x_Data_base+48(FP), BX
-	MOVQ         x_Stride+88(FP), SI
-	SHLQ         $0x03, SI
-	MOVQ         BX, BX
-	MOVQ         dst_Rows+24(FP), DI
+TEXT ·affineAVX2(SB), NOSPLIT, $0-48
+	MOVQ         offsets_base+24(FP), AX
+	VBROADCASTSD scale+16(FP), Y0
+	MOVQ         dst+0(FP), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         40(BX), BX
+	SHLQ         $0x03, BX
+	MOVQ         x+8(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         x+8(FP), DI
+	MOVQ         40(DI), DI
+	SHLQ         $0x03, DI
+	MOVQ         SI, SI
+	MOVQ         24(CX), CX
 
 l1:
-	MOVQ         CX, R8
-	MOVQ         BX, R9
+	MOVQ         DX, R8
+	MOVQ         SI, R9
 	VBROADCASTSD (AX), Y1
-	MOVQ         dst_Cols+32(FP), R10
+	MOVQ         dst+0(FP), R10
+	MOVQ         32(R10), R10
 
 l2:
 	VMOVUPD     (R9), Y2
@@ -166,33 +182,41 @@ l2:
 	SUBQ        $0x10, R10
 	JG          l2
 	ADDQ        $0x00000008, AX
-	ADDQ        DX, CX
-	ADDQ        SI, BX
-	SUBQ        $0x01, DI
+	ADDQ        BX, DX
+	ADDQ        DI, SI
+	SUBQ        $0x01, CX
 	JG          l1
 	VZEROUPPER
 	RET
 
-// func multiplyAVX2(dst struct{Data []float64; Rows int; Cols int; Stride int}, a struct{Data []float64; Rows int; Cols int; Stride int}, b struct{Data []float64; Rows int; Cols int; Stride int})
+// func multiplyAVX2(dst *struct{Data []float64; Rows int; Cols int; Stride int}, a *struct{Data []float64; Rows int; Cols int; Stride int}, b *struct{Data []float64; Rows int; Cols int; Stride int})
 // Requires: AVX
-TEXT ·multiplyAVX2(SB), NOSPLIT, $0-144
-	MOVQ dst_Data_base+0(FP), AX
-	MOVQ dst_Stride+40(FP), CX
-	SHLQ $0x03, CX
-	MOVQ a_Data_base+48(FP), DX
-	MOVQ a_Stride+88(FP), BX
-	SHLQ $0x03, BX
-	MOVQ b_Data_base+96(FP), SI
-	MOVQ b_Stride+136(FP), DI
-	SHLQ $0x03, DI
-	MOVQ DX, DX
-	MOVQ dst_Rows+24(FP), R8
+TEXT ·multiplyAVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ (CX), CX
+	MOVQ dst+0(FP), DX
+	MOVQ 40(DX), DX
+	SHLQ $0x03, DX
+	MOVQ a+8(FP), BX
+	MOVQ (BX), BX
+	MOVQ a+8(FP), SI
+	MOVQ 40(SI), SI
+	SHLQ $0x03, SI
+	MOVQ b+16(FP), DI
+	MOVQ (DI), DI
+	MOVQ b+16(FP), R8
+	MOVQ 40(R8), R8
+	SHLQ $0x03, R8
+	MOVQ BX, BX
+	MOVQ 24(AX), AX
 
 l1:
-	MOVQ AX, R9
-	MOVQ DX, R10
-	MOVQ SI, R11
-	MOVQ dst_Cols+32(FP), R12
+	MOVQ CX, R9
+	MOVQ BX, R10
+	MOVQ DI, R11
+	MOVQ dst+0(FP), R12
+	MOVQ 32(R12), R12
 
 l2:
 	VMOVUPD (R10), Y0
@@ -212,34 +236,42 @@ l2:
 	ADDQ    $0x00000080, R11
 	SUBQ    $0x10, R12
 	JG      l2
-	ADDQ    CX, AX
-	ADDQ    BX, DX
-	ADDQ    DI, SI
-	SUBQ    $0x01, R8
+	ADDQ    DX, CX
+	ADDQ    SI, BX
+	ADDQ    R8, DI
+	SUBQ    $0x01, AX
 	JG      l1
 	VZEROUPPER
 	RET
 
-// func divideAVX2(dst struct{Data []float64; Rows int; Cols int; Stride int}, a struct{Data []float64; Rows int; Cols int; Stride int}, b struct{Data []float64; Rows int; Cols int; Stride int})
+// func divideAVX2(dst *struct{Data []float64; Rows int; Cols int; Stride int}, a *struct{Data []float64; Rows int; Cols int; Stride int}, b *struct{Data []float64; Rows int; Cols int; Stride int})
 // Requires: AVX
-TEXT ·divideAVX2(SB), NOSPLIT, $0-144
-	MOVQ dst_Data_base+0(FP), AX
-	MOVQ dst_Stride+40(FP), CX
-	SHLQ $0x03, CX
-	MOVQ a_Data_base+48(FP), DX
-	MOVQ a_Stride+88(FP), BX
-	SHLQ $0x03, BX
-	MOVQ b_Data_base+96(FP), SI
-	MOVQ b_Stride+136(FP), DI
-	SHLQ $0x03, DI
-	MOVQ DX, DX
-	MOVQ dst_Rows+24(FP), R8
+TEXT ·divideAVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ (CX), CX
+	MOVQ dst+0(FP), DX
+	MOVQ 40(DX), DX
+	SHLQ $0x03, DX
+	MOVQ a+8(FP), BX
+	MOVQ (BX), BX
+	MOVQ a+8(FP), SI
+	MOVQ 40(SI), SI
+	SHLQ $0x03, SI
+	MOVQ b+16(FP), DI
+	MOVQ (DI), DI
+	MOVQ b+16(FP), R8
+	MOVQ 40(R8), R8
+	SHLQ $0x03, R8
+	MOVQ BX, BX
+	MOVQ 24(AX), AX
 
 l1:
-	MOVQ AX, R9
-	MOVQ DX, R10
-	MOVQ SI, R11
-	MOVQ dst_Cols+32(FP), R12
+	MOVQ CX, R9
+	MOVQ BX, R10
+	MOVQ DI, R11
+	MOVQ dst+0(FP), R12
+	MOVQ 32(R12), R12
 
 l2:
 	VMOVUPD (R10), Y0
@@ -267,10 +299,10 @@ l2:
 	ADDQ    $0x00000080, R11
 	SUBQ    $0x10, R12
 	JG      l2
-	ADDQ    CX, AX
-	ADDQ    BX, DX
-	ADDQ    DI, SI
-	SUBQ    $0x01, R8
+	ADDQ    DX, CX
+	ADDQ    SI, BX
+	ADDQ    R8, DI
+	SUBQ    $0x01, AX
 	JG      l1
 	VZEROUPPER
 	RET
@@ -285,28 +317,36 @@ DATA c0170000000000000<>+48(SB)/8, $0x0170000000000000
 DATA c0170000000000000<>+56(SB)/8, $0x0170000000000000
 GLOBL c0170000000000000<>(SB), RODATA|NOPTR, $64
 
-// func weighAVX2(dst struct{Data []float64; Rows int; Cols int; Stride int}, a struct{Data []float64; Rows int; Cols int; Stride int}, b struct{Data []float64; Rows int; Cols int; Stride int}, by []float64, least float64)
+// func weighAVX2(dst *struct{Data []float64; Rows int; Cols int; Stride int}, a *struct{Data []float64; Rows int; Cols int; Stride int}, b *struct{Data []float64; Rows int; Cols int; Stride int}, by []float64, least float64)
 // Requires: AVX
-TEXT ·weighAVX2(SB), NOSPLIT, $0-176
-	VBROADCASTSD least+168(FP), Y0
-	MOVQ         dst_Data_base+0(FP), AX
-	MOVQ         dst_Stride+40(FP), CX
-	SHLQ         $0x03, CX
-	MOVQ         a_Data_base+48(FP), DX
-	MOVQ         a_Stride+88(FP), BX
-	SHLQ         $0x03, BX
-	MOVQ         b_Data_base+96(FP), SI
-	MOVQ         b_Stride+136(FP), DI
-	SHLQ         $0x03, DI
-	MOVQ         DX, DX
-	MOVQ         dst_Rows+24(FP), R8
+TEXT ·weighAVX2(SB), NOSPLIT, $0-56
+	VBROADCASTSD least+48(FP), Y0
+	MOVQ         dst+0(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         (CX), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         40(DX), DX
+	SHLQ         $0x03, DX
+	MOVQ         a+8(FP), BX
+	MOVQ         (BX), BX
+	MOVQ         a+8(FP), SI
+	MOVQ         40(SI), SI
+	SHLQ         $0x03, SI
+	MOVQ         b+16(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         b+16(FP), R8
+	MOVQ         40(R8), R8
+	SHLQ         $0x03, R8
+	MOVQ         BX, BX
+	MOVQ         24(AX), AX
 
 l1:
-	MOVQ AX, R9
-	MOVQ DX, R10
-	MOVQ SI, R11
-	MOVQ by_base+144(FP), R12
-	MOVQ dst_Cols+32(FP), R13
+	MOVQ CX, R9
+	MOVQ BX, R10
+	MOVQ DI, R11
+	MOVQ by_base+24(FP), R12
+	MOVQ dst+0(FP), R13
+	MOVQ 32(R13), R13
 
 l2:
 	VMOVUPD (R10), Y1
@@ -339,65 +379,73 @@ l2:
 	ADDQ    $0x00000080, R12
 	SUBQ    $0x10, R13
 	JG      l2
-	ADDQ    CX, AX
-	ADDQ    BX, DX
-	ADDQ    DI, SI
-	SUBQ    $0x01, R8
+	ADDQ    DX, CX
+	ADDQ    SI, BX
+	ADDQ    R8, DI
+	SUBQ    $0x01, AX
 	JG      l1
 	VZEROUPPER
 	RET
 
-// func advanceAVX2(dst struct{Data []float64; Rows int; Cols int; Stride int}, a struct{Data []float64; Rows int; Cols int; Stride int}, b struct{Data []float64; Rows int; Cols int; Stride int}, inverse []float64, least float64)
+// func advanceAVX2(dst *struct{Data []float64; Rows int; Cols int; Stride int}, a *struct{Data []float64; Rows int; Cols int; Stride int}, b *struct{Data []float64; Rows int; Cols int; Stride int}, inverse []float64, least float64)
 // Requires: AVX
-TEXT ·advanceAVX2(SB), NOSPLIT, $0-176
-	MOVQ         inverse_base+144(FP), AX
-	VBROADCASTSD least+168(FP), Y0
-	MOVQ         dst_Data_base+0(FP), CX
-	MOVQ         dst_Stride+40(FP), DX
+TEXT ·advanceAVX2(SB), NOSPLIT, $0-56
+	MOVQ         inverse_base+24(FP), AX
+	VBROADCASTSD least+48(FP), Y0
+	MOVQ         dst+0(FP), CX
+	MOVQ         (CX), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         40(DX), DX
 	SHLQ         $0x03, DX
-	MOVQ         a_Data_base+48(FP), BX
-	MOVQ         a_Stride+88(FP), SI
+	MOVQ         a+8(FP), BX
+	MOVQ         (BX), BX
+	MOVQ         a+8(FP), SI
+	MOVQ         40(SI), SI
 	SHLQ         $0x03, SI
-	MOVQ         b_Data_base+96(FP), DI
-	MOVQ         b_Stride+136(FP), R8
+	MOVQ         b+16(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         b+16(FP), R8
+	MOVQ         40(R8), R8
 	SHLQ         $0x03, R8
-	MOVQ         dst_Cols+32(FP), R9
+	MOVQ         dst+0(FP), R9
+	MOVQ         32(R9), R9
 
 l1:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
-	MOVQ   CX, R10
-	MOVQ   BX, R11
-	MOVQ   DI, R12
-	MOVQ   dst_Rows+24(FP), R13
+	MOVQ   dst+0(FP), R10
+	MOVQ   CX, R11
+	MOVQ   BX, R12
+	MOVQ   DI, R13
+	MOVQ   24(R10), R10
 
 l2:
-	VMOVUPD (R11), Y5
-	VMULPD  (R12), Y5, Y5
+	VMOVUPD (R12), Y5
+	VMULPD  (R13), Y5, Y5
 	VMAXPD  Y0, Y5, Y5
-	VMOVUPD Y5, (R10)
+	VMOVUPD Y5, (R11)
 	VADDPD  Y5, Y1, Y1
-	VMOVUPD 32(R11), Y5
-	VMULPD  32(R12), Y5, Y5
+	VMOVUPD 32(R12), Y5
+	VMULPD  32(R13), Y5, Y5
 	VMAXPD  Y0, Y5, Y5
-	VMOVUPD Y5, 32(R10)
+	VMOVUPD Y5, 32(R11)
 	VADDPD  Y5, Y2, Y2
-	VMOVUPD 64(R11), Y5
-	VMULPD  64(R12), Y5, Y5
+	VMOVUPD 64(R12), Y5
+	VMULPD  64(R13), Y5, Y5
 	VMAXPD  Y0, Y5, Y5
-	VMOVUPD Y5, 64(R10)
+	VMOVUPD Y5, 64(R11)
 	VADDPD  Y5, Y3, Y3
-	VMOVUPD 96(R11), Y5
-	VMULPD  96(R12), Y5, Y5
+	VMOVUPD 96(R12), Y5
+	VMULPD  96(R13), Y5, Y5
 	VMAXPD  Y0, Y5, Y5
-	VMOVUPD Y5, 96(R10)
+	VMOVUPD Y5, 96(R11)
 	VADDPD  Y5, Y4, Y4
-	ADDQ    DX, R10
-	ADDQ    SI, R11
-	ADDQ    R8, R12
-	SUBQ    $0x01, R13
+	ADDQ    DX, R11
+	ADDQ    SI, R12
+	ADDQ    R8, R13
+	SUBQ    $0x01, R10
 	JG      l2
 	VMOVUPD c3ff0000000000000<>+0(SB), Y5
 	VDIVPD  Y1, Y5, Y1
@@ -411,20 +459,21 @@ l2:
 	VMOVUPD c3ff0000000000000<>+0(SB), Y5
 	VDIVPD  Y4, Y5, Y4
 	VMOVUPD Y4, 96(AX)
-	MOVQ    CX, R10
-	MOVQ    dst_Rows+24(FP), R11
+	MOVQ    dst+0(FP), R10
+	MOVQ    CX, R11
+	MOVQ    24(R10), R10
 
 l3:
-	VMULPD  (R10), Y1, Y5
-	VMOVUPD Y5, (R10)
-	VMULPD  32(R10), Y2, Y5
-	VMOVUPD Y5, 32(R10)
-	VMULPD  64(R10), Y3, Y5
-	VMOVUPD Y5, 64(R10)
-	VMULPD  96(R10), Y4, Y5
-	VMOVUPD Y5, 96(R10)
-	ADDQ    DX, R10
-	SUBQ    $0x01, R11
+	VMULPD  (R11), Y1, Y5
+	VMOVUPD Y5, (R11)
+	VMULPD  32(R11), Y2, Y5
+	VMOVUPD Y5, 32(R11)
+	VMULPD  64(R11), Y3, Y5
+	VMOVUPD Y5, 64(R11)
+	VMULPD  96(R11), Y4, Y5
+	VMOVUPD Y5, 96(R11)
+	ADDQ    DX, R11
+	SUBQ    $0x01, R10
 	JG      l3
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, BX
@@ -445,39 +494,43 @@ DATA c3ff0000000000000<>+48(SB)/8, $0x3ff0000000000000
 DATA c3ff0000000000000<>+56(SB)/8, $0x3ff0000000000000
 GLOBL c3ff0000000000000<>(SB), RODATA|NOPTR, $64
 
-// func softmaxAVX2(m struct{Data []float64; Rows int; Cols int; Stride int}, bias []float64, peak []float64, total []float64, cutoff float64)
+// func softmaxAVX2(m *struct{Data []float64; Rows int; Cols int; Stride int}, bias []float64, peak []float64, total []float64, cutoff float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·softmaxAVX2(SB), NOSPLIT, $0-128
-	MOVQ         peak_base+72(FP), AX
-	MOVQ         total_base+96(FP), CX
-	MOVQ         m_Data_base+0(FP), DX
-	MOVQ         m_Stride+40(FP), BX
+TEXT ·softmaxAVX2(SB), NOSPLIT, $0-88
+	MOVQ         peak_base+32(FP), AX
+	MOVQ         total_base+56(FP), CX
+	MOVQ         m+0(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         m+0(FP), BX
+	MOVQ         40(BX), BX
 	SHLQ         $0x03, BX
-	VBROADCASTSD cutoff+120(FP), Y0
-	MOVQ         m_Cols+32(FP), SI
+	VBROADCASTSD cutoff+80(FP), Y0
+	MOVQ         m+0(FP), SI
+	MOVQ         32(SI), SI
 
 l1:
 	VMOVUPD cffefffffffffffff<>+0(SB), Y1
 	VMOVUPD cffefffffffffffff<>+0(SB), Y2
 	VMOVUPD cffefffffffffffff<>+0(SB), Y3
 	VMOVUPD cffefffffffffffff<>+0(SB), Y4
-	MOVQ    bias_base+48(FP), DI
-	MOVQ    DX, R8
-	MOVQ    m_Rows+24(FP), R9
+	MOVQ    bias_base+8(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	MOVQ    24(R8), R8
 
 l2:
 	VBROADCASTSD (DI), Y5
-	VADDPD       (R8), Y5, Y6
-	VADDPD       32(R8), Y5, Y7
-	VADDPD       64(R8), Y5, Y8
-	VADDPD       96(R8), Y5, Y5
+	VADDPD       (R9), Y5, Y6
+	VADDPD       32(R9), Y5, Y7
+	VADDPD       64(R9), Y5, Y8
+	VADDPD       96(R9), Y5, Y5
 	VMAXPD       Y1, Y6, Y1
 	VMAXPD       Y2, Y7, Y2
 	VMAXPD       Y3, Y8, Y3
 	VMAXPD       Y4, Y5, Y4
 	ADDQ         $0x00000008, DI
-	ADDQ         BX, R8
-	SUBQ         $0x01, R9
+	ADDQ         BX, R9
+	SUBQ         $0x01, R8
 	JG           l2
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
@@ -487,15 +540,16 @@ l2:
 	VXORPD       Y2, Y2, Y2
 	VXORPD       Y3, Y3, Y3
 	VXORPD       Y4, Y4, Y4
-	MOVQ         bias_base+48(FP), DI
-	MOVQ         DX, R8
-	MOVQ         m_Rows+24(FP), R9
+	MOVQ         bias_base+8(FP), DI
+	MOVQ         m+0(FP), R8
+	MOVQ         DX, R9
+	MOVQ         24(R8), R8
 
 l3:
 	VBROADCASTSD (DI), Y5
-	VADDPD       (R8), Y5, Y6
+	VADDPD       (R9), Y5, Y6
 	VSUBPD       (AX), Y6, Y6
-	VADDPD       32(R8), Y5, Y7
+	VADDPD       32(R9), Y5, Y7
 	VSUBPD       32(AX), Y7, Y7
 	VCMPPD       $0x05, Y0, Y6, Y10
 	VMAXPD       Y0, Y6, Y6
@@ -555,13 +609,13 @@ l3:
 	VANDPD       Y10, Y11, Y11
 	VPADDQ       Y9, Y13, Y13
 	VANDPD       Y12, Y13, Y13
-	VMOVUPD      Y11, (R8)
+	VMOVUPD      Y11, (R9)
 	VADDPD       Y11, Y1, Y1
-	VMOVUPD      Y13, 32(R8)
+	VMOVUPD      Y13, 32(R9)
 	VADDPD       Y13, Y2, Y2
-	VADDPD       64(R8), Y5, Y6
+	VADDPD       64(R9), Y5, Y6
 	VSUBPD       64(AX), Y6, Y6
-	VADDPD       96(R8), Y5, Y5
+	VADDPD       96(R9), Y5, Y5
 	VSUBPD       96(AX), Y5, Y5
 	VCMPPD       $0x05, Y0, Y6, Y9
 	VMAXPD       Y0, Y6, Y6
@@ -621,13 +675,13 @@ l3:
 	VANDPD       Y9, Y10, Y10
 	VPADDQ       Y8, Y12, Y12
 	VANDPD       Y11, Y12, Y12
-	VMOVUPD      Y10, 64(R8)
+	VMOVUPD      Y10, 64(R9)
 	VADDPD       Y10, Y3, Y3
-	VMOVUPD      Y12, 96(R8)
+	VMOVUPD      Y12, 96(R9)
 	VADDPD       Y12, Y4, Y4
 	ADDQ         $0x00000008, DI
-	ADDQ         BX, R8
-	SUBQ         $0x01, R9
+	ADDQ         BX, R9
+	SUBQ         $0x01, R8
 	JG           l3
 	VMOVUPD      Y1, (CX)
 	VMOVUPD      Y2, 32(CX)
@@ -1072,23 +1126,31 @@ DATA cfff0000000000000<>+48(SB)/8, $0xfff0000000000000
 DATA cfff0000000000000<>+56(SB)/8, $0xfff0000000000000
 GLOBL cfff0000000000000<>(SB), RODATA|NOPTR, $64
 
-// func distancesAVX2(dst struct{Data []float64; Rows int; Cols int; Stride int}, x struct{Data []float64; Rows int; Cols int; Stride int}, terms struct{Data []float64; Rows int; Cols int; Stride int}, bias []float64)
+// func distancesAVX2(dst *struct{Data []float64; Rows int; Cols int; Stride int}, x *struct{Data []float64; Rows int; Cols int; Stride int}, terms *struct{Data []float64; Rows int; Cols int; Stride int}, bias []float64)
 // Requires: AVX, FMA3
-TEXT ·distancesAVX2(SB), NOSPLIT, $0-168
-	MOVQ dst_Data_base+0(FP), AX
-	MOVQ dst_Stride+40(FP), CX
+TEXT ·distancesAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ (AX), AX
+	MOVQ dst+0(FP), CX
+	MOVQ 40(CX), CX
 	SHLQ $0x03, CX
-	MOVQ x_Data_base+48(FP), DX
-	MOVQ x_Stride+88(FP), BX
+	MOVQ x+8(FP), DX
+	MOVQ (DX), DX
+	MOVQ x+8(FP), BX
+	MOVQ 40(BX), BX
 	SHLQ $0x03, BX
-	MOVQ terms_Data_base+96(FP), SI
-	MOVQ terms_Stride+136(FP), DI
+	MOVQ terms+16(FP), SI
+	MOVQ (SI), SI
+	MOVQ terms+16(FP), DI
+	MOVQ 40(DI), DI
 	SHLQ $0x03, DI
-	MOVQ bias_base+144(FP), R8
-	MOVQ dst_Rows+24(FP), R9
+	MOVQ bias_base+24(FP), R8
+	MOVQ dst+0(FP), R9
+	MOVQ 24(R9), R9
 	CMPQ R9, $0x06
 	JL   l2
-	MOVQ dst_Cols+32(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ 32(R9), R9
 
 l3:
 	VBROADCASTSD (R8), Y0
@@ -1100,14 +1162,15 @@ l3:
 	VBROADCASTSD 8(R8), Y6
 	VBROADCASTSD 8(R8), Y7
 	MOVQ         SI, R10
-	MOVQ         DX, R11
-	MOVQ         x_Rows+72(FP), R12
+	MOVQ         x+8(FP), R11
+	MOVQ         DX, R12
+	MOVQ         24(R11), R11
 
 l4:
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	VMOVUPD      64(R11), Y10
-	VMOVUPD      96(R11), Y11
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VMOVUPD      64(R12), Y10
+	VMOVUPD      96(R12), Y11
 	VBROADCASTSD (R10), Y12
 	VBROADCASTSD 8(R10), Y13
 	VMOVAPD      Y13, Y14
@@ -1137,8 +1200,8 @@ l4:
 	VFMSUB231PD  Y11, Y12, Y8
 	VFNMADD231PD Y8, Y8, Y7
 	ADDQ         $0x00000010, R10
-	ADDQ         BX, R11
-	SUBQ         $0x01, R12
+	ADDQ         BX, R12
+	SUBQ         $0x01, R11
 	JG           l4
 	MOVQ         AX, R10
 	VMOVUPD      Y0, (R10)
@@ -1160,14 +1223,15 @@ l4:
 	MOVQ         SI, R10
 	ADDQ         DI, R10
 	ADDQ         DI, R10
-	MOVQ         DX, R11
-	MOVQ         x_Rows+72(FP), R12
+	MOVQ         x+8(FP), R11
+	MOVQ         DX, R12
+	MOVQ         24(R11), R11
 
 l5:
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	VMOVUPD      64(R11), Y10
-	VMOVUPD      96(R11), Y11
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VMOVUPD      64(R12), Y10
+	VMOVUPD      96(R12), Y11
 	VBROADCASTSD (R10), Y12
 	VBROADCASTSD 8(R10), Y13
 	VMOVAPD      Y13, Y14
@@ -1197,8 +1261,8 @@ l5:
 	VFMSUB231PD  Y11, Y12, Y8
 	VFNMADD231PD Y8, Y8, Y7
 	ADDQ         $0x00000010, R10
-	ADDQ         BX, R11
-	SUBQ         $0x01, R12
+	ADDQ         BX, R12
+	SUBQ         $0x01, R11
 	JG           l5
 	MOVQ         AX, R10
 	ADDQ         CX, R10
@@ -1224,14 +1288,15 @@ l5:
 	ADDQ         DI, R10
 	ADDQ         DI, R10
 	ADDQ         DI, R10
-	MOVQ         DX, R11
-	MOVQ         x_Rows+72(FP), R12
+	MOVQ         x+8(FP), R11
+	MOVQ         DX, R12
+	MOVQ         24(R11), R11
 
 l6:
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	VMOVUPD      64(R11), Y10
-	VMOVUPD      96(R11), Y11
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VMOVUPD      64(R12), Y10
+	VMOVUPD      96(R12), Y11
 	VBROADCASTSD (R10), Y12
 	VBROADCASTSD 8(R10), Y13
 	VMOVAPD      Y13, Y14
@@ -1261,8 +1326,8 @@ l6:
 	VFMSUB231PD  Y11, Y12, Y8
 	VFNMADD231PD Y8, Y8, Y7
 	ADDQ         $0x00000010, R10
-	ADDQ         BX, R11
-	SUBQ         $0x01, R12
+	ADDQ         BX, R12
+	SUBQ         $0x01, R11
 	JG           l6
 	MOVQ         AX, R10
 	ADDQ         CX, R10
@@ -1286,7 +1351,8 @@ l6:
 l2:
 	CMPQ R9, $0x05
 	JL   l7
-	MOVQ dst_Cols+32(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ 32(R9), R9
 
 l8:
 	VBROADCASTSD (R8), Y0
@@ -1298,14 +1364,15 @@ l8:
 	VBROADCASTSD 8(R8), Y6
 	VBROADCASTSD 8(R8), Y7
 	MOVQ         SI, R10
-	MOVQ         DX, R11
-	MOVQ         x_Rows+72(FP), R12
+	MOVQ         x+8(FP), R11
+	MOVQ         DX, R12
+	MOVQ         24(R11), R11
 
 l9:
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	VMOVUPD      64(R11), Y10
-	VMOVUPD      96(R11), Y11
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VMOVUPD      64(R12), Y10
+	VMOVUPD      96(R12), Y11
 	VBROADCASTSD (R10), Y12
 	VBROADCASTSD 8(R10), Y13
 	VMOVAPD      Y13, Y14
@@ -1335,8 +1402,8 @@ l9:
 	VFMSUB231PD  Y11, Y12, Y8
 	VFNMADD231PD Y8, Y8, Y7
 	ADDQ         $0x00000010, R10
-	ADDQ         BX, R11
-	SUBQ         $0x01, R12
+	ADDQ         BX, R12
+	SUBQ         $0x01, R11
 	JG           l9
 	MOVQ         AX, R10
 	VMOVUPD      Y0, (R10)
@@ -1358,14 +1425,15 @@ l9:
 	MOVQ         SI, R10
 	ADDQ         DI, R10
 	ADDQ         DI, R10
-	MOVQ         DX, R11
-	MOVQ         x_Rows+72(FP), R12
+	MOVQ         x+8(FP), R11
+	MOVQ         DX, R12
+	MOVQ         24(R11), R11
 
 l10:
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	VMOVUPD      64(R11), Y10
-	VMOVUPD      96(R11), Y11
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VMOVUPD      64(R12), Y10
+	VMOVUPD      96(R12), Y11
 	VBROADCASTSD (R10), Y12
 	VBROADCASTSD 8(R10), Y13
 	VMOVAPD      Y13, Y14
@@ -1395,8 +1463,8 @@ l10:
 	VFMSUB231PD  Y11, Y12, Y8
 	VFNMADD231PD Y8, Y8, Y7
 	ADDQ         $0x00000010, R10
-	ADDQ         BX, R11
-	SUBQ         $0x01, R12
+	ADDQ         BX, R12
+	SUBQ         $0x01, R11
 	JG           l10
 	MOVQ         AX, R10
 	ADDQ         CX, R10
@@ -1418,14 +1486,15 @@ l10:
 	ADDQ         DI, R10
 	ADDQ         DI, R10
 	ADDQ         DI, R10
-	MOVQ         DX, R11
-	MOVQ         x_Rows+72(FP), R12
+	MOVQ         x+8(FP), R11
+	MOVQ         DX, R12
+	MOVQ         24(R11), R11
 
 l11:
-	VMOVUPD      (R11), Y4
-	VMOVUPD      32(R11), Y5
-	VMOVUPD      64(R11), Y6
-	VMOVUPD      96(R11), Y7
+	VMOVUPD      (R12), Y4
+	VMOVUPD      32(R12), Y5
+	VMOVUPD      64(R12), Y6
+	VMOVUPD      96(R12), Y7
 	VBROADCASTSD (R10), Y8
 	VBROADCASTSD 8(R10), Y9
 	VMOVAPD      Y9, Y10
@@ -1441,8 +1510,8 @@ l11:
 	VFMSUB231PD  Y7, Y8, Y4
 	VFNMADD231PD Y4, Y4, Y3
 	ADDQ         $0x00000010, R10
-	ADDQ         BX, R11
-	SUBQ         $0x01, R12
+	ADDQ         BX, R12
+	SUBQ         $0x01, R11
 	JG           l11
 	MOVQ         AX, R10
 	ADDQ         CX, R10
@@ -1462,7 +1531,8 @@ l11:
 l7:
 	CMPQ R9, $0x04
 	JL   l12
-	MOVQ dst_Cols+32(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ 32(R9), R9
 
 l13:
 	VBROADCASTSD (R8), Y0
@@ -1474,14 +1544,15 @@ l13:
 	VBROADCASTSD 8(R8), Y6
 	VBROADCASTSD 8(R8), Y7
 	MOVQ         SI, R10
-	MOVQ         DX, R11
-	MOVQ         x_Rows+72(FP), R12
+	MOVQ         x+8(FP), R11
+	MOVQ         DX, R12
+	MOVQ         24(R11), R11
 
 l14:
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	VMOVUPD      64(R11), Y10
-	VMOVUPD      96(R11), Y11
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VMOVUPD      64(R12), Y10
+	VMOVUPD      96(R12), Y11
 	VBROADCASTSD (R10), Y12
 	VBROADCASTSD 8(R10), Y13
 	VMOVAPD      Y13, Y14
@@ -1511,8 +1582,8 @@ l14:
 	VFMSUB231PD  Y11, Y12, Y8
 	VFNMADD231PD Y8, Y8, Y7
 	ADDQ         $0x00000010, R10
-	ADDQ         BX, R11
-	SUBQ         $0x01, R12
+	ADDQ         BX, R12
+	SUBQ         $0x01, R11
 	JG           l14
 	MOVQ         AX, R10
 	VMOVUPD      Y0, (R10)
@@ -1534,14 +1605,15 @@ l14:
 	MOVQ         SI, R10
 	ADDQ         DI, R10
 	ADDQ         DI, R10
-	MOVQ         DX, R11
-	MOVQ         x_Rows+72(FP), R12
+	MOVQ         x+8(FP), R11
+	MOVQ         DX, R12
+	MOVQ         24(R11), R11
 
 l15:
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	VMOVUPD      64(R11), Y10
-	VMOVUPD      96(R11), Y11
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VMOVUPD      64(R12), Y10
+	VMOVUPD      96(R12), Y11
 	VBROADCASTSD (R10), Y12
 	VBROADCASTSD 8(R10), Y13
 	VMOVAPD      Y13, Y14
@@ -1571,8 +1643,8 @@ l15:
 	VFMSUB231PD  Y11, Y12, Y8
 	VFNMADD231PD Y8, Y8, Y7
 	ADDQ         $0x00000010, R10
-	ADDQ         BX, R11
-	SUBQ         $0x01, R12
+	ADDQ         BX, R12
+	SUBQ         $0x01, R11
 	JG           l15
 	MOVQ         AX, R10
 	ADDQ         CX, R10
@@ -1594,7 +1666,8 @@ l15:
 l12:
 	CMPQ R9, $0x03
 	JL   l16
-	MOVQ dst_Cols+32(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ 32(R9), R9
 
 l17:
 	VBROADCASTSD (R8), Y0
@@ -1606,14 +1679,15 @@ l17:
 	VBROADCASTSD 8(R8), Y6
 	VBROADCASTSD 8(R8), Y7
 	MOVQ         SI, R10
-	MOVQ         DX, R11
-	MOVQ         x_Rows+72(FP), R12
+	MOVQ         x+8(FP), R11
+	MOVQ         DX, R12
+	MOVQ         24(R11), R11
 
 l18:
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	VMOVUPD      64(R11), Y10
-	VMOVUPD      96(R11), Y11
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VMOVUPD      64(R12), Y10
+	VMOVUPD      96(R12), Y11
 	VBROADCASTSD (R10), Y12
 	VBROADCASTSD 8(R10), Y13
 	VMOVAPD      Y13, Y14
@@ -1643,8 +1717,8 @@ l18:
 	VFMSUB231PD  Y11, Y12, Y8
 	VFNMADD231PD Y8, Y8, Y7
 	ADDQ         $0x00000010, R10
-	ADDQ         BX, R11
-	SUBQ         $0x01, R12
+	ADDQ         BX, R12
+	SUBQ         $0x01, R11
 	JG           l18
 	MOVQ         AX, R10
 	VMOVUPD      Y0, (R10)
@@ -1662,14 +1736,15 @@ l18:
 	MOVQ         SI, R10
 	ADDQ         DI, R10
 	ADDQ         DI, R10
-	MOVQ         DX, R11
-	MOVQ         x_Rows+72(FP), R12
+	MOVQ         x+8(FP), R11
+	MOVQ         DX, R12
+	MOVQ         24(R11), R11
 
 l19:
-	VMOVUPD      (R11), Y4
-	VMOVUPD      32(R11), Y5
-	VMOVUPD      64(R11), Y6
-	VMOVUPD      96(R11), Y7
+	VMOVUPD      (R12), Y4
+	VMOVUPD      32(R12), Y5
+	VMOVUPD      64(R12), Y6
+	VMOVUPD      96(R12), Y7
 	VBROADCASTSD (R10), Y8
 	VBROADCASTSD 8(R10), Y9
 	VMOVAPD      Y9, Y10
@@ -1685,8 +1760,8 @@ l19:
 	VFMSUB231PD  Y7, Y8, Y4
 	VFNMADD231PD Y4, Y4, Y3
 	ADDQ         $0x00000010, R10
-	ADDQ         BX, R11
-	SUBQ         $0x01, R12
+	ADDQ         BX, R12
+	SUBQ         $0x01, R11
 	JG           l19
 	MOVQ         AX, R10
 	ADDQ         CX, R10
@@ -1704,7 +1779,8 @@ l19:
 l16:
 	CMPQ R9, $0x02
 	JL   l20
-	MOVQ dst_Cols+32(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ 32(R9), R9
 
 l21:
 	VBROADCASTSD (R8), Y0
@@ -1716,14 +1792,15 @@ l21:
 	VBROADCASTSD 8(R8), Y6
 	VBROADCASTSD 8(R8), Y7
 	MOVQ         SI, R10
-	MOVQ         DX, R11
-	MOVQ         x_Rows+72(FP), R12
+	MOVQ         x+8(FP), R11
+	MOVQ         DX, R12
+	MOVQ         24(R11), R11
 
 l22:
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
-	VMOVUPD      64(R11), Y10
-	VMOVUPD      96(R11), Y11
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
+	VMOVUPD      64(R12), Y10
+	VMOVUPD      96(R12), Y11
 	VBROADCASTSD (R10), Y12
 	VBROADCASTSD 8(R10), Y13
 	VMOVAPD      Y13, Y14
@@ -1753,8 +1830,8 @@ l22:
 	VFMSUB231PD  Y11, Y12, Y8
 	VFNMADD231PD Y8, Y8, Y7
 	ADDQ         $0x00000010, R10
-	ADDQ         BX, R11
-	SUBQ         $0x01, R12
+	ADDQ         BX, R12
+	SUBQ         $0x01, R11
 	JG           l22
 	MOVQ         AX, R10
 	VMOVUPD      Y0, (R10)
@@ -1772,7 +1849,8 @@ l22:
 	JMP          l1
 
 l20:
-	MOVQ dst_Cols+32(FP), CX
+	MOVQ dst+0(FP), CX
+	MOVQ 32(CX), CX
 
 l23:
 	VBROADCASTSD (R8), Y0
@@ -1780,14 +1858,15 @@ l23:
 	VBROADCASTSD (R8), Y2
 	VBROADCASTSD (R8), Y3
 	MOVQ         SI, DI
-	MOVQ         DX, R9
-	MOVQ         x_Rows+72(FP), R10
+	MOVQ         x+8(FP), R9
+	MOVQ         DX, R10
+	MOVQ         24(R9), R9
 
 l24:
-	VMOVUPD      (R9), Y4
-	VMOVUPD      32(R9), Y5
-	VMOVUPD      64(R9), Y6
-	VMOVUPD      96(R9), Y7
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	VMOVUPD      64(R10), Y6
+	VMOVUPD      96(R10), Y7
 	VBROADCASTSD (DI), Y8
 	VBROADCASTSD 8(DI), Y9
 	VMOVAPD      Y9, Y10
@@ -1803,8 +1882,8 @@ l24:
 	VFMSUB231PD  Y7, Y8, Y4
 	VFNMADD231PD Y4, Y4, Y3
 	ADDQ         $0x00000010, DI
-	ADDQ         BX, R9
-	SUBQ         $0x01, R10
+	ADDQ         BX, R10
+	SUBQ         $0x01, R9
 	JG           l24
 	MOVQ         AX, DI
 	VMOVUPD      Y0, (DI)
@@ -1820,22 +1899,30 @@ l1:
 	VZEROUPPER
 	RET
 
-// func productAVX2(dst struct{Data []float64; Rows int; Cols int; Stride int}, a struct{Data []float64; Rows int; Cols int; Stride int}, x struct{Data []float64; Rows int; Cols int; Stride int})
+// func productAVX2(dst *struct{Data []float64; Rows int; Cols int; Stride int}, a *struct{Data []float64; Rows int; Cols int; Stride int}, x *struct{Data []float64; Rows int; Cols int; Stride int})
 // Requires: AVX, FMA3
-TEXT ·productAVX2(SB), NOSPLIT, $0-144
-	MOVQ dst_Data_base+0(FP), AX
-	MOVQ dst_Stride+40(FP), CX
+TEXT ·productAVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ (AX), AX
+	MOVQ dst+0(FP), CX
+	MOVQ 40(CX), CX
 	SHLQ $0x03, CX
-	MOVQ a_Data_base+48(FP), DX
-	MOVQ a_Stride+88(FP), BX
-	SHLQ $0x03, BX
-	MOVQ x_Data_base+96(FP), SI
-	MOVQ x_Stride+136(FP), DI
-	SHLQ $0x03, DI
-	MOVQ a_Rows+72(FP), R8
-	CMPQ R8, $0x06
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	MOVQ (BX), BX
+	MOVQ a+8(FP), SI
+	MOVQ 40(SI), SI
+	SHLQ $0x03, SI
+	MOVQ x+16(FP), DI
+	MOVQ (DI), DI
+	MOVQ x+16(FP), R8
+	MOVQ 40(R8), R8
+	SHLQ $0x03, R8
+	MOVQ a+8(FP), R9
+	MOVQ 24(R9), R9
+	CMPQ R9, $0x06
 	JL   l2
-	MOVQ dst_Cols+32(FP), R8
+	MOVQ 32(DX), DX
 
 l3:
 	VXORPD Y0, Y0, Y0
@@ -1850,39 +1937,40 @@ l3:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	MOVQ   DX, R9
-	MOVQ   DX, R10
-	ADDQ   BX, R10
-	ADDQ   BX, R10
-	ADDQ   BX, R10
-	MOVQ   SI, R11
-	MOVQ   x_Rows+120(FP), R12
+	MOVQ   BX, R9
+	MOVQ   BX, R10
+	ADDQ   SI, R10
+	ADDQ   SI, R10
+	ADDQ   SI, R10
+	MOVQ   x+16(FP), R11
+	MOVQ   DI, R12
+	MOVQ   24(R11), R11
 
 l4:
-	VMOVUPD      (R11), Y12
-	VMOVUPD      32(R11), Y13
+	VMOVUPD      (R12), Y12
+	VMOVUPD      32(R12), Y13
 	VBROADCASTSD (R9), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (R9)(BX*1), Y14
+	VBROADCASTSD (R9)(SI*1), Y14
 	VFMADD231PD  Y12, Y14, Y2
 	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD (R9)(BX*2), Y14
+	VBROADCASTSD (R9)(SI*2), Y14
 	VFMADD231PD  Y12, Y14, Y4
 	VFMADD231PD  Y13, Y14, Y5
 	VBROADCASTSD (R10), Y14
 	VFMADD231PD  Y12, Y14, Y6
 	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD (R10)(BX*1), Y14
+	VBROADCASTSD (R10)(SI*1), Y14
 	VFMADD231PD  Y12, Y14, Y8
 	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (R10)(BX*2), Y14
+	VBROADCASTSD (R10)(SI*2), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
 	ADDQ         $0x00000008, R9
 	ADDQ         $0x00000008, R10
-	ADDQ         DI, R11
-	SUBQ         $0x01, R12
+	ADDQ         R8, R12
+	SUBQ         $0x01, R11
 	JG           l4
 	MOVQ         AX, R9
 	MOVQ         AX, R10
@@ -1901,16 +1989,16 @@ l4:
 	VMOVUPD      Y9, 32(R10)(CX*1)
 	VMOVUPD      Y10, (R10)(CX*2)
 	VMOVUPD      Y11, 32(R10)(CX*2)
-	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000040, AX
-	SUBQ         $0x08, R8
+	SUBQ         $0x08, DX
 	JG           l3
 	JMP          l1
 
 l2:
-	CMPQ R8, $0x05
+	CMPQ R9, $0x05
 	JL   l5
-	MOVQ dst_Cols+32(FP), R8
+	MOVQ 32(DX), DX
 
 l6:
 	VXORPD Y0, Y0, Y0
@@ -1923,36 +2011,37 @@ l6:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
-	MOVQ   DX, R9
-	MOVQ   DX, R10
-	ADDQ   BX, R10
-	ADDQ   BX, R10
-	ADDQ   BX, R10
-	MOVQ   SI, R11
-	MOVQ   x_Rows+120(FP), R12
+	MOVQ   BX, R9
+	MOVQ   BX, R10
+	ADDQ   SI, R10
+	ADDQ   SI, R10
+	ADDQ   SI, R10
+	MOVQ   x+16(FP), R11
+	MOVQ   DI, R12
+	MOVQ   24(R11), R11
 
 l7:
-	VMOVUPD      (R11), Y10
-	VMOVUPD      32(R11), Y11
+	VMOVUPD      (R12), Y10
+	VMOVUPD      32(R12), Y11
 	VBROADCASTSD (R9), Y12
 	VFMADD231PD  Y10, Y12, Y0
 	VFMADD231PD  Y11, Y12, Y1
-	VBROADCASTSD (R9)(BX*1), Y12
+	VBROADCASTSD (R9)(SI*1), Y12
 	VFMADD231PD  Y10, Y12, Y2
 	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD (R9)(BX*2), Y12
+	VBROADCASTSD (R9)(SI*2), Y12
 	VFMADD231PD  Y10, Y12, Y4
 	VFMADD231PD  Y11, Y12, Y5
 	VBROADCASTSD (R10), Y12
 	VFMADD231PD  Y10, Y12, Y6
 	VFMADD231PD  Y11, Y12, Y7
-	VBROADCASTSD (R10)(BX*1), Y12
+	VBROADCASTSD (R10)(SI*1), Y12
 	VFMADD231PD  Y10, Y12, Y8
 	VFMADD231PD  Y11, Y12, Y9
 	ADDQ         $0x00000008, R9
 	ADDQ         $0x00000008, R10
-	ADDQ         DI, R11
-	SUBQ         $0x01, R12
+	ADDQ         R8, R12
+	SUBQ         $0x01, R11
 	JG           l7
 	MOVQ         AX, R9
 	MOVQ         AX, R10
@@ -1969,16 +2058,16 @@ l7:
 	VMOVUPD      Y7, 32(R10)
 	VMOVUPD      Y8, (R10)(CX*1)
 	VMOVUPD      Y9, 32(R10)(CX*1)
-	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000040, AX
-	SUBQ         $0x08, R8
+	SUBQ         $0x08, DX
 	JG           l6
 	JMP          l1
 
 l5:
-	CMPQ R8, $0x04
+	CMPQ R9, $0x04
 	JL   l8
-	MOVQ dst_Cols+32(FP), R8
+	MOVQ 32(DX), DX
 
 l9:
 	VXORPD Y0, Y0, Y0
@@ -1989,24 +2078,25 @@ l9:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	MOVQ   DX, R9
-	MOVQ   DX, R10
-	ADDQ   BX, R10
-	ADDQ   BX, R10
-	ADDQ   BX, R10
-	MOVQ   SI, R11
-	MOVQ   x_Rows+120(FP), R12
+	MOVQ   BX, R9
+	MOVQ   BX, R10
+	ADDQ   SI, R10
+	ADDQ   SI, R10
+	ADDQ   SI, R10
+	MOVQ   x+16(FP), R11
+	MOVQ   DI, R12
+	MOVQ   24(R11), R11
 
 l10:
-	VMOVUPD      (R11), Y8
-	VMOVUPD      32(R11), Y9
+	VMOVUPD      (R12), Y8
+	VMOVUPD      32(R12), Y9
 	VBROADCASTSD (R9), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (R9)(BX*1), Y10
+	VBROADCASTSD (R9)(SI*1), Y10
 	VFMADD231PD  Y8, Y10, Y2
 	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (R9)(BX*2), Y10
+	VBROADCASTSD (R9)(SI*2), Y10
 	VFMADD231PD  Y8, Y10, Y4
 	VFMADD231PD  Y9, Y10, Y5
 	VBROADCASTSD (R10), Y10
@@ -2014,8 +2104,8 @@ l10:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         $0x00000008, R9
 	ADDQ         $0x00000008, R10
-	ADDQ         DI, R11
-	SUBQ         $0x01, R12
+	ADDQ         R8, R12
+	SUBQ         $0x01, R11
 	JG           l10
 	MOVQ         AX, R9
 	MOVQ         AX, R10
@@ -2030,16 +2120,16 @@ l10:
 	VMOVUPD      Y5, 32(R9)(CX*2)
 	VMOVUPD      Y6, (R10)
 	VMOVUPD      Y7, 32(R10)
-	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000040, AX
-	SUBQ         $0x08, R8
+	SUBQ         $0x08, DX
 	JG           l9
 	JMP          l1
 
 l8:
-	CMPQ R8, $0x03
+	CMPQ R9, $0x03
 	JL   l11
-	MOVQ dst_Cols+32(FP), R8
+	MOVQ 32(DX), DX
 
 l12:
 	VXORPD Y0, Y0, Y0
@@ -2048,25 +2138,26 @@ l12:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   DX, R9
-	MOVQ   SI, R10
-	MOVQ   x_Rows+120(FP), R11
+	MOVQ   BX, R9
+	MOVQ   x+16(FP), R10
+	MOVQ   DI, R11
+	MOVQ   24(R10), R10
 
 l13:
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
+	VMOVUPD      (R11), Y6
+	VMOVUPD      32(R11), Y7
 	VBROADCASTSD (R9), Y8
 	VFMADD231PD  Y6, Y8, Y0
 	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (R9)(BX*1), Y8
+	VBROADCASTSD (R9)(SI*1), Y8
 	VFMADD231PD  Y6, Y8, Y2
 	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (R9)(BX*2), Y8
+	VBROADCASTSD (R9)(SI*2), Y8
 	VFMADD231PD  Y6, Y8, Y4
 	VFMADD231PD  Y7, Y8, Y5
 	ADDQ         $0x00000008, R9
-	ADDQ         DI, R10
-	SUBQ         $0x01, R11
+	ADDQ         R8, R11
+	SUBQ         $0x01, R10
 	JG           l13
 	MOVQ         AX, R9
 	VMOVUPD      Y0, (R9)
@@ -2075,16 +2166,16 @@ l13:
 	VMOVUPD      Y3, 32(R9)(CX*1)
 	VMOVUPD      Y4, (R9)(CX*2)
 	VMOVUPD      Y5, 32(R9)(CX*2)
-	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000040, AX
-	SUBQ         $0x08, R8
+	SUBQ         $0x08, DX
 	JG           l12
 	JMP          l1
 
 l11:
-	CMPQ R8, $0x02
+	CMPQ R9, $0x02
 	JL   l14
-	MOVQ dst_Cols+32(FP), R8
+	MOVQ 32(DX), DX
 
 l15:
 	VXORPD Y0, Y0, Y0
@@ -2095,28 +2186,29 @@ l15:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	MOVQ   DX, R9
-	MOVQ   SI, R10
-	MOVQ   x_Rows+120(FP), R11
+	MOVQ   BX, R9
+	MOVQ   x+16(FP), R10
+	MOVQ   DI, R11
+	MOVQ   24(R10), R10
 
 l16:
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VMOVUPD      64(R10), Y10
-	VMOVUPD      96(R10), Y11
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
+	VMOVUPD      64(R11), Y10
+	VMOVUPD      96(R11), Y11
 	VBROADCASTSD (R9), Y12
 	VFMADD231PD  Y8, Y12, Y0
 	VFMADD231PD  Y9, Y12, Y1
 	VFMADD231PD  Y10, Y12, Y2
 	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD (R9)(BX*1), Y12
+	VBROADCASTSD (R9)(SI*1), Y12
 	VFMADD231PD  Y8, Y12, Y4
 	VFMADD231PD  Y9, Y12, Y5
 	VFMADD231PD  Y10, Y12, Y6
 	VFMADD231PD  Y11, Y12, Y7
 	ADDQ         $0x00000008, R9
-	ADDQ         DI, R10
-	SUBQ         $0x01, R11
+	ADDQ         R8, R11
+	SUBQ         $0x01, R10
 	JG           l16
 	MOVQ         AX, R9
 	VMOVUPD      Y0, (R9)
@@ -2127,44 +2219,45 @@ l16:
 	VMOVUPD      Y5, 32(R9)(CX*1)
 	VMOVUPD      Y6, 64(R9)(CX*1)
 	VMOVUPD      Y7, 96(R9)(CX*1)
-	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000080, DI
 	ADDQ         $0x00000080, AX
-	SUBQ         $0x10, R8
+	SUBQ         $0x10, DX
 	JG           l15
 	JMP          l1
 
 l14:
-	MOVQ dst_Cols+32(FP), CX
+	MOVQ 32(DX), CX
 
 l17:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVQ   DX, BX
-	MOVQ   SI, R8
-	MOVQ   x_Rows+120(FP), R9
+	MOVQ   BX, DX
+	MOVQ   x+16(FP), SI
+	MOVQ   DI, R9
+	MOVQ   24(SI), SI
 
 l18:
-	VMOVUPD      (R8), Y4
-	VMOVUPD      32(R8), Y5
-	VMOVUPD      64(R8), Y6
-	VMOVUPD      96(R8), Y7
-	VBROADCASTSD (BX), Y8
+	VMOVUPD      (R9), Y4
+	VMOVUPD      32(R9), Y5
+	VMOVUPD      64(R9), Y6
+	VMOVUPD      96(R9), Y7
+	VBROADCASTSD (DX), Y8
 	VFMADD231PD  Y4, Y8, Y0
 	VFMADD231PD  Y5, Y8, Y1
 	VFMADD231PD  Y6, Y8, Y2
 	VFMADD231PD  Y7, Y8, Y3
-	ADDQ         $0x00000008, BX
-	ADDQ         DI, R8
-	SUBQ         $0x01, R9
+	ADDQ         $0x00000008, DX
+	ADDQ         R8, R9
+	SUBQ         $0x01, SI
 	JG           l18
-	MOVQ         AX, BX
-	VMOVUPD      Y0, (BX)
-	VMOVUPD      Y1, 32(BX)
-	VMOVUPD      Y2, 64(BX)
-	VMOVUPD      Y3, 96(BX)
-	ADDQ         $0x00000080, SI
+	MOVQ         AX, DX
+	VMOVUPD      Y0, (DX)
+	VMOVUPD      Y1, 32(DX)
+	VMOVUPD      Y2, 64(DX)
+	VMOVUPD      Y3, 96(DX)
+	ADDQ         $0x00000080, DI
 	ADDQ         $0x00000080, AX
 	SUBQ         $0x10, CX
 	JG           l17
@@ -2173,20 +2266,26 @@ l1:
 	VZEROUPPER
 	RET
 
-// func productNormAVX2(dst []float64, a struct{Data []float64; Rows int; Cols int; Stride int}, x struct{Data []float64; Rows int; Cols int; Stride int})
+// func productNormAVX2(dst []float64, a *struct{Data []float64; Rows int; Cols int; Stride int}, x *struct{Data []float64; Rows int; Cols int; Stride int})
 // Requires: AVX, FMA3
-TEXT ·productNormAVX2(SB), NOSPLIT, $0-120
+TEXT ·productNormAVX2(SB), NOSPLIT, $0-40
 	MOVQ dst_base+0(FP), AX
-	MOVQ a_Data_base+24(FP), CX
-	MOVQ a_Stride+64(FP), DX
-	SHLQ $0x03, DX
-	MOVQ x_Data_base+72(FP), BX
-	MOVQ x_Stride+112(FP), SI
-	SHLQ $0x03, SI
-	MOVQ a_Rows+48(FP), DI
-	CMPQ DI, $0x06
+	MOVQ x+32(FP), CX
+	MOVQ a+24(FP), DX
+	MOVQ (DX), DX
+	MOVQ a+24(FP), BX
+	MOVQ 40(BX), BX
+	SHLQ $0x03, BX
+	MOVQ x+32(FP), SI
+	MOVQ (SI), SI
+	MOVQ x+32(FP), DI
+	MOVQ 40(DI), DI
+	SHLQ $0x03, DI
+	MOVQ a+24(FP), R8
+	MOVQ 24(R8), R8
+	CMPQ R8, $0x06
 	JL   l2
-	MOVQ x_Cols+104(FP), DI
+	MOVQ 32(CX), CX
 
 l3:
 	VXORPD Y0, Y0, Y0
@@ -2201,39 +2300,40 @@ l3:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	MOVQ   CX, R8
-	MOVQ   CX, R9
-	ADDQ   DX, R9
-	ADDQ   DX, R9
-	ADDQ   DX, R9
-	MOVQ   BX, R10
-	MOVQ   x_Rows+96(FP), R11
+	MOVQ   DX, R8
+	MOVQ   DX, R9
+	ADDQ   BX, R9
+	ADDQ   BX, R9
+	ADDQ   BX, R9
+	MOVQ   x+32(FP), R10
+	MOVQ   SI, R11
+	MOVQ   24(R10), R10
 
 l4:
-	VMOVUPD      (R10), Y12
-	VMOVUPD      32(R10), Y13
+	VMOVUPD      (R11), Y12
+	VMOVUPD      32(R11), Y13
 	VBROADCASTSD (R8), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (R8)(DX*1), Y14
+	VBROADCASTSD (R8)(BX*1), Y14
 	VFMADD231PD  Y12, Y14, Y2
 	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD (R8)(DX*2), Y14
+	VBROADCASTSD (R8)(BX*2), Y14
 	VFMADD231PD  Y12, Y14, Y4
 	VFMADD231PD  Y13, Y14, Y5
 	VBROADCASTSD (R9), Y14
 	VFMADD231PD  Y12, Y14, Y6
 	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD (R9)(DX*1), Y14
+	VBROADCASTSD (R9)(BX*1), Y14
 	VFMADD231PD  Y12, Y14, Y8
 	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (R9)(DX*2), Y14
+	VBROADCASTSD (R9)(BX*2), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
 	ADDQ         $0x00000008, R8
 	ADDQ         $0x00000008, R9
-	ADDQ         SI, R10
-	SUBQ         $0x01, R11
+	ADDQ         DI, R11
+	SUBQ         $0x01, R10
 	JG           l4
 	VMOVUPD      (AX), Y12
 	VFNMADD231PD Y0, Y0, Y12
@@ -2251,16 +2351,16 @@ l4:
 	VFNMADD231PD Y9, Y9, Y0
 	VFNMADD231PD Y11, Y11, Y0
 	VMOVUPD      Y0, 32(AX)
-	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, AX
-	SUBQ         $0x08, DI
+	SUBQ         $0x08, CX
 	JG           l3
 	JMP          l1
 
 l2:
-	CMPQ DI, $0x05
+	CMPQ R8, $0x05
 	JL   l5
-	MOVQ x_Cols+104(FP), DI
+	MOVQ 32(CX), CX
 
 l6:
 	VXORPD Y0, Y0, Y0
@@ -2273,36 +2373,37 @@ l6:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
-	MOVQ   CX, R8
-	MOVQ   CX, R9
-	ADDQ   DX, R9
-	ADDQ   DX, R9
-	ADDQ   DX, R9
-	MOVQ   BX, R10
-	MOVQ   x_Rows+96(FP), R11
+	MOVQ   DX, R8
+	MOVQ   DX, R9
+	ADDQ   BX, R9
+	ADDQ   BX, R9
+	ADDQ   BX, R9
+	MOVQ   x+32(FP), R10
+	MOVQ   SI, R11
+	MOVQ   24(R10), R10
 
 l7:
-	VMOVUPD      (R10), Y10
-	VMOVUPD      32(R10), Y11
+	VMOVUPD      (R11), Y10
+	VMOVUPD      32(R11), Y11
 	VBROADCASTSD (R8), Y12
 	VFMADD231PD  Y10, Y12, Y0
 	VFMADD231PD  Y11, Y12, Y1
-	VBROADCASTSD (R8)(DX*1), Y12
+	VBROADCASTSD (R8)(BX*1), Y12
 	VFMADD231PD  Y10, Y12, Y2
 	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD (R8)(DX*2), Y12
+	VBROADCASTSD (R8)(BX*2), Y12
 	VFMADD231PD  Y10, Y12, Y4
 	VFMADD231PD  Y11, Y12, Y5
 	VBROADCASTSD (R9), Y12
 	VFMADD231PD  Y10, Y12, Y6
 	VFMADD231PD  Y11, Y12, Y7
-	VBROADCASTSD (R9)(DX*1), Y12
+	VBROADCASTSD (R9)(BX*1), Y12
 	VFMADD231PD  Y10, Y12, Y8
 	VFMADD231PD  Y11, Y12, Y9
 	ADDQ         $0x00000008, R8
 	ADDQ         $0x00000008, R9
-	ADDQ         SI, R10
-	SUBQ         $0x01, R11
+	ADDQ         DI, R11
+	SUBQ         $0x01, R10
 	JG           l7
 	VMOVUPD      (AX), Y10
 	VFNMADD231PD Y0, Y0, Y10
@@ -2318,16 +2419,16 @@ l7:
 	VFNMADD231PD Y7, Y7, Y0
 	VFNMADD231PD Y9, Y9, Y0
 	VMOVUPD      Y0, 32(AX)
-	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, AX
-	SUBQ         $0x08, DI
+	SUBQ         $0x08, CX
 	JG           l6
 	JMP          l1
 
 l5:
-	CMPQ DI, $0x04
+	CMPQ R8, $0x04
 	JL   l8
-	MOVQ x_Cols+104(FP), DI
+	MOVQ 32(CX), CX
 
 l9:
 	VXORPD Y0, Y0, Y0
@@ -2338,24 +2439,25 @@ l9:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	MOVQ   CX, R8
-	MOVQ   CX, R9
-	ADDQ   DX, R9
-	ADDQ   DX, R9
-	ADDQ   DX, R9
-	MOVQ   BX, R10
-	MOVQ   x_Rows+96(FP), R11
+	MOVQ   DX, R8
+	MOVQ   DX, R9
+	ADDQ   BX, R9
+	ADDQ   BX, R9
+	ADDQ   BX, R9
+	MOVQ   x+32(FP), R10
+	MOVQ   SI, R11
+	MOVQ   24(R10), R10
 
 l10:
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
+	VMOVUPD      (R11), Y8
+	VMOVUPD      32(R11), Y9
 	VBROADCASTSD (R8), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (R8)(DX*1), Y10
+	VBROADCASTSD (R8)(BX*1), Y10
 	VFMADD231PD  Y8, Y10, Y2
 	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (R8)(DX*2), Y10
+	VBROADCASTSD (R8)(BX*2), Y10
 	VFMADD231PD  Y8, Y10, Y4
 	VFMADD231PD  Y9, Y10, Y5
 	VBROADCASTSD (R9), Y10
@@ -2363,8 +2465,8 @@ l10:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         $0x00000008, R8
 	ADDQ         $0x00000008, R9
-	ADDQ         SI, R10
-	SUBQ         $0x01, R11
+	ADDQ         DI, R11
+	SUBQ         $0x01, R10
 	JG           l10
 	VMOVUPD      (AX), Y8
 	VFNMADD231PD Y0, Y0, Y8
@@ -2378,16 +2480,16 @@ l10:
 	VFNMADD231PD Y5, Y5, Y0
 	VFNMADD231PD Y7, Y7, Y0
 	VMOVUPD      Y0, 32(AX)
-	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, AX
-	SUBQ         $0x08, DI
+	SUBQ         $0x08, CX
 	JG           l9
 	JMP          l1
 
 l8:
-	CMPQ DI, $0x03
+	CMPQ R8, $0x03
 	JL   l11
-	MOVQ x_Cols+104(FP), DI
+	MOVQ 32(CX), CX
 
 l12:
 	VXORPD Y0, Y0, Y0
@@ -2396,25 +2498,26 @@ l12:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   CX, R8
-	MOVQ   BX, R9
-	MOVQ   x_Rows+96(FP), R10
+	MOVQ   DX, R8
+	MOVQ   x+32(FP), R9
+	MOVQ   SI, R10
+	MOVQ   24(R9), R9
 
 l13:
-	VMOVUPD      (R9), Y6
-	VMOVUPD      32(R9), Y7
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
 	VBROADCASTSD (R8), Y8
 	VFMADD231PD  Y6, Y8, Y0
 	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (R8)(DX*1), Y8
+	VBROADCASTSD (R8)(BX*1), Y8
 	VFMADD231PD  Y6, Y8, Y2
 	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (R8)(DX*2), Y8
+	VBROADCASTSD (R8)(BX*2), Y8
 	VFMADD231PD  Y6, Y8, Y4
 	VFMADD231PD  Y7, Y8, Y5
 	ADDQ         $0x00000008, R8
-	ADDQ         SI, R9
-	SUBQ         $0x01, R10
+	ADDQ         DI, R10
+	SUBQ         $0x01, R9
 	JG           l13
 	VMOVUPD      (AX), Y6
 	VFNMADD231PD Y0, Y0, Y6
@@ -2426,16 +2529,16 @@ l13:
 	VFNMADD231PD Y3, Y3, Y0
 	VFNMADD231PD Y5, Y5, Y0
 	VMOVUPD      Y0, 32(AX)
-	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, AX
-	SUBQ         $0x08, DI
+	SUBQ         $0x08, CX
 	JG           l12
 	JMP          l1
 
 l11:
-	CMPQ DI, $0x02
+	CMPQ R8, $0x02
 	JL   l14
-	MOVQ x_Cols+104(FP), DI
+	MOVQ 32(CX), CX
 
 l15:
 	VXORPD Y0, Y0, Y0
@@ -2446,28 +2549,29 @@ l15:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	MOVQ   CX, R8
-	MOVQ   BX, R9
-	MOVQ   x_Rows+96(FP), R10
+	MOVQ   DX, R8
+	MOVQ   x+32(FP), R9
+	MOVQ   SI, R10
+	MOVQ   24(R9), R9
 
 l16:
-	VMOVUPD      (R9), Y8
-	VMOVUPD      32(R9), Y9
-	VMOVUPD      64(R9), Y10
-	VMOVUPD      96(R9), Y11
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VMOVUPD      64(R10), Y10
+	VMOVUPD      96(R10), Y11
 	VBROADCASTSD (R8), Y12
 	VFMADD231PD  Y8, Y12, Y0
 	VFMADD231PD  Y9, Y12, Y1
 	VFMADD231PD  Y10, Y12, Y2
 	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD (R8)(DX*1), Y12
+	VBROADCASTSD (R8)(BX*1), Y12
 	VFMADD231PD  Y8, Y12, Y4
 	VFMADD231PD  Y9, Y12, Y5
 	VFMADD231PD  Y10, Y12, Y6
 	VFMADD231PD  Y11, Y12, Y7
 	ADDQ         $0x00000008, R8
-	ADDQ         SI, R9
-	SUBQ         $0x01, R10
+	ADDQ         DI, R10
+	SUBQ         $0x01, R9
 	JG           l16
 	VMOVUPD      (AX), Y8
 	VFNMADD231PD Y0, Y0, Y8
@@ -2485,37 +2589,38 @@ l16:
 	VFNMADD231PD Y3, Y3, Y0
 	VFNMADD231PD Y7, Y7, Y0
 	VMOVUPD      Y0, 96(AX)
-	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000080, AX
-	SUBQ         $0x10, DI
+	SUBQ         $0x10, CX
 	JG           l15
 	JMP          l1
 
 l14:
-	MOVQ x_Cols+104(FP), DX
+	MOVQ 32(CX), CX
 
 l17:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVQ   CX, DI
-	MOVQ   BX, R8
-	MOVQ   x_Rows+96(FP), R9
+	MOVQ   DX, BX
+	MOVQ   x+32(FP), R8
+	MOVQ   SI, R9
+	MOVQ   24(R8), R8
 
 l18:
-	VMOVUPD      (R8), Y4
-	VMOVUPD      32(R8), Y5
-	VMOVUPD      64(R8), Y6
-	VMOVUPD      96(R8), Y7
-	VBROADCASTSD (DI), Y8
+	VMOVUPD      (R9), Y4
+	VMOVUPD      32(R9), Y5
+	VMOVUPD      64(R9), Y6
+	VMOVUPD      96(R9), Y7
+	VBROADCASTSD (BX), Y8
 	VFMADD231PD  Y4, Y8, Y0
 	VFMADD231PD  Y5, Y8, Y1
 	VFMADD231PD  Y6, Y8, Y2
 	VFMADD231PD  Y7, Y8, Y3
-	ADDQ         $0x00000008, DI
-	ADDQ         SI, R8
-	SUBQ         $0x01, R9
+	ADDQ         $0x00000008, BX
+	ADDQ         DI, R9
+	SUBQ         $0x01, R8
 	JG           l18
 	VMOVUPD      (AX), Y4
 	VFNMADD231PD Y0, Y0, Y4
@@ -2529,31 +2634,39 @@ l18:
 	VMOVUPD      96(AX), Y0
 	VFNMADD231PD Y3, Y3, Y0
 	VMOVUPD      Y0, 96(AX)
-	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000080, AX
-	SUBQ         $0x10, DX
+	SUBQ         $0x10, CX
 	JG           l17
 
 l1:
 	VZEROUPPER
 	RET
 
-// func gramAVX2(dst struct{Data []float64; Rows int; Cols int; Stride int}, u struct{Data []float64; Rows int; Cols int; Stride int}, v struct{Data []float64; Rows int; Cols int; Stride int})
+// func gramAVX2(dst *struct{Data []float64; Rows int; Cols int; Stride int}, u *struct{Data []float64; Rows int; Cols int; Stride int}, v *struct{Data []float64; Rows int; Cols int; Stride int})
 // Requires: AVX, FMA3
-TEXT ·gramAVX2(SB), NOSPLIT, $0-144
-	MOVQ dst_Data_base+0(FP), AX
-	MOVQ dst_Stride+40(FP), CX
+TEXT ·gramAVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ (AX), AX
+	MOVQ dst+0(FP), CX
+	MOVQ 40(CX), CX
 	SHLQ $0x03, CX
-	MOVQ u_Data_base+48(FP), DX
-	MOVQ u_Stride+88(FP), BX
+	MOVQ u+8(FP), DX
+	MOVQ (DX), DX
+	MOVQ u+8(FP), BX
+	MOVQ 40(BX), BX
 	SHLQ $0x03, BX
-	MOVQ v_Data_base+96(FP), SI
-	MOVQ v_Stride+136(FP), DI
+	MOVQ v+16(FP), SI
+	MOVQ (SI), SI
+	MOVQ v+16(FP), DI
+	MOVQ 40(DI), DI
 	SHLQ $0x03, DI
-	MOVQ u_Rows+72(FP), R8
+	MOVQ u+8(FP), R8
+	MOVQ 24(R8), R8
 	CMPQ R8, $0x06
 	JL   l2
-	MOVQ v_Rows+120(FP), R8
+	MOVQ v+16(FP), R8
+	MOVQ 24(R8), R8
 
 l3:
 	CMPQ   R8, $0x04
@@ -2576,7 +2689,8 @@ l3:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	MOVQ   u_Cols+80(FP), R12
+	MOVQ   u+8(FP), R12
+	MOVQ   32(R12), R12
 
 l6:
 	VMOVUPD     (R9), Y12
@@ -2658,7 +2772,8 @@ l6:
 	VXORPD      Y9, Y9, Y9
 	VXORPD      Y10, Y10, Y10
 	VXORPD      Y11, Y11, Y11
-	MOVQ        u_Cols+80(FP), R12
+	MOVQ        u+8(FP), R12
+	MOVQ        32(R12), R12
 
 l7:
 	VMOVUPD     32(R9), Y12
@@ -2743,7 +2858,8 @@ l7:
 	VXORPD      Y9, Y9, Y9
 	VXORPD      Y10, Y10, Y10
 	VXORPD      Y11, Y11, Y11
-	MOVQ        u_Cols+80(FP), R12
+	MOVQ        u+8(FP), R12
+	MOVQ        32(R12), R12
 
 l8:
 	VMOVUPD     (R9), Y12
@@ -2831,7 +2947,8 @@ l8:
 	VXORPD      Y9, Y9, Y9
 	VXORPD      Y10, Y10, Y10
 	VXORPD      Y11, Y11, Y11
-	MOVQ        u_Cols+80(FP), R12
+	MOVQ        u+8(FP), R12
+	MOVQ        32(R12), R12
 
 l9:
 	VMOVUPD     32(R9), Y12
@@ -2914,7 +3031,8 @@ l5:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l11:
 	VMOVUPD     (R9), Y9
@@ -2987,7 +3105,8 @@ l11:
 	VXORPD      Y6, Y6, Y6
 	VXORPD      Y7, Y7, Y7
 	VXORPD      Y8, Y8, Y8
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l12:
 	VMOVUPD     32(R9), Y9
@@ -3063,7 +3182,8 @@ l12:
 	VXORPD      Y6, Y6, Y6
 	VXORPD      Y7, Y7, Y7
 	VXORPD      Y8, Y8, Y8
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l13:
 	VMOVUPD     (R9), Y9
@@ -3142,7 +3262,8 @@ l13:
 	VXORPD      Y6, Y6, Y6
 	VXORPD      Y7, Y7, Y7
 	VXORPD      Y8, Y8, Y8
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l14:
 	VMOVUPD     32(R9), Y9
@@ -3220,7 +3341,8 @@ l10:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l16:
 	VMOVUPD     (R9), Y6
@@ -3286,7 +3408,8 @@ l16:
 	VXORPD      Y3, Y3, Y3
 	VXORPD      Y4, Y4, Y4
 	VXORPD      Y5, Y5, Y5
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l17:
 	VMOVUPD     32(R9), Y6
@@ -3355,7 +3478,8 @@ l17:
 	VXORPD      Y3, Y3, Y3
 	VXORPD      Y4, Y4, Y4
 	VXORPD      Y5, Y5, Y5
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l18:
 	VMOVUPD     (R9), Y6
@@ -3427,7 +3551,8 @@ l18:
 	VXORPD      Y3, Y3, Y3
 	VXORPD      Y4, Y4, Y4
 	VXORPD      Y5, Y5, Y5
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l19:
 	VMOVUPD     32(R9), Y6
@@ -3496,7 +3621,8 @@ l15:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l20:
 	VMOVUPD     (R9), Y3
@@ -3555,7 +3681,8 @@ l20:
 	VXORPD      Y0, Y0, Y0
 	VXORPD      Y1, Y1, Y1
 	VXORPD      Y2, Y2, Y2
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l21:
 	VMOVUPD     32(R9), Y3
@@ -3617,7 +3744,8 @@ l21:
 	VXORPD      Y0, Y0, Y0
 	VXORPD      Y1, Y1, Y1
 	VXORPD      Y2, Y2, Y2
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l22:
 	VMOVUPD     (R9), Y3
@@ -3682,7 +3810,8 @@ l22:
 	VXORPD      Y0, Y0, Y0
 	VXORPD      Y1, Y1, Y1
 	VXORPD      Y2, Y2, Y2
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l23:
 	VMOVUPD     32(R9), Y3
@@ -3750,7 +3879,8 @@ l4:
 l2:
 	CMPQ R8, $0x05
 	JL   l24
-	MOVQ v_Rows+120(FP), R8
+	MOVQ v+16(FP), R8
+	MOVQ 24(R8), R8
 
 l25:
 	CMPQ   R8, $0x04
@@ -3773,7 +3903,8 @@ l25:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	MOVQ   u_Cols+80(FP), R12
+	MOVQ   u+8(FP), R12
+	MOVQ   32(R12), R12
 
 l28:
 	VMOVUPD     (R9), Y12
@@ -3855,7 +3986,8 @@ l28:
 	VXORPD      Y9, Y9, Y9
 	VXORPD      Y10, Y10, Y10
 	VXORPD      Y11, Y11, Y11
-	MOVQ        u_Cols+80(FP), R12
+	MOVQ        u+8(FP), R12
+	MOVQ        32(R12), R12
 
 l29:
 	VMOVUPD     32(R9), Y12
@@ -3936,7 +4068,8 @@ l29:
 	VXORPD      Y5, Y5, Y5
 	VXORPD      Y6, Y6, Y6
 	VXORPD      Y7, Y7, Y7
-	MOVQ        u_Cols+80(FP), R12
+	MOVQ        u+8(FP), R12
+	MOVQ        32(R12), R12
 
 l30:
 	VMOVUPD     (R9), Y8
@@ -4003,7 +4136,8 @@ l30:
 	VXORPD      Y5, Y5, Y5
 	VXORPD      Y6, Y6, Y6
 	VXORPD      Y7, Y7, Y7
-	MOVQ        u_Cols+80(FP), R12
+	MOVQ        u+8(FP), R12
+	MOVQ        32(R12), R12
 
 l31:
 	VMOVUPD     32(R9), Y8
@@ -4069,7 +4203,8 @@ l27:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l33:
 	VMOVUPD     (R9), Y9
@@ -4142,7 +4277,8 @@ l33:
 	VXORPD      Y6, Y6, Y6
 	VXORPD      Y7, Y7, Y7
 	VXORPD      Y8, Y8, Y8
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l34:
 	VMOVUPD     32(R9), Y9
@@ -4215,7 +4351,8 @@ l34:
 	VXORPD      Y3, Y3, Y3
 	VXORPD      Y4, Y4, Y4
 	VXORPD      Y5, Y5, Y5
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l35:
 	VMOVUPD     (R9), Y6
@@ -4274,7 +4411,8 @@ l35:
 	VXORPD      Y3, Y3, Y3
 	VXORPD      Y4, Y4, Y4
 	VXORPD      Y5, Y5, Y5
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l36:
 	VMOVUPD     32(R9), Y6
@@ -4335,7 +4473,8 @@ l32:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l38:
 	VMOVUPD     (R9), Y6
@@ -4401,7 +4540,8 @@ l38:
 	VXORPD      Y3, Y3, Y3
 	VXORPD      Y4, Y4, Y4
 	VXORPD      Y5, Y5, Y5
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l39:
 	VMOVUPD     32(R9), Y6
@@ -4468,7 +4608,8 @@ l39:
 	VXORPD      Y1, Y1, Y1
 	VXORPD      Y2, Y2, Y2
 	VXORPD      Y3, Y3, Y3
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l40:
 	VMOVUPD     (R9), Y4
@@ -4522,7 +4663,8 @@ l40:
 	VXORPD      Y1, Y1, Y1
 	VXORPD      Y2, Y2, Y2
 	VXORPD      Y3, Y3, Y3
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l41:
 	VMOVUPD     32(R9), Y4
@@ -4575,7 +4717,8 @@ l37:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l42:
 	VMOVUPD     (R9), Y3
@@ -4634,7 +4777,8 @@ l42:
 	VXORPD      Y0, Y0, Y0
 	VXORPD      Y1, Y1, Y1
 	VXORPD      Y2, Y2, Y2
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l43:
 	VMOVUPD     32(R9), Y3
@@ -4695,7 +4839,8 @@ l43:
 	MOVQ        SI, R10
 	VXORPD      Y0, Y0, Y0
 	VXORPD      Y1, Y1, Y1
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l44:
 	VMOVUPD     (R9), Y2
@@ -4744,7 +4889,8 @@ l44:
 	MOVQ        SI, R10
 	VXORPD      Y0, Y0, Y0
 	VXORPD      Y1, Y1, Y1
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l45:
 	VMOVUPD     32(R9), Y2
@@ -4797,7 +4943,8 @@ l26:
 l24:
 	CMPQ R8, $0x04
 	JL   l46
-	MOVQ v_Rows+120(FP), R8
+	MOVQ v+16(FP), R8
+	MOVQ 24(R8), R8
 
 l47:
 	CMPQ   R8, $0x04
@@ -4820,7 +4967,8 @@ l47:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	MOVQ   u_Cols+80(FP), R12
+	MOVQ   u+8(FP), R12
+	MOVQ   32(R12), R12
 
 l50:
 	VMOVUPD     (R9), Y12
@@ -4902,7 +5050,8 @@ l50:
 	VXORPD      Y9, Y9, Y9
 	VXORPD      Y10, Y10, Y10
 	VXORPD      Y11, Y11, Y11
-	MOVQ        u_Cols+80(FP), R12
+	MOVQ        u+8(FP), R12
+	MOVQ        32(R12), R12
 
 l51:
 	VMOVUPD     32(R9), Y12
@@ -4979,7 +5128,8 @@ l51:
 	VXORPD      Y1, Y1, Y1
 	VXORPD      Y2, Y2, Y2
 	VXORPD      Y3, Y3, Y3
-	MOVQ        u_Cols+80(FP), R12
+	MOVQ        u+8(FP), R12
+	MOVQ        32(R12), R12
 
 l52:
 	VMOVUPD     (R9), Y4
@@ -5025,7 +5175,8 @@ l52:
 	VXORPD      Y1, Y1, Y1
 	VXORPD      Y2, Y2, Y2
 	VXORPD      Y3, Y3, Y3
-	MOVQ        u_Cols+80(FP), R12
+	MOVQ        u+8(FP), R12
+	MOVQ        32(R12), R12
 
 l53:
 	VMOVUPD     32(R9), Y4
@@ -5074,7 +5225,8 @@ l49:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l55:
 	VMOVUPD     (R9), Y9
@@ -5147,7 +5299,8 @@ l55:
 	VXORPD      Y6, Y6, Y6
 	VXORPD      Y7, Y7, Y7
 	VXORPD      Y8, Y8, Y8
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l56:
 	VMOVUPD     32(R9), Y9
@@ -5217,7 +5370,8 @@ l56:
 	VXORPD      Y0, Y0, Y0
 	VXORPD      Y1, Y1, Y1
 	VXORPD      Y2, Y2, Y2
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l57:
 	VMOVUPD     (R9), Y3
@@ -5256,7 +5410,8 @@ l57:
 	VXORPD      Y0, Y0, Y0
 	VXORPD      Y1, Y1, Y1
 	VXORPD      Y2, Y2, Y2
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l58:
 	VMOVUPD     32(R9), Y3
@@ -5300,7 +5455,8 @@ l54:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l60:
 	VMOVUPD     (R9), Y6
@@ -5366,7 +5522,8 @@ l60:
 	VXORPD      Y3, Y3, Y3
 	VXORPD      Y4, Y4, Y4
 	VXORPD      Y5, Y5, Y5
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l61:
 	VMOVUPD     32(R9), Y6
@@ -5431,7 +5588,8 @@ l61:
 	MOVQ        SI, R10
 	VXORPD      Y0, Y0, Y0
 	VXORPD      Y1, Y1, Y1
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l62:
 	VMOVUPD     (R9), Y2
@@ -5467,7 +5625,8 @@ l62:
 	MOVQ        SI, R10
 	VXORPD      Y0, Y0, Y0
 	VXORPD      Y1, Y1, Y1
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l63:
 	VMOVUPD     32(R9), Y2
@@ -5504,7 +5663,8 @@ l59:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l64:
 	VMOVUPD     (R9), Y3
@@ -5563,7 +5723,8 @@ l64:
 	VXORPD      Y0, Y0, Y0
 	VXORPD      Y1, Y1, Y1
 	VXORPD      Y2, Y2, Y2
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l65:
 	VMOVUPD     32(R9), Y3
@@ -5623,7 +5784,8 @@ l65:
 	ADDQ        BX, R9
 	MOVQ        SI, R10
 	VXORPD      Y0, Y0, Y0
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l66:
 	VMOVUPD     (R9), Y1
@@ -5656,7 +5818,8 @@ l66:
 	ADDQ        BX, R9
 	MOVQ        SI, R10
 	VXORPD      Y0, Y0, Y0
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l67:
 	VMOVUPD     32(R9), Y1
@@ -5694,7 +5857,8 @@ l48:
 l46:
 	CMPQ R8, $0x03
 	JL   l68
-	MOVQ v_Rows+120(FP), R8
+	MOVQ v+16(FP), R8
+	MOVQ 24(R8), R8
 
 l69:
 	CMPQ   R8, $0x04
@@ -5717,7 +5881,8 @@ l69:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	MOVQ   u_Cols+80(FP), R12
+	MOVQ   u+8(FP), R12
+	MOVQ   32(R12), R12
 
 l72:
 	VMOVUPD     (R9), Y12
@@ -5799,7 +5964,8 @@ l72:
 	VXORPD      Y9, Y9, Y9
 	VXORPD      Y10, Y10, Y10
 	VXORPD      Y11, Y11, Y11
-	MOVQ        u_Cols+80(FP), R12
+	MOVQ        u+8(FP), R12
+	MOVQ        32(R12), R12
 
 l73:
 	VMOVUPD     32(R9), Y12
@@ -5879,7 +6045,8 @@ l71:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l75:
 	VMOVUPD     (R9), Y9
@@ -5952,7 +6119,8 @@ l75:
 	VXORPD      Y6, Y6, Y6
 	VXORPD      Y7, Y7, Y7
 	VXORPD      Y8, Y8, Y8
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l76:
 	VMOVUPD     32(R9), Y9
@@ -6027,7 +6195,8 @@ l74:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l78:
 	VMOVUPD     (R9), Y6
@@ -6093,7 +6262,8 @@ l78:
 	VXORPD      Y3, Y3, Y3
 	VXORPD      Y4, Y4, Y4
 	VXORPD      Y5, Y5, Y5
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l79:
 	VMOVUPD     32(R9), Y6
@@ -6159,7 +6329,8 @@ l77:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l80:
 	VMOVUPD     (R9), Y3
@@ -6218,7 +6389,8 @@ l80:
 	VXORPD      Y0, Y0, Y0
 	VXORPD      Y1, Y1, Y1
 	VXORPD      Y2, Y2, Y2
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l81:
 	VMOVUPD     32(R9), Y3
@@ -6283,7 +6455,8 @@ l70:
 l68:
 	CMPQ R8, $0x02
 	JL   l82
-	MOVQ v_Rows+120(FP), R8
+	MOVQ v+16(FP), R8
+	MOVQ 24(R8), R8
 
 l83:
 	CMPQ   R8, $0x04
@@ -6302,7 +6475,8 @@ l83:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	MOVQ   u_Cols+80(FP), R12
+	MOVQ   u+8(FP), R12
+	MOVQ   32(R12), R12
 
 l86:
 	VMOVUPD     (R9), Y8
@@ -6363,7 +6537,8 @@ l86:
 	VXORPD      Y5, Y5, Y5
 	VXORPD      Y6, Y6, Y6
 	VXORPD      Y7, Y7, Y7
-	MOVQ        u_Cols+80(FP), R12
+	MOVQ        u+8(FP), R12
+	MOVQ        32(R12), R12
 
 l87:
 	VMOVUPD     32(R9), Y8
@@ -6423,7 +6598,8 @@ l85:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l89:
 	VMOVUPD     (R9), Y6
@@ -6476,7 +6652,8 @@ l89:
 	VXORPD      Y3, Y3, Y3
 	VXORPD      Y4, Y4, Y4
 	VXORPD      Y5, Y5, Y5
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l90:
 	VMOVUPD     32(R9), Y6
@@ -6532,7 +6709,8 @@ l88:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l92:
 	VMOVUPD     (R9), Y4
@@ -6580,7 +6758,8 @@ l92:
 	VXORPD      Y1, Y1, Y1
 	VXORPD      Y2, Y2, Y2
 	VXORPD      Y3, Y3, Y3
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l93:
 	VMOVUPD     32(R9), Y4
@@ -6629,7 +6808,8 @@ l91:
 	MOVQ   SI, R10
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l94:
 	VMOVUPD     (R9), Y2
@@ -6672,7 +6852,8 @@ l94:
 	MOVQ        SI, R10
 	VXORPD      Y0, Y0, Y0
 	VXORPD      Y1, Y1, Y1
-	MOVQ        u_Cols+80(FP), R11
+	MOVQ        u+8(FP), R11
+	MOVQ        32(R11), R11
 
 l95:
 	VMOVUPD     32(R9), Y2
@@ -6720,7 +6901,8 @@ l84:
 	JMP  l1
 
 l82:
-	MOVQ v_Rows+120(FP), CX
+	MOVQ v+16(FP), CX
+	MOVQ 24(CX), CX
 
 l96:
 	CMPQ   CX, $0x04
@@ -6735,7 +6917,8 @@ l96:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVQ   u_Cols+80(FP), R10
+	MOVQ   u+8(FP), R10
+	MOVQ   32(R10), R10
 
 l99:
 	VMOVUPD     (BX), Y4
@@ -6775,7 +6958,8 @@ l99:
 	VXORPD      Y1, Y1, Y1
 	VXORPD      Y2, Y2, Y2
 	VXORPD      Y3, Y3, Y3
-	MOVQ        u_Cols+80(FP), R10
+	MOVQ        u+8(FP), R10
+	MOVQ        32(R10), R10
 
 l100:
 	VMOVUPD     32(BX), Y4
@@ -6815,7 +6999,8 @@ l98:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
-	MOVQ   u_Cols+80(FP), R9
+	MOVQ   u+8(FP), R9
+	MOVQ   32(R9), R9
 
 l102:
 	VMOVUPD     (BX), Y3
@@ -6848,7 +7033,8 @@ l102:
 	VXORPD      Y0, Y0, Y0
 	VXORPD      Y1, Y1, Y1
 	VXORPD      Y2, Y2, Y2
-	MOVQ        u_Cols+80(FP), R9
+	MOVQ        u+8(FP), R9
+	MOVQ        32(R9), R9
 
 l103:
 	VMOVUPD     32(BX), Y3
@@ -6885,7 +7071,8 @@ l101:
 	MOVQ   SI, R8
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	MOVQ   u_Cols+80(FP), R9
+	MOVQ   u+8(FP), R9
+	MOVQ   32(R9), R9
 
 l105:
 	VMOVUPD     (BX), Y2
@@ -6915,7 +7102,8 @@ l105:
 	MOVQ        SI, R8
 	VXORPD      Y0, Y0, Y0
 	VXORPD      Y1, Y1, Y1
-	MOVQ        u_Cols+80(FP), R9
+	MOVQ        u+8(FP), R9
+	MOVQ        32(R9), R9
 
 l106:
 	VMOVUPD     32(BX), Y2
@@ -6947,7 +7135,8 @@ l104:
 	MOVQ   DX, BX
 	MOVQ   SI, R8
 	VXORPD Y0, Y0, Y0
-	MOVQ   u_Cols+80(FP), R9
+	MOVQ   u+8(FP), R9
+	MOVQ   32(R9), R9
 
 l107:
 	VMOVUPD     (BX), Y1
@@ -6974,7 +7163,8 @@ l107:
 	MOVQ        DX, BX
 	MOVQ        SI, R8
 	VXORPD      Y0, Y0, Y0
-	MOVQ        u_Cols+80(FP), R9
+	MOVQ        u+8(FP), R9
+	MOVQ        32(R9), R9
 
 l108:
 	VMOVUPD     32(BX), Y1
@@ -7019,19 +7209,22 @@ DATA firstLanes<>+48(SB)/8, $0x0000000000000000
 DATA firstLanes<>+56(SB)/8, $0x0000000000000000
 GLOBL firstLanes<>(SB), RODATA|NOPTR, $64
 
-// func maxPlusAVX2(best []float64, from []float64, x struct{Data []float64; Rows int; Cols int; Stride int}, gains []float64, first float64)
+// func maxPlusAVX2(best []float64, from []float64, x *struct{Data []float64; Rows int; Cols int; Stride int}, gains []float64, first float64)
 // Requires: AVX
-TEXT ·maxPlusAVX2(SB), NOSPLIT, $0-128
+TEXT ·maxPlusAVX2(SB), NOSPLIT, $0-88
 	MOVQ best_base+0(FP), AX
 	MOVQ from_base+24(FP), CX
-	MOVQ x_Data_base+48(FP), DX
-	MOVQ x_Stride+88(FP), BX
+	MOVQ x+48(FP), DX
+	MOVQ (DX), DX
+	MOVQ x+48(FP), BX
+	MOVQ 40(BX), BX
 	SHLQ $0x03, BX
-	MOVQ x_Cols+80(FP), SI
+	MOVQ x+48(FP), SI
+	MOVQ 32(SI), SI
 
 l1:
-	MOVQ         gains_base+96(FP), DI
-	VBROADCASTSD first+120(FP), Y0
+	MOVQ         gains_base+56(FP), DI
+	VBROADCASTSD first+80(FP), Y0
 	VMOVUPD      cfff0000000000000<>+0(SB), Y1
 	VMOVUPD      cfff0000000000000<>+0(SB), Y2
 	VMOVUPD      cfff0000000000000<>+0(SB), Y3
@@ -7040,31 +7233,32 @@ l1:
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y0, Y7
 	VMOVAPD      Y0, Y8
-	MOVQ         DX, R8
-	MOVQ         x_Rows+72(FP), R9
+	MOVQ         x+48(FP), R8
+	MOVQ         DX, R9
+	MOVQ         24(R8), R8
 
 l2:
 	VBROADCASTSD (DI), Y9
-	VADDPD       (R8), Y9, Y10
+	VADDPD       (R9), Y9, Y10
 	VCMPPD       $0x01, Y10, Y1, Y11
 	VBLENDVPD    Y11, Y0, Y5, Y5
 	VMAXPD       Y1, Y10, Y1
-	VADDPD       32(R8), Y9, Y10
+	VADDPD       32(R9), Y9, Y10
 	VCMPPD       $0x01, Y10, Y2, Y11
 	VBLENDVPD    Y11, Y0, Y6, Y6
 	VMAXPD       Y2, Y10, Y2
-	VADDPD       64(R8), Y9, Y10
+	VADDPD       64(R9), Y9, Y10
 	VCMPPD       $0x01, Y10, Y3, Y11
 	VBLENDVPD    Y11, Y0, Y7, Y7
 	VMAXPD       Y3, Y10, Y3
-	VADDPD       96(R8), Y9, Y9
+	VADDPD       96(R9), Y9, Y9
 	VCMPPD       $0x01, Y9, Y4, Y10
 	VBLENDVPD    Y10, Y0, Y8, Y8
 	VMAXPD       Y4, Y9, Y4
 	VADDPD       c3ff0000000000000<>+0(SB), Y0, Y0
 	ADDQ         $0x00000008, DI
-	ADDQ         BX, R8
-	SUBQ         $0x01, R9
+	ADDQ         BX, R9
+	SUBQ         $0x01, R8
 	JG           l2
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y5, (CX)
@@ -7082,23 +7276,27 @@ l2:
 	VZEROUPPER
 	RET
 
-// func gatherAVX512(dst struct{Data []float64; Rows int; Cols int; Stride int}, table []float64, offsets []int)
+// func gatherAVX512(dst *struct{Data []float64; Rows int; Cols int; Stride int}, table []float64, offsets []int)
 // Requires: AVX
-TEXT ·gatherAVX512(SB), NOSPLIT, $0-96
-	MOVQ dst_Data_base+0(FP), AX
-	MOVQ dst_Stride+40(FP), CX
+TEXT ·gatherAVX512(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ (AX), AX
+	MOVQ dst+0(FP), CX
+	MOVQ 40(CX), CX
 	SHLQ $0x03, CX
-	MOVQ offsets_base+72(FP), DX
-	MOVQ dst_Cols+32(FP), BX
+	MOVQ offsets_base+32(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ 32(BX), BX
 
 l1:
-	MOVQ table_base+48(FP), SI
+	MOVQ table_base+8(FP), SI
 	MOVQ (DX), DI
 	MOVQ 8(DX), R8
 	MOVQ 16(DX), R9
 	MOVQ 24(DX), R10
 	MOVQ AX, R11
-	MOVQ dst_Rows+24(FP), R12
+	MOVQ dst+0(FP), R12
+	MOVQ 24(R12), R12
 	SHRQ $0x01, R12
 	CMPQ R12, $0x01
 	JL   l2
@@ -7118,7 +7316,8 @@ l3:
 	JG          l3
 
 l2:
-	MOVQ dst_Rows+24(FP), R12
+	MOVQ dst+0(FP), R12
+	MOVQ 24(R12), R12
 	ANDQ $0x01, R12
 	CMPQ R12, $0x01
 	JL   l4
@@ -7139,14 +7338,17 @@ l4:
 	VZEROUPPER
 	RET
 
-// func scatterAVX512(table []float64, offsets []int, src struct{Data []float64; Rows int; Cols int; Stride int})
+// func scatterAVX512(table []float64, offsets []int, src *struct{Data []float64; Rows int; Cols int; Stride int})
 // Requires: AVX
-TEXT ·scatterAVX512(SB), NOSPLIT, $0-96
-	MOVQ src_Data_base+48(FP), AX
-	MOVQ src_Stride+88(FP), CX
+TEXT ·scatterAVX512(SB), NOSPLIT, $0-56
+	MOVQ src+48(FP), AX
+	MOVQ (AX), AX
+	MOVQ src+48(FP), CX
+	MOVQ 40(CX), CX
 	SHLQ $0x03, CX
 	MOVQ offsets_base+24(FP), DX
-	MOVQ src_Cols+80(FP), BX
+	MOVQ src+48(FP), BX
+	MOVQ 32(BX), BX
 
 l1:
 	MOVQ table_base+0(FP), SI
@@ -7155,7 +7357,8 @@ l1:
 	MOVQ 16(DX), R9
 	MOVQ 24(DX), R10
 	MOVQ AX, R11
-	MOVQ src_Rows+72(FP), R12
+	MOVQ src+48(FP), R12
+	MOVQ 24(R12), R12
 	SHRQ $0x01, R12
 	CMPQ R12, $0x01
 	JL   l2
@@ -7183,7 +7386,8 @@ l3:
 	JG        l3
 
 l2:
-	MOVQ   src_Rows+72(FP), R12
+	MOVQ   src+48(FP), R12
+	MOVQ   24(R12), R12
 	ANDQ   $0x01, R12
 	CMPQ   R12, $0x01
 	JL     l4
@@ -7208,25 +7412,31 @@ l4:
 	VZEROUPPER
 	RET
 
-// func affineAVX512(dst struct{Data []float64; Rows int; Cols int; Stride int}, x struct{Data []float64; Rows int; Cols int; Stride int}, scale float64, offsets []float64)
+// func affineAVX512(dst *struct{Data []float64; Rows int; Cols int; Stride int}, x *struct{Data []float64; Rows int; Cols int; Stride int}, scale float64, offsets []float64)
 // Requires: AVX, AVX512F
-TEXT ·affineAVX512(SB), NOSPLIT, $0-128
-	MOVQ         offsets_base+104(FP), AX
-	VBROADCASTSD scale+96(FP), Z0
-	MOVQ         dst_Data_base+0(FP), CX
-	MOVQ         dst_Stride+40(FP), DX
-	SHLQ         $0x03, DX
-	MOVQ         x_Data_base+48(FP), BX
-	MOVQ         x_Stride+88(FP), SI
-	SHLQ         $0x03, SI
-	MOVQ         BX, BX
-	MOVQ         dst_Rows+24(FP), DI
+TEXT ·affineAVX512(SB), NOSPLIT, $0-48
+	MOVQ         offsets_base+24(FP), AX
+	VBROADCASTSD scale+16(FP), Z0
+	MOVQ         dst+0(FP), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         40(BX), BX
+	SHLQ         $0x03, BX
+	MOVQ         x+8(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         x+8(FP), DI
+	MOVQ         40(DI), DI
+	SHLQ         $0x03, DI
+	MOVQ         SI, SI
+	MOVQ         24(CX), CX
 
 l1:
-	MOVQ         CX, R8
-	MOVQ         BX, R9
+	MOVQ         DX, R8
+	MOVQ         SI, R9
 	VBROADCASTSD (AX), Z1
-	MOVQ         dst_Cols+32(FP), R10
+	MOVQ         dst+0(FP), R10
+	MOVQ         32(R10), R10
 
 l2:
 	VMOVUPD     (R9), Z2
@@ -7246,33 +7456,41 @@ l2:
 	SUBQ        $0x20, R10
 	JG          l2
 	ADDQ        $0x00000008, AX
-	ADDQ        DX, CX
-	ADDQ        SI, BX
-	SUBQ        $0x01, DI
+	ADDQ        BX, DX
+	ADDQ        DI, SI
+	SUBQ        $0x01, CX
 	JG          l1
 	VZEROUPPER
 	RET
 
-// func multiplyAVX512(dst struct{Data []float64; Rows int; Cols int; Stride int}, a struct{Data []float64; Rows int; Cols int; Stride int}, b struct{Data []float64; Rows int; Cols int; Stride int})
+// func multiplyAVX512(dst *struct{Data []float64; Rows int; Cols int; Stride int}, a *struct{Data []float64; Rows int; Cols int; Stride int}, b *struct{Data []float64; Rows int; Cols int; Stride int})
 // Requires: AVX, AVX512F
-TEXT ·multiplyAVX512(SB), NOSPLIT, $0-144
-	MOVQ dst_Data_base+0(FP), AX
-	MOVQ dst_Stride+40(FP), CX
-	SHLQ $0x03, CX
-	MOVQ a_Data_base+48(FP), DX
-	MOVQ a_Stride+88(FP), BX
-	SHLQ $0x03, BX
-	MOVQ b_Data_base+96(FP), SI
-	MOVQ b_Stride+136(FP), DI
-	SHLQ $0x03, DI
-	MOVQ DX, DX
-	MOVQ dst_Rows+24(FP), R8
+TEXT ·multiplyAVX512(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ (CX), CX
+	MOVQ dst+0(FP), DX
+	MOVQ 40(DX), DX
+	SHLQ $0x03, DX
+	MOVQ a+8(FP), BX
+	MOVQ (BX), BX
+	MOVQ a+8(FP), SI
+	MOVQ 40(SI), SI
+	SHLQ $0x03, SI
+	MOVQ b+16(FP), DI
+	MOVQ (DI), DI
+	MOVQ b+16(FP), R8
+	MOVQ 40(R8), R8
+	SHLQ $0x03, R8
+	MOVQ BX, BX
+	MOVQ 24(AX), AX
 
 l1:
-	MOVQ AX, R9
-	MOVQ DX, R10
-	MOVQ SI, R11
-	MOVQ dst_Cols+32(FP), R12
+	MOVQ CX, R9
+	MOVQ BX, R10
+	MOVQ DI, R11
+	MOVQ dst+0(FP), R12
+	MOVQ 32(R12), R12
 
 l2:
 	VMOVUPD (R10), Z0
@@ -7292,34 +7510,42 @@ l2:
 	ADDQ    $0x00000100, R11
 	SUBQ    $0x20, R12
 	JG      l2
-	ADDQ    CX, AX
-	ADDQ    BX, DX
-	ADDQ    DI, SI
-	SUBQ    $0x01, R8
+	ADDQ    DX, CX
+	ADDQ    SI, BX
+	ADDQ    R8, DI
+	SUBQ    $0x01, AX
 	JG      l1
 	VZEROUPPER
 	RET
 
-// func divideAVX512(dst struct{Data []float64; Rows int; Cols int; Stride int}, a struct{Data []float64; Rows int; Cols int; Stride int}, b struct{Data []float64; Rows int; Cols int; Stride int})
+// func divideAVX512(dst *struct{Data []float64; Rows int; Cols int; Stride int}, a *struct{Data []float64; Rows int; Cols int; Stride int}, b *struct{Data []float64; Rows int; Cols int; Stride int})
 // Requires: AVX, AVX512F
-TEXT ·divideAVX512(SB), NOSPLIT, $0-144
-	MOVQ dst_Data_base+0(FP), AX
-	MOVQ dst_Stride+40(FP), CX
-	SHLQ $0x03, CX
-	MOVQ a_Data_base+48(FP), DX
-	MOVQ a_Stride+88(FP), BX
-	SHLQ $0x03, BX
-	MOVQ b_Data_base+96(FP), SI
-	MOVQ b_Stride+136(FP), DI
-	SHLQ $0x03, DI
-	MOVQ DX, DX
-	MOVQ dst_Rows+24(FP), R8
+TEXT ·divideAVX512(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ (CX), CX
+	MOVQ dst+0(FP), DX
+	MOVQ 40(DX), DX
+	SHLQ $0x03, DX
+	MOVQ a+8(FP), BX
+	MOVQ (BX), BX
+	MOVQ a+8(FP), SI
+	MOVQ 40(SI), SI
+	SHLQ $0x03, SI
+	MOVQ b+16(FP), DI
+	MOVQ (DI), DI
+	MOVQ b+16(FP), R8
+	MOVQ 40(R8), R8
+	SHLQ $0x03, R8
+	MOVQ BX, BX
+	MOVQ 24(AX), AX
 
 l1:
-	MOVQ AX, R9
-	MOVQ DX, R10
-	MOVQ SI, R11
-	MOVQ dst_Cols+32(FP), R12
+	MOVQ CX, R9
+	MOVQ BX, R10
+	MOVQ DI, R11
+	MOVQ dst+0(FP), R12
+	MOVQ 32(R12), R12
 
 l2:
 	VMOVUPD (R10), Z0
@@ -7347,36 +7573,44 @@ l2:
 	ADDQ    $0x00000100, R11
 	SUBQ    $0x20, R12
 	JG      l2
-	ADDQ    CX, AX
-	ADDQ    BX, DX
-	ADDQ    DI, SI
-	SUBQ    $0x01, R8
+	ADDQ    DX, CX
+	ADDQ    SI, BX
+	ADDQ    R8, DI
+	SUBQ    $0x01, AX
 	JG      l1
 	VZEROUPPER
 	RET
 
-// func weighAVX512(dst struct{Data []float64; Rows int; Cols int; Stride int}, a struct{Data []float64; Rows int; Cols int; Stride int}, b struct{Data []float64; Rows int; Cols int; Stride int}, by []float64, least float64)
+// func weighAVX512(dst *struct{Data []float64; Rows int; Cols int; Stride int}, a *struct{Data []float64; Rows int; Cols int; Stride int}, b *struct{Data []float64; Rows int; Cols int; Stride int}, by []float64, least float64)
 // Requires: AVX, AVX512F
-TEXT ·weighAVX512(SB), NOSPLIT, $0-176
-	VBROADCASTSD least+168(FP), Z0
-	MOVQ         dst_Data_base+0(FP), AX
-	MOVQ         dst_Stride+40(FP), CX
-	SHLQ         $0x03, CX
-	MOVQ         a_Data_base+48(FP), DX
-	MOVQ         a_Stride+88(FP), BX
-	SHLQ         $0x03, BX
-	MOVQ         b_Data_base+96(FP), SI
-	MOVQ         b_Stride+136(FP), DI
-	SHLQ         $0x03, DI
-	MOVQ         DX, DX
-	MOVQ         dst_Rows+24(FP), R8
+TEXT ·weighAVX512(SB), NOSPLIT, $0-56
+	VBROADCASTSD least+48(FP), Z0
+	MOVQ         dst+0(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         (CX), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         40(DX), DX
+	SHLQ         $0x03, DX
+	MOVQ         a+8(FP), BX
+	MOVQ         (BX), BX
+	MOVQ         a+8(FP), SI
+	MOVQ         40(SI), SI
+	SHLQ         $0x03, SI
+	MOVQ         b+16(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         b+16(FP), R8
+	MOVQ         40(R8), R8
+	SHLQ         $0x03, R8
+	MOVQ         BX, BX
+	MOVQ         24(AX), AX
 
 l1:
-	MOVQ AX, R9
-	MOVQ DX, R10
-	MOVQ SI, R11
-	MOVQ by_base+144(FP), R12
-	MOVQ dst_Cols+32(FP), R13
+	MOVQ CX, R9
+	MOVQ BX, R10
+	MOVQ DI, R11
+	MOVQ by_base+24(FP), R12
+	MOVQ dst+0(FP), R13
+	MOVQ 32(R13), R13
 
 l2:
 	VMOVUPD   (R10), Z1
@@ -7409,65 +7643,73 @@ l2:
 	ADDQ      $0x00000100, R12
 	SUBQ      $0x20, R13
 	JG        l2
-	ADDQ      CX, AX
-	ADDQ      BX, DX
-	ADDQ      DI, SI
-	SUBQ      $0x01, R8
+	ADDQ      DX, CX
+	ADDQ      SI, BX
+	ADDQ      R8, DI
+	SUBQ      $0x01, AX
 	JG        l1
 	VZEROUPPER
 	RET
 
-// func advanceAVX512(dst struct{Data []float64; Rows int; Cols int; Stride int}, a struct{Data []float64; Rows int; Cols int; Stride int}, b struct{Data []float64; Rows int; Cols int; Stride int}, inverse []float64, least float64)
+// func advanceAVX512(dst *struct{Data []float64; Rows int; Cols int; Stride int}, a *struct{Data []float64; Rows int; Cols int; Stride int}, b *struct{Data []float64; Rows int; Cols int; Stride int}, inverse []float64, least float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·advanceAVX512(SB), NOSPLIT, $0-176
-	MOVQ         inverse_base+144(FP), AX
-	VBROADCASTSD least+168(FP), Z0
-	MOVQ         dst_Data_base+0(FP), CX
-	MOVQ         dst_Stride+40(FP), DX
+TEXT ·advanceAVX512(SB), NOSPLIT, $0-56
+	MOVQ         inverse_base+24(FP), AX
+	VBROADCASTSD least+48(FP), Z0
+	MOVQ         dst+0(FP), CX
+	MOVQ         (CX), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         40(DX), DX
 	SHLQ         $0x03, DX
-	MOVQ         a_Data_base+48(FP), BX
-	MOVQ         a_Stride+88(FP), SI
+	MOVQ         a+8(FP), BX
+	MOVQ         (BX), BX
+	MOVQ         a+8(FP), SI
+	MOVQ         40(SI), SI
 	SHLQ         $0x03, SI
-	MOVQ         b_Data_base+96(FP), DI
-	MOVQ         b_Stride+136(FP), R8
+	MOVQ         b+16(FP), DI
+	MOVQ         (DI), DI
+	MOVQ         b+16(FP), R8
+	MOVQ         40(R8), R8
 	SHLQ         $0x03, R8
-	MOVQ         dst_Cols+32(FP), R9
+	MOVQ         dst+0(FP), R9
+	MOVQ         32(R9), R9
 
 l1:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
-	MOVQ   CX, R10
-	MOVQ   BX, R11
-	MOVQ   DI, R12
-	MOVQ   dst_Rows+24(FP), R13
+	MOVQ   dst+0(FP), R10
+	MOVQ   CX, R11
+	MOVQ   BX, R12
+	MOVQ   DI, R13
+	MOVQ   24(R10), R10
 
 l2:
-	VMOVUPD (R11), Z5
-	VMULPD  (R12), Z5, Z5
+	VMOVUPD (R12), Z5
+	VMULPD  (R13), Z5, Z5
 	VMAXPD  Z0, Z5, Z5
-	VMOVUPD Z5, (R10)
+	VMOVUPD Z5, (R11)
 	VADDPD  Z5, Z1, Z1
-	VMOVUPD 64(R11), Z5
-	VMULPD  64(R12), Z5, Z5
+	VMOVUPD 64(R12), Z5
+	VMULPD  64(R13), Z5, Z5
 	VMAXPD  Z0, Z5, Z5
-	VMOVUPD Z5, 64(R10)
+	VMOVUPD Z5, 64(R11)
 	VADDPD  Z5, Z2, Z2
-	VMOVUPD 128(R11), Z5
-	VMULPD  128(R12), Z5, Z5
+	VMOVUPD 128(R12), Z5
+	VMULPD  128(R13), Z5, Z5
 	VMAXPD  Z0, Z5, Z5
-	VMOVUPD Z5, 128(R10)
+	VMOVUPD Z5, 128(R11)
 	VADDPD  Z5, Z3, Z3
-	VMOVUPD 192(R11), Z5
-	VMULPD  192(R12), Z5, Z5
+	VMOVUPD 192(R12), Z5
+	VMULPD  192(R13), Z5, Z5
 	VMAXPD  Z0, Z5, Z5
-	VMOVUPD Z5, 192(R10)
+	VMOVUPD Z5, 192(R11)
 	VADDPD  Z5, Z4, Z4
-	ADDQ    DX, R10
-	ADDQ    SI, R11
-	ADDQ    R8, R12
-	SUBQ    $0x01, R13
+	ADDQ    DX, R11
+	ADDQ    SI, R12
+	ADDQ    R8, R13
+	SUBQ    $0x01, R10
 	JG      l2
 	VMOVUPD c3ff0000000000000<>+0(SB), Z5
 	VDIVPD  Z1, Z5, Z1
@@ -7481,20 +7723,21 @@ l2:
 	VMOVUPD c3ff0000000000000<>+0(SB), Z5
 	VDIVPD  Z4, Z5, Z4
 	VMOVUPD Z4, 192(AX)
-	MOVQ    CX, R10
-	MOVQ    dst_Rows+24(FP), R11
+	MOVQ    dst+0(FP), R10
+	MOVQ    CX, R11
+	MOVQ    24(R10), R10
 
 l3:
-	VMULPD  (R10), Z1, Z5
-	VMOVUPD Z5, (R10)
-	VMULPD  64(R10), Z2, Z5
-	VMOVUPD Z5, 64(R10)
-	VMULPD  128(R10), Z3, Z5
-	VMOVUPD Z5, 128(R10)
-	VMULPD  192(R10), Z4, Z5
-	VMOVUPD Z5, 192(R10)
-	ADDQ    DX, R10
-	SUBQ    $0x01, R11
+	VMULPD  (R11), Z1, Z5
+	VMOVUPD Z5, (R11)
+	VMULPD  64(R11), Z2, Z5
+	VMOVUPD Z5, 64(R11)
+	VMULPD  128(R11), Z3, Z5
+	VMOVUPD Z5, 128(R11)
+	VMULPD  192(R11), Z4, Z5
+	VMOVUPD Z5, 192(R11)
+	ADDQ    DX, R11
+	SUBQ    $0x01, R10
 	JG      l3
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00000100, BX
@@ -7505,39 +7748,43 @@ l3:
 	VZEROUPPER
 	RET
 
-// func softmaxAVX512(m struct{Data []float64; Rows int; Cols int; Stride int}, bias []float64, peak []float64, total []float64, cutoff float64)
+// func softmaxAVX512(m *struct{Data []float64; Rows int; Cols int; Stride int}, bias []float64, peak []float64, total []float64, cutoff float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·softmaxAVX512(SB), NOSPLIT, $0-128
-	MOVQ         peak_base+72(FP), AX
-	MOVQ         total_base+96(FP), CX
-	MOVQ         m_Data_base+0(FP), DX
-	MOVQ         m_Stride+40(FP), BX
+TEXT ·softmaxAVX512(SB), NOSPLIT, $0-88
+	MOVQ         peak_base+32(FP), AX
+	MOVQ         total_base+56(FP), CX
+	MOVQ         m+0(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         m+0(FP), BX
+	MOVQ         40(BX), BX
 	SHLQ         $0x03, BX
-	VBROADCASTSD cutoff+120(FP), Z0
-	MOVQ         m_Cols+32(FP), SI
+	VBROADCASTSD cutoff+80(FP), Z0
+	MOVQ         m+0(FP), SI
+	MOVQ         32(SI), SI
 
 l1:
 	VMOVUPD cffefffffffffffff<>+0(SB), Z1
 	VMOVUPD cffefffffffffffff<>+0(SB), Z2
 	VMOVUPD cffefffffffffffff<>+0(SB), Z3
 	VMOVUPD cffefffffffffffff<>+0(SB), Z4
-	MOVQ    bias_base+48(FP), DI
-	MOVQ    DX, R8
-	MOVQ    m_Rows+24(FP), R9
+	MOVQ    bias_base+8(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	MOVQ    24(R8), R8
 
 l2:
 	VBROADCASTSD (DI), Z5
-	VADDPD       (R8), Z5, Z6
-	VADDPD       64(R8), Z5, Z7
-	VADDPD       128(R8), Z5, Z8
-	VADDPD       192(R8), Z5, Z5
+	VADDPD       (R9), Z5, Z6
+	VADDPD       64(R9), Z5, Z7
+	VADDPD       128(R9), Z5, Z8
+	VADDPD       192(R9), Z5, Z5
 	VMAXPD       Z1, Z6, Z1
 	VMAXPD       Z2, Z7, Z2
 	VMAXPD       Z3, Z8, Z3
 	VMAXPD       Z4, Z5, Z4
 	ADDQ         $0x00000008, DI
-	ADDQ         BX, R8
-	SUBQ         $0x01, R9
+	ADDQ         BX, R9
+	SUBQ         $0x01, R8
 	JG           l2
 	VMOVUPD      Z1, (AX)
 	VMOVUPD      Z2, 64(AX)
@@ -7547,19 +7794,20 @@ l2:
 	VXORPD       Z2, Z2, Z2
 	VXORPD       Z3, Z3, Z3
 	VXORPD       Z4, Z4, Z4
-	MOVQ         bias_base+48(FP), DI
-	MOVQ         DX, R8
-	MOVQ         m_Rows+24(FP), R9
+	MOVQ         bias_base+8(FP), DI
+	MOVQ         m+0(FP), R8
+	MOVQ         DX, R9
+	MOVQ         24(R8), R8
 
 l3:
 	VBROADCASTSD (DI), Z5
-	VADDPD       (R8), Z5, Z6
+	VADDPD       (R9), Z5, Z6
 	VSUBPD       (AX), Z6, Z6
-	VADDPD       64(R8), Z5, Z7
+	VADDPD       64(R9), Z5, Z7
 	VSUBPD       64(AX), Z7, Z7
-	VADDPD       128(R8), Z5, Z8
+	VADDPD       128(R9), Z5, Z8
 	VSUBPD       128(AX), Z8, Z8
-	VADDPD       192(R8), Z5, Z5
+	VADDPD       192(R9), Z5, Z5
 	VSUBPD       192(AX), Z5, Z5
 	VCMPPD       $0x05, Z0, Z6, K1
 	VMAXPD       Z0, Z6, Z6
@@ -7665,17 +7913,17 @@ l3:
 	VMOVAPD.Z    Z15, K3, Z15
 	VPADDQ       Z12, Z16, Z16
 	VMOVAPD.Z    Z16, K4, Z16
-	VMOVUPD      Z13, (R8)
+	VMOVUPD      Z13, (R9)
 	VADDPD       Z13, Z1, Z1
-	VMOVUPD      Z14, 64(R8)
+	VMOVUPD      Z14, 64(R9)
 	VADDPD       Z14, Z2, Z2
-	VMOVUPD      Z15, 128(R8)
+	VMOVUPD      Z15, 128(R9)
 	VADDPD       Z15, Z3, Z3
-	VMOVUPD      Z16, 192(R8)
+	VMOVUPD      Z16, 192(R9)
 	VADDPD       Z16, Z4, Z4
 	ADDQ         $0x00000008, DI
-	ADDQ         BX, R8
-	SUBQ         $0x01, R9
+	ADDQ         BX, R9
+	SUBQ         $0x01, R8
 	JG           l3
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, 64(CX)
@@ -7826,23 +8074,31 @@ l1:
 	VZEROUPPER
 	RET
 
-// func distancesAVX512(dst struct{Data []float64; Rows int; Cols int; Stride int}, x struct{Data []float64; Rows int; Cols int; Stride int}, terms struct{Data []float64; Rows int; Cols int; Stride int}, bias []float64)
+// func distancesAVX512(dst *struct{Data []float64; Rows int; Cols int; Stride int}, x *struct{Data []float64; Rows int; Cols int; Stride int}, terms *struct{Data []float64; Rows int; Cols int; Stride int}, bias []float64)
 // Requires: AVX, AVX512F
-TEXT ·distancesAVX512(SB), NOSPLIT, $0-168
-	MOVQ dst_Data_base+0(FP), AX
-	MOVQ dst_Stride+40(FP), CX
+TEXT ·distancesAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ (AX), AX
+	MOVQ dst+0(FP), CX
+	MOVQ 40(CX), CX
 	SHLQ $0x03, CX
-	MOVQ x_Data_base+48(FP), DX
-	MOVQ x_Stride+88(FP), BX
+	MOVQ x+8(FP), DX
+	MOVQ (DX), DX
+	MOVQ x+8(FP), BX
+	MOVQ 40(BX), BX
 	SHLQ $0x03, BX
-	MOVQ terms_Data_base+96(FP), SI
-	MOVQ terms_Stride+136(FP), DI
+	MOVQ terms+16(FP), SI
+	MOVQ (SI), SI
+	MOVQ terms+16(FP), DI
+	MOVQ 40(DI), DI
 	SHLQ $0x03, DI
-	MOVQ bias_base+144(FP), R8
-	MOVQ dst_Rows+24(FP), R9
+	MOVQ bias_base+24(FP), R8
+	MOVQ dst+0(FP), R9
+	MOVQ 24(R9), R9
 	CMPQ R9, $0x06
 	JL   l2
-	MOVQ dst_Cols+32(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ 32(R9), R9
 
 l3:
 	VBROADCASTSD (R8), Z0
@@ -7874,14 +8130,15 @@ l3:
 	ADDQ         DI, R11
 	ADDQ         DI, R11
 	ADDQ         DI, R11
-	MOVQ         DX, R12
-	MOVQ         x_Rows+72(FP), R13
+	MOVQ         x+8(FP), R12
+	MOVQ         DX, R13
+	MOVQ         24(R12), R12
 
 l4:
-	VMOVUPD      (R12), Z24
-	VMOVUPD      64(R12), Z25
-	VMOVUPD      128(R12), Z26
-	VMOVUPD      192(R12), Z27
+	VMOVUPD      (R13), Z24
+	VMOVUPD      64(R13), Z25
+	VMOVUPD      128(R13), Z26
+	VMOVUPD      192(R13), Z27
 	VBROADCASTSD (R10), Z28
 	VBROADCASTSD 8(R10), Z29
 	VMOVAPD      Z29, Z30
@@ -7968,8 +8225,8 @@ l4:
 	VFNMADD231PD Z24, Z24, Z23
 	ADDQ         $0x00000010, R10
 	ADDQ         $0x00000010, R11
-	ADDQ         BX, R12
-	SUBQ         $0x01, R13
+	ADDQ         BX, R13
+	SUBQ         $0x01, R12
 	JG           l4
 	MOVQ         AX, R10
 	MOVQ         AX, R11
@@ -8009,7 +8266,8 @@ l4:
 l2:
 	CMPQ R9, $0x05
 	JL   l5
-	MOVQ dst_Cols+32(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ 32(R9), R9
 
 l6:
 	VBROADCASTSD (R8), Z0
@@ -8037,14 +8295,15 @@ l6:
 	ADDQ         DI, R11
 	ADDQ         DI, R11
 	ADDQ         DI, R11
-	MOVQ         DX, R12
-	MOVQ         x_Rows+72(FP), R13
+	MOVQ         x+8(FP), R12
+	MOVQ         DX, R13
+	MOVQ         24(R12), R12
 
 l7:
-	VMOVUPD      (R12), Z20
-	VMOVUPD      64(R12), Z21
-	VMOVUPD      128(R12), Z22
-	VMOVUPD      192(R12), Z23
+	VMOVUPD      (R13), Z20
+	VMOVUPD      64(R13), Z21
+	VMOVUPD      128(R13), Z22
+	VMOVUPD      192(R13), Z23
 	VBROADCASTSD (R10), Z24
 	VBROADCASTSD 8(R10), Z25
 	VMOVAPD      Z25, Z26
@@ -8117,8 +8376,8 @@ l7:
 	VFNMADD231PD Z20, Z20, Z19
 	ADDQ         $0x00000010, R10
 	ADDQ         $0x00000010, R11
-	ADDQ         BX, R12
-	SUBQ         $0x01, R13
+	ADDQ         BX, R13
+	SUBQ         $0x01, R12
 	JG           l7
 	MOVQ         AX, R10
 	MOVQ         AX, R11
@@ -8154,7 +8413,8 @@ l7:
 l5:
 	CMPQ R9, $0x04
 	JL   l8
-	MOVQ dst_Cols+32(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ 32(R9), R9
 
 l9:
 	VBROADCASTSD (R8), Z0
@@ -8178,14 +8438,15 @@ l9:
 	ADDQ         DI, R11
 	ADDQ         DI, R11
 	ADDQ         DI, R11
-	MOVQ         DX, R12
-	MOVQ         x_Rows+72(FP), R13
+	MOVQ         x+8(FP), R12
+	MOVQ         DX, R13
+	MOVQ         24(R12), R12
 
 l10:
-	VMOVUPD      (R12), Z16
-	VMOVUPD      64(R12), Z17
-	VMOVUPD      128(R12), Z18
-	VMOVUPD      192(R12), Z19
+	VMOVUPD      (R13), Z16
+	VMOVUPD      64(R13), Z17
+	VMOVUPD      128(R13), Z18
+	VMOVUPD      192(R13), Z19
 	VBROADCASTSD (R10), Z20
 	VBROADCASTSD 8(R10), Z21
 	VMOVAPD      Z21, Z22
@@ -8244,8 +8505,8 @@ l10:
 	VFNMADD231PD Z16, Z16, Z15
 	ADDQ         $0x00000010, R10
 	ADDQ         $0x00000010, R11
-	ADDQ         BX, R12
-	SUBQ         $0x01, R13
+	ADDQ         BX, R13
+	SUBQ         $0x01, R12
 	JG           l10
 	MOVQ         AX, R10
 	MOVQ         AX, R11
@@ -8277,7 +8538,8 @@ l10:
 l8:
 	CMPQ R9, $0x03
 	JL   l11
-	MOVQ dst_Cols+32(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ 32(R9), R9
 
 l12:
 	VBROADCASTSD (R8), Z0
@@ -8293,14 +8555,15 @@ l12:
 	VBROADCASTSD 16(R8), Z10
 	VBROADCASTSD 16(R8), Z11
 	MOVQ         SI, R10
-	MOVQ         DX, R11
-	MOVQ         x_Rows+72(FP), R12
+	MOVQ         x+8(FP), R11
+	MOVQ         DX, R12
+	MOVQ         24(R11), R11
 
 l13:
-	VMOVUPD      (R11), Z12
-	VMOVUPD      64(R11), Z13
-	VMOVUPD      128(R11), Z14
-	VMOVUPD      192(R11), Z15
+	VMOVUPD      (R12), Z12
+	VMOVUPD      64(R12), Z13
+	VMOVUPD      128(R12), Z14
+	VMOVUPD      192(R12), Z15
 	VBROADCASTSD (R10), Z16
 	VBROADCASTSD 8(R10), Z17
 	VMOVAPD      Z17, Z18
@@ -8344,8 +8607,8 @@ l13:
 	VFMSUB231PD  Z15, Z16, Z12
 	VFNMADD231PD Z12, Z12, Z11
 	ADDQ         $0x00000010, R10
-	ADDQ         BX, R11
-	SUBQ         $0x01, R12
+	ADDQ         BX, R12
+	SUBQ         $0x01, R11
 	JG           l13
 	MOVQ         AX, R10
 	VMOVUPD      Z0, (R10)
@@ -8369,7 +8632,8 @@ l13:
 l11:
 	CMPQ R9, $0x02
 	JL   l14
-	MOVQ dst_Cols+32(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ 32(R9), R9
 
 l15:
 	VBROADCASTSD (R8), Z0
@@ -8381,14 +8645,15 @@ l15:
 	VBROADCASTSD 8(R8), Z6
 	VBROADCASTSD 8(R8), Z7
 	MOVQ         SI, R10
-	MOVQ         DX, R11
-	MOVQ         x_Rows+72(FP), R12
+	MOVQ         x+8(FP), R11
+	MOVQ         DX, R12
+	MOVQ         24(R11), R11
 
 l16:
-	VMOVUPD      (R11), Z8
-	VMOVUPD      64(R11), Z9
-	VMOVUPD      128(R11), Z10
-	VMOVUPD      192(R11), Z11
+	VMOVUPD      (R12), Z8
+	VMOVUPD      64(R12), Z9
+	VMOVUPD      128(R12), Z10
+	VMOVUPD      192(R12), Z11
 	VBROADCASTSD (R10), Z12
 	VBROADCASTSD 8(R10), Z13
 	VMOVAPD      Z13, Z14
@@ -8418,8 +8683,8 @@ l16:
 	VFMSUB231PD  Z11, Z12, Z8
 	VFNMADD231PD Z8, Z8, Z7
 	ADDQ         $0x00000010, R10
-	ADDQ         BX, R11
-	SUBQ         $0x01, R12
+	ADDQ         BX, R12
+	SUBQ         $0x01, R11
 	JG           l16
 	MOVQ         AX, R10
 	VMOVUPD      Z0, (R10)
@@ -8437,7 +8702,8 @@ l16:
 	JMP          l1
 
 l14:
-	MOVQ dst_Cols+32(FP), CX
+	MOVQ dst+0(FP), CX
+	MOVQ 32(CX), CX
 
 l17:
 	VBROADCASTSD (R8), Z0
@@ -8445,14 +8711,15 @@ l17:
 	VBROADCASTSD (R8), Z2
 	VBROADCASTSD (R8), Z3
 	MOVQ         SI, DI
-	MOVQ         DX, R9
-	MOVQ         x_Rows+72(FP), R10
+	MOVQ         x+8(FP), R9
+	MOVQ         DX, R10
+	MOVQ         24(R9), R9
 
 l18:
-	VMOVUPD      (R9), Z4
-	VMOVUPD      64(R9), Z5
-	VMOVUPD      128(R9), Z6
-	VMOVUPD      192(R9), Z7
+	VMOVUPD      (R10), Z4
+	VMOVUPD      64(R10), Z5
+	VMOVUPD      128(R10), Z6
+	VMOVUPD      192(R10), Z7
 	VBROADCASTSD (DI), Z8
 	VBROADCASTSD 8(DI), Z9
 	VMOVAPD      Z9, Z10
@@ -8468,8 +8735,8 @@ l18:
 	VFMSUB231PD  Z7, Z8, Z4
 	VFNMADD231PD Z4, Z4, Z3
 	ADDQ         $0x00000010, DI
-	ADDQ         BX, R9
-	SUBQ         $0x01, R10
+	ADDQ         BX, R10
+	SUBQ         $0x01, R9
 	JG           l18
 	MOVQ         AX, DI
 	VMOVUPD      Z0, (DI)
@@ -8485,22 +8752,30 @@ l1:
 	VZEROUPPER
 	RET
 
-// func productAVX512(dst struct{Data []float64; Rows int; Cols int; Stride int}, a struct{Data []float64; Rows int; Cols int; Stride int}, x struct{Data []float64; Rows int; Cols int; Stride int})
+// func productAVX512(dst *struct{Data []float64; Rows int; Cols int; Stride int}, a *struct{Data []float64; Rows int; Cols int; Stride int}, x *struct{Data []float64; Rows int; Cols int; Stride int})
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·productAVX512(SB), NOSPLIT, $0-144
-	MOVQ dst_Data_base+0(FP), AX
-	MOVQ dst_Stride+40(FP), CX
+TEXT ·productAVX512(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ (AX), AX
+	MOVQ dst+0(FP), CX
+	MOVQ 40(CX), CX
 	SHLQ $0x03, CX
-	MOVQ a_Data_base+48(FP), DX
-	MOVQ a_Stride+88(FP), BX
-	SHLQ $0x03, BX
-	MOVQ x_Data_base+96(FP), SI
-	MOVQ x_Stride+136(FP), DI
-	SHLQ $0x03, DI
-	MOVQ a_Rows+72(FP), R8
-	CMPQ R8, $0x06
+	MOVQ dst+0(FP), DX
+	MOVQ a+8(FP), BX
+	MOVQ (BX), BX
+	MOVQ a+8(FP), SI
+	MOVQ 40(SI), SI
+	SHLQ $0x03, SI
+	MOVQ x+16(FP), DI
+	MOVQ (DI), DI
+	MOVQ x+16(FP), R8
+	MOVQ 40(R8), R8
+	SHLQ $0x03, R8
+	MOVQ a+8(FP), R9
+	MOVQ 24(R9), R9
+	CMPQ R9, $0x06
 	JL   l2
-	MOVQ dst_Cols+32(FP), R8
+	MOVQ 32(DX), DX
 
 l3:
 	VXORPD Z0, Z0, Z0
@@ -8527,30 +8802,31 @@ l3:
 	VXORPD Z21, Z21, Z21
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
-	MOVQ   DX, R9
-	MOVQ   DX, R10
-	ADDQ   BX, R10
-	ADDQ   BX, R10
-	ADDQ   BX, R10
-	MOVQ   SI, R11
-	MOVQ   x_Rows+120(FP), R12
+	MOVQ   BX, R9
+	MOVQ   BX, R10
+	ADDQ   SI, R10
+	ADDQ   SI, R10
+	ADDQ   SI, R10
+	MOVQ   x+16(FP), R11
+	MOVQ   DI, R12
+	MOVQ   24(R11), R11
 
 l4:
-	VMOVUPD      (R11), Z24
-	VMOVUPD      64(R11), Z25
-	VMOVUPD      128(R11), Z26
-	VMOVUPD      192(R11), Z27
+	VMOVUPD      (R12), Z24
+	VMOVUPD      64(R12), Z25
+	VMOVUPD      128(R12), Z26
+	VMOVUPD      192(R12), Z27
 	VBROADCASTSD (R9), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
 	VFMADD231PD  Z26, Z28, Z2
 	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD (R9)(BX*1), Z28
+	VBROADCASTSD (R9)(SI*1), Z28
 	VFMADD231PD  Z24, Z28, Z4
 	VFMADD231PD  Z25, Z28, Z5
 	VFMADD231PD  Z26, Z28, Z6
 	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD (R9)(BX*2), Z28
+	VBROADCASTSD (R9)(SI*2), Z28
 	VFMADD231PD  Z24, Z28, Z8
 	VFMADD231PD  Z25, Z28, Z9
 	VFMADD231PD  Z26, Z28, Z10
@@ -8560,20 +8836,20 @@ l4:
 	VFMADD231PD  Z25, Z28, Z13
 	VFMADD231PD  Z26, Z28, Z14
 	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD (R10)(BX*1), Z28
+	VBROADCASTSD (R10)(SI*1), Z28
 	VFMADD231PD  Z24, Z28, Z16
 	VFMADD231PD  Z25, Z28, Z17
 	VFMADD231PD  Z26, Z28, Z18
 	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD (R10)(BX*2), Z28
+	VBROADCASTSD (R10)(SI*2), Z28
 	VFMADD231PD  Z24, Z28, Z20
 	VFMADD231PD  Z25, Z28, Z21
 	VFMADD231PD  Z26, Z28, Z22
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x00000008, R9
 	ADDQ         $0x00000008, R10
-	ADDQ         DI, R11
-	SUBQ         $0x01, R12
+	ADDQ         R8, R12
+	SUBQ         $0x01, R11
 	JG           l4
 	MOVQ         AX, R9
 	MOVQ         AX, R10
@@ -8604,16 +8880,16 @@ l4:
 	VMOVUPD      Z21, 64(R10)(CX*2)
 	VMOVUPD      Z22, 128(R10)(CX*2)
 	VMOVUPD      Z23, 192(R10)(CX*2)
-	ADDQ         $0x00000100, SI
+	ADDQ         $0x00000100, DI
 	ADDQ         $0x00000100, AX
-	SUBQ         $0x20, R8
+	SUBQ         $0x20, DX
 	JG           l3
 	JMP          l1
 
 l2:
-	CMPQ R8, $0x05
+	CMPQ R9, $0x05
 	JL   l5
-	MOVQ dst_Cols+32(FP), R8
+	MOVQ 32(DX), DX
 
 l6:
 	VXORPD Z0, Z0, Z0
@@ -8636,30 +8912,31 @@ l6:
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
-	MOVQ   DX, R9
-	MOVQ   DX, R10
-	ADDQ   BX, R10
-	ADDQ   BX, R10
-	ADDQ   BX, R10
-	MOVQ   SI, R11
-	MOVQ   x_Rows+120(FP), R12
+	MOVQ   BX, R9
+	MOVQ   BX, R10
+	ADDQ   SI, R10
+	ADDQ   SI, R10
+	ADDQ   SI, R10
+	MOVQ   x+16(FP), R11
+	MOVQ   DI, R12
+	MOVQ   24(R11), R11
 
 l7:
-	VMOVUPD      (R11), Z20
-	VMOVUPD      64(R11), Z21
-	VMOVUPD      128(R11), Z22
-	VMOVUPD      192(R11), Z23
+	VMOVUPD      (R12), Z20
+	VMOVUPD      64(R12), Z21
+	VMOVUPD      128(R12), Z22
+	VMOVUPD      192(R12), Z23
 	VBROADCASTSD (R9), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
 	VFMADD231PD  Z22, Z24, Z2
 	VFMADD231PD  Z23, Z24, Z3
-	VBROADCASTSD (R9)(BX*1), Z24
+	VBROADCASTSD (R9)(SI*1), Z24
 	VFMADD231PD  Z20, Z24, Z4
 	VFMADD231PD  Z21, Z24, Z5
 	VFMADD231PD  Z22, Z24, Z6
 	VFMADD231PD  Z23, Z24, Z7
-	VBROADCASTSD (R9)(BX*2), Z24
+	VBROADCASTSD (R9)(SI*2), Z24
 	VFMADD231PD  Z20, Z24, Z8
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
@@ -8669,15 +8946,15 @@ l7:
 	VFMADD231PD  Z21, Z24, Z13
 	VFMADD231PD  Z22, Z24, Z14
 	VFMADD231PD  Z23, Z24, Z15
-	VBROADCASTSD (R10)(BX*1), Z24
+	VBROADCASTSD (R10)(SI*1), Z24
 	VFMADD231PD  Z20, Z24, Z16
 	VFMADD231PD  Z21, Z24, Z17
 	VFMADD231PD  Z22, Z24, Z18
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $0x00000008, R9
 	ADDQ         $0x00000008, R10
-	ADDQ         DI, R11
-	SUBQ         $0x01, R12
+	ADDQ         R8, R12
+	SUBQ         $0x01, R11
 	JG           l7
 	MOVQ         AX, R9
 	MOVQ         AX, R10
@@ -8704,16 +8981,16 @@ l7:
 	VMOVUPD      Z17, 64(R10)(CX*1)
 	VMOVUPD      Z18, 128(R10)(CX*1)
 	VMOVUPD      Z19, 192(R10)(CX*1)
-	ADDQ         $0x00000100, SI
+	ADDQ         $0x00000100, DI
 	ADDQ         $0x00000100, AX
-	SUBQ         $0x20, R8
+	SUBQ         $0x20, DX
 	JG           l6
 	JMP          l1
 
 l5:
-	CMPQ R8, $0x04
+	CMPQ R9, $0x04
 	JL   l8
-	MOVQ dst_Cols+32(FP), R8
+	MOVQ 32(DX), DX
 
 l9:
 	VXORPD Z0, Z0, Z0
@@ -8732,30 +9009,31 @@ l9:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	MOVQ   DX, R9
-	MOVQ   DX, R10
-	ADDQ   BX, R10
-	ADDQ   BX, R10
-	ADDQ   BX, R10
-	MOVQ   SI, R11
-	MOVQ   x_Rows+120(FP), R12
+	MOVQ   BX, R9
+	MOVQ   BX, R10
+	ADDQ   SI, R10
+	ADDQ   SI, R10
+	ADDQ   SI, R10
+	MOVQ   x+16(FP), R11
+	MOVQ   DI, R12
+	MOVQ   24(R11), R11
 
 l10:
-	VMOVUPD      (R11), Z16
-	VMOVUPD      64(R11), Z17
-	VMOVUPD      128(R11), Z18
-	VMOVUPD      192(R11), Z19
+	VMOVUPD      (R12), Z16
+	VMOVUPD      64(R12), Z17
+	VMOVUPD      128(R12), Z18
+	VMOVUPD      192(R12), Z19
 	VBROADCASTSD (R9), Z20
 	VFMADD231PD  Z16, Z20, Z0
 	VFMADD231PD  Z17, Z20, Z1
 	VFMADD231PD  Z18, Z20, Z2
 	VFMADD231PD  Z19, Z20, Z3
-	VBROADCASTSD (R9)(BX*1), Z20
+	VBROADCASTSD (R9)(SI*1), Z20
 	VFMADD231PD  Z16, Z20, Z4
 	VFMADD231PD  Z17, Z20, Z5
 	VFMADD231PD  Z18, Z20, Z6
 	VFMADD231PD  Z19, Z20, Z7
-	VBROADCASTSD (R9)(BX*2), Z20
+	VBROADCASTSD (R9)(SI*2), Z20
 	VFMADD231PD  Z16, Z20, Z8
 	VFMADD231PD  Z17, Z20, Z9
 	VFMADD231PD  Z18, Z20, Z10
@@ -8767,8 +9045,8 @@ l10:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x00000008, R9
 	ADDQ         $0x00000008, R10
-	ADDQ         DI, R11
-	SUBQ         $0x01, R12
+	ADDQ         R8, R12
+	SUBQ         $0x01, R11
 	JG           l10
 	MOVQ         AX, R9
 	MOVQ         AX, R10
@@ -8791,16 +9069,16 @@ l10:
 	VMOVUPD      Z13, 64(R10)
 	VMOVUPD      Z14, 128(R10)
 	VMOVUPD      Z15, 192(R10)
-	ADDQ         $0x00000100, SI
+	ADDQ         $0x00000100, DI
 	ADDQ         $0x00000100, AX
-	SUBQ         $0x20, R8
+	SUBQ         $0x20, DX
 	JG           l9
 	JMP          l1
 
 l8:
-	CMPQ R8, $0x03
+	CMPQ R9, $0x03
 	JL   l11
-	MOVQ dst_Cols+32(FP), R8
+	MOVQ 32(DX), DX
 
 l12:
 	VXORPD Z0, Z0, Z0
@@ -8815,33 +9093,34 @@ l12:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	MOVQ   DX, R9
-	MOVQ   SI, R10
-	MOVQ   x_Rows+120(FP), R11
+	MOVQ   BX, R9
+	MOVQ   x+16(FP), R10
+	MOVQ   DI, R11
+	MOVQ   24(R10), R10
 
 l13:
-	VMOVUPD      (R10), Z12
-	VMOVUPD      64(R10), Z13
-	VMOVUPD      128(R10), Z14
-	VMOVUPD      192(R10), Z15
+	VMOVUPD      (R11), Z12
+	VMOVUPD      64(R11), Z13
+	VMOVUPD      128(R11), Z14
+	VMOVUPD      192(R11), Z15
 	VBROADCASTSD (R9), Z16
 	VFMADD231PD  Z12, Z16, Z0
 	VFMADD231PD  Z13, Z16, Z1
 	VFMADD231PD  Z14, Z16, Z2
 	VFMADD231PD  Z15, Z16, Z3
-	VBROADCASTSD (R9)(BX*1), Z16
+	VBROADCASTSD (R9)(SI*1), Z16
 	VFMADD231PD  Z12, Z16, Z4
 	VFMADD231PD  Z13, Z16, Z5
 	VFMADD231PD  Z14, Z16, Z6
 	VFMADD231PD  Z15, Z16, Z7
-	VBROADCASTSD (R9)(BX*2), Z16
+	VBROADCASTSD (R9)(SI*2), Z16
 	VFMADD231PD  Z12, Z16, Z8
 	VFMADD231PD  Z13, Z16, Z9
 	VFMADD231PD  Z14, Z16, Z10
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x00000008, R9
-	ADDQ         DI, R10
-	SUBQ         $0x01, R11
+	ADDQ         R8, R11
+	SUBQ         $0x01, R10
 	JG           l13
 	MOVQ         AX, R9
 	VMOVUPD      Z0, (R9)
@@ -8856,16 +9135,16 @@ l13:
 	VMOVUPD      Z9, 64(R9)(CX*2)
 	VMOVUPD      Z10, 128(R9)(CX*2)
 	VMOVUPD      Z11, 192(R9)(CX*2)
-	ADDQ         $0x00000100, SI
+	ADDQ         $0x00000100, DI
 	ADDQ         $0x00000100, AX
-	SUBQ         $0x20, R8
+	SUBQ         $0x20, DX
 	JG           l12
 	JMP          l1
 
 l11:
-	CMPQ R8, $0x02
+	CMPQ R9, $0x02
 	JL   l14
-	MOVQ dst_Cols+32(FP), R8
+	MOVQ 32(DX), DX
 
 l15:
 	VXORPD Z0, Z0, Z0
@@ -8876,28 +9155,29 @@ l15:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   DX, R9
-	MOVQ   SI, R10
-	MOVQ   x_Rows+120(FP), R11
+	MOVQ   BX, R9
+	MOVQ   x+16(FP), R10
+	MOVQ   DI, R11
+	MOVQ   24(R10), R10
 
 l16:
-	VMOVUPD      (R10), Z8
-	VMOVUPD      64(R10), Z9
-	VMOVUPD      128(R10), Z10
-	VMOVUPD      192(R10), Z11
+	VMOVUPD      (R11), Z8
+	VMOVUPD      64(R11), Z9
+	VMOVUPD      128(R11), Z10
+	VMOVUPD      192(R11), Z11
 	VBROADCASTSD (R9), Z12
 	VFMADD231PD  Z8, Z12, Z0
 	VFMADD231PD  Z9, Z12, Z1
 	VFMADD231PD  Z10, Z12, Z2
 	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD (R9)(BX*1), Z12
+	VBROADCASTSD (R9)(SI*1), Z12
 	VFMADD231PD  Z8, Z12, Z4
 	VFMADD231PD  Z9, Z12, Z5
 	VFMADD231PD  Z10, Z12, Z6
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x00000008, R9
-	ADDQ         DI, R10
-	SUBQ         $0x01, R11
+	ADDQ         R8, R11
+	SUBQ         $0x01, R10
 	JG           l16
 	MOVQ         AX, R9
 	VMOVUPD      Z0, (R9)
@@ -8908,44 +9188,45 @@ l16:
 	VMOVUPD      Z5, 64(R9)(CX*1)
 	VMOVUPD      Z6, 128(R9)(CX*1)
 	VMOVUPD      Z7, 192(R9)(CX*1)
-	ADDQ         $0x00000100, SI
+	ADDQ         $0x00000100, DI
 	ADDQ         $0x00000100, AX
-	SUBQ         $0x20, R8
+	SUBQ         $0x20, DX
 	JG           l15
 	JMP          l1
 
 l14:
-	MOVQ dst_Cols+32(FP), CX
+	MOVQ 32(DX), CX
 
 l17:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   DX, BX
-	MOVQ   SI, R8
-	MOVQ   x_Rows+120(FP), R9
+	MOVQ   BX, DX
+	MOVQ   x+16(FP), SI
+	MOVQ   DI, R9
+	MOVQ   24(SI), SI
 
 l18:
-	VMOVUPD      (R8), Z4
-	VMOVUPD      64(R8), Z5
-	VMOVUPD      128(R8), Z6
-	VMOVUPD      192(R8), Z7
-	VBROADCASTSD (BX), Z8
+	VMOVUPD      (R9), Z4
+	VMOVUPD      64(R9), Z5
+	VMOVUPD      128(R9), Z6
+	VMOVUPD      192(R9), Z7
+	VBROADCASTSD (DX), Z8
 	VFMADD231PD  Z4, Z8, Z0
 	VFMADD231PD  Z5, Z8, Z1
 	VFMADD231PD  Z6, Z8, Z2
 	VFMADD231PD  Z7, Z8, Z3
-	ADDQ         $0x00000008, BX
-	ADDQ         DI, R8
-	SUBQ         $0x01, R9
+	ADDQ         $0x00000008, DX
+	ADDQ         R8, R9
+	SUBQ         $0x01, SI
 	JG           l18
-	MOVQ         AX, BX
-	VMOVUPD      Z0, (BX)
-	VMOVUPD      Z1, 64(BX)
-	VMOVUPD      Z2, 128(BX)
-	VMOVUPD      Z3, 192(BX)
-	ADDQ         $0x00000100, SI
+	MOVQ         AX, DX
+	VMOVUPD      Z0, (DX)
+	VMOVUPD      Z1, 64(DX)
+	VMOVUPD      Z2, 128(DX)
+	VMOVUPD      Z3, 192(DX)
+	ADDQ         $0x00000100, DI
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x20, CX
 	JG           l17
@@ -8954,20 +9235,26 @@ l1:
 	VZEROUPPER
 	RET
 
-// func productNormAVX512(dst []float64, a struct{Data []float64; Rows int; Cols int; Stride int}, x struct{Data []float64; Rows int; Cols int; Stride int})
+// func productNormAVX512(dst []float64, a *struct{Data []float64; Rows int; Cols int; Stride int}, x *struct{Data []float64; Rows int; Cols int; Stride int})
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·productNormAVX512(SB), NOSPLIT, $0-120
+TEXT ·productNormAVX512(SB), NOSPLIT, $0-40
 	MOVQ dst_base+0(FP), AX
-	MOVQ a_Data_base+24(FP), CX
-	MOVQ a_Stride+64(FP), DX
-	SHLQ $0x03, DX
-	MOVQ x_Data_base+72(FP), BX
-	MOVQ x_Stride+112(FP), SI
-	SHLQ $0x03, SI
-	MOVQ a_Rows+48(FP), DI
-	CMPQ DI, $0x06
+	MOVQ x+32(FP), CX
+	MOVQ a+24(FP), DX
+	MOVQ (DX), DX
+	MOVQ a+24(FP), BX
+	MOVQ 40(BX), BX
+	SHLQ $0x03, BX
+	MOVQ x+32(FP), SI
+	MOVQ (SI), SI
+	MOVQ x+32(FP), DI
+	MOVQ 40(DI), DI
+	SHLQ $0x03, DI
+	MOVQ a+24(FP), R8
+	MOVQ 24(R8), R8
+	CMPQ R8, $0x06
 	JL   l2
-	MOVQ x_Cols+104(FP), DI
+	MOVQ 32(CX), CX
 
 l3:
 	VXORPD Z0, Z0, Z0
@@ -8994,30 +9281,31 @@ l3:
 	VXORPD Z21, Z21, Z21
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
-	MOVQ   CX, R8
-	MOVQ   CX, R9
-	ADDQ   DX, R9
-	ADDQ   DX, R9
-	ADDQ   DX, R9
-	MOVQ   BX, R10
-	MOVQ   x_Rows+96(FP), R11
+	MOVQ   DX, R8
+	MOVQ   DX, R9
+	ADDQ   BX, R9
+	ADDQ   BX, R9
+	ADDQ   BX, R9
+	MOVQ   x+32(FP), R10
+	MOVQ   SI, R11
+	MOVQ   24(R10), R10
 
 l4:
-	VMOVUPD      (R10), Z24
-	VMOVUPD      64(R10), Z25
-	VMOVUPD      128(R10), Z26
-	VMOVUPD      192(R10), Z27
+	VMOVUPD      (R11), Z24
+	VMOVUPD      64(R11), Z25
+	VMOVUPD      128(R11), Z26
+	VMOVUPD      192(R11), Z27
 	VBROADCASTSD (R8), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
 	VFMADD231PD  Z26, Z28, Z2
 	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD (R8)(DX*1), Z28
+	VBROADCASTSD (R8)(BX*1), Z28
 	VFMADD231PD  Z24, Z28, Z4
 	VFMADD231PD  Z25, Z28, Z5
 	VFMADD231PD  Z26, Z28, Z6
 	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD (R8)(DX*2), Z28
+	VBROADCASTSD (R8)(BX*2), Z28
 	VFMADD231PD  Z24, Z28, Z8
 	VFMADD231PD  Z25, Z28, Z9
 	VFMADD231PD  Z26, Z28, Z10
@@ -9027,20 +9315,20 @@ l4:
 	VFMADD231PD  Z25, Z28, Z13
 	VFMADD231PD  Z26, Z28, Z14
 	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD (R9)(DX*1), Z28
+	VBROADCASTSD (R9)(BX*1), Z28
 	VFMADD231PD  Z24, Z28, Z16
 	VFMADD231PD  Z25, Z28, Z17
 	VFMADD231PD  Z26, Z28, Z18
 	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD (R9)(DX*2), Z28
+	VBROADCASTSD (R9)(BX*2), Z28
 	VFMADD231PD  Z24, Z28, Z20
 	VFMADD231PD  Z25, Z28, Z21
 	VFMADD231PD  Z26, Z28, Z22
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x00000008, R8
 	ADDQ         $0x00000008, R9
-	ADDQ         SI, R10
-	SUBQ         $0x01, R11
+	ADDQ         DI, R11
+	SUBQ         $0x01, R10
 	JG           l4
 	VMOVUPD      (AX), Z24
 	VFNMADD231PD Z0, Z0, Z24
@@ -9074,16 +9362,16 @@ l4:
 	VFNMADD231PD Z19, Z19, Z0
 	VFNMADD231PD Z23, Z23, Z0
 	VMOVUPD      Z0, 192(AX)
-	ADDQ         $0x00000100, BX
+	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000100, AX
-	SUBQ         $0x20, DI
+	SUBQ         $0x20, CX
 	JG           l3
 	JMP          l1
 
 l2:
-	CMPQ DI, $0x05
+	CMPQ R8, $0x05
 	JL   l5
-	MOVQ x_Cols+104(FP), DI
+	MOVQ 32(CX), CX
 
 l6:
 	VXORPD Z0, Z0, Z0
@@ -9106,30 +9394,31 @@ l6:
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
-	MOVQ   CX, R8
-	MOVQ   CX, R9
-	ADDQ   DX, R9
-	ADDQ   DX, R9
-	ADDQ   DX, R9
-	MOVQ   BX, R10
-	MOVQ   x_Rows+96(FP), R11
+	MOVQ   DX, R8
+	MOVQ   DX, R9
+	ADDQ   BX, R9
+	ADDQ   BX, R9
+	ADDQ   BX, R9
+	MOVQ   x+32(FP), R10
+	MOVQ   SI, R11
+	MOVQ   24(R10), R10
 
 l7:
-	VMOVUPD      (R10), Z20
-	VMOVUPD      64(R10), Z21
-	VMOVUPD      128(R10), Z22
-	VMOVUPD      192(R10), Z23
+	VMOVUPD      (R11), Z20
+	VMOVUPD      64(R11), Z21
+	VMOVUPD      128(R11), Z22
+	VMOVUPD      192(R11), Z23
 	VBROADCASTSD (R8), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
 	VFMADD231PD  Z22, Z24, Z2
 	VFMADD231PD  Z23, Z24, Z3
-	VBROADCASTSD (R8)(DX*1), Z24
+	VBROADCASTSD (R8)(BX*1), Z24
 	VFMADD231PD  Z20, Z24, Z4
 	VFMADD231PD  Z21, Z24, Z5
 	VFMADD231PD  Z22, Z24, Z6
 	VFMADD231PD  Z23, Z24, Z7
-	VBROADCASTSD (R8)(DX*2), Z24
+	VBROADCASTSD (R8)(BX*2), Z24
 	VFMADD231PD  Z20, Z24, Z8
 	VFMADD231PD  Z21, Z24, Z9
 	VFMADD231PD  Z22, Z24, Z10
@@ -9139,15 +9428,15 @@ l7:
 	VFMADD231PD  Z21, Z24, Z13
 	VFMADD231PD  Z22, Z24, Z14
 	VFMADD231PD  Z23, Z24, Z15
-	VBROADCASTSD (R9)(DX*1), Z24
+	VBROADCASTSD (R9)(BX*1), Z24
 	VFMADD231PD  Z20, Z24, Z16
 	VFMADD231PD  Z21, Z24, Z17
 	VFMADD231PD  Z22, Z24, Z18
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $0x00000008, R8
 	ADDQ         $0x00000008, R9
-	ADDQ         SI, R10
-	SUBQ         $0x01, R11
+	ADDQ         DI, R11
+	SUBQ         $0x01, R10
 	JG           l7
 	VMOVUPD      (AX), Z20
 	VFNMADD231PD Z0, Z0, Z20
@@ -9177,16 +9466,16 @@ l7:
 	VFNMADD231PD Z15, Z15, Z0
 	VFNMADD231PD Z19, Z19, Z0
 	VMOVUPD      Z0, 192(AX)
-	ADDQ         $0x00000100, BX
+	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000100, AX
-	SUBQ         $0x20, DI
+	SUBQ         $0x20, CX
 	JG           l6
 	JMP          l1
 
 l5:
-	CMPQ DI, $0x04
+	CMPQ R8, $0x04
 	JL   l8
-	MOVQ x_Cols+104(FP), DI
+	MOVQ 32(CX), CX
 
 l9:
 	VXORPD Z0, Z0, Z0
@@ -9205,30 +9494,31 @@ l9:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	MOVQ   CX, R8
-	MOVQ   CX, R9
-	ADDQ   DX, R9
-	ADDQ   DX, R9
-	ADDQ   DX, R9
-	MOVQ   BX, R10
-	MOVQ   x_Rows+96(FP), R11
+	MOVQ   DX, R8
+	MOVQ   DX, R9
+	ADDQ   BX, R9
+	ADDQ   BX, R9
+	ADDQ   BX, R9
+	MOVQ   x+32(FP), R10
+	MOVQ   SI, R11
+	MOVQ   24(R10), R10
 
 l10:
-	VMOVUPD      (R10), Z16
-	VMOVUPD      64(R10), Z17
-	VMOVUPD      128(R10), Z18
-	VMOVUPD      192(R10), Z19
+	VMOVUPD      (R11), Z16
+	VMOVUPD      64(R11), Z17
+	VMOVUPD      128(R11), Z18
+	VMOVUPD      192(R11), Z19
 	VBROADCASTSD (R8), Z20
 	VFMADD231PD  Z16, Z20, Z0
 	VFMADD231PD  Z17, Z20, Z1
 	VFMADD231PD  Z18, Z20, Z2
 	VFMADD231PD  Z19, Z20, Z3
-	VBROADCASTSD (R8)(DX*1), Z20
+	VBROADCASTSD (R8)(BX*1), Z20
 	VFMADD231PD  Z16, Z20, Z4
 	VFMADD231PD  Z17, Z20, Z5
 	VFMADD231PD  Z18, Z20, Z6
 	VFMADD231PD  Z19, Z20, Z7
-	VBROADCASTSD (R8)(DX*2), Z20
+	VBROADCASTSD (R8)(BX*2), Z20
 	VFMADD231PD  Z16, Z20, Z8
 	VFMADD231PD  Z17, Z20, Z9
 	VFMADD231PD  Z18, Z20, Z10
@@ -9240,8 +9530,8 @@ l10:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x00000008, R8
 	ADDQ         $0x00000008, R9
-	ADDQ         SI, R10
-	SUBQ         $0x01, R11
+	ADDQ         DI, R11
+	SUBQ         $0x01, R10
 	JG           l10
 	VMOVUPD      (AX), Z16
 	VFNMADD231PD Z0, Z0, Z16
@@ -9267,16 +9557,16 @@ l10:
 	VFNMADD231PD Z11, Z11, Z0
 	VFNMADD231PD Z15, Z15, Z0
 	VMOVUPD      Z0, 192(AX)
-	ADDQ         $0x00000100, BX
+	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000100, AX
-	SUBQ         $0x20, DI
+	SUBQ         $0x20, CX
 	JG           l9
 	JMP          l1
 
 l8:
-	CMPQ DI, $0x03
+	CMPQ R8, $0x03
 	JL   l11
-	MOVQ x_Cols+104(FP), DI
+	MOVQ 32(CX), CX
 
 l12:
 	VXORPD Z0, Z0, Z0
@@ -9291,33 +9581,34 @@ l12:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	MOVQ   CX, R8
-	MOVQ   BX, R9
-	MOVQ   x_Rows+96(FP), R10
+	MOVQ   DX, R8
+	MOVQ   x+32(FP), R9
+	MOVQ   SI, R10
+	MOVQ   24(R9), R9
 
 l13:
-	VMOVUPD      (R9), Z12
-	VMOVUPD      64(R9), Z13
-	VMOVUPD      128(R9), Z14
-	VMOVUPD      192(R9), Z15
+	VMOVUPD      (R10), Z12
+	VMOVUPD      64(R10), Z13
+	VMOVUPD      128(R10), Z14
+	VMOVUPD      192(R10), Z15
 	VBROADCASTSD (R8), Z16
 	VFMADD231PD  Z12, Z16, Z0
 	VFMADD231PD  Z13, Z16, Z1
 	VFMADD231PD  Z14, Z16, Z2
 	VFMADD231PD  Z15, Z16, Z3
-	VBROADCASTSD (R8)(DX*1), Z16
+	VBROADCASTSD (R8)(BX*1), Z16
 	VFMADD231PD  Z12, Z16, Z4
 	VFMADD231PD  Z13, Z16, Z5
 	VFMADD231PD  Z14, Z16, Z6
 	VFMADD231PD  Z15, Z16, Z7
-	VBROADCASTSD (R8)(DX*2), Z16
+	VBROADCASTSD (R8)(BX*2), Z16
 	VFMADD231PD  Z12, Z16, Z8
 	VFMADD231PD  Z13, Z16, Z9
 	VFMADD231PD  Z14, Z16, Z10
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x00000008, R8
-	ADDQ         SI, R9
-	SUBQ         $0x01, R10
+	ADDQ         DI, R10
+	SUBQ         $0x01, R9
 	JG           l13
 	VMOVUPD      (AX), Z12
 	VFNMADD231PD Z0, Z0, Z12
@@ -9339,16 +9630,16 @@ l13:
 	VFNMADD231PD Z7, Z7, Z0
 	VFNMADD231PD Z11, Z11, Z0
 	VMOVUPD      Z0, 192(AX)
-	ADDQ         $0x00000100, BX
+	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000100, AX
-	SUBQ         $0x20, DI
+	SUBQ         $0x20, CX
 	JG           l12
 	JMP          l1
 
 l11:
-	CMPQ DI, $0x02
+	CMPQ R8, $0x02
 	JL   l14
-	MOVQ x_Cols+104(FP), DI
+	MOVQ 32(CX), CX
 
 l15:
 	VXORPD Z0, Z0, Z0
@@ -9359,28 +9650,29 @@ l15:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   CX, R8
-	MOVQ   BX, R9
-	MOVQ   x_Rows+96(FP), R10
+	MOVQ   DX, R8
+	MOVQ   x+32(FP), R9
+	MOVQ   SI, R10
+	MOVQ   24(R9), R9
 
 l16:
-	VMOVUPD      (R9), Z8
-	VMOVUPD      64(R9), Z9
-	VMOVUPD      128(R9), Z10
-	VMOVUPD      192(R9), Z11
+	VMOVUPD      (R10), Z8
+	VMOVUPD      64(R10), Z9
+	VMOVUPD      128(R10), Z10
+	VMOVUPD      192(R10), Z11
 	VBROADCASTSD (R8), Z12
 	VFMADD231PD  Z8, Z12, Z0
 	VFMADD231PD  Z9, Z12, Z1
 	VFMADD231PD  Z10, Z12, Z2
 	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD (R8)(DX*1), Z12
+	VBROADCASTSD (R8)(BX*1), Z12
 	VFMADD231PD  Z8, Z12, Z4
 	VFMADD231PD  Z9, Z12, Z5
 	VFMADD231PD  Z10, Z12, Z6
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x00000008, R8
-	ADDQ         SI, R9
-	SUBQ         $0x01, R10
+	ADDQ         DI, R10
+	SUBQ         $0x01, R9
 	JG           l16
 	VMOVUPD      (AX), Z8
 	VFNMADD231PD Z0, Z0, Z8
@@ -9398,37 +9690,38 @@ l16:
 	VFNMADD231PD Z3, Z3, Z0
 	VFNMADD231PD Z7, Z7, Z0
 	VMOVUPD      Z0, 192(AX)
-	ADDQ         $0x00000100, BX
+	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000100, AX
-	SUBQ         $0x20, DI
+	SUBQ         $0x20, CX
 	JG           l15
 	JMP          l1
 
 l14:
-	MOVQ x_Cols+104(FP), DX
+	MOVQ 32(CX), CX
 
 l17:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   CX, DI
-	MOVQ   BX, R8
-	MOVQ   x_Rows+96(FP), R9
+	MOVQ   DX, BX
+	MOVQ   x+32(FP), R8
+	MOVQ   SI, R9
+	MOVQ   24(R8), R8
 
 l18:
-	VMOVUPD      (R8), Z4
-	VMOVUPD      64(R8), Z5
-	VMOVUPD      128(R8), Z6
-	VMOVUPD      192(R8), Z7
-	VBROADCASTSD (DI), Z8
+	VMOVUPD      (R9), Z4
+	VMOVUPD      64(R9), Z5
+	VMOVUPD      128(R9), Z6
+	VMOVUPD      192(R9), Z7
+	VBROADCASTSD (BX), Z8
 	VFMADD231PD  Z4, Z8, Z0
 	VFMADD231PD  Z5, Z8, Z1
 	VFMADD231PD  Z6, Z8, Z2
 	VFMADD231PD  Z7, Z8, Z3
-	ADDQ         $0x00000008, DI
-	ADDQ         SI, R8
-	SUBQ         $0x01, R9
+	ADDQ         $0x00000008, BX
+	ADDQ         DI, R9
+	SUBQ         $0x01, R8
 	JG           l18
 	VMOVUPD      (AX), Z4
 	VFNMADD231PD Z0, Z0, Z4
@@ -9442,31 +9735,39 @@ l18:
 	VMOVUPD      192(AX), Z0
 	VFNMADD231PD Z3, Z3, Z0
 	VMOVUPD      Z0, 192(AX)
-	ADDQ         $0x00000100, BX
+	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000100, AX
-	SUBQ         $0x20, DX
+	SUBQ         $0x20, CX
 	JG           l17
 
 l1:
 	VZEROUPPER
 	RET
 
-// func gramAVX512(dst struct{Data []float64; Rows int; Cols int; Stride int}, u struct{Data []float64; Rows int; Cols int; Stride int}, v struct{Data []float64; Rows int; Cols int; Stride int})
+// func gramAVX512(dst *struct{Data []float64; Rows int; Cols int; Stride int}, u *struct{Data []float64; Rows int; Cols int; Stride int}, v *struct{Data []float64; Rows int; Cols int; Stride int})
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
-TEXT ·gramAVX512(SB), NOSPLIT, $0-144
-	MOVQ dst_Data_base+0(FP), AX
-	MOVQ dst_Stride+40(FP), CX
+TEXT ·gramAVX512(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ (AX), AX
+	MOVQ dst+0(FP), CX
+	MOVQ 40(CX), CX
 	SHLQ $0x03, CX
-	MOVQ u_Data_base+48(FP), DX
-	MOVQ u_Stride+88(FP), BX
+	MOVQ u+8(FP), DX
+	MOVQ (DX), DX
+	MOVQ u+8(FP), BX
+	MOVQ 40(BX), BX
 	SHLQ $0x03, BX
-	MOVQ v_Data_base+96(FP), SI
-	MOVQ v_Stride+136(FP), DI
+	MOVQ v+16(FP), SI
+	MOVQ (SI), SI
+	MOVQ v+16(FP), DI
+	MOVQ 40(DI), DI
 	SHLQ $0x03, DI
-	MOVQ u_Rows+72(FP), R8
+	MOVQ u+8(FP), R8
+	MOVQ 24(R8), R8
 	CMPQ R8, $0x06
 	JL   l2
-	MOVQ v_Rows+120(FP), R8
+	MOVQ v+16(FP), R8
+	MOVQ 24(R8), R8
 
 l3:
 	CMPQ   R8, $0x04
@@ -9505,7 +9806,8 @@ l3:
 	VXORPD Z21, Z21, Z21
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
-	MOVQ   u_Cols+80(FP), R13
+	MOVQ   u+8(FP), R13
+	MOVQ   32(R13), R13
 
 l6:
 	VMOVUPD       (R9), Z24
@@ -9672,7 +9974,8 @@ l5:
 	VXORPD Z15, Z15, Z15
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
-	MOVQ   u_Cols+80(FP), R12
+	MOVQ   u+8(FP), R12
+	MOVQ   32(R12), R12
 
 l8:
 	VMOVUPD       (R9), Z18
@@ -9837,7 +10140,8 @@ l7:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	MOVQ   u_Cols+80(FP), R12
+	MOVQ   u+8(FP), R12
+	MOVQ   32(R12), R12
 
 l10:
 	VMOVUPD       (R9), Z12
@@ -9987,7 +10291,8 @@ l9:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   u_Cols+80(FP), R12
+	MOVQ   u+8(FP), R12
+	MOVQ   32(R12), R12
 
 l11:
 	VMOVUPD       (R9), Z6
@@ -10126,7 +10431,8 @@ l4:
 l2:
 	CMPQ R8, $0x05
 	JL   l12
-	MOVQ v_Rows+120(FP), R8
+	MOVQ v+16(FP), R8
+	MOVQ 24(R8), R8
 
 l13:
 	CMPQ   R8, $0x04
@@ -10161,7 +10467,8 @@ l13:
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
-	MOVQ   u_Cols+80(FP), R13
+	MOVQ   u+8(FP), R13
+	MOVQ   32(R13), R13
 
 l16:
 	VMOVUPD       (R9), Z20
@@ -10305,7 +10612,8 @@ l15:
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
-	MOVQ   u_Cols+80(FP), R12
+	MOVQ   u+8(FP), R12
+	MOVQ   32(R12), R12
 
 l18:
 	VMOVUPD       (R9), Z15
@@ -10447,7 +10755,8 @@ l17:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
-	MOVQ   u_Cols+80(FP), R12
+	MOVQ   u+8(FP), R12
+	MOVQ   32(R12), R12
 
 l20:
 	VMOVUPD       (R9), Z10
@@ -10576,7 +10885,8 @@ l19:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
-	MOVQ   u_Cols+80(FP), R12
+	MOVQ   u+8(FP), R12
+	MOVQ   32(R12), R12
 
 l21:
 	VMOVUPD       (R9), Z5
@@ -10696,7 +11006,8 @@ l14:
 l12:
 	CMPQ R8, $0x04
 	JL   l22
-	MOVQ v_Rows+120(FP), R8
+	MOVQ v+16(FP), R8
+	MOVQ 24(R8), R8
 
 l23:
 	CMPQ   R8, $0x04
@@ -10727,7 +11038,8 @@ l23:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	MOVQ   u_Cols+80(FP), R13
+	MOVQ   u+8(FP), R13
+	MOVQ   32(R13), R13
 
 l26:
 	VMOVUPD       (R9), Z16
@@ -10848,7 +11160,8 @@ l25:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	MOVQ   u_Cols+80(FP), R12
+	MOVQ   u+8(FP), R12
+	MOVQ   32(R12), R12
 
 l28:
 	VMOVUPD       (R9), Z12
@@ -10967,7 +11280,8 @@ l27:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   u_Cols+80(FP), R12
+	MOVQ   u+8(FP), R12
+	MOVQ   32(R12), R12
 
 l30:
 	VMOVUPD       (R9), Z8
@@ -11075,7 +11389,8 @@ l29:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   u_Cols+80(FP), R12
+	MOVQ   u+8(FP), R12
+	MOVQ   32(R12), R12
 
 l31:
 	VMOVUPD       (R9), Z4
@@ -11176,7 +11491,8 @@ l24:
 l22:
 	CMPQ R8, $0x03
 	JL   l32
-	MOVQ v_Rows+120(FP), R8
+	MOVQ v+16(FP), R8
+	MOVQ 24(R8), R8
 
 l33:
 	CMPQ   R8, $0x04
@@ -11199,7 +11515,8 @@ l33:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	MOVQ   u_Cols+80(FP), R12
+	MOVQ   u+8(FP), R12
+	MOVQ   32(R12), R12
 
 l36:
 	VMOVUPD       (R9), Z12
@@ -11288,7 +11605,8 @@ l35:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l38:
 	VMOVUPD       (R9), Z9
@@ -11375,7 +11693,8 @@ l37:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l40:
 	VMOVUPD       (R9), Z6
@@ -11453,7 +11772,8 @@ l39:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l41:
 	VMOVUPD       (R9), Z3
@@ -11530,7 +11850,8 @@ l34:
 l32:
 	CMPQ R8, $0x02
 	JL   l42
-	MOVQ v_Rows+120(FP), R8
+	MOVQ v+16(FP), R8
+	MOVQ 24(R8), R8
 
 l43:
 	CMPQ   R8, $0x04
@@ -11549,7 +11870,8 @@ l43:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   u_Cols+80(FP), R12
+	MOVQ   u+8(FP), R12
+	MOVQ   32(R12), R12
 
 l46:
 	VMOVUPD       (R9), Z8
@@ -11615,7 +11937,8 @@ l45:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l48:
 	VMOVUPD       (R9), Z6
@@ -11679,7 +12002,8 @@ l47:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l50:
 	VMOVUPD       (R9), Z4
@@ -11736,7 +12060,8 @@ l49:
 	MOVQ   SI, R10
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   u_Cols+80(FP), R11
+	MOVQ   u+8(FP), R11
+	MOVQ   32(R11), R11
 
 l51:
 	VMOVUPD       (R9), Z2
@@ -11792,7 +12117,8 @@ l44:
 	JMP  l1
 
 l42:
-	MOVQ v_Rows+120(FP), CX
+	MOVQ v+16(FP), CX
+	MOVQ 24(CX), CX
 
 l52:
 	CMPQ   CX, $0x04
@@ -11807,7 +12133,8 @@ l52:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   u_Cols+80(FP), R10
+	MOVQ   u+8(FP), R10
+	MOVQ   32(R10), R10
 
 l55:
 	VMOVUPD       (BX), Z4
@@ -11850,7 +12177,8 @@ l54:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
-	MOVQ   u_Cols+80(FP), R9
+	MOVQ   u+8(FP), R9
+	MOVQ   32(R9), R9
 
 l57:
 	VMOVUPD       (BX), Z3
@@ -11891,7 +12219,8 @@ l56:
 	MOVQ   SI, R8
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   u_Cols+80(FP), R9
+	MOVQ   u+8(FP), R9
+	MOVQ   32(R9), R9
 
 l59:
 	VMOVUPD       (BX), Z2
@@ -11927,7 +12256,8 @@ l58:
 	MOVQ   DX, BX
 	MOVQ   SI, R8
 	VXORPD Z0, Z0, Z0
-	MOVQ   u_Cols+80(FP), R9
+	MOVQ   u+8(FP), R9
+	MOVQ   32(R9), R9
 
 l60:
 	VMOVUPD       (BX), Z1
@@ -11966,19 +12296,22 @@ l1:
 	VZEROUPPER
 	RET
 
-// func maxPlusAVX512(best []float64, from []float64, x struct{Data []float64; Rows int; Cols int; Stride int}, gains []float64, first float64)
+// func maxPlusAVX512(best []float64, from []float64, x *struct{Data []float64; Rows int; Cols int; Stride int}, gains []float64, first float64)
 // Requires: AVX, AVX512F
-TEXT ·maxPlusAVX512(SB), NOSPLIT, $0-128
+TEXT ·maxPlusAVX512(SB), NOSPLIT, $0-88
 	MOVQ best_base+0(FP), AX
 	MOVQ from_base+24(FP), CX
-	MOVQ x_Data_base+48(FP), DX
-	MOVQ x_Stride+88(FP), BX
+	MOVQ x+48(FP), DX
+	MOVQ (DX), DX
+	MOVQ x+48(FP), BX
+	MOVQ 40(BX), BX
 	SHLQ $0x03, BX
-	MOVQ x_Cols+80(FP), SI
+	MOVQ x+48(FP), SI
+	MOVQ 32(SI), SI
 
 l1:
-	MOVQ         gains_base+96(FP), DI
-	VBROADCASTSD first+120(FP), Z0
+	MOVQ         gains_base+56(FP), DI
+	VBROADCASTSD first+80(FP), Z0
 	VMOVUPD      cfff0000000000000<>+0(SB), Z1
 	VMOVUPD      cfff0000000000000<>+0(SB), Z2
 	VMOVUPD      cfff0000000000000<>+0(SB), Z3
@@ -11987,31 +12320,32 @@ l1:
 	VMOVAPD      Z0, Z6
 	VMOVAPD      Z0, Z7
 	VMOVAPD      Z0, Z8
-	MOVQ         DX, R8
-	MOVQ         x_Rows+72(FP), R9
+	MOVQ         x+48(FP), R8
+	MOVQ         DX, R9
+	MOVQ         24(R8), R8
 
 l2:
 	VBROADCASTSD (DI), Z9
-	VADDPD       (R8), Z9, Z10
+	VADDPD       (R9), Z9, Z10
 	VCMPPD       $0x01, Z10, Z1, K1
 	VBLENDMPD    Z0, Z5, K1, Z5
 	VMAXPD       Z1, Z10, Z1
-	VADDPD       64(R8), Z9, Z10
+	VADDPD       64(R9), Z9, Z10
 	VCMPPD       $0x01, Z10, Z2, K1
 	VBLENDMPD    Z0, Z6, K1, Z6
 	VMAXPD       Z2, Z10, Z2
-	VADDPD       128(R8), Z9, Z10
+	VADDPD       128(R9), Z9, Z10
 	VCMPPD       $0x01, Z10, Z3, K1
 	VBLENDMPD    Z0, Z7, K1, Z7
 	VMAXPD       Z3, Z10, Z3
-	VADDPD       192(R8), Z9, Z9
+	VADDPD       192(R9), Z9, Z9
 	VCMPPD       $0x01, Z9, Z4, K1
 	VBLENDMPD    Z0, Z8, K1, Z8
 	VMAXPD       Z4, Z9, Z4
 	VADDPD       c3ff0000000000000<>+0(SB), Z0, Z0
 	ADDQ         $0x00000008, DI
-	ADDQ         BX, R8
-	SUBQ         $0x01, R9
+	ADDQ         BX, R9
+	SUBQ         $0x01, R8
 	JG           l2
 	VMOVUPD      Z1, (AX)
 	VMOVUPD      Z5, (CX)

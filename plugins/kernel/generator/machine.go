@@ -177,18 +177,20 @@ func scalar(name string) Mem { return address(Param(name)) }
 
 func slice(name string) reg.GPVirtual { return clone(address(Param(name).Base())) }
 
-// A matrix is an argument of type kernel.Matrix.
+// A matrix is an argument that points to a kernel.Matrix. A copy would wait for the stores that made it.
 type matrix string
 
-func (x matrix) rows() Mem { return address(Param(string(x)).Field("Rows")) }
+func (x matrix) field(name string) gotypes.Component { return Dereference(Param(string(x))).Field(name) }
 
-func (x matrix) cols() Mem { return address(Param(string(x)).Field("Cols")) }
+func (x matrix) rows() Mem { return address(x.field("Rows")) }
 
-func (x matrix) data() reg.GPVirtual { return clone(address(Param(string(x)).Field("Data").Base())) }
+func (x matrix) cols() Mem { return address(x.field("Cols")) }
+
+func (x matrix) data() reg.GPVirtual { return clone(address(x.field("Data").Base())) }
 
 // stride loads the bytes from one row to the next.
 func (x matrix) stride() reg.GPVirtual {
-	r := clone(address(Param(string(x)).Field("Stride")))
+	r := clone(address(x.field("Stride")))
 	SHLQ(U8(3), r)
 	return r
 }
