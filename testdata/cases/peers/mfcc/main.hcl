@@ -13,3 +13,13 @@ export "csv" "frames" {
   data = transform.frames
   path = "frames.csv"
 }
+
+transform "mfcc" "odd" {
+  data     = source.chirp
+  fft_size = 225
+}
+
+export "csv" "odd" {
+  data = transform.odd
+  path = "odd.csv"
+}
