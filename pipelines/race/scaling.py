@@ -7,6 +7,7 @@ import dataclasses
 import json
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 import pipeline
+from race import PEER_ENVIRONMENT
 from workloads import WORKLOADS, Workload, generate
 
 Timer = Callable[..., float]
@@ -49,11 +51,10 @@ def operations(w: Workload) -> float:
 
 
 def limit() -> float:
-    """Operations a second of NumPy's matrix product, on all cores."""
-    from timeit import repeat
-
-    a = np.random.default_rng(0).random((3000, 3000))
-    return 2 * len(a) ** 3 / min(repeat(lambda: a @ a, number=1, repeat=4))
+    """Operations a second of NumPy's matrix product, on all cores and with the BLAS that the peers get."""
+    script = ("import numpy, timeit; a = numpy.random.rand(3000, 3000); "
+              "print(2 * len(a) ** 3 / min(timeit.repeat(lambda: a @ a, number=1, repeat=8)))")
+    return float(subprocess.check_output([sys.executable, "-c", script], env=PEER_ENVIRONMENT))
 
 
 def machine(baum: str) -> None:
