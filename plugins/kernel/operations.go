@@ -22,13 +22,20 @@ func Scatter(table []float64, offsets []int, src Matrix) {
 	scatter(table, offsets, &src)
 }
 
+// within checks whole lanes of offsets, without a branch for each.
 func within(offsets []int, most int) bool {
-	for _, offset := range offsets {
-		if uint(offset) > uint(most) {
-			return false
-		}
+	signs := most
+	for ; len(offsets) >= 4; offsets = offsets[4:] {
+		a, b, c, d := offsets[0], offsets[1], offsets[2], offsets[3]
+		signs |= (a | b | c | d) | ((most - a) | (most - b) | (most - c) | (most - d))
 	}
-	return most >= 0
+	return signs >= 0
+}
+
+// Prefetch starts to bring count numbers from each offset into the cache. They may lie past the table's end.
+func Prefetch(table []float64, offsets []int, count int) {
+	require(len(offsets) > 0)
+	prefetch(table, offsets, count)
 }
 
 // Affine sets dst[i][t] = x[i][t]·scale + offsets[i].

@@ -35,6 +35,9 @@ func scatterGo(table []float64, offsets []int, src *Matrix) {
 	}
 }
 
+// Go has no word for a prefetch.
+func prefetchGo([]float64, []int, int) {}
+
 func affineGo(dst, x *Matrix, scale float64, offsets []float64) {
 	for i, offset := range offsets[:dst.Rows] {
 		out := dst.Row(i)

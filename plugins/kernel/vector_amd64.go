@@ -38,6 +38,23 @@ func scatterAVX2(table []float64, offsets []int, src *Matrix)
 //go:noescape
 func scatterAVX512(table []float64, offsets []int, src *Matrix)
 
+func prefetch(table []float64, offsets []int, count int) {
+	switch active {
+	case avx2:
+		prefetchAVX2(table, offsets, count)
+	case avx512:
+		prefetchAVX512(table, offsets, count)
+	default:
+		prefetchGo(table, offsets, count)
+	}
+}
+
+//go:noescape
+func prefetchAVX2(table []float64, offsets []int, count int)
+
+//go:noescape
+func prefetchAVX512(table []float64, offsets []int, count int)
+
 func affine(dst, x *Matrix, scale float64, offsets []float64) {
 	switch active {
 	case avx2:

@@ -138,6 +138,28 @@ l4:
 	VZEROUPPER
 	RET
 
+// func prefetchAVX2(table []float64, offsets []int, count int)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-56
+	MOVQ table_base+0(FP), AX
+	MOVQ offsets_base+24(FP), CX
+	MOVQ offsets_len+32(FP), DX
+
+l1:
+	MOVQ (CX), BX
+	MOVQ count+48(FP), SI
+
+l2:
+	PREFETCHT1 (AX)(BX*8)
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x08, SI
+	JG         l2
+	ADDQ       $0x00000008, CX
+	SUBQ       $0x01, DX
+	JG         l1
+	VZEROUPPER
+	RET
+
 // func affineAVX2(dst *struct{Data []float64; Rows int; Cols int; Stride int}, x *struct{Data []float64; Rows int; Cols int; Stride int}, scale float64, offsets []float64)
 // Requires: AVX, FMA3
 TEXT ·affineAVX2(SB), NOSPLIT, $0-48
@@ -7409,6 +7431,28 @@ l4:
 	ADDQ $0x00000020, DX
 	SUBQ $0x04, BX
 	JG   l1
+	VZEROUPPER
+	RET
+
+// func prefetchAVX512(table []float64, offsets []int, count int)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX512(SB), NOSPLIT, $0-56
+	MOVQ table_base+0(FP), AX
+	MOVQ offsets_base+24(FP), CX
+	MOVQ offsets_len+32(FP), DX
+
+l1:
+	MOVQ (CX), BX
+	MOVQ count+48(FP), SI
+
+l2:
+	PREFETCHT1 (AX)(BX*8)
+	ADDQ       $0x00000008, BX
+	SUBQ       $0x08, SI
+	JG         l2
+	ADDQ       $0x00000008, CX
+	SUBQ       $0x01, DX
+	JG         l1
 	VZEROUPPER
 	RET
 

@@ -18,6 +18,13 @@ func scatter(table []float64, offsets []int, src *Matrix) {
 	}
 }
 
+func prefetch(table []float64, offsets []int, count int) {
+	switch active {
+	default:
+		prefetchGo(table, offsets, count)
+	}
+}
+
 func affine(dst, x *Matrix, scale float64, offsets []float64) {
 	switch active {
 	default:

@@ -74,6 +74,13 @@ func (t *Tile) Load(d *Data, rows []int) {
 	}
 }
 
+// Prefetch expects the next tile to go on from each of this one's last few columns.
+func (t *Tile) Prefetch(streams int) {
+	const most = 4096 // More would only wait for the first to arrive.
+	cols := t.X.Cols
+	kernel.Prefetch(t.values, t.offsets[cols-streams:cols], min((cols/streams+1)*t.X.Rows, most/streams))
+}
+
 // View returns some of the tile's features and a part of its memo, for an inner bank. That bank sees no states.
 func (t *Tile) View(first, count int, memo kernel.Matrix) Tile {
 	return Tile{X: t.X.RowRange(first, count), Memo: memo, Gaps: t.Gaps, values: t.values[first:], offsets: t.offsets, picked: t.picked}
@@ -127,6 +134,7 @@ func (t *Tiler) Each(ctx context.Context, c *Chunk, visit func() error) error {
 			}
 			t.Rows, t.Lines, filled = rows[:filled], lines[:filled], 0
 			t.Tile.Load(c.Data, t.Rows)
+			t.Tile.Prefetch(1)
 			if err := cmp.Or(ctx.Err(), visit()); err != nil {
 				return err
 			}

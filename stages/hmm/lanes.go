@@ -45,6 +45,7 @@ type block struct {
 	// predicted is Σ_i α_{t−1}(i) A_ij. Times w it is γ, which so holds no b that was rounded up.
 	predicted kernel.Matrix
 	inverse   []float64 // 1/c, where c is what α summed to before it was scaled
+	at        [steps]struct{ b, predicted, alpha kernel.Matrix }
 }
 
 func (c *chain) newTrellis() *trellis {
@@ -56,10 +57,14 @@ func (c *chain) newTrellis() *trellis {
 
 func (t *trellis) block(i int) *block {
 	for len(t.blocks) <= i {
-		t.blocks = append(t.blocks, &block{
+		k := &block{
 			tile: model.NewTile(t.shape.Width(), t.emissions.MemoRows()), inverse: kernel.NewTile(1).Row(0),
 			b: kernel.NewTile(t.n), alpha: kernel.NewMatrix(t.n, kernel.TileWidth+lanes), predicted: kernel.NewTile(t.n),
-		})
+		}
+		for s := range k.at {
+			k.at[s].b, k.at[s].predicted, k.at[s].alpha = step(k.b, s), step(k.predicted, s), step(k.alpha, s+1)
+		}
+		t.blocks = append(t.blocks, k)
 	}
 	return t.blocks[i]
 }
@@ -82,6 +87,7 @@ func (t *trellis) emit(d *model.Data, group []*piece, first int, k *block) (logS
 		}
 	}
 	k.tile.Load(d, rows)
+	k.tile.Prefetch(lanes)
 	k.b.Cols, k.predicted.Cols = len(rows), len(rows)
 	if discrete, ok := t.worker.(model.Discrete); ok && d.StateOf == nil {
 		discrete.Probabilities(k.tile, k.b)
@@ -138,7 +144,7 @@ func (t *trellis) smooth(ctx context.Context, p pass, group []*piece, statistics
 
 // forward sets α_t(j) = b_j(t) Σ_i α_{t−1}(i) A_ij / c_t. The log-likelihood is Σ log c_t.
 func (t *trellis) forward(ctx context.Context, d *model.Data, group []*piece, logLikelihoods *[lanes]float64) []*block {
-	previous := step(t.block(0).alpha, 0)
+	previous := new(step(t.block(0).alpha, 0))
 	previous.Fill(0)
 	for lane, p := range group {
 		for i, log := range p.before {
@@ -146,7 +152,7 @@ func (t *trellis) forward(ctx context.Context, d *model.Data, group []*piece, lo
 		}
 	}
 	opening := step(t.block(0).predicted, 0)
-	kernel.Product(opening, t.into.Matrix, t.into.band, previous)
+	kernel.Product(opening, t.into.Matrix, t.into.band, *previous)
 	for lane, p := range group {
 		for j := 0; p.before == nil && j < t.n; j++ {
 			opening.Set(j, lane, t.initial.Data[j])
@@ -156,14 +162,14 @@ func (t *trellis) forward(ctx context.Context, d *model.Data, group []*piece, lo
 	for i := 0; i < count && ctx.Err() == nil; i++ {
 		k := t.block(i)
 		logScales := t.emit(d, group, i*steps, k)
-		step(k.alpha, 0).CopyFrom(previous)
+		step(k.alpha, 0).CopyFrom(*previous)
 		for s := range k.steps {
-			predicted := step(k.predicted, s)
+			now := &k.at[s]
 			if i+s > 0 {
-				kernel.Product(predicted, t.into.Matrix, t.into.band, previous)
+				kernel.Product(now.predicted, t.into.Matrix, t.into.band, *previous)
 			}
-			previous = step(k.alpha, s+1)
-			kernel.Advance(previous, predicted, step(k.b, s), k.inverse[s*lanes:], least)
+			kernel.Advance(now.alpha, now.predicted, now.b, k.inverse[s*lanes:], least)
+			previous = &now.alpha
 		}
 		if slices.ContainsFunc(group, (*piece).isWhole) {
 			t.addLogs(logLikelihoods, group, i*steps, logScales, k.inverse[:k.b.Cols])
@@ -189,7 +195,7 @@ func (t *trellis) addLogs(totals *[lanes]float64, group []*piece, first int, log
 
 // backward sets β_{t−1}(i) = Σ_j A_ij w_t(j), with w_t(j) = b_j(t) β_t(j) / c_t. A lane's β is 0 past its end.
 func (t *trellis) backward(group []*piece, blocks []*block) {
-	var next kernel.Matrix
+	var next *kernel.Matrix
 	beta, started := t.message, 0
 	for i := len(blocks) - 1; i >= 0; i-- {
 		k := blocks[i]
@@ -197,13 +203,13 @@ func (t *trellis) backward(group []*piece, blocks []*block) {
 			if started == 0 {
 				beta.Fill(0)
 			} else {
-				kernel.Product(beta, t.from.Matrix, t.from.band, next)
+				kernel.Product(beta, t.from.Matrix, t.from.band, *next)
 			}
 			for ; started < len(group) && group[started].length > i*steps+s; started++ {
-				t.close(group[started].after, step(k.alpha, s+1), beta, started)
+				t.close(group[started].after, k.at[s].alpha, beta, started)
 			}
-			next = step(k.b, s)
-			kernel.Weigh(next, next, beta, k.inverse[s*lanes:], 1e-200)
+			next = &k.at[s].b
+			kernel.Weigh(*next, *next, beta, k.inverse[s*lanes:], 1e-200)
 		}
 	}
 }

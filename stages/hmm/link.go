@@ -118,7 +118,7 @@ func (t *trellis) transfers(ctx context.Context, d *model.Data, group []*piece) 
 		for i, alpha := range starts {
 			for s := range steps {
 				kernel.Product(t.message, t.into.Matrix, nil, alpha)
-				kernel.Advance(alpha, t.message, step(k.b, s), k.inverse[s*lanes:], least)
+				kernel.Advance(alpha, t.message, k.at[s].b, k.inverse[s*lanes:], least)
 			}
 			if !(kernel.Sum(k.inverse) < 1e120) {
 				return nil

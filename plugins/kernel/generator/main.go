@@ -20,6 +20,7 @@ type kernel struct {
 var kernels = []kernel{
 	{"gather", "dst *Matrix, table []float64, offsets []int", gather},
 	{"scatter", "table []float64, offsets []int, src *Matrix", scatter},
+	{"prefetch", "table []float64, offsets []int, count int", prefetch},
 	{"affine", "dst, x *Matrix, scale float64, offsets []float64", affine},
 	{"multiply", "dst, a, b *Matrix", multiply},
 	{"divide", "dst, a, b *Matrix", divide},

@@ -83,3 +83,15 @@ func scatter(m *machine) {
 		}
 	})
 }
+
+func prefetch(m *machine) {
+	table, offsets := slice("table"), slice("offsets")
+	m.repeat(address(Param("offsets").Len()), 1, func() {
+		at := clone(Mem{Base: offsets})
+		m.repeat(scalar("count"), 8, func() {
+			PREFETCHT1(Mem{Base: table, Index: at, Scale: 8})
+			advanceAll(8, at)
+		})
+		advanceAll(8, offsets)
+	})
+}
