@@ -142,7 +142,8 @@ def digits(folder: str) -> Work:
             m = cepstra(path)
             slopes = [librosa.feature.delta(m, width=5, order=order, mode="nearest") for order in (1, 2)]
             parts[int(index) < 5].append((np.vstack([m, *slopes]).T, digit))
-        return accuracy(lambda: hmm.GMMHMM(8, 4, n_iter=15, init_params="mcw", random_state=0), *parts)
+        # With the eight states that baum's pipeline has, hmmlearn's parameters turn to NaN.
+        return accuracy(lambda: hmm.GMMHMM(5, 4, n_iter=15, init_params="mcw", random_state=0), *parts)
 
     return work
 

@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,24 +25,26 @@ Timer = Callable[..., float]
 
 @contextmanager
 def prepared(baum: str, w: Workload, gaps: float = 0) -> Iterator[Timer]:
-    """Gives a function that returns the milliseconds of an iteration, by the train stage's own clock."""
+    """Gives a function that returns the seconds of some iterations, by the train stage's own clock."""
     arrays, rng = generate(w), np.random.default_rng(0)
     if gaps:
         holed = np.flatnonzero(rng.random(w.rows) < gaps)
         arrays["x"][holed, rng.integers(w.dims, size=len(holed))] = np.nan
 
-    def seconds(iterations: int, flags: tuple[str, ...], kernel: str) -> float:
-        command = [baum, "run", folder, "--no-cache", "--json", "--var", f"iterations={iterations}", *flags]
+    def timer(iterations: int, jobs: int = 0, kernel: str = "") -> float:
+        command = [baum, "run", folder, "--no-cache", "--json", "--var", f"iterations={iterations}", *["--jobs", str(jobs)] * (jobs > 0)]
         return json.loads(subprocess.check_output(command, env=os.environ | {"BAUM_KERNEL": kernel}))["stages"][-1]["seconds"]
-
-    def timer(*flags: str, kernel: str = "") -> float:
-        short = min(seconds(1, flags, kernel) for _ in range(2))
-        more = max(2, min(60, int(1.5 / short)))
-        return 1e3 * (min(seconds(1 + more, flags, kernel) for _ in range(3)) - short) / more
 
     with tempfile.TemporaryDirectory() as folder:
         pipeline.write(w, arrays, Path(folder))
         yield timer
+
+
+def compare(*timers: Timer) -> list[float]:
+    """The seconds of an iteration for each. They take turns, so that a slow spell of the machine favours none."""
+    more = [max(2, min(30, int(1.5 / timer(1)))) for timer in timers]
+    least = np.min([[(timer(1), timer(1 + count)) for timer, count in zip(timers, more)] for _ in range(6)], axis=0)
+    return list((least[:, 1] - least[:, 0]) / more)
 
 
 def operations(w: Workload) -> float:
@@ -62,18 +65,16 @@ def machine(baum: str) -> None:
     print(f"dgemm: {rate / 1e9:.0f} GFLOP/s\n\n| Workload | Share of the limit | All cores over one | AVX2 | Portable |\n| --- | --: | --: | --: | --: |")
     for name, w in WORKLOADS.items():
         with prepared(baum, w) as timer:
-            best = timer()
-            others = [timer("--jobs", "1"), timer(kernel="avx2"), timer(kernel="portable")]
-        print(f"| `{name}` | {operations(w) / rate / best * 1e3:.0%} | " + " | ".join(f"{t / best:.2f}" for t in others) + " |", flush=True)
+            best, *others = compare(timer, partial(timer, jobs=1), partial(timer, kernel="avx2"), partial(timer, kernel="portable"))
+        print(f"| `{name}` | {operations(w) / rate / best:.0%} | " + " | ".join(f"{t / best:.2f}" for t in others) + " |", flush=True)
 
 
 def data(baum: str) -> None:
     print("| Workload | Ten times the rows | A gap in 10% of rows |\n| --- | --: | --: |")
     for name in ("gmm-diag-speech", "gmm-full-narrow", "gmm-full", "hmm-gauss"):
-        w, times = WORKLOADS[name], []
-        for workload, gaps in ((w, 0.0), (dataclasses.replace(w, rows=10 * w.rows), 0.0), (w, 0.1)):
-            with prepared(baum, workload, gaps) as timer:
-                times.append(timer())
+        w = WORKLOADS[name]
+        with prepared(baum, w) as plain, prepared(baum, dataclasses.replace(w, rows=10 * w.rows)) as long, prepared(baum, w, 0.1) as holed:
+            times = compare(plain, long, holed)
         print(f"| `{name}` | {times[1] / times[0]:.1f} | {times[2] / times[0]:.2f} |", flush=True)
 
 
@@ -83,7 +84,7 @@ def sizes(baum: str) -> None:
         cells = []
         for components in (1, 3, 64, 65):
             with prepared(baum, Workload(rows, dims, components, covariance)) as timer:
-                cells.append(f"{timer() * 1e6 / rows / components:.1f}")
+                cells.append(f"{compare(timer)[0] * 1e9 / rows / components:.1f}")
         print(f"| {covariance} | {dims} | " + " | ".join(cells) + " |", flush=True)
 
 
