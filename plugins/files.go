@@ -89,6 +89,9 @@ func noFiles(path, whole string, isFolder bool, extensions []string) error {
 	if isFolder {
 		return Invalid("path", "%q is a folder with no file that ends in %s", path, Some(extensions))
 	}
+	if _, err := os.Stat(path); err == nil {
+		return Invalid("path", "%q matches no file, since paths start at the pipeline's folder; give it from there, or in full", path)
+	}
 	var neighbours []string
 	entries, _ := os.ReadDir(filepath.Dir(whole)) // Only for the suggestion.
 	for _, entry := range entries {
