@@ -162,7 +162,7 @@ func (h reference) smooth(rows [][]float64, moves [][]float64) (gamma [][]float6
 
 func TestLongSequencesAgreeWithLogSpace(t *testing.T) {
 	eachSeed(t, 36, func(t *testing.T, r *rand.Rand) {
-		h := randomReference(r, 2+r.IntN(3), []float64{0, 0, 0.4}[r.IntN(3)], []float64{0.05, 2, 40}[r.IntN(3)])
+		h := randomReference(r, []int{2, 3, 4, 7, 19}[r.IntN(5)], []float64{0, 0, 0.4}[r.IntN(3)], []float64{0.05, 2, 40}[r.IntN(3)])
 		if r.IntN(2) == 0 { // A sticky chain forgets its start only slowly.
 			for i, row := range h.transitions {
 				floats.Scale(1e-4, row)

@@ -26,13 +26,6 @@ type chain struct {
 	trellises *model.Pool[*trellis]
 }
 
-// A direction is the matrix that carries a message one step, forward or backward.
-type direction struct {
-	kernel.Matrix
-	logs kernel.Matrix // with whole lanes
-	band kernel.Band
-}
-
 func newChain(a *Arguments, shape model.Shape, n int) (*chain, error) {
 	shape.Size = 1
 	c := &chain{
@@ -67,19 +60,7 @@ func (c *chain) prepare() {
 	c.logInitial, c.mixing = c.initial.Logs(c.logInitial), slices.Min(c.transitions.Data) >= 1e-100
 	c.from.set(c.n, c.transitions.At)
 	c.into.set(c.n, func(i, j int) float64 { return c.transitions.At(j, i) })
-}
-
-func (d *direction) set(n int, at func(i, j int) float64) {
-	if d.Rows == 0 {
-		d.Matrix, d.logs = kernel.NewMatrix(n, kernel.Padded(n)).Narrow(n), kernel.NewMatrix(n, kernel.Padded(n))
-	}
-	for i := range n {
-		for j := range n {
-			d.Set(i, j, at(i, j))
-		}
-		kernel.Log(d.logs.Row(i), d.Data[i*d.Stride:])
-	}
-	d.band = kernel.BandOf(n, n, func(i, j int) bool { return at(i, j) > 0 })
+	c.from.transposed, c.into.transposed = c.into.Matrix, c.from.Matrix
 }
 
 // counts are a chain's statistics: Σγ over first rows, Σξ, and the emissions' own.

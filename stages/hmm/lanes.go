@@ -33,6 +33,7 @@ type trellis struct {
 
 	message kernel.Matrix // states × lanes
 	lines   kernel.Matrix // three rows of a tile
+	scratch kernel.Matrix // three rows of states
 	xi      kernel.Matrix
 }
 
@@ -51,7 +52,8 @@ type block struct {
 func (c *chain) newTrellis() *trellis {
 	return &trellis{
 		chain: c, worker: c.emissions.NewWorker(), rows: make([]int, kernel.TileWidth), lines: kernel.NewTile(3),
-		message: kernel.NewMatrix(c.n, lanes), xi: kernel.Dense(make([]float64, c.n*c.n), c.n, c.n),
+		message: kernel.NewMatrix(c.n, lanes), scratch: kernel.NewMatrix(3, kernel.Padded(c.n)),
+		xi: kernel.Dense(make([]float64, c.n*c.n), c.n, c.n),
 	}
 }
 

@@ -19,40 +19,58 @@ func exp(log float64) float64 {
 	return math.Exp(log)
 }
 
-// normalize makes logs those of a distribution, and returns the log of what they summed to.
-func normalize(logs []float64) float64 {
-	peak, sum := slices.Max(logs), 0.0
-	if math.IsInf(peak, -1) {
-		return peak
+// spread returns the largest of some logs, and the log of how many times that they sum to.
+func spread(logs []float64) (peak, logSum float64) {
+	peak, sum := math.Inf(-1), 0.0
+	for _, log := range logs {
+		if log > peak {
+			peak = log
+		}
 	}
 	for _, log := range logs {
-		sum += exp(log - peak)
+		if log == peak {
+			sum++
+		} else if !(log-peak <= kernel.Negligible) {
+			sum += math.Exp(log - peak)
+		}
 	}
-	logSum := math.Log(sum)
-	for i := range logs {
+	if sum <= 1 {
+		return peak, 0
+	}
+	return peak, math.Log(sum)
+}
+
+// normalize makes logs those of a distribution, and returns the log of what they summed to.
+func normalize(logs []float64) float64 {
+	peak, logSum := spread(logs)
+	for i := 0; i < len(logs) && !math.IsInf(peak, -1); i++ {
 		logs[i] = logs[i] - peak - logSum
 	}
 	return peak + logSum
 }
 
-// carry sets dst_i = log Σ_j M_ij exp(message_j), for a message whose entries are at most 0. It overwrites scratch.
-func (d *direction) carry(dst, message, scratch []float64) {
-	for j, log := range message {
-		scratch[j] = exp(log)
-	}
-	for i := range dst {
-		dst[i] = 0
-		for j, m := range d.Row(i) {
-			dst[i] += m * scratch[j]
+// carry sets dst_i = log Σ_j M_ij exp(message_j), for a message whose entries are at most 0. It adds plain numbers
+// where M is dense, and logs where M is sparse or the sum is too small.
+func (t *trellis) carry(dst []float64, d *direction, message []float64) {
+	plain, sums, logs := t.scratch.Row(0)[:t.n], t.scratch.Row(1), t.scratch.Row(2)
+	if clear(sums); !d.sparse {
+		for j, log := range message {
+			plain[j] = exp(log)
 		}
+		kernel.Product(kernel.Repeat(sums, 1), kernel.Repeat(plain, 1), nil, d.transposed.Narrow(len(sums)))
+		kernel.Log(logs, sums)
+		copy(dst, logs)
 	}
-	for i, sum := range dst {
-		if dst[i] = math.Log(sum); sum < 1e-200 {
-			for j, log := range message {
-				scratch[j] = log + d.logs.At(i, j)
-			}
-			dst[i] = normalize(scratch)
+	for i, moves := range d.moves {
+		if sums[i] >= 1e-200 {
+			continue
 		}
+		terms, row := plain[:len(moves)], d.logs.Row(i)
+		for at, j := range moves {
+			terms[at] = message[j] + row[j]
+		}
+		peak, logSum := spread(terms)
+		dst[i] = peak + logSum
 	}
 }
 
@@ -70,7 +88,7 @@ func (t *trellis) scoreRows(d *model.Data, first, count int) (*model.Tile, kerne
 
 // forwardInLogs visits each row with the log α before it and at it, and log c. It returns the last log α.
 func (t *trellis) forwardInLogs(ctx context.Context, d *model.Data, p *piece, visit func(row int, before, alpha []float64, logC float64)) []float64 {
-	before, alpha, scratch := slices.Clone(p.before), make([]float64, t.n), make([]float64, t.n)
+	before, alpha := slices.Clone(p.before), make([]float64, t.n)
 	for first, end := p.first, p.first+p.length; first < end; first += kernel.TileWidth {
 		if ctx.Err() != nil {
 			return alpha
@@ -81,7 +99,7 @@ func (t *trellis) forwardInLogs(ctx context.Context, d *model.Data, p *piece, vi
 			if before == nil {
 				copy(alpha, t.logInitial)
 			} else {
-				t.into.carry(alpha, before, scratch)
+				t.carry(alpha, &t.into, before)
 			}
 			for j := range alpha {
 				alpha[j] += logB.At(j, s)
@@ -96,7 +114,7 @@ func (t *trellis) forwardInLogs(ctx context.Context, d *model.Data, p *piece, vi
 // backwardInLogs visits each row, last first, with log β and log b·β, each up to a constant. It returns log β of the
 // row before the piece.
 func (t *trellis) backwardInLogs(ctx context.Context, d *model.Data, p *piece, visit func(row int, beta, w []float64)) []float64 {
-	beta, w, scratch := make([]float64, t.n), make([]float64, t.n), make([]float64, t.n)
+	beta, w := make([]float64, t.n), make([]float64, t.n)
 	copy(beta, p.after)
 	for end := p.first + p.length; end > p.first && ctx.Err() == nil; end -= kernel.TileWidth {
 		first := max(p.first, end-kernel.TileWidth)
@@ -107,7 +125,7 @@ func (t *trellis) backwardInLogs(ctx context.Context, d *model.Data, p *piece, v
 			}
 			normalize(w)
 			visit(row, beta, w)
-			t.from.carry(beta, w, scratch)
+			t.carry(beta, &t.from, w)
 		}
 	}
 	normalize(beta)
@@ -152,14 +170,18 @@ func (t *trellis) smoothInLogs(ctx context.Context, p pass, piece *piece, statis
 
 // addTransitions adds ξ(i, j) ∝ α(i) A_ij w(j).
 func (t *trellis) addTransitions(counts, alpha, w []float64, weight float64) {
-	for i := range t.n {
-		for j := range t.n {
-			t.xi.Set(i, j, alpha[i]+t.from.logs.At(i, j)+w[j])
+	xi := t.xi.Data[:0]
+	for i, moves := range t.from.moves {
+		for _, j := range moves {
+			xi = append(xi, alpha[i]+t.from.logs.At(i, j)+w[j])
 		}
 	}
-	normalize(t.xi.Data)
-	for at, log := range t.xi.Data {
-		counts[at] += weight * exp(log)
+	normalize(xi)
+	for i, moves := range t.from.moves {
+		for at, j := range moves {
+			counts[i*t.n+j] += weight * exp(xi[at])
+		}
+		xi = xi[len(moves):]
 	}
 }
 
