@@ -60,6 +60,7 @@ func (m *Matrix) block(row, col, cols int) *Matrix {
 	return &Matrix{m.Data[row*m.Stride+col:], min(blockRows, m.Rows-row), cols, m.Stride}
 }
 
+// rows is RowRange for a kernel, which takes pointers.
 func (m *Matrix) rows(first, count int) *Matrix {
 	return &Matrix{m.Data[first*m.Stride:], count, m.Cols, m.Stride}
 }

@@ -22,14 +22,14 @@ func Scatter(table []float64, offsets []int, src Matrix) {
 	scatter(table, offsets, &src)
 }
 
-// within checks whole lanes of offsets, without a branch for each.
+// within checks whole lanes of offsets, without a branch for each: one below 0 or above most sets the sign bit.
 func within(offsets []int, most int) bool {
 	signs := most
 	for ; len(offsets) >= 4; offsets = offsets[4:] {
 		a, b, c, d := offsets[0], offsets[1], offsets[2], offsets[3]
 		signs |= (a | b | c | d) | ((most - a) | (most - b) | (most - c) | (most - d))
 	}
-	return signs >= 0
+	return len(offsets) == 0 && signs >= 0
 }
 
 // Prefetch starts to bring count numbers from each offset into the cache. They may lie past the table's end.
@@ -101,7 +101,7 @@ func Distances(dst, x, terms Matrix, bias []float64) {
 // Product sets dst = a·x, where a is zero outside its band. dst and x must not overlap.
 func Product(dst, a Matrix, band Band, x Matrix) {
 	require(dst.isTile() && a.holds(dst.Rows, x.Rows) && x.holds(x.Rows, dst.Cols))
-	a.Rows = dst.Rows
+	a.Rows = dst.Rows // The kernel writes a row for each of a's.
 	for i := 0; i < dst.Rows; i += blockRows {
 		first, count := band.columns(i, x.Rows)
 		product(dst.block(i, 0, dst.Cols), a.block(i, first, count), x.rows(first, count))

@@ -74,7 +74,8 @@ func (t *Tile) Load(d *Data, rows []int) {
 	}
 }
 
-// Prefetch expects the next tile to go on from each of this one's last few columns.
+// Prefetch expects the next tile to go on from this one's last columns. The tile interleaves some streams, which are
+// runs of consecutive rows.
 func (t *Tile) Prefetch(streams int) {
 	const most = 4096 // More would only wait for the first to arrive.
 	cols := t.X.Cols

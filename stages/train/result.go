@@ -73,8 +73,8 @@ func (j *job) report(fits []*em.Fit) Result {
 		}
 	}
 	if r.Degenerate > 0 {
-		j.run.Warnf("%d components or states are degenerate: they are empty, have too few rows or distinct points, or have constant "+
-			"or collinear features. They are regularized; fewer components or features would avoid that", r.Degenerate)
+		j.run.Warnf("degenerate components or states: %d. Each is empty, has too few rows or distinct points, or has constant "+
+			"or collinear features, and is regularized; fewer components or features would avoid that", r.Degenerate)
 	}
 	if r.Stop == ranOut && j.EM.Tolerance > 0 && j.EM.MaxIterations > 0 {
 		j.run.Warnf("EM reached max_iterations = %d before it converged", j.EM.MaxIterations)
