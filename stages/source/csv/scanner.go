@@ -54,7 +54,9 @@ func (s *scanner) next(split bool) bool {
 	return false
 }
 
-func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\t' || '\v' <= c && c <= '\r' || c == 0x1a) }
+func isSpace(c byte) bool {
+	return c <= ' ' && (c == ' ' || c == '\t' || '\v' <= c && c <= '\r' || c == 0x1a)
+}
 
 func (s *scanner) isBlank(line string) bool {
 	for i := range len(line) {
