@@ -169,7 +169,7 @@ func TestLongSequencesAgreeWithLogSpace(t *testing.T) {
 				row[i] += 1 - 1e-4
 			}
 		}
-		lengths := [][]int{{2049 + r.IntN(3000)}, {300 + r.IntN(400), 3}, {2500, 40, 9, 9, 9, 9, 9, 9, 9, 2300}}[r.IntN(3)]
+		lengths := [][]int{{2049 + r.IntN(3000)}, {300 + r.IntN(400), 3}, {2500, 40, 9, 9, 9, 9, 9, 9, 9, 2300}, {2100, 2200, 2300, 2400}}[r.IntN(4)]
 		tb := h.rows(r, lengths...)
 		on := object{"model": h.define(t), "data": tb.set()}
 		smoothed, moves, first, total := run(t, "decode", "posterior", on), make([][]float64, len(h.means)), 0, 0.0

@@ -73,19 +73,31 @@ func fillLanes(pieces []*piece) [][]*piece {
 	return slices.Collect(slices.Chunk(pieces, kernel.Lanes))
 }
 
+// sizes returns the length of the longest sequence that stays whole, and that of the others' stretches.
+func (c *chain) sizes(spans []model.Span) (longest, size int) {
+	// The odd tile keeps the lanes' rows from falling into one set of the processor's cache.
+	longest, size = 2048, min(1024, 256*c.n)+steps
+	rows, long := 0, 0
+	for _, span := range spans {
+		if rows += span.Len(); span.Len() > longest {
+			long++
+		}
+	}
+	switch {
+	case c.mixing && len(spans) < lanes/4:
+		size = min(size, max(32, (rows/(lanes-2*len(spans))/steps+1)*steps))
+		longest = 4 * size
+	case !c.mixing && long >= lanes/8: // Linking in log space would cost more than the idle lanes do.
+		const trellisBytes = 128 << 20
+		longest = max(longest, trellisBytes/(8*lanes*(3*c.n+c.shape.Width()+c.emissions.MemoRows())))
+	}
+	return longest, size
+}
+
 // cut returns the sequences that stay whole, and the stretches of each that does not. A long sequence's first
 // stretch has at most a tile's steps, and the others have whole tiles.
 func (c *chain) cut(p pass) (whole []*piece, long [][]*piece) {
-	// The odd tile keeps the lanes' rows from falling into one set of the processor's cache.
-	longest, size := 2048, min(1024, 256*c.n)+steps
-	if c.mixing && len(p.Spans) < kernel.Lanes/4 {
-		rows := 0
-		for _, span := range p.Spans {
-			rows += span.Len()
-		}
-		size = min(size, max(32, (rows/(kernel.Lanes-2*len(p.Spans))/steps+1)*steps))
-		longest = 4 * size
-	}
+	longest, size := c.sizes(p.Spans)
 	room := make([]piece, len(p.Spans))
 	for line, span := range p.Spans {
 		head := &room[line]
