@@ -180,7 +180,9 @@ func slice(name string) reg.GPVirtual { return clone(address(Param(name).Base())
 // A matrix is an argument that points to a kernel.Matrix. A copy would wait for the stores that made it.
 type matrix string
 
-func (x matrix) field(name string) gotypes.Component { return Dereference(Param(string(x))).Field(name) }
+func (x matrix) field(name string) gotypes.Component {
+	return Dereference(Param(string(x))).Field(name)
+}
 
 func (x matrix) rows() Mem { return address(x.field("Rows")) }
 
