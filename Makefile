@@ -4,7 +4,7 @@ export PATH := $(PATH):$(TOOLS)/bin:$(TOOLS)/servers/bin
 
 JAEGER = github.com/jaegertracing/jaeger/cmd/all-in-one
 
-.PHONY: baum baum-cluster install demo test test-servers test-arm64 lint generate race dist cluster-demo
+.PHONY: baum baum-cluster install demo test test-servers test-arm64 cross lint generate race dist cluster-demo
 
 baum baum-cluster:
 	go build -o $@ ./cmd/$@
@@ -24,6 +24,10 @@ test-servers: $(TOOLS)/servers $(TOOLS)/bin/jaeger-all-in-one
 
 test-arm64:
 	GOARCH=arm64 go test -exec qemu-aarch64 -timeout 30m ./plugins/... ./stages/... ./schema/...
+
+cross:
+	GOOS=darwin GOARCH=arm64 go build -trimpath ./...
+	GOOS=windows GOARCH=amd64 go build -trimpath ./...
 
 lint:
 	golangci-lint run
