@@ -65,7 +65,7 @@ func (t *trellis) linkForward(ctx context.Context, d *model.Data, stretches []*p
 		p.before = message
 		found, ok := transfers.Load(p)
 		if !ok {
-			message = t.forwardInLogs(ctx, d, p, func(_ int, _, _ []float64, logC float64) { total += logC })
+			message = t.forwardInLogs(ctx, d, p, func(_ int, _ []float64, logC float64) { total += logC })
 			continue
 		}
 		x, weights := found.(transfer), make([]float64, t.n)

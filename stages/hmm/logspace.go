@@ -86,8 +86,8 @@ func (t *trellis) scoreRows(d *model.Data, first, count int) (*model.Tile, kerne
 	return k.tile, k.b
 }
 
-// forwardInLogs visits each row with the log α before it and at it, and log c. It returns the last log α.
-func (t *trellis) forwardInLogs(ctx context.Context, d *model.Data, p *piece, visit func(row int, before, alpha []float64, logC float64)) []float64 {
+// forwardInLogs visits each row with its log α and log c. It returns the last log α.
+func (t *trellis) forwardInLogs(ctx context.Context, d *model.Data, p *piece, visit func(row int, alpha []float64, logC float64)) []float64 {
 	before, alpha := slices.Clone(p.before), make([]float64, t.n)
 	for first, end := p.first, p.first+p.length; first < end; first += kernel.TileWidth {
 		if ctx.Err() != nil {
@@ -104,7 +104,7 @@ func (t *trellis) forwardInLogs(ctx context.Context, d *model.Data, p *piece, vi
 			for j := range alpha {
 				alpha[j] += logB.At(j, s)
 			}
-			visit(first+s, before, alpha, normalize(alpha))
+			visit(first+s, alpha, normalize(alpha))
 			before = append(before[:0], alpha...)
 		}
 	}
@@ -137,7 +137,7 @@ func (t *trellis) smoothInLogs(ctx context.Context, p pass, piece *piece, statis
 	// Row r+1 holds log α of the piece's row r, and then γ.
 	table, total := kernel.NewMatrix(piece.length+1, t.n), 0.0
 	copy(table.Row(0), piece.before)
-	t.forwardInLogs(ctx, p.Data, piece, func(row int, _, alpha []float64, logC float64) {
+	t.forwardInLogs(ctx, p.Data, piece, func(row int, alpha []float64, logC float64) {
 		copy(table.Row(row-piece.first+1), alpha)
 		total += logC
 	})
@@ -208,7 +208,7 @@ func (c *chain) filter(ctx context.Context, chunk *model.Chunk, scores []float64
 	t := c.trellises.Get()
 	defer c.trellises.Put(t)
 	for _, span := range chunk.Spans {
-		t.forwardInLogs(ctx, chunk.Data, &piece{first: span.First, length: span.Len()}, func(row int, _, alpha []float64, logC float64) {
+		t.forwardInLogs(ctx, chunk.Data, &piece{first: span.First, length: span.Len()}, func(row int, alpha []float64, logC float64) {
 			if scores != nil {
 				scores[0], scores = logC, scores[1:]
 			}
