@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
-	"strings"
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
@@ -185,96 +183,4 @@ func (d *Definition) Initialize(ctx context.Context, e Estimator, groups []Group
 		}
 	}
 	return nil
-}
-
-// lacks names a parameter of a full set that is not given, or returns "".
-func lacks(given, full any) string {
-	if object, ok := full.(map[string]any); ok {
-		have, _ := given.(map[string]any)
-		for _, name := range slices.Sorted(maps.Keys(Visible(object))) {
-			if items, isList := have[name].([]any); have[name] == nil || isList && len(items) == 0 {
-				return name
-			}
-			if inner := lacks(have[name], object[name]); inner != "" {
-				return inner
-			}
-		}
-	}
-	items, _ := full.([]any)
-	have, _ := given.([]any)
-	for i := range min(len(items), len(have)) {
-		if inner := lacks(have[i], items[i]); inner != "" {
-			return inner
-		}
-	}
-	return ""
-}
-
-// Visible returns parameters without their bookkeeping.
-func Visible(parameters map[string]any) map[string]any {
-	return plugins.Rewrite(parameters, func(node any) any {
-		if object, ok := node.(map[string]any); ok {
-			maps.DeleteFunc(object, func(name string, _ any) bool { return strings.HasPrefix(name, "_") })
-		}
-		return node
-	}).(map[string]any)
-}
-
-// First returns the first object of a given list of them, or nil.
-func First(list any) map[string]any {
-	if items, _ := list.([]any); len(items) > 0 {
-		first, _ := items[0].(map[string]any)
-		return first
-	}
-	return nil
-}
-
-// Placed reports whether a given list of members' parameters already tells them apart by where they lie. Their other
-// parameters then start alike, since those of clusters would be in another order.
-func Placed(list any) bool {
-	items, _ := list.([]any)
-	places := map[string]bool{}
-	for _, item := range items {
-		if object, ok := item.(map[string]any); ok {
-			object = maps.Clone(object)
-			maps.DeleteFunc(object, func(name string, _ any) bool { return name == "weights" || strings.HasPrefix(name, "covariance") })
-			item = object
-		}
-		places[plugins.Digest(item)] = true
-	}
-	return len(places) > 1
-}
-
-// Depth follows a given parameter down its first elements, and returns the length of the innermost list, or 0.
-func Depth(tree any) int {
-	switch v := tree.(type) {
-	case []float64:
-		return len(v)
-	case []any:
-		if len(v) > 0 {
-			return Depth(v[0])
-		}
-	}
-	return 0
-}
-
-// InnerParameters lists the parameters of some consecutive members of a bank.
-func InnerParameters(bank Bank, first, count int) []any {
-	all := make([]any, count)
-	for i := range all {
-		all[i] = bank.Parameters(first + i)
-	}
-	return all
-}
-
-// SetInnerParameters is the inverse of InnerParameters. It does nothing for nil.
-func SetInnerParameters(bank Bank, first, count int, all []map[string]any, name string) error {
-	if all != nil && len(all) != count {
-		return plugins.Invalid(name, "has %d entries, but needs %d", len(all), count)
-	}
-	var mistakes []error
-	for i, parameters := range all {
-		mistakes = append(mistakes, plugins.Under(fmt.Sprintf("%s[%d]", name, i), bank.SetParameters(first+i, parameters)))
-	}
-	return cmp.Or(mistakes...)
 }
