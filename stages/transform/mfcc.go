@@ -34,7 +34,7 @@ type mfccSettings struct {
 	Coefficients int     `baum:"coefficients" default:"13" range:"1 512" help:"How many coefficients to keep."`
 	Window       float64 `baum:"window" default:"0.025" range:"0.001 1" help:"The length of a frame's Hann window, in seconds."`
 	Step         float64 `baum:"step" default:"0.01" range:"0.0005 10" help:"The time between frames, in seconds."`
-	FFTSize      int     `baum:"fft_size" range:"0 262144" help:"The default is the least power of two that holds a window. Other sizes are slower, a prime one by far."`
+	FFTSize      int     `baum:"fft_size" range:"0 262144" help:"The default is the least power of two that holds a window. A size that is no power of two is slower, a prime one by far."`
 	Filters      int     `baum:"filters" default:"26" range:"1 512" help:"The number of mel filters."`
 	Low          float64 `baum:"low" range:"0 1e6" help:"The lowest frequency, in hertz."`
 	High         float64 `baum:"high" range:"0 1e6" help:"The highest frequency. The default is half the sample rate."`
