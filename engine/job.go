@@ -15,9 +15,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/baum-pipelines/baum/engine/cache"
+	"github.com/baum-pipelines/baum/engine/host"
 	"github.com/baum-pipelines/baum/engine/lock"
 	"github.com/baum-pipelines/baum/plugins"
-	"github.com/baum-pipelines/baum/plugins/host"
 	"github.com/baum-pipelines/baum/schema"
 )
 
@@ -112,7 +112,8 @@ func (j *Job) startPlugins() (diagnostics hcl.Diagnostics) {
 			continue
 		}
 		registry, checksum, err := j.Plugins.Start(j.Registry, b.Name, j.Pipeline.Dir, plugin)
-		if diagnostics = append(diagnostics, b.Explain("Plugin "+b.Name+" cannot be used", err)...); err == nil {
+		diagnostics = append(diagnostics, b.Explain("Plugin "+b.Name+" cannot be used", err)...)
+		if err == nil {
 			j.Registry, j.checksums[b.Name] = registry, checksum
 		}
 	}

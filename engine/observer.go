@@ -108,10 +108,12 @@ func (o *observer) Progress(p plugins.Progress) {
 		o.ascents[p.Task] = a
 	}
 	// A span keeps 128 events, so they thin out. The attribute has every iteration.
-	if a.objectives = append(a.objectives, p.Objective); p.Done || p.Iteration < 32 || p.Iteration%(1+p.Limit/64) == 0 {
+	a.objectives = append(a.objectives, p.Objective)
+	if p.Done || p.Iteration < 32 || p.Iteration%(1+p.Limit/64) == 0 {
 		a.span.AddEvent("iteration", trace.WithAttributes(attribute.Int("baum.em.iteration", p.Iteration), attribute.Float64("baum.em.objective", p.Objective)))
 	}
-	if a.span.SetAttributes(attribute.Int("baum.em.iterations", p.Iteration)); p.Done {
+	a.span.SetAttributes(attribute.Int("baum.em.iterations", p.Iteration))
+	if p.Done {
 		a.end()
 		delete(o.ascents, p.Task)
 	}

@@ -64,11 +64,13 @@ func NewReport(diagnostics hcl.Diagnostics) *Report {
 func (r *Report) Add(status string, diagnostics ...*hcl.Diagnostic) {
 	for _, source := range diagnostics {
 		d := Diagnostic{Severity: "warning", Summary: source.Summary, Detail: source.Detail, Source: source}
-		if d.Address, _ = source.Extra.(string); source.Subject != nil {
+		d.Address, _ = source.Extra.(string)
+		if source.Subject != nil {
 			d.File, d.Line = source.Subject.Filename, source.Subject.Start.Line
 		}
 		if source.Severity == hcl.DiagError {
-			if d.Severity = "error"; r.Status == OK {
+			d.Severity = "error"
+			if r.Status == OK {
 				r.Status = status
 			}
 		}

@@ -76,7 +76,8 @@ const otherArchitecture = 1e-6
 func (j *Job) compare(r *Report, old, current *lock.File) {
 	drift := func(b *schema.Block, address, format string, values ...any) {
 		d := schema.Placeless(address+" drifted from the lock file", format+" If that is meant, run without --locked and commit the lock file.", values...)
-		if d.Extra = address; b != nil {
+		d.Extra = address
+		if b != nil {
 			d.Subject = &b.Range
 		}
 		r.Add(Drifted, d)

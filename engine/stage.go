@@ -74,7 +74,8 @@ func (w *walk) execute(ctx context.Context, instance *schema.Instance) *Stage {
 	for _, r := range plugins.References(e.Results) {
 		r.Address, r.Provenance = e.Address, e.provenance
 	}
-	if e.Seconds = time.Since(began).Seconds(); w.mode == running {
+	e.Seconds = time.Since(began).Seconds()
+	if w.mode == running {
 		w.Listener.Finished(e.Stage)
 	}
 	return e.Stage
@@ -115,7 +116,8 @@ func (e *execution) attempt(ctx context.Context, bound any) {
 	switch {
 	case err != nil, e.recall(o.ctx):
 	case e.w.mode == planning:
-		if e.Status = Stale; e.declaration.Pure {
+		e.Status = Stale
+		if e.declaration.Pure {
 			err = e.compute(ctx, plugins.Unobserved{})
 		}
 	default:
@@ -252,7 +254,8 @@ func (e *execution) produce(o *observer) error {
 	}
 	e.Status = Ran
 	slices.Sort(o.warnings)
-	if e.warn(o.warnings); e.w.Store == nil {
+	e.warn(o.warnings)
+	if e.w.Store == nil {
 		return nil
 	}
 	if err := e.w.cache.Put(o.ctx, cache.Results+e.Key, cache.Entry{Address: e.Address, Digest: e.Digest, Results: cache.Pack(e.Results), Warnings: o.warnings, Written: written}); err != nil {

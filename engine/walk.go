@@ -109,7 +109,8 @@ func (w *walk) visit(ctx context.Context, b *schema.Block) {
 		w.locked(func() { w.verdicts[b] = verdict })
 	case b.Kind == schema.Local, b.Kind == schema.Output:
 		tree, diagnostics := w.scope.Value(b)
-		if w.report(b.Address, diagnostics...); b.Kind == schema.Output && plugins.Known(tree) {
+		w.report(b.Address, diagnostics...)
+		if b.Kind == schema.Output && plugins.Known(tree) {
 			w.locked(func() { w.outputs[b.Name] = plugins.Plain(tree) })
 		}
 	}

@@ -187,7 +187,8 @@ func (b *binder) field(f Field, tree any, dst reflect.Value, path string) {
 	}
 	before := len(b.mistakes) + b.unknowns
 	b.noun = f.Noun
-	if b.value(tree, dst, path); len(b.mistakes)+b.unknowns > before {
+	b.value(tree, dst, path)
+	if len(b.mistakes)+b.unknowns > before {
 		return
 	}
 	if len(f.Choices) > 0 && !slices.Contains(f.Choices, dst.String()) && dst.String()+f.Default != "" {

@@ -193,7 +193,8 @@ func (s *Scope) Value(b *Block) (tree any, diagnostics hcl.Diagnostics) {
 	if b.Kind == Output {
 		return treeOf(value), diagnostics
 	}
-	if s.values.Store(b, value); diagnostics == nil && s.isFixed(attribute.Expr) {
+	s.values.Store(b, value)
+	if diagnostics == nil && s.isFixed(attribute.Expr) {
 		s.fixed.Store(b, value)
 	}
 	return nil, diagnostics

@@ -98,7 +98,8 @@ func Parse(dir string, sources map[string][]byte) (*Pipeline, hcl.Diagnostics) {
 	var diagnostics hcl.Diagnostics
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
 		body, mistakes := p.parseFile(name, sources[name])
-		if diagnostics = append(diagnostics, mistakes...); body == nil {
+		diagnostics = append(diagnostics, mistakes...)
+		if body == nil {
 			continue
 		}
 		for _, attribute := range attributesOf(body) {

@@ -59,7 +59,8 @@ func (s *Scope) newRule(expression hcl.Expression, context *hcl.EvalContext) (an
 			return nil
 		}
 		contents, mistakes := call.Value(context)
-		if r.key = append(r.key, exact(contents)); mistakes.HasErrors() {
+		r.key = append(r.key, exact(contents))
+		if mistakes.HasErrors() {
 			return hcl.Diagnostics{Mistake(call.Range(), "Invalid rule", "Read this file in a local value, and use that in the rule.")}
 		}
 		return nil

@@ -64,7 +64,8 @@ func (p *Pipeline) readSettings(path string) (settings []Setting, diagnostics hc
 	if strings.HasSuffix(path, ".json") {
 		file, diagnostics = json.Parse(source, path)
 	}
-	if p.Files[path] = file; diagnostics.HasErrors() {
+	p.Files[path] = file
+	if diagnostics.HasErrors() {
 		return nil, diagnostics
 	}
 	attributes, diagnostics := file.Body.JustAttributes()
@@ -85,7 +86,8 @@ func (e *Evaluator) variables(settings []Setting, required bool) (diagnostics hc
 		}
 	}
 	for i, s := range settings {
-		if given[s.Name] = &settings[i]; !slices.Contains(names, s.Name) {
+		given[s.Name] = &settings[i]
+		if !slices.Contains(names, s.Name) {
 			diagnostics = append(diagnostics, Placeless("Unknown variable", "%s sets %q, which the pipeline does not declare.%s", s.From, s.Name, plugins.Suggest(s.Name, names)))
 		}
 	}
@@ -105,7 +107,8 @@ func (e *Evaluator) variables(settings []Setting, required bool) (diagnostics hc
 	for _, name := range names {
 		for _, validation := range e.pipeline.Find("var." + name).body.Blocks {
 			verdict, mistakes := judge(validation.Body, context)
-			if diagnostics = append(diagnostics, mistakes...); verdict.Known && !verdict.Holds {
+			diagnostics = append(diagnostics, mistakes...)
+			if verdict.Known && !verdict.Holds {
 				diagnostics = append(diagnostics, Mistake(validation.DefRange(), "Invalid value for var."+name, "%s", verdict.Message))
 			}
 		}

@@ -80,10 +80,12 @@ func (tb table) set() *data.Set {
 		s.Starts = append(s.Starts, s.Starts[i]+int32(length))
 	}
 	origin := data.NewOrigin(len(tb.rows))
-	if origin.Weights = tb.weights; tb.labels != nil {
+	origin.Weights = tb.weights
+	if tb.labels != nil {
 		c := data.NewColumn("label", data.Type{Kind: data.Integer}, len(tb.labels))
 		for i, label := range tb.labels {
-			if c.Integers[i] = int64(label); label < 0 {
+			c.Integers[i] = int64(label)
+			if label < 0 {
 				c.Integers[i] = data.Null
 			}
 		}

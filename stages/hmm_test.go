@@ -140,7 +140,8 @@ func (h reference) smooth(rows [][]float64, moves [][]float64) (gamma [][]float6
 	for t, row := range rows {
 		alpha[t], beta[t] = make([]float64, n), make([]float64, n)
 		for j := range n {
-			if alpha[t][j] = math.Log(h.initial[j]); t > 0 {
+			alpha[t][j] = math.Log(h.initial[j])
+			if t > 0 {
 				alpha[t][j] = over(func(i int) float64 { return alpha[t-1][i] + math.Log(h.transitions[i][j]) })
 			}
 			alpha[t][j] += h.logB(j, row)

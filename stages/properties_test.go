@@ -25,7 +25,8 @@ type problem struct {
 func randomProblem(t *testing.T, r *rand.Rand, units int) problem {
 	covariance := []string{"full", "diagonal", "spherical", "tied"}[r.IntN(4)]
 	p, length := problem{spherical: covariance == "spherical"}, 1
-	if p.model = define(t, "gaussian", object{"covariance": covariance}); r.IntN(3) > 0 {
+	p.model = define(t, "gaussian", object{"covariance": covariance})
+	if r.IntN(3) > 0 {
 		method := []string{"kmeans", "split", "random"}[r.IntN(3)]
 		p.model = define(t, "gmm", object{"covariance": covariance, "components": 1 + r.IntN(4), "initialization": object{"method": method}})
 	}
@@ -52,7 +53,8 @@ func roughen(r *rand.Rand, tb table) table {
 	gaps, outliers, previous := []float64{0, 0, 0.05, 0.4}[r.IntN(4)], []float64{0, 0, 0.01}[r.IntN(3)], 0.0
 	tb = tb.mapped(func(d int, v float64) float64 {
 		v = []float64{v, v, v, v, math.Round(v), 7, previous, max(v, 0), v + 1e9}[troubles[d]]
-		if previous = v; r.Float64() < outliers {
+		previous = v
+		if r.Float64() < outliers {
 			v *= 1e6
 		}
 		if r.Float64() < gaps {
@@ -141,7 +143,8 @@ func TestUnitsAndOriginsChangeNoDecision(t *testing.T) {
 		}
 		scales, shifts := make([]float64, 8), make([]float64, 8)
 		for d := range scales {
-			if scales[d], shifts[d] = math.Pow(10, 24*r.Float64()-12), 1000*r.NormFloat64(); p.spherical {
+			scales[d], shifts[d] = math.Pow(10, 24*r.Float64()-12), 1000*r.NormFloat64()
+			if p.spherical {
 				scales[d] = scales[0]
 			}
 		}

@@ -123,7 +123,8 @@ func TestMistakesSayWhereAndWhatToDo(t *testing.T) {
 				if mark == nil {
 					continue
 				}
-				if marks++; len(r.Diagnostics) < marks {
+				marks++
+				if len(r.Diagnostics) < marks {
 					t.Fatal("too few diagnostics:", r.said)
 				}
 				if d := r.Diagnostics[marks-1]; strconv.Itoa(r.exit) != mark[1] || d.File != "main.hcl" || d.Line != i+1 || !strings.Contains(d.Summary+": "+d.Detail, mark[2]) {

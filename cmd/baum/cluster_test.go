@@ -224,7 +224,8 @@ func TestServerClusterGivesTheLocalDigests(t *testing.T) {
 		before, run := workflows(t, iterations), begin(t, "--no-cache", "--var", "iterations=100000", "--target", "train.speech")
 		eventually(t, "a spread training", func() bool { return workflows(t, iterations) >= before+10 && workflows(t, running) > 0 })
 		_ = run.Process.Signal(os.Interrupt)
-		if _ = run.Wait(); resultOf(t, run).exit != 130 {
+		_ = run.Wait()
+		if resultOf(t, run).exit != 130 {
 			t.Error(resultOf(t, run).said)
 		}
 		eventually(t, "the stages' end", func() bool { return workflows(t, running) == 0 })

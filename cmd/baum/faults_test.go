@@ -109,7 +109,8 @@ func TestAKillAtAnyMomentCostsOnlyTime(t *testing.T) {
 			c := start(t, command(t, dir, "baum", "run"))
 			time.Sleep(time.Duration(random.Float64() * float64(b.took)))
 			_ = c.Process.Kill()
-			if _ = c.Wait(); c.ProcessState.ExitCode() < 0 {
+			_ = c.Wait()
+			if c.ProcessState.ExitCode() < 0 {
 				kills++
 			}
 			b.whole(t, dir)
@@ -123,7 +124,8 @@ func TestADamagedEntryIsMadeAgain(t *testing.T) {
 	b.recovers(t, dir)
 	for i, path := range must(filepath.Glob(filepath.Join(dir, ".baum", "*", "*"))) {
 		contents := must(os.ReadFile(path))
-		if contents[len(contents)*2/3] ^= 1; i%2 == 0 {
+		contents[len(contents)*2/3] ^= 1
+		if i%2 == 0 {
 			contents = contents[:len(contents)/2]
 		}
 		write(t, "", path, string(contents))
@@ -170,7 +172,8 @@ func TestAnInterruptedTrainingResumesToTheSameBits(t *testing.T) {
 	}
 	time.Sleep(200 * time.Millisecond)
 	_ = c.Process.Signal(os.Interrupt)
-	if _ = c.Wait(); resultOf(t, c).exit != 130 || resultOf(t, c).Status != "interrupted" {
+	_ = c.Wait()
+	if resultOf(t, c).exit != 130 || resultOf(t, c).Status != "interrupted" {
 		t.Fatal(resultOf(t, c).said)
 	}
 	b.recovers(t, dir, append(long, "--trace", "spans.json")...)

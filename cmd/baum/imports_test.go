@@ -23,7 +23,8 @@ func TestImportsRunOneWay(t *testing.T) {
 			if words[0] == "main" || !strings.HasPrefix(imported, module) {
 				continue
 			}
-			if checked++; !slices.Contains(allowed[top(words[1])], top(imported)) {
+			checked++
+			if !slices.Contains(allowed[top(words[1])], top(imported)) {
 				t.Errorf("%s imports %s", words[1], imported)
 			}
 		}

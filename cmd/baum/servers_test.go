@@ -38,11 +38,13 @@ func launch(t testing.TB, program string, arguments ...string) daemon {
 	d := daemon{exec.CommandContext(t.Context(), program, arguments...), filepath.Join(t.TempDir(), "log")}
 	log := must(os.Create(d.log))
 	defer log.Close()
-	if d.Dir, d.Stdout, d.Stderr = t.TempDir(), log, log; d.Start() != nil {
+	d.Dir, d.Stdout, d.Stderr = t.TempDir(), log, log
+	if d.Start() != nil {
 		t.Fatalf("%s does not start; .ci/run installs it", program)
 	}
 	t.Cleanup(func() {
-		if d.kill(); t.Failed() {
+		d.kill()
+		if t.Failed() {
 			t.Logf("%s said: %.1500s", program, d.said()[max(0, len(d.said())-1500):])
 		}
 	})

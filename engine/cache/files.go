@@ -51,7 +51,8 @@ func (c Cache) DigestFiles(ctx context.Context, all []plugins.File) (digest stri
 		digests[i] = []any{all[i].Name, one}
 		return err
 	})
-	if digest = plugins.Digest(digests); err == nil && stamp.settled {
+	digest = plugins.Digest(digests)
+	if err == nil && stamp.settled {
 		_ = c.Put(ctx, files+stamp.Digest, digest) // It only saves time.
 	}
 	return digest, stamp, err

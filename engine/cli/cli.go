@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baum-pipelines/baum/engine"
+	"github.com/baum-pipelines/baum/engine/host"
 	"github.com/baum-pipelines/baum/plugins"
-	"github.com/baum-pipelines/baum/plugins/host"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/schema"
 )
@@ -97,7 +97,8 @@ func Execute(root *cobra.Command) int {
 		status = engine.Invalid
 		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
 	}
-	if r.Add(status, schema.Placeless("The command failed", "%v.", err)); slices.Contains(os.Args, "--json") && command.Flag("json") != nil {
+	r.Add(status, schema.Placeless("The command failed", "%v.", err))
+	if slices.Contains(os.Args, "--json") && command.Flag("json") != nil {
 		_ = writeJSON(os.Stdout, r)
 	}
 	return r.ExitCode()

@@ -76,7 +76,8 @@ func writeDifferences(w io.Writer, differences []lock.Difference, markdown bool)
 	if markdown {
 		row, cell = "| %s | %s | %s | %s |\n", markdownText
 	}
-	if fmt.Fprintf(table, row, "Output", "Old", "New", "Change"); markdown {
+	fmt.Fprintf(table, row, "Output", "Old", "New", "Change")
+	if markdown {
 		fmt.Fprintf(table, row, "---", "--:", "--:", "--:")
 	}
 	for _, d := range differences {

@@ -28,9 +28,11 @@ func docsCommand(registry plugins.Registry) *cobra.Command {
 			return slices.Concat(schema.Language, registry).Kinds(), cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(c *cobra.Command, words []string) error {
-			if f.Static = true; f.Path != "" {
+			f.Static = true
+			if f.Path != "" {
 				job, r := f.withJob(c, registry, nil)
-				if registry = job.Registry; len(job.Pipeline.Files) == 0 {
+				registry = job.Registry
+				if len(job.Pipeline.Files) == 0 {
 					return f.finish(c, job, r)
 				}
 			}

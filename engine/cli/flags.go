@@ -15,9 +15,9 @@ import (
 
 	"github.com/baum-pipelines/baum/engine"
 	"github.com/baum-pipelines/baum/engine/cache"
+	"github.com/baum-pipelines/baum/engine/host"
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
-	"github.com/baum-pipelines/baum/plugins/host"
 )
 
 // pipelineFlags are those of every command that loads a pipeline.
@@ -53,7 +53,8 @@ func (f *pipelineFlags) addTargets(flags *pflag.FlagSet) {
 
 // locate takes the pipeline's path from the arguments, and finds its cache.
 func (f *pipelineFlags) locate(paths []string) cache.Dir {
-	if f.Path = "."; len(paths) > 0 {
+	f.Path = "."
+	if len(paths) > 0 {
 		f.Path = paths[0]
 	}
 	dir := f.Path

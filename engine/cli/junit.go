@@ -20,7 +20,8 @@ func writeJUnit(path string, r *engine.Report) error {
 	suite := junit.Testsuite{Name: "baum"}
 	add := func(class, address, status string, seconds float64) {
 		test := junit.Testcase{Name: address, Classname: class, Time: fmt.Sprintf("%.3f", seconds), Failure: errors[address]}
-		if delete(errors, address); status == engine.Skipped {
+		delete(errors, address)
+		if status == engine.Skipped {
 			test.Skipped = &junit.Result{Message: "It was interrupted, or a stage that it needs did not finish."}
 		}
 		suite.AddTestcase(test)

@@ -51,7 +51,8 @@ func (p *progress) Started(stage *engine.Stage) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	a := &activity{began: time.Now(), logged: time.Now(), shares: map[int]float64{}}
-	if p.running[stage] = a; p.bars != nil {
+	p.running[stage] = a
+	if p.bars != nil {
 		a.bar = p.bars.AddBar(barSteps+1, mpb.PrependDecorators(decor.Name("running  "+stage.Address+" ")),
 			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return a.describe() })))
 	}
@@ -65,7 +66,8 @@ func (p *progress) Progressed(stage *engine.Stage, step plugins.Progress) {
 		return
 	}
 	a.mutex.Lock()
-	if a.latest, a.shares[step.Task] = step, float64(step.Iteration)/float64(max(1, step.Limit)); step.Done {
+	a.latest, a.shares[step.Task] = step, float64(step.Iteration)/float64(max(1, step.Limit))
+	if step.Done {
 		a.shares[step.Task] = 1
 	}
 	a.mutex.Unlock()

@@ -62,7 +62,8 @@ func format(c *cobra.Command, path string, check bool) (changed bool, err error)
 			continue
 		}
 		fmt.Fprintln(c.OutOrStdout(), name)
-		if changed = true; !check {
+		changed = true
+		if !check {
 			err = cmp.Or(err, plugins.WriteFile(name, func(w io.Writer) error { _, err := w.Write(formatted); return err }))
 		}
 	}

@@ -50,7 +50,8 @@ func (v view) diagnostics(r *engine.Report) {
 	writer, warnings := hcl.NewDiagnosticTextWriter(v.errors, v.files, 110, v.colour), 0
 	for _, d := range r.Diagnostics {
 		if d.Source.Severity == hcl.DiagWarning {
-			if warnings++; warnings <= mostWarnings {
+			warnings++
+			if warnings <= mostWarnings {
 				fmt.Fprintf(v.errors, "%s %s: %s\n\n", v.paint("33", "Warning:"), d.Summary, d.Detail)
 			}
 		}
@@ -121,7 +122,8 @@ func (v view) plan(r *engine.Report) {
 	words := map[string]string{engine.Stale: "will run", engine.Waiting: "may run"}
 	for _, stage := range r.Stages {
 		status := cmp.Or(words[stage.Status], stage.Status)
-		if statuses[status]++; stage.Status != engine.Cached {
+		statuses[status]++
+		if stage.Status != engine.Cached {
 			fmt.Fprintf(table, "%s\t%s\t%s\n", status, stage.Address, stage.Reason)
 		}
 	}

@@ -19,8 +19,8 @@ import (
 
 	"github.com/baum-pipelines/baum/engine/cache"
 	"github.com/baum-pipelines/baum/engine/cli"
+	"github.com/baum-pipelines/baum/engine/wire"
 	"github.com/baum-pipelines/baum/plugins"
-	"github.com/baum-pipelines/baum/plugins/wire"
 )
 
 // The folders of a bucket, beside the cache's.

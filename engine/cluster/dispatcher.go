@@ -14,8 +14,8 @@ import (
 	"go.temporal.io/sdk/converter"
 
 	"github.com/baum-pipelines/baum/engine/telemetry"
+	"github.com/baum-pipelines/baum/engine/wire"
 	"github.com/baum-pipelines/baum/plugins"
-	"github.com/baum-pipelines/baum/plugins/wire"
 )
 
 // A dispatcher is the client's side.
@@ -54,7 +54,8 @@ func (d *dispatcher) run(ctx context.Context, own *plugins.Declaration, run *plu
 	if c.Arguments, err = w.Encode(arguments); err != nil {
 		return nil, err
 	}
-	if c.Key = t.Call; d.resumes {
+	c.Key = t.Call
+	if d.resumes {
 		c.Key = plugins.Digest(c.Kind, c.Type, c.Arguments, t.Build)
 	}
 	if err := d.bucket.values().Put(ctx, t.Call, c); err != nil {

@@ -12,10 +12,10 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/baum-pipelines/baum/engine/telemetry"
+	"github.com/baum-pipelines/baum/engine/wire"
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/em"
 	"github.com/baum-pipelines/baum/plugins/parallel"
-	"github.com/baum-pipelines/baum/plugins/wire"
 )
 
 // A spreader is the [em.Executor] of the worker that runs a training. Where chunks run changes no bit, so it may
@@ -86,7 +86,8 @@ func (s *spreader) collect(ctx context.Context, t Ticket, total []float64) error
 	for i := range shares {
 		reading.Go(func() { failures[i] = s.bucket.read(ctx, t.part(i).shareName(), &shares[i]) })
 	}
-	if reading.Wait(); errors.Join(failures...) != nil {
+	reading.Wait()
+	if errors.Join(failures...) != nil {
 		return outage{errors.Join(failures...)}
 	}
 	statistics := make([]float64, len(total))
@@ -132,7 +133,8 @@ func (k keeper) Begin(tasks []*em.Task) error {
 func (n *node) tasksOf(ctx context.Context, t Ticket) ([]*em.Task, error) {
 	return once(ctx, &n.preparing, t.Call, func(ctx context.Context) (tasks []*em.Task, err error) {
 		if tasks, _ = n.tasks.Get(t.Call); tasks == nil {
-			if _, err = n.run(ctx, t, func(call) (plugins.Observer, em.Executor) { return plugins.Unobserved{}, keeper{tasks: &tasks} }); tasks == nil {
+			_, err = n.run(ctx, t, func(call) (plugins.Observer, em.Executor) { return plugins.Unobserved{}, keeper{tasks: &tasks} })
+			if tasks == nil {
 				return nil, errors.Join(errors.New("the training cannot be prepared"), err)
 			}
 		}

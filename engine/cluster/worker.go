@@ -25,11 +25,11 @@ import (
 
 	"github.com/baum-pipelines/baum/engine/cache"
 	"github.com/baum-pipelines/baum/engine/cli"
+	"github.com/baum-pipelines/baum/engine/host"
 	"github.com/baum-pipelines/baum/engine/telemetry"
+	"github.com/baum-pipelines/baum/engine/wire"
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/em"
-	"github.com/baum-pipelines/baum/plugins/host"
-	"github.com/baum-pipelines/baum/plugins/wire"
 )
 
 // A node is one worker process.
@@ -65,7 +65,8 @@ func workerCommand(s *site, registry plugins.Registry) *cobra.Command {
 			n := &node{site: s, registry: registry, executables: executables, log: c.ErrOrStderr()}
 			var hosted host.Host
 			_, n.build, err = n.startPlugins(ctx, &hosted)
-			if hosted.Close(); err != nil {
+			hosted.Close()
+			if err != nil {
 				return err
 			}
 			return n.serve(ctx)
@@ -171,7 +172,8 @@ func (n *node) run(ctx context.Context, t Ticket, attend func(call) (plugins.Obs
 	}
 	observer, executor := attend(c)
 	results, err := registry.Find(c.Kind, c.Type).Run(em.WithExecutor(ctx, executor), &plugins.Run{Registry: registry, Observer: observer}, arguments.(map[string]any))
-	if r.Mistakes = wire.Mistakes(err); err == nil {
+	r.Mistakes = wire.Mistakes(err)
+	if err == nil {
 		r.Results, err = w.Encode(results)
 	} else if _, passing := errors.AsType[outage](err); !passing {
 		err = nil

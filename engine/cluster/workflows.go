@@ -13,7 +13,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/baum-pipelines/baum/plugins/wire"
+	"github.com/baum-pipelines/baum/engine/wire"
 )
 
 // A Ticket is all that passes through Temporal: names in the bucket, and no data.

@@ -103,7 +103,8 @@ func (s *session) folder(path string) map[string][]byte {
 func (s *session) change(c *glsp.Context, uri string, text []byte) {
 	path := pathOf(uri)
 	s.mutex.Lock()
-	if s.open[path] = text; text == nil {
+	s.open[path] = text
+	if text == nil {
 		delete(s.open, path)
 	}
 	neighbours := slices.Collect(maps.Keys(s.open))

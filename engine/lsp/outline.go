@@ -91,7 +91,8 @@ func offsetOf(text []byte, position protocol.Position) int {
 		if at.Line == position.Line && (at.Character >= position.Character || r == '\n') {
 			return offset
 		}
-		if at.Character += uint32(utf16.RuneLen(r)); r == '\n' {
+		at.Character += uint32(utf16.RuneLen(r))
+		if r == '\n' {
 			at = protocol.Position{Line: at.Line + 1}
 		}
 	}

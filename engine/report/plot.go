@@ -102,7 +102,8 @@ func render(f plugins.Figure) template.HTML {
 		points += len(s.X)
 	}
 	for _, s := range f.Series {
-		if addSeries(p, s, points <= 120); s.Name != "" {
+		addSeries(p, s, points <= 120)
+		if s.Name != "" {
 			legend = append(legend, s)
 		}
 	}
@@ -226,7 +227,8 @@ func nameTicks(axis *plot.Axis, names []string, reversed, horizontal bool) {
 		ticks = append(ticks, plot.Tick{Value: float64(at), Label: short(names[i], 14)})
 		letters = max(letters, len([]rune(ticks[len(ticks)-1].Label)))
 	}
-	if axis.Tick.Marker = ticks; len(ticks) > 15 {
+	axis.Tick.Marker = ticks
+	if len(ticks) > 15 {
 		axis.Tick.Label.Font.Size = 6
 	}
 	if horizontal && (letters+1)*len(ticks) > 64 {

@@ -167,7 +167,8 @@ func sweep(instances []*engine.Stage) []plugins.Figure {
 				s.X, s.Y, figure.Names = append(s.X, float64(len(s.X))), append(s.Y, value), append(figure.Names, key)
 			}
 		}
-		if figure.Series = []plugins.Series{s}; len(s.X) > 1 {
+		figure.Series = []plugins.Series{s}
+		if len(s.X) > 1 {
 			return []plugins.Figure{figure}
 		}
 	}

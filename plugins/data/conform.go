@@ -17,7 +17,8 @@ func (s *Set) Conform(ctx context.Context, wanted []Feature) (*Set, error) {
 	names, same := FeatureNames(s.Features), len(wanted) == len(s.Features)
 	from, coders := make([]int, len(wanted)), make([]coder, len(wanted))
 	for d, want := range wanted {
-		if from[d] = d; d >= len(names) || names[d] != want.Name {
+		from[d] = d
+		if d >= len(names) || names[d] != want.Name {
 			from[d] = Match(want.Name, names)
 		}
 		if from[d] < 0 {

@@ -31,7 +31,8 @@ func newClustering(g Group) *clustering {
 	c.nearest, c.distance = make([]int, len(c.weights)), make([]float64, len(c.weights))
 	c.mean, c.scale = g.Moments(NewSpace(g.Features))
 	for d, variance := range c.scale {
-		if c.scale[d] = 0; variance > 0 && len(g.Features[d].Symbols) == 0 {
+		c.scale[d] = 0
+		if variance > 0 && len(g.Features[d].Symbols) == 0 {
 			c.scale[d] = 1 / math.Sqrt(variance)
 		}
 	}

@@ -48,7 +48,8 @@ func (p *Probabilities) Maximize(counts []float64) {
 	next := make([]float64, p.Cols)
 	for i := range p.Rows {
 		for j, old := range p.Row(i) {
-			if next[j] = 0; old > 0 {
+			next[j] = 0
+			if old > 0 {
 				next[j] = counts[i*p.Cols+j] + p.pseudoCount(i*p.Cols+j)
 			}
 		}
@@ -60,7 +61,8 @@ func (p *Probabilities) Maximize(counts []float64) {
 func (p *Probabilities) Normalize(i int, weights []float64) {
 	if total := kernel.Sum(weights); total > 0 {
 		for j, w := range weights {
-			if p.Set(i, j, w/total); w/total < 1e-300 { // Denormal numbers are slow, and have no log in the kernels.
+			p.Set(i, j, w/total)
+			if w/total < 1e-300 { // Denormal numbers are slow, and have no log in the kernels.
 				p.Set(i, j, 0)
 			}
 		}
@@ -124,7 +126,8 @@ func (p *Probabilities) Give(i int, row []float64, path string) error {
 		return plugins.Invalid(path, "sums to %.9g, but probabilities must sum to 1", kernel.Sum(row))
 	}
 	for j, v := range row {
-		if p.Set(i, j, v); v < 1e-300 {
+		p.Set(i, j, v)
+		if v < 1e-300 {
 			p.Set(i, j, 0)
 		}
 	}
@@ -149,7 +152,8 @@ func Pick(weights []float64, random *rand.Rand) int {
 	left, last := random.Float64()*kernel.Sum(weights), 0
 	for i, w := range weights {
 		if w > 0 {
-			if left, last = left-w, i; left < 0 {
+			left, last = left-w, i
+			if left < 0 {
 				break
 			}
 		}

@@ -67,7 +67,8 @@ func (m *rowModel) Accumulate(ctx context.Context, c *Chunk, shares kernel.Matri
 				total += kernel.Sum(scores[:len(weights)])
 			} else {
 				for t, row := range s.Rows {
-					if weights[t] = c.Weight(row); shares.Rows > 0 {
+					weights[t] = c.Weight(row)
+					if shares.Rows > 0 {
 						weights[t] *= shares.At(k, s.Lines[t])
 					}
 				}
@@ -105,7 +106,8 @@ func (m *rowModel) Decode(ctx context.Context, c *Chunk, dst *Decoding) (float64
 		if dst.Path != nil {
 			kernel.MaxPlus(best, which, joint, kernel.Zeros(states), 0)
 			for t, row := range s.Rows {
-				if dst.Path[row], s.weights[t] = int64(which[t]), c.Weight(row); math.IsInf(best[t], -1) {
+				dst.Path[row], s.weights[t] = int64(which[t]), c.Weight(row)
+				if math.IsInf(best[t], -1) {
 					dst.Path[row] = data.Null
 				}
 			}

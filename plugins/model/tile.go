@@ -126,11 +126,13 @@ func (t *Tiler) Each(ctx context.Context, c *Chunk, visit func() error) error {
 		for row := span.First; row < span.End; {
 			count := min(span.End-row, kernel.TileWidth-filled)
 			for j := range count {
-				if rows[filled+j], lines[filled+j] = row+j, i; c.PerRow {
+				rows[filled+j], lines[filled+j] = row+j, i
+				if c.PerRow {
 					lines[filled+j] = line + j
 				}
 			}
-			if row, line, filled = row+count, line+count, filled+count; filled < kernel.TileWidth && i+1 < len(c.Spans) {
+			row, line, filled = row+count, line+count, filled+count
+			if filled < kernel.TileWidth && i+1 < len(c.Spans) {
 				continue
 			}
 			t.Rows, t.Lines, filled = rows[:filled], lines[:filled], 0

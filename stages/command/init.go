@@ -104,7 +104,8 @@ func (d *draft) study(ctx context.Context, registry plugins.Registry, path strin
 	if d.Format, err = formatOf(d.Format, path); err != nil {
 		return err
 	}
-	if d.Symbolic = d.Format == "fasta"; d.Format != "wav" && d.Format != "fasta" {
+	d.Symbolic = d.Format == "fasta"
+	if d.Format != "wav" && d.Format != "fasta" {
 		columns, err := source.Columns(ctx, d.Format, path, d.Columns)
 		if err != nil {
 			return err
@@ -146,7 +147,8 @@ func (d *draft) assign(columns []source.Column) error {
 		case c.Numeric && !numberName.MatchString(c.Name) && c.Distinct > 1:
 			d.Features = append(d.Features, c.Name)
 		case c.Name != "":
-			if d.Ignored = append(d.Ignored, c.Name); c.Text {
+			d.Ignored = append(d.Ignored, c.Name)
+			if c.Text {
 				texts = append(texts, c)
 			}
 		}

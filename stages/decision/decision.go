@@ -167,7 +167,8 @@ func (r Rule) priors(t *model.Trained) ([]float64, error) {
 	priors := make([]float64, len(t.Classes))
 	for k, class := range t.Classes {
 		p, given := r.Priors[class]
-		if priors[k] = p; !given || p < 0 || math.IsInf(p, 0) {
+		priors[k] = p
+		if !given || p < 0 || math.IsInf(p, 0) {
 			return nil, plugins.Invalid("priors", "must give the class %q a prior of 0 or more", class)
 		}
 	}

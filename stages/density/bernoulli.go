@@ -49,7 +49,8 @@ func (b *bernoulli) Maximize(statistics []float64, _ float64) {
 
 func (b *bernoulli) Draw(random *rand.Rand, x []float64) {
 	for d, p := range b.Probability {
-		if x[d] = 0; random.Float64() < p {
+		x[d] = 0
+		if random.Float64() < p {
 			x[d] = 1
 		}
 	}

@@ -141,7 +141,8 @@ func (t *tally) margins() (truths, predictions []float64) {
 func (t *tally) adjustedRand(truths, predictions []float64) float64 {
 	pairs := func(counts ...float64) (total float64) {
 		for _, n := range counts {
-			if total += n * n / 2; !t.fractional { // Fractions make no pairs, so they get the limit for large counts.
+			total += n * n / 2
+			if !t.fractional { // Fractions make no pairs, so they get the limit for large counts.
 				total -= n / 2
 			}
 		}

@@ -57,7 +57,8 @@ func (t *tally) add(table *data.Table) error {
 		}
 		truth := truthOf(line, label)
 		t.fractional = t.fractional || weight != math.Trunc(weight)
-		if t.count += weight; predicted != data.Null {
+		t.count += weight
+		if predicted != data.Null {
 			counts[[2]int32{int32(truth), int32(predicted)}] += weight
 			t.addDecision(table, truth, int(predicted), weight)
 		}
@@ -83,7 +84,8 @@ func (t *tally) add(table *data.Table) error {
 }
 
 func (t *tally) noteUnknown(label string) {
-	if t.names.Code(label); !slices.Contains(t.unknown, label) {
+	t.names.Code(label)
+	if !slices.Contains(t.unknown, label) {
 		t.unknown = append(t.unknown, label)
 	}
 }
@@ -97,7 +99,8 @@ func (t *tally) truths(table *data.Table, predictions *data.Column) (func(line, 
 		choices = claims.Symbols
 	}
 	for label, name := range labels {
-		if places[label] = slices.Index(choices, name); isNovelty {
+		places[label] = slices.Index(choices, name)
+		if isNovelty {
 			places[label] = t.normality(name, table.Classes)
 		} else if places[label] < 0 {
 			places[label] = -1 - label
@@ -144,7 +147,8 @@ func posteriorsOf(table *data.Table) [][]float64 {
 }
 
 func (t *tally) addDecision(table *data.Table, truth, predicted int, weight float64) {
-	if t.decided += weight; truth == predicted {
+	t.decided += weight
+	if truth == predicted {
 		t.right += weight
 	}
 	switch {
@@ -171,7 +175,8 @@ func (t *tally) addPosteriors(posteriors [][]float64, logOdds []float64, line, t
 	}
 	t.scored, t.logLoss = t.scored+weight, t.logLoss-weight*math.Log(max(ofTruth, 0x1p-52))
 	bin := &t.bins[min(len(t.bins)-1, int(confidence*float64(len(t.bins))))]
-	if bin.Count, bin.Confidence = bin.Count+weight, bin.Confidence+weight*confidence; best == truth {
+	bin.Count, bin.Confidence = bin.Count+weight, bin.Confidence+weight*confidence
+	if best == truth {
 		bin.Accuracy += weight
 	}
 	if len(posteriors) == 2 && truth >= 0 {

@@ -100,7 +100,8 @@ func newPlane(trained *model.Trained, d *model.Data) *plane {
 		return nil
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(unexplained[a], unexplained[b]) })
-	if p.x = order[0]; len(order) > 1 {
+	p.x = order[0]
+	if len(order) > 1 {
 		p.x, p.y = min(order[0], order[1]), max(order[0], order[1])
 	}
 	return p
@@ -215,7 +216,8 @@ func regions(ctx context.Context, run *plugins.Run, arguments map[string]any, ta
 			grid.Values[len(grid.Values)-1][i] = float64(max(-1, class))
 		}
 	}
-	if figure.Grid = grid; len(others) > 2 {
+	figure.Grid = grid
+	if len(others) > 2 {
 		figure.Title = "Decision regions on two features alone, with the true classes"
 	}
 	return []plugins.Figure{figure}, nil

@@ -64,7 +64,8 @@ func curves(trained *model.Trained, results map[string]any) []plugins.Figure {
 		for _, history := range restarts {
 			s := plugins.Series{Group: k, Style: plugins.Faint}
 			if slices.Equal(history, best) {
-				if s.Style, best = plugins.Line, nil; len(outcomes) > 1 {
+				s.Style, best = plugins.Line, nil
+				if len(outcomes) > 1 {
 					s.Name = trained.Classes[k]
 				}
 			}
@@ -75,7 +76,8 @@ func curves(trained *model.Trained, results map[string]any) []plugins.Figure {
 					s.Y[len(s.Y)-1] -= history[min(1, len(history)-1)]
 				}
 			}
-			if longest = max(longest, len(history)); len(figure.Series) < mostCurves {
+			longest = max(longest, len(history))
+			if len(figure.Series) < mostCurves {
 				figure.Series = append(figure.Series, s)
 			}
 		}
@@ -182,7 +184,8 @@ func scatter(rows []int, at func(row int) (x, y float64), groupOf func(row int) 
 		if x, y := at(row); !math.IsNaN(x+y) && !math.IsInf(y, 0) {
 			group := groupOf(row)
 			s := &series[group+1]
-			if s.Group, s.Style, s.X, s.Y = group, plugins.Dots, append(s.X, x), append(s.Y, y); group >= 0 {
+			s.Group, s.Style, s.X, s.Y = group, plugins.Dots, append(s.X, x), append(s.Y, y)
+			if group >= 0 {
 				s.Name = names[group]
 			}
 		}

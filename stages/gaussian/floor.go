@@ -89,7 +89,8 @@ func (b *bank) constrain(e estimate, g guard) (s *spread, raised bool) {
 	level := sound
 	if !ample {
 		for d, least := range b.floor.least {
-			if margins[d] = -e.noise[d]; least >= thin*b.floor.overall[d] || b.floor.chosen {
+			margins[d] = -e.noise[d]
+			if least >= thin*b.floor.overall[d] || b.floor.chosen {
 				margins[d] += least
 			}
 		}

@@ -49,7 +49,8 @@ func (w *worker) findGaps(tile *model.Tile) bool {
 	g.columns, g.patterns = g.columns[:0], g.patterns[:0]
 	for _, t := range tile.Gaps {
 		for d := range g.key {
-			if g.key[d] = 0; math.IsNaN(tile.X.At(d, t)) {
+			g.key[d] = 0
+			if math.IsNaN(tile.X.At(d, t)) {
 				g.key[d] = 1
 			}
 		}

@@ -119,13 +119,15 @@ func (b *bank) prepare(k int) {
 	b.bias[k], m.shared = m.spread.peak, b.Size > 1 && (!b.full || b.Size > 3)
 	for d, scale := range m.spread.scales {
 		distance := (m.mean[d] - b.Mean[d]) * scale
-		if m.shared = m.shared && distance*distance < farthest; !b.full {
+		m.shared = m.shared && distance*distance < farthest
+		if !b.full {
 			b.terms.Set(k, 2*d, scale)
 			b.terms.Set(k, 2*d+1, m.mean[d]*scale)
 		}
 	}
 	m.negated = negated(m.mean)
-	if m.shift = b.sharedShift; !m.shared {
+	m.shift = b.sharedShift
+	if !m.shared {
 		m.shift = m.negated
 	}
 }

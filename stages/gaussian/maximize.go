@@ -96,7 +96,8 @@ func (b *bank) estimate(k int, statistics []float64, keepMean bool) estimate {
 		}
 		offset, miss, mean := sums.first, make([]float64, b.width), slices.Clone(m.mean)
 		for d, square := range b.diagonal(sums.second) {
-			if offset[d] /= sums.weight; !keepMean {
+			offset[d] /= sums.weight
+			if !keepMean {
 				mean[d] = offset[d] - m.shift[d]
 			}
 			miss[d] = offset[d] - (mean[d] + m.shift[d]) // of the mean as it is stored
@@ -133,7 +134,8 @@ func (b *bank) Anchor(relevance float64) error {
 	b.anchor = &anchor{relevance, slices.Clone(b.members)}
 	// A few rows say nothing of the features' resolution, and the anchor already keeps every variance above 0.
 	for d, variance := range b.diagonal(b.members[0].spread.values) {
-		if b.floor.overall[d] = variance; !b.floor.chosen || b.Variance[d] == 0 {
+		b.floor.overall[d] = variance
+		if !b.floor.chosen || b.Variance[d] == 0 {
 			b.floor.least[d] = 0
 		}
 	}

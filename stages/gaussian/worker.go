@@ -106,7 +106,8 @@ func isSparse(weights kernel.Matrix) bool {
 func (w *worker) addSparse(tile *model.Tile, k int, weights kernel.Matrix, statistics []float64) {
 	count, all := 0, weights.Row(0)
 	for t, weight := range all {
-		if w.columns[count] = t; weight != 0 {
+		w.columns[count] = t
+		if weight != 0 {
 			count++
 		}
 	}

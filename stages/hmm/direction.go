@@ -21,7 +21,8 @@ func (d *direction) set(n int, at func(i, j int) float64) {
 	for i := range n {
 		d.moves[i] = d.moves[i][:0]
 		for j := range n {
-			if d.Set(i, j, at(i, j)); d.At(i, j) > 0 {
+			d.Set(i, j, at(i, j))
+			if d.At(i, j) > 0 {
 				d.moves[i] = append(d.moves[i], j)
 			}
 		}

@@ -171,7 +171,8 @@ func (h *hmm) Accumulate(ctx context.Context, chunk *model.Chunk, shares kernel.
 	err = h.each(func(k int, c *chain) error {
 		p := pass{Chunk: chunk, logLikelihoods: make([]float64, len(chunk.Spans)), statistics: statistics[k*c.size():][:c.size()]}
 		for line, span := range chunk.Spans {
-			if p.weights = append(p.weights, chunk.Weight(span.First)); shares.Rows > 0 {
+			p.weights = append(p.weights, chunk.Weight(span.First))
+			if shares.Rows > 0 {
 				p.weights[line] *= shares.At(k, line)
 			}
 		}

@@ -126,7 +126,8 @@ func (t *trellis) smooth(ctx context.Context, p pass, group []*piece, statistics
 			inexact = append(inexact, piece)
 			continue
 		}
-		if weights[lane] = piece.weight; piece.isWhole() {
+		weights[lane] = piece.weight
+		if piece.isWhole() {
 			p.logLikelihoods[piece.line] = logLikelihoods[lane]
 		}
 	}
@@ -223,7 +224,8 @@ func (t *trellis) close(after []float64, alpha, beta kernel.Matrix, lane int) {
 		total += alpha.At(j, lane) * max(exp(log), least)
 	}
 	for j := range t.n {
-		if beta.Set(j, lane, 1); after != nil {
+		beta.Set(j, lane, 1)
+		if after != nil {
 			beta.Set(j, lane, exp(after[j])/max(total, least))
 		}
 	}
@@ -236,7 +238,8 @@ func (t *trellis) accumulate(group []*piece, blocks []*block, weights *[lanes]fl
 		copy(by[at:], weights[:])
 	}
 	for _, w := range weights[:len(group)] {
-		if plain = plain && w == 1; w > 0 {
+		plain = plain && w == 1
+		if w > 0 {
 			lightest = min(lightest, w)
 		}
 	}

@@ -155,7 +155,8 @@ func forgotten(starts []kernel.Matrix) bool {
 func laneTransfer(starts []kernel.Matrix, logs [][lanes]float64, lane int) transfer {
 	x := transfer{make([]float64, len(logs)), make([]float64, 0, len(starts)*len(logs))}
 	for i := range logs {
-		if x.scales[i] = logs[i][lane]; i >= len(starts) {
+		x.scales[i] = logs[i][lane]
+		if i >= len(starts) {
 			x.scales[i] += logs[0][lane]
 			continue
 		}

@@ -53,7 +53,8 @@ func normalize(logs []float64) float64 {
 // where M is dense, and logs where M is sparse or the sum is too small.
 func (t *trellis) carry(dst []float64, d *direction, message []float64) {
 	plain, sums, logs := t.scratch.Row(0)[:t.n], t.scratch.Row(1), t.scratch.Row(2)
-	if clear(sums); !d.sparse {
+	clear(sums)
+	if !d.sparse {
 		for j, log := range message {
 			plain[j] = exp(log)
 		}
@@ -154,7 +155,8 @@ func (t *trellis) smoothInLogs(ctx context.Context, p pass, piece *piece, statis
 		}
 		normalize(gamma)
 		for j, log := range gamma {
-			if gamma[j] = exp(log); p.posteriors != nil {
+			gamma[j] = exp(log)
+			if p.posteriors != nil {
 				p.posteriors[j][row] = gamma[j]
 			}
 		}
@@ -213,7 +215,8 @@ func (c *chain) filter(ctx context.Context, chunk *model.Chunk, scores []float64
 				scores[0], scores = logC, scores[1:]
 			}
 			for state, out := range posteriors {
-				if out[row] = exp(alpha[state]); math.IsInf(logC, -1) {
+				out[row] = exp(alpha[state])
+				if math.IsInf(logC, -1) {
 					out[row] = math.NaN()
 				}
 			}

@@ -79,7 +79,8 @@ func (c *chain) sizes(spans []model.Span) (longest, size int) {
 	longest, size = 2048, min(1024, 256*c.n)+steps
 	rows, long := 0, 0
 	for _, span := range spans {
-		if rows += span.Len(); span.Len() > longest {
+		rows += span.Len()
+		if span.Len() > longest {
 			long++
 		}
 	}
@@ -101,7 +102,8 @@ func (c *chain) cut(p pass) (whole []*piece, long [][]*piece) {
 	room := make([]piece, len(p.Spans))
 	for line, span := range p.Spans {
 		head := &room[line]
-		if *head = (piece{first: span.First, length: span.Len(), line: line, weight: 1}); p.weights != nil {
+		*head = (piece{first: span.First, length: span.Len(), line: line, weight: 1})
+		if p.weights != nil {
 			head.weight = p.weights[line]
 		}
 		if head.weight == 0 {

@@ -31,7 +31,8 @@ func (c *chain) viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (
 		logProbability := slices.Max(delta)
 		state := max(0, slices.Index(delta, logProbability))
 		for row := span.Len() - 1; row >= 0; row-- {
-			if path[span.First+row], state = int64(state), int(pointers[row*c.n+state]); math.IsInf(logProbability, -1) {
+			path[span.First+row], state = int64(state), int(pointers[row*c.n+state])
+			if math.IsInf(logProbability, -1) {
 				path[span.First+row] = data.Null
 			}
 		}
@@ -66,7 +67,8 @@ func (c *chain) advanceFew(best, sources, delta []float64, logB kernel.Matrix, p
 	var from [few]uint16
 	for j := range few {
 		for i := range few {
-			if into[j][i], costs[i] = math.Inf(1), math.Inf(1); max(i, j) < c.n {
+			into[j][i], costs[i] = math.Inf(1), math.Inf(1)
+			if max(i, j) < c.n {
 				into[j][i], least[j], from[j] = -c.into.logs.At(j, i), -best[j], uint16(sources[j])
 			}
 		}

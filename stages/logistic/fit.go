@@ -65,7 +65,8 @@ func (o *objective) at(ctx context.Context, point []float64) *objective {
 		}
 		gradient[i] /= o.weight
 	}
-	if o.value /= o.weight; o.Size == 2 {
+	o.value /= o.weight
+	if o.Size == 2 {
 		clear(gradient[:coefficients.Cols]) // Two classes need one row.
 	}
 	return o

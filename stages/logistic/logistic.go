@@ -41,7 +41,8 @@ func (a *arguments) NewModel(shape model.Shape) (model.Model, error) {
 		centre: shape.Mean, scale: make([]float64, width), shares: slices.Repeat([]float64{1 / float64(shape.Size)}, shape.Size),
 	}
 	for d, variance := range shape.Variance {
-		if r.scale[d] = math.Sqrt(variance); variance == 0 {
+		r.scale[d] = math.Sqrt(variance)
+		if variance == 0 {
 			r.scale[d] = 1
 		}
 	}

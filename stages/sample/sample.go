@@ -59,7 +59,8 @@ func Run(ctx context.Context, _ *plugins.Run, a *Arguments) (data.Result, error)
 	if rows*len(d.set.Features) > mostValues {
 		return data.Result{}, fmt.Errorf("the sample would have %d values, and the limit is %d", rows*len(d.set.Features), mostValues)
 	}
-	if d.length = max(1, a.Length); a.Length == 0 && d.model.Sequential() {
+	d.length = max(1, a.Length)
+	if a.Length == 0 && d.model.Sequential() {
 		d.length = rows
 	}
 	d.set.Values = data.Allocate[float64](rows * len(d.set.Features))
@@ -112,7 +113,8 @@ func (d *draw) finish(rows int) (data.Result, error) {
 	if d.Sequences > 0 {
 		sequence := data.NewColumn("sequence", data.Type{Kind: data.Integer}, rows)
 		for row := range sequence.Integers {
-			if sequence.Integers[row] = int64(row/d.length + 1); row%d.length == 0 {
+			sequence.Integers[row] = int64(row/d.length + 1)
+			if row%d.length == 0 {
 				d.set.Starts = append(d.set.Starts, int32(row))
 			}
 		}
@@ -121,7 +123,8 @@ func (d *draw) finish(rows int) (data.Result, error) {
 	var label *data.Column
 	for _, c := range []*data.Column{d.class, d.states} {
 		if len(c.Symbols) > 0 {
-			if columns = append(columns, c); c.Name == d.Label || d.Label == "" && c == d.class {
+			columns = append(columns, c)
+			if c.Name == d.Label || d.Label == "" && c == d.class {
 				label = c
 			}
 		}

@@ -41,7 +41,8 @@ func Columns(ctx context.Context, format, path string, names []string) ([]Column
 	var columns []Column
 	err = table.EachColumn(ctx, files, describe, func(field table.Field, cells *data.Column) {
 		c := Column{Name: field.Name, Numeric: field.Numeric || field.Kind <= data.Boolean, Distinct: math.MaxInt32}
-		if c.Text = field.Kind == data.Text && !c.Numeric; cells != nil {
+		c.Text = field.Kind == data.Text && !c.Numeric
+		if cells != nil {
 			_, firsts := cells.Groups()
 			c.Rows, c.Distinct = cells.Len(), len(firsts)
 			c.Discrete = c.Text || cells.Kind != data.Text && !slices.ContainsFunc(cells.Numbers, func(v float64) bool { return math.Mod(math.Abs(v), 1) > 0 })

@@ -114,7 +114,8 @@ func (s *sound) describe(f io.ReadSeeker) error {
 			_, _ = io.ReadFull(f, chunk[:]) // A short chunk ends in zeros, which the checks below refuse.
 		}
 	}
-	if read(0); string(chunk[:4]) != "RIFF" || string(chunk[8:12]) != "WAVE" {
+	read(0)
+	if string(chunk[:4]) != "RIFF" || string(chunk[8:12]) != "WAVE" {
 		return errors.New("the file is not a WAV file in the RIFF format")
 	}
 	for offset := int64(12); offset+8 <= length; {
@@ -168,7 +169,8 @@ func (s *sound) decode(f io.ReaderAt, dst []float64) error {
 			for range together {
 				sum, bytes = sum+s.sample(bytes[:width]), bytes[width:]
 			}
-			if out[i] = sum / float64(together); !(math.Abs(sum) <= table.Largest) {
+			out[i] = sum / float64(together)
+			if !(math.Abs(sum) <= table.Largest) {
 				return fmt.Errorf("the file holds the sample %v", sum)
 			}
 		}

@@ -67,7 +67,8 @@ func (j *job) report(fits []*em.Fit) Result {
 			r.Outcome = j.pool(fits)
 		}
 		for k, name := range j.trained.Classes {
-			if r.Classes[name] = map[string]any{"parameters": model.Visible(j.trained.Members[k])}; fits[0].Priors == nil {
+			r.Classes[name] = map[string]any{"parameters": model.Visible(j.trained.Members[k])}
+			if fits[0].Priors == nil {
 				r.Classes[name] = outcomeOf(fits[k])
 			}
 		}
@@ -92,7 +93,8 @@ func (j *job) pool(fits []*em.Fit) Outcome {
 	o := Outcome{LogLikelihood: ofLabels, Stop: converged}
 	for _, fit := range fits {
 		o.LogLikelihood, o.Degenerate = o.LogLikelihood+fit.LogLikelihood, o.Degenerate+fit.Degenerate
-		if o.Iterations, longest = max(o.Iterations, fit.Iterations), max(longest, len(fit.History)); !fit.Converged {
+		o.Iterations, longest = max(o.Iterations, fit.Iterations), max(longest, len(fit.History))
+		if !fit.Converged {
 			o.Stop = ranOut
 		}
 	}

@@ -40,7 +40,8 @@ func learnStandard(ctx context.Context, a *data.Input) (standard, data.Traits, e
 	}
 	s := standard{space.Mean, make([]float64, space.Width())}
 	for d, variance := range space.Variance {
-		if s.Deviation[d] = math.Sqrt(variance); variance == 0 {
+		s.Deviation[d] = math.Sqrt(variance)
+		if variance == 0 {
 			s.Deviation[d] = 1
 		}
 	}

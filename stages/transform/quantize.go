@@ -56,7 +56,8 @@ func (c codebook) Apply(ctx context.Context, s *data.Set) (*data.Set, error) {
 			kernel.Distances(closeness.Narrow(x.Cols), x, terms, none)
 			kernel.MaxPlus(found.Row(0), found.Row(1), closeness.Narrow(x.Cols), none, 0)
 			for t, row := range rows {
-				if next.Values[row] = found.At(1, t); math.IsNaN(closeness.At(0, t)) {
+				next.Values[row] = found.At(1, t)
+				if math.IsNaN(closeness.At(0, t)) {
 					next.Values[row] = c.nearestWithGaps(s.Row(row))
 				}
 			}

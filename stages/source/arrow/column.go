@@ -19,7 +19,8 @@ func fieldsOf(schema *arrow.Schema) []table.Field {
 			t, readable = typeOf(list.Elem())
 			t, readable = data.Type{}, readable && t.Kind != data.Text
 		}
-		if fields[i] = (table.Field{Name: f.Name, Type: t, List: isList}); !readable {
+		fields[i] = (table.Field{Name: f.Name, Type: t, List: isList})
+		if !readable {
 			fields[i].Unread = f.Type.String()
 		}
 	}
@@ -56,7 +57,8 @@ func cells[T any](a arrow.Array, null T, value func(i int) T) []T {
 	}
 	converted, nulls := make([]T, a.Len()), a.NullN() > 0
 	for i := range converted {
-		if converted[i] = null; !nulls || a.IsValid(i) {
+		converted[i] = null
+		if !nulls || a.IsValid(i) {
 			converted[i] = value(i)
 		}
 	}

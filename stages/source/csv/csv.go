@@ -196,7 +196,8 @@ func (r *reader) read(b block, requests []table.Request) ([]*data.Column, error)
 	var final []string
 	finalLine := 0
 	for s.next(true) {
-		if finalLine = s.started; b.last {
+		finalLine = s.started
+		if b.last {
 			final = append(final[:0], s.cells...)
 		}
 		if !fits(s.cells, len(r.names)) {
@@ -206,7 +207,8 @@ func (r *reader) read(b block, requests []table.Request) ([]*data.Column, error)
 			switch cell, c := s.cells[request.Field], columns[i]; {
 			case request.Numbers:
 				number, err := r.number(cell, r.marks[request.Field])
-				if c.Numbers = append(c.Numbers, number); err != nil {
+				c.Numbers = append(c.Numbers, number)
+				if err != nil {
 					return nil, fmt.Errorf("line %d, column %q: %w", s.started, r.names[request.Field], err)
 				}
 			case cell == "" || cell == "NA" || cell == "NaN":

@@ -73,7 +73,8 @@ func (r *reader) number(cell string, m mark) (float64, error) {
 	plain := cell
 	if m.decimal == "," {
 		if strings.Contains(cell, ".") && groupedByPoint.MatchString(cell) {
-			if plain = strings.ReplaceAll(cell, ".", ""); !m.given && !strings.Contains(cell, ",") {
+			plain = strings.ReplaceAll(cell, ".", "")
+			if !m.given && !strings.Contains(cell, ",") {
 				return 0, fmt.Errorf("%q %w", cell, errAmbiguous)
 			}
 		}

@@ -43,7 +43,8 @@ func (s *scanner) next(split bool) bool {
 			}
 			continue
 		}
-		if s.text, s.line = rest, s.line+1; s.isBlank(line) {
+		s.text, s.line = rest, s.line+1
+		if s.isBlank(line) {
 			continue
 		}
 		if split {
@@ -118,7 +119,8 @@ func (s *scanner) splitQuoted() (finished bool) {
 		if at == len(text) && !s.last {
 			return false
 		}
-		if at++; at > len(text) || text[at-1] == '\n' {
+		at++
+		if at > len(text) || text[at-1] == '\n' {
 			at = min(at, len(text))
 			s.text, s.line = text[at:], s.line+strings.Count(text[:at], "\n")
 			return true

@@ -150,7 +150,8 @@ func (r *reader) findData(g *guess) int {
 	for first < min(mostTitles, len(g.sample)-1) && isTitle(g.sample[first], usual) && !slices.ContainsFunc(g.sample[first], isNumber) {
 		first++
 	}
-	if g.names = r.Columns; slices.EqualFunc(g.sample[first], r.Columns, strings.EqualFold) {
+	g.names = r.Columns
+	if slices.EqualFunc(g.sample[first], r.Columns, strings.EqualFold) {
 		first++
 	}
 	return first

@@ -79,7 +79,8 @@ func openChunk(f *os.File, footer *metadata.FileMetaData, group, index int) (*ch
 
 // read reads the next rows; all of them, for a list.
 func (c *chunk) read(rows int) (*data.Column, error) {
-	if c.count = rows; c.MaxRepetitionLevel() > 0 {
+	c.count = rows
+	if c.MaxRepetitionLevel() > 0 {
 		c.count = c.total
 	}
 	column := c.decode()
@@ -140,7 +141,8 @@ func spread[T any](c *chunk, found []T, null T) []T {
 	next := len(found) - 1
 	found = found[:c.count]
 	for i := c.count - 1; i > next && c.err == nil; i-- {
-		if found[i] = null; c.definitions[i] == c.MaxDefinitionLevel() {
+		found[i] = null
+		if c.definitions[i] == c.MaxDefinitionLevel() {
 			found[i], next = found[next], next-1
 		}
 	}
@@ -198,7 +200,8 @@ func decodeBytes[T ~[]byte](c *chunk, found []T, column *data.Column) {
 	case *schema.DecimalLogicalType:
 		var unscaled, wrap big.Int
 		column.Numbers = convert(c, found, func(v T) float64 {
-			if unscaled.SetBytes(v); len(v) > 0 && v[0] >= 0x80 { // two's complement
+			unscaled.SetBytes(v)
+			if len(v) > 0 && v[0] >= 0x80 { // two's complement
 				unscaled.Sub(&unscaled, wrap.Lsh(wrap.SetInt64(1), uint(8*len(v))))
 			}
 			return table.Decimal(&unscaled, int(logical.Scale()))

@@ -81,7 +81,8 @@ func (p *plainPages) undelta(encoded []byte) (plain []byte) {
 	}
 	var value []byte
 	for i, length := range d.integers(most) {
-		if value = append(value[:int32(shared[i]):len(value)], d.take(int(int32(length)))...); physical == parquet.Types.ByteArray {
+		value = append(value[:int32(shared[i]):len(value)], d.take(int(int32(length)))...)
+		if physical == parquet.Types.ByteArray {
 			plain = binary.LittleEndian.AppendUint32(plain, uint32(len(value)))
 		}
 		plain = append(plain, value...)

@@ -38,7 +38,8 @@ func (a *assembly) store(p part, piece *data.Column) error {
 	switch a.Kind {
 	case data.Number:
 		numbers, err := Numbers(piece)
-		if copy(a.Numbers[p.first:], numbers); err != nil {
+		copy(a.Numbers[p.first:], numbers)
+		if err != nil {
 			return fmt.Errorf("%s, column %q: %w", p.name, a.Name, err)
 		}
 	case data.Text:
@@ -53,7 +54,8 @@ func (a *assembly) store(p part, piece *data.Column) error {
 		}
 		a.mutex.Unlock()
 		for i, code := range codes {
-			if a.Integers[p.first+i] = code; code != data.Null {
+			a.Integers[p.first+i] = code
+			if code != data.Null {
 				a.Integers[p.first+i] = recoded[code]
 			}
 		}
@@ -75,7 +77,8 @@ func spell(c *data.Column) (codes []int64, symbols []string) {
 }
 
 func (a *assembly) finish() *data.Column {
-	if a.Symbols = a.dictionary.Symbols; a.loose && a.Kind == data.Text {
+	a.Symbols = a.dictionary.Symbols
+	if a.loose && a.Kind == data.Text {
 		return Infer(a.Column)
 	}
 	return a.Column
@@ -114,7 +117,8 @@ func Numbers(c *data.Column) ([]float64, error) {
 		}
 	}
 	for i, v := range c.Integers {
-		if numbers[i] = float64(v); c.Kind == data.Integer && v != data.Null {
+		numbers[i] = float64(v)
+		if c.Kind == data.Integer && v != data.Null {
 			continue
 		}
 		switch numbers[i] = c.Number(i); {

@@ -122,7 +122,8 @@ func (l *layout) plan(ctx context.Context, fields []Field) ([]batch, error) {
 		l.set.Features = append(l.set.Features, data.Feature{Name: field.Name})
 	}
 	width := len(l.set.Features)
-	if flush(width-len(open), 1); width > mostFeatures || width*l.records > mostValues {
+	flush(width-len(open), 1)
+	if width > mostFeatures || width*l.records > mostValues {
 		return nil, fmt.Errorf("the data has %d rows of %d features; the limits are %d features and %d values", l.records, width, mostFeatures, mostValues)
 	}
 	l.set.Values = data.Allocate[float64](width * l.records)
@@ -220,7 +221,8 @@ func (l *layout) storeTexts(missing []string) {
 		var codes []int32
 		codes, l.set.Features[d].Symbols = column.Categories()
 		for row, code := range codes {
-			if l.set.Values[row*stride+d] = float64(code); code < 0 {
+			l.set.Values[row*stride+d] = float64(code)
+			if code < 0 {
 				l.set.Values[row*stride+d], l.set.Gaps = math.NaN(), true
 			}
 		}

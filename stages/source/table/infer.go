@@ -31,7 +31,8 @@ func parsed[T int64 | float64](c *data.Column, null T, parse func(string) (T, bo
 	values, found := make([]T, len(c.Symbols)), false
 	for i, symbol := range c.Symbols {
 		value, ok := parse(symbol)
-		if values[i], found = value, found || ok; !ok && !IsGap(symbol) {
+		values[i], found = value, found || ok
+		if !ok && !IsGap(symbol) {
 			return nil
 		} else if !ok {
 			values[i] = null
@@ -42,7 +43,8 @@ func parsed[T int64 | float64](c *data.Column, null T, parse func(string) (T, bo
 	}
 	cells := data.Allocate[T](c.Len())
 	for i, code := range c.Integers {
-		if cells[i] = null; code != data.Null {
+		cells[i] = null
+		if code != data.Null {
 			cells[i] = values[code]
 		}
 	}

@@ -84,7 +84,8 @@ func (p part) each(sinks []sink, visit func(block part, pieces []*data.Column) e
 	var visitErr error
 	take := func(rows int, columns []*data.Column) error {
 		for j, c := range columns {
-			if pieces[targets[j]] = c; rows < 1 || c.Len() != rows && (!p.Fields[requests[j].Field].List || c.Len() == 0 || c.Len()%rows != 0) {
+			pieces[targets[j]] = c
+			if rows < 1 || c.Len() != rows && (!p.Fields[requests[j].Field].List || c.Len() == 0 || c.Len()%rows != 0) {
 				return errCount
 			}
 		}
@@ -93,7 +94,8 @@ func (p part) each(sinks []sink, visit func(block part, pieces []*data.Column) e
 				pieces[i] = constantColumn(p.constants[p.Fields[place].Name], rows)
 			}
 		}
-		if block.Rows = rows; block.first+rows > p.first+p.Rows {
+		block.Rows = rows
+		if block.first+rows > p.first+p.Rows {
 			return errCount
 		}
 		visitErr = visit(block, pieces)

@@ -128,7 +128,8 @@ func assignRoles(s *data.Set, assemblies []*assembly) (err error) {
 		if a == nil {
 			continue
 		}
-		if columns[role] = a.finish(); role == orderRole {
+		columns[role] = a.finish()
+		if role == orderRole {
 			if columns[role], err = orderOf(columns[role]); err != nil {
 				return err
 			}
@@ -220,7 +221,8 @@ func Recode(s *data.Set, symbols, missing []string) {
 	codes := make([]float64, len(symbols))
 	for i, symbol := range symbols {
 		code, kept := slices.BinarySearchFunc(sorted, symbol, data.CompareText)
-		if codes[i] = float64(code); !kept {
+		codes[i] = float64(code)
+		if !kept {
 			codes[i], s.Gaps = math.NaN(), true
 		}
 	}

@@ -29,7 +29,8 @@ func get[T int32 | int64 | float64](w *Wire, a *array) []T {
 		return nil
 	}
 	contents, err := w.Arrays.Get(a.Name, a.Size)
-	if w.fail(err); err != nil {
+	w.fail(err)
+	if err != nil {
 		return nil
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(contents))), a.Size/int(unsafe.Sizeof(T(0))))

@@ -40,7 +40,8 @@ func (h *Host) Start(registry plugins.Registry, name, dir string, settings plugi
 	if err != nil {
 		return nil, "", err
 	}
-	if registry = slices.Clone(registry); h.owners == nil {
+	registry = slices.Clone(registry)
+	if h.owners == nil {
 		h.owners = map[[2]string]*process{}
 		for i, d := range registry {
 			registry[i] = h.routed(d)

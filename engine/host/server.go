@@ -12,10 +12,10 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 
+	"github.com/baum-pipelines/baum/engine/wire"
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
-	"github.com/baum-pipelines/baum/plugins/wire"
 )
 
 // IsPlugin reports whether another baum has started this process as its plugin.
@@ -102,7 +102,8 @@ func (s *server) Run(call Call, reply *Reply) error {
 		return err
 	}
 	results, err := d.Run(ctx, &plugins.Run{Dir: call.Dir, Registry: s.registry, Observer: observer}, arguments)
-	if reply.Mistakes = wire.Mistakes(err); err != nil {
+	reply.Mistakes = wire.Mistakes(err)
+	if err != nil {
 		return nil // The reply holds it.
 	}
 	reply.Results, err = w.Encode(results)

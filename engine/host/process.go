@@ -20,9 +20,9 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 
+	"github.com/baum-pipelines/baum/engine/wire"
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
-	"github.com/baum-pipelines/baum/plugins/wire"
 )
 
 // A process is one running plugin.

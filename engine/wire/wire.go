@@ -194,7 +194,8 @@ func (w *Wire) productType(noun string) reflect.Type {
 
 func (w *Wire) unpackDefinition(d definition) any {
 	restored, err := w.Registry.Restore("model", d.Type, w.unpack(d.Arguments))
-	if w.fail(err); err == nil {
+	w.fail(err)
+	if err == nil {
 		w.fail(plugins.Bind(w.unpack(d.Initialization), &restored.(*model.Definition).Initialization))
 	}
 	return restored

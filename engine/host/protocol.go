@@ -15,8 +15,8 @@ import (
 
 	"github.com/hashicorp/go-plugin"
 
+	"github.com/baum-pipelines/baum/engine/wire"
 	"github.com/baum-pipelines/baum/plugins"
-	"github.com/baum-pipelines/baum/plugins/wire"
 )
 
 var handshake = plugin.HandshakeConfig{ProtocolVersion: 1, MagicCookieKey: "BAUM_PLUGIN", MagicCookieValue: "stages"}
@@ -114,7 +114,8 @@ func restoreFields(described []Field, products map[string]reflect.Type) []plugin
 	fields := make([]plugins.Field, len(described))
 	for i, d := range described {
 		f := d.Bare
-		if f.Type, f.Fields = reflect.TypeFor[any](), restoreFields(d.Fields, products); d.IsStruct {
+		f.Type, f.Fields = reflect.TypeFor[any](), restoreFields(d.Fields, products)
+		if d.IsStruct {
 			f.Type = reflect.TypeFor[struct{}]()
 		}
 		if t, known := products[d.Product]; known {
