@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
-	"github.com/baum-pipelines/baum/plugins/model"
 )
 
 func TestAdaptingToFewRowsKeepsTheBackgroundsWidth(t *testing.T) {
@@ -20,7 +20,7 @@ func TestAdaptingToFewRowsKeepsTheBackgroundsWidth(t *testing.T) {
 }
 
 func TestGivenWidthsAloneStillLetMembersPart(t *testing.T) {
-	rows, widths := blobs(model.NewRandom(2), 400, 1, 1, 1), []any{object{"covariance": matrix{{1}}}, object{"covariance": matrix{{1}}}}
+	rows, widths := blobs(chance.NewRandom(2), 400, 1, 1, 1), []any{object{"covariance": matrix{{1}}}, object{"covariance": matrix{{1}}}}
 	frame := define(t, "gaussian", object{})
 	for name, m := range map[string]any{
 		"emissions":  define(t, "hmm", object{"states": 2, "emission": frame, "initialization": object{"emissions": widths}}),
@@ -34,7 +34,7 @@ func TestGivenWidthsAloneStillLetMembersPart(t *testing.T) {
 }
 
 func TestLogisticPosteriorsOfRowsIgnoreSequences(t *testing.T) {
-	tb := table{rows: blobs(model.NewRandom(1), 100, 1, 2, 1).rows, labels: append(make([]int, 90), slices.Repeat([]int{1}, 10)...), lengths: []int{90, 10}}
+	tb := table{rows: blobs(chance.NewRandom(1), 100, 1, 2, 1).rows, labels: append(make([]int, 90), slices.Repeat([]int{1}, 10)...), lengths: []int{90, 10}}
 	trained := run(t, "train", "", object{"model": define(t, "logistic", object{}), "data": tb.set()})
 	decided := run(t, "decision", "map", object{"model": trained.product, "data": tb.set(), "per": "row"})
 	near(t, "the log loss", run(t, "evaluate", "", object{"data": decided.product}).number("log_loss"), -trained.number("log_likelihood")/100, 1e-12)
@@ -61,7 +61,7 @@ func TestAdjustedRand(t *testing.T) {
 }
 
 func TestAThresholdKeepsToItsFalseAlarmRate(t *testing.T) {
-	r := model.NewRandom(4)
+	r := chance.NewRandom(4)
 	rows := blobs(r, 1000, 1, 2, 2)
 	all := object{"model": define(t, "gaussian", object{}), "data": rows.set()}
 	classes := run(t, "train", "", all).product
@@ -79,7 +79,7 @@ func TestAThresholdKeepsToItsFalseAlarmRate(t *testing.T) {
 }
 
 func TestSplitsAreStratifiedAndKeepOrder(t *testing.T) {
-	tb := blobs(model.NewRandom(0), 90, 5, 1, 3)
+	tb := blobs(chance.NewRandom(0), 90, 5, 1, 3)
 	test := run(t, "split", "holdout", object{"data": tb.set(), "fraction": 0.2}).side("test")
 	counts := make(vector, 3)
 	for sequence := range test.Sequences() {
@@ -106,7 +106,7 @@ func TestSplitsAreStratifiedAndKeepOrder(t *testing.T) {
 }
 
 func TestPCAWhitens(t *testing.T) {
-	whitened := run(t, "transform", "pca", object{"data": blobs(model.NewRandom(0), 500, 1, 3, 3).set(), "whiten": true, "components": 2}).product.(*data.Set)
+	whitened := run(t, "transform", "pca", object{"data": blobs(chance.NewRandom(0), 500, 1, 3, 3).set(), "whiten": true, "components": 2}).product.(*data.Set)
 	fitted := run(t, "train", "", object{"model": define(t, "gaussian", object{}), "data": whitened, "labels": "ignore"}).results["parameters"]
 	allNear(t, "the moments", fitted, object{"mean": vector{0, 0}, "covariance": matrix{{1, 0}, {0, 1}}}, 1e-10)
 }
@@ -118,7 +118,7 @@ func TestLargeCountsKeepTheirDigits(t *testing.T) {
 }
 
 func TestAStartThatWouldChangeMeaningIsRefused(t *testing.T) {
-	rows, frame := blobs(model.NewRandom(0), 60, 1, 1, 2).set(), define(t, "gaussian", object{})
+	rows, frame := blobs(chance.NewRandom(0), 60, 1, 1, 2).set(), define(t, "gaussian", object{})
 	chain := run(t, "train", "", object{"model": define(t, "hmm", object{"states": []string{"hi", "lo"}, "emission": frame}), "data": rows, "labels": "ignore"}).product
 	classes := run(t, "train", "", object{"model": frame, "data": rows}).product
 	for want, arguments := range map[string]object{

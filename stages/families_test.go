@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/baum-pipelines/baum/plugins"
-	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/plugintest"
 )
 
@@ -88,7 +88,7 @@ func TestTrainingOnASampleRecoversTheModel(t *testing.T) {
 }
 
 func TestLogisticRegressionRecoversItsWeights(t *testing.T) {
-	r, tb := model.NewRandom(1), table{}
+	r, tb := chance.NewRandom(1), table{}
 	for range 40_000 {
 		row := vector{r.NormFloat64(), 50 + 10*r.NormFloat64()}
 		label := 0
@@ -159,14 +159,14 @@ func TestTheFloorClipsEigenvaluesAndLeavesTheRest(t *testing.T) {
 
 func TestFrozenParametersStayAndAreNotCounted(t *testing.T) {
 	f := families(t)["gmm diagonal"]
-	trained := run(t, "train", "", object{"model": f.given(t), "data": blobs(model.NewRandom(0), 200, 1, 2, 1).set(), "labels": "ignore", "em": object{"freeze": []string{"means", "weights"}}})
+	trained := run(t, "train", "", object{"model": f.given(t), "data": blobs(chance.NewRandom(0), 200, 1, 2, 1).set(), "labels": "ignore", "em": object{"freeze": []string{"means", "weights"}}})
 	fitted := trained.results["parameters"].(object)
 	allNear(t, "the frozen parameters", []any{fitted["means"], fitted["weights"]}, []any{f.parameters["means"], f.parameters["weights"]}, 0)
 	near(t, "the free parameters", trained.number("free_parameters"), 4, 0)
 }
 
 func TestAnEmptyComponentStartsAgain(t *testing.T) {
-	rows := blobs(model.NewRandom(3), 600, 1, 2, 1)
+	rows := blobs(chance.NewRandom(3), 600, 1, 2, 1)
 	far := define(t, "gmm", object{"components": 2, "initialization": object{"means": matrix{{0, 0}, {1e4, 1e4}}}})
 	trained := run(t, "train", "", object{"model": far, "data": rows.set(), "labels": "ignore"})
 	if weights := trained.results["parameters"].(object)["weights"].(vector); slices.Min(weights) < 0.1 || trained.number("degenerate") > 0 {
@@ -175,7 +175,7 @@ func TestAnEmptyComponentStartsAgain(t *testing.T) {
 }
 
 func TestUnlabelledRowsImproveAClassifier(t *testing.T) {
-	r, tb := model.NewRandom(5), table{}
+	r, tb := chance.NewRandom(5), table{}
 	for i := range 40_000 {
 		class := min(1, i%4)
 		tb.rows, tb.labels = append(tb.rows, vector{float64(4*class) + r.NormFloat64()}), append(tb.labels, -1)

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
-	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/stages"
 )
 
@@ -130,7 +130,7 @@ func blobs(r *rand.Rand, units, length, width, classes int) (tb table) {
 func eachSeed(t *testing.T, count int, test func(t *testing.T, r *rand.Rand)) {
 	t.Helper()
 	for seed := range count {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { test(t, model.NewRandom(uint64(seed))) })
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { test(t, chance.NewRandom(uint64(seed))) })
 	}
 }
 

@@ -10,9 +10,11 @@ import (
 	"testing"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parameter"
 )
 
 // A problem is a random model at its default settings, with data for it.
@@ -81,7 +83,7 @@ func TestDefaultsSurviveRoughData(t *testing.T) {
 		}
 		trained, decided := p.decide(t, tb, tb)
 		for _, member := range trained.product.(*model.Trained).Members {
-			checkParameters(t, model.Visible(member))
+			checkParameters(t, parameter.Visible(member))
 		}
 		history := as[[]float64](t, trained.results["history"])
 		for i := 1; i < len(history); i++ {
@@ -102,7 +104,7 @@ func TestDefaultsSurviveRoughData(t *testing.T) {
 
 // In this problem, the share that the forward pass rounds up would be enough for an outlier to move a variance.
 func TestAnOutlierWeighsNothingInAStateThatCannotEmitIt(t *testing.T) {
-	r := model.NewRandom(11061)
+	r := chance.NewRandom(11061)
 	p := randomProblem(t, r, []int{3, 12, 150}[r.IntN(3)])
 	tb := roughen(r, p.table)
 	if trained, _ := p.decide(t, tb, tb); trained.results["stop"] != "converged" {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 )
@@ -151,8 +152,8 @@ func (a *ascent) start(ctx context.Context) (err error) {
 	if a.model, err = a.New(); err != nil {
 		return err
 	}
-	random := model.NewRandom(a.Seed, a.restart)
-	a.sample = a.Data.Sample(random.Uint64())
+	random := chance.NewRandom(a.Seed, a.restart)
+	a.sample = model.Sample(a.Data, random.Uint64())
 	if err := a.Start(ctx, a.model, a.sample, random); err != nil {
 		return err
 	}
@@ -197,7 +198,7 @@ func (a *ascent) judge(ctx context.Context, step *Step, logLikelihood float64) e
 
 func (a *ascent) maximize(ctx context.Context, statistics []float64) error {
 	update := model.Update{
-		Sample: a.sample, Random: model.NewRandom(a.Seed, a.restart, a.Iterations),
+		Sample: a.sample, Random: chance.NewRandom(a.Seed, a.restart, a.Iterations),
 		MayReseed: a.Reseeds < mostReseeds && a.Iterations+2 < a.MaxIterations &&
 			len(a.Freeze) == 0 && a.Data.StateOf == nil,
 		Adapting: a.Relevance > 0,
@@ -206,7 +207,7 @@ func (a *ascent) maximize(ctx context.Context, statistics []float64) error {
 		return err
 	}
 	if a.Priors != nil {
-		a.Priors = Normalized(statistics[:len(a.Priors)])
+		a.Priors = chance.Normalized(statistics[:len(a.Priors)])
 	}
 	if update.Reseeded {
 		a.Reseeds++

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
@@ -105,7 +106,7 @@ func (t *Task) startingPriors() []float64 {
 	if t.Members == 1 {
 		return nil
 	}
-	return Normalized(ClassWeights(t.Data, t.MemberOf, t.Members))
+	return chance.Normalized(ClassWeights(t.Data, t.MemberOf, t.Members))
 }
 
 // ClassWeights sums the weights of each member's labelled sequences or, without sequences, rows.
@@ -123,14 +124,7 @@ func ClassWeights(d *model.Data, memberOf []int, members int) []float64 {
 func RowShares(d *model.Data, memberOf []int, members int) []float64 {
 	rows := *d.Set
 	rows.Starts = nil
-	return Normalized(ClassWeights(&model.Data{Set: &rows}, memberOf, members))
-}
-
-// Normalized scales weights to sum to 1.
-func Normalized(weights []float64) []float64 {
-	shares := model.NewProbabilities(1, len(weights), 0, false)
-	shares.Normalize(0, weights)
-	return shares.Data
+	return chance.Normalized(ClassWeights(&model.Data{Set: &rows}, memberOf, members))
 }
 
 // explain finds out why the objective is not finite.

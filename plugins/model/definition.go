@@ -9,6 +9,8 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/survey"
 )
 
 // A Definition is a model block: a density or a family with its arguments, and how it starts.
@@ -89,7 +91,7 @@ func (d *Definition) check() error {
 	if err != nil {
 		return err
 	}
-	m, err := d.NewModel(Shape{Space: NewSpace(features), Size: 1, Siblings: 1})
+	m, err := d.NewModel(Shape{Space: survey.NewSpace(features), Size: 1, Siblings: 1})
 	if err != nil {
 		return err
 	}
@@ -170,7 +172,7 @@ func (d *Definition) Initialize(ctx context.Context, e Estimator, groups []Group
 	start := Start{cmp.Or(d.Initialization.Method, outer.Method), outer.Random, map[string]any{}}
 	maps.Copy(start.Given, given)
 	maps.Copy(start.Given, outer.Given)
-	if lacks(given, e.Parameters(0)) != "" {
+	if parameter.Lacks(given, e.Parameters(0)) != "" {
 		if err := e.Initialize(ctx, groups, start); err != nil {
 			return err
 		}

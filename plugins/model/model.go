@@ -1,5 +1,5 @@
-// Package model owns what a statistical model is to baum, and the parts that every family shares: tiles, starts,
-// tables of probabilities, and the trained model with its file.
+// Package model owns what a statistical model is to baum: the contract that a density or a family meets, the model
+// block that declares one, and the trained model with its file.
 //
 // A [Density] makes a [Bank], K densities over rows, which then serves alone, as classes, as components and as an
 // HMM's emissions. A [Family] makes a [Model], which has an E-step of its own.
@@ -14,6 +14,20 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/survey"
+	"github.com/baum-pipelines/baum/plugins/tiling"
+)
+
+// The contract is written in these terms.
+type (
+	// Space is what is known of the features before EM starts.
+	Space = survey.Space
+	// Data is a data set as a model sees it.
+	Data = tiling.Data
+	// A Chunk is the work that one thread or machine takes at a time.
+	Chunk = tiling.Chunk
+	// A Tile is a few rows, turned so that each is a column.
+	Tile = tiling.Tile
 )
 
 // An Estimator holds the parameters of several members, and re-estimates them from additive statistics.
@@ -146,7 +160,7 @@ const everything = "*"
 
 // Inner is the shape of a bank that holds count members for each of these, under one parameter name.
 func (s Shape) Inner(name string, count int) Shape {
-	inner := Shape{s.hidden(), s.Size * count, count, s.Frozen}
+	inner := Shape{s.Range(0, s.Width()), s.Size * count, count, s.Frozen}
 	if s.IsFrozen(name) {
 		inner.Frozen = []string{everything}
 	}
@@ -197,15 +211,6 @@ func States(e Estimator) []string {
 		return stateful.States()
 	}
 	return nil
-}
-
-// NewRandom returns one of a seed's independent streams.
-func NewRandom(seed uint64, stream ...int) *rand.Rand {
-	mixed := uint64(0)
-	for _, s := range stream {
-		mixed = rand.NewPCG(mixed, uint64(s)).Uint64()
-	}
-	return rand.New(rand.NewPCG(seed, mixed))
 }
 
 // NameStates names count states: by the given names, and then by their numbers.

@@ -7,24 +7,26 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/tiling"
 )
 
 // rowModel makes a bank a model whose rows are independent.
 type rowModel struct {
 	Bank
-	scratch *Pool[*rowScratch]
+	scratch *parallel.Pool[*rowScratch]
 }
 
 type rowScratch struct {
 	Worker
-	*Tiler
+	*tiling.Tiler
 	scores  kernel.Matrix
 	weights []float64
 }
 
 func newRowModel(bank Bank, shape Shape) *rowModel {
-	return &rowModel{bank, NewPool(func() *rowScratch {
-		return &rowScratch{bank.NewWorker(), NewTiler(shape.Width(), bank.MemoRows()), kernel.NewTile(shape.Size), make([]float64, kernel.TileWidth)}
+	return &rowModel{bank, parallel.NewPool(func() *rowScratch {
+		return &rowScratch{bank.NewWorker(), tiling.NewTiler(shape.Width(), bank.MemoRows()), kernel.NewTile(shape.Size), make([]float64, kernel.TileWidth)}
 	})}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/parameter"
 )
 
 // A Single is one density, a row at a time: the easy way to add a model. It is a pointer to a struct whose tagged
@@ -64,7 +65,7 @@ func NewBank(shape Shape, create func() Single) (Bank, error) {
 		}
 	}
 	_, b.marginalizes = b.members[0].(Marginalizer)
-	names := slices.Sorted(maps.Keys(Visible(b.Parameters(0))))
+	names := slices.Sorted(maps.Keys(parameter.Visible(b.Parameters(0))))
 	if b.frozen = slices.ContainsFunc(names, shape.IsFrozen); b.frozen && slices.ContainsFunc(names, func(name string) bool { return !shape.IsFrozen(name) }) {
 		return nil, plugins.Invalid("em.freeze", "must name all of %s or none, since this density estimates them together", plugins.Some(names))
 	}
@@ -82,7 +83,7 @@ func (b *singles) FreeParameters() int {
 	if counter, ok := b.members[0].(Counter); ok {
 		return b.Size * counter.FreeParameters()
 	}
-	parameters := Visible(b.Parameters(0))
+	parameters := parameter.Visible(b.Parameters(0))
 	return b.Size * (len(plugins.Leaves[float64](parameters)) + len(slices.Concat(plugins.Leaves[[]float64](parameters)...)))
 }
 
@@ -93,7 +94,7 @@ func (b *singles) Parameters(k int) map[string]any {
 func (b *singles) SetParameters(k int, given map[string]any) error {
 	all := b.Parameters(k)
 	for name, value := range given {
-		if old, isList := all[name].([]float64); isList && Depth(value) != len(old) {
+		if old, isList := all[name].([]float64); isList && parameter.Depth(value) != len(old) {
 			return plugins.Invalid(name, "must be a list of %d numbers, not %s", len(old), plugins.Brief(value))
 		}
 		all[name] = value

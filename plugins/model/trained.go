@@ -10,9 +10,12 @@ import (
 	"sync"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/survey"
 )
 
 // Trained is a model with its parameters, and all else that it needs to work on raw data.
@@ -70,11 +73,11 @@ func (d *Definition) For(s *data.Set) (*Trained, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := d.NewModel(Shape{Space: NewSpace(features), Size: 1, Siblings: 1})
+	m, err := d.NewModel(Shape{Space: survey.NewSpace(features), Size: 1, Siblings: 1})
 	if err != nil {
 		return nil, err
 	}
-	if name := lacks(d.Initialization.Parameters, m.Parameters(0)); name != "" {
+	if name := parameter.Lacks(d.Initialization.Parameters, m.Parameters(0)); name != "" {
 		return nil, plugins.Invalid("model", "is not trained, and its initialization lacks %q; refer to a train block, or give every parameter", name)
 	}
 	return &Trained{Definition: d, Features: features, Lineage: s.Lineage, Members: []map[string]any{d.Initialization.Parameters}}, nil
@@ -95,7 +98,7 @@ func (t *Trained) Size() int { return max(1, len(t.Classes)) }
 // Model builds the model, once.
 func (t *Trained) Model() (Model, error) {
 	t.once.Do(func() {
-		space := NewSpace(t.Features)
+		space := survey.NewSpace(t.Features)
 		space.States = t.States
 		t.model, t.err = t.Definition.NewModel(Shape{Space: space, Size: t.Size(), Siblings: t.Size()})
 		if _, single := t.model.(Discriminant); t.err == nil && len(t.Members) != t.Size() && (!single || len(t.Members) != 1) {
@@ -104,7 +107,7 @@ func (t *Trained) Model() (Model, error) {
 		for k := 0; t.err == nil && k < len(t.Members); k++ {
 			if err := t.model.SetParameters(k, t.Members[k]); err != nil {
 				t.err = fmt.Errorf("the parameters do not fit the %d features %s: %s", len(t.Features), plugins.Some(data.FeatureNames(t.Features)), err.Error())
-			} else if name := lacks(t.Members[k], t.model.Parameters(k)); name != "" {
+			} else if name := parameter.Lacks(t.Members[k], t.model.Parameters(k)); name != "" {
 				t.err = fmt.Errorf("the model lacks the parameter %q", name)
 			}
 		}
@@ -209,7 +212,7 @@ func (t *Trained) validate() error {
 		return errors.New("the model has no features")
 	}
 	if len(t.Classes) > 0 {
-		if err := NewProbabilities(1, len(t.Classes), 0, false).Give(0, append([]float64{}, t.Priors...), "priors"); err != nil {
+		if err := chance.NewTable(1, len(t.Classes), 0, false).Give(0, append([]float64{}, t.Priors...), "priors"); err != nil {
 			return err
 		}
 	}

@@ -11,10 +11,14 @@ import (
 	"testing"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/em"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/survey"
+	"github.com/baum-pipelines/baum/plugins/tiling"
 )
 
 // Model tests a model block with some arguments, which may be nil. It draws data from the model with the given
@@ -99,7 +103,7 @@ func (s *subject) draw(ctx context.Context) error {
 	if s.truth, err = trained.Model(); err != nil {
 		return err
 	}
-	width, random := len(trained.Features), model.NewRandom(1)
+	width, random := len(trained.Features), chance.NewRandom(1)
 	set := data.Set{Features: trained.Features, Values: make([]float64, rows*width), Starts: []int32{0}}
 	for row := 0; row < rows; row += length {
 		if err := model.Draw(s.truth, 0, random, set.Values[row*width:][:length*width], make([]int64, length)); err != nil {
@@ -108,7 +112,7 @@ func (s *subject) draw(ctx context.Context) error {
 		set.Starts = append(set.Starts, int32(row+length))
 	}
 	s.data = &model.Data{Set: data.NewOrigin(rows).Adopt(set)}
-	s.space, err = model.Survey(ctx, s.data.Set)
+	s.space, err = survey.Measure(ctx, s.data.Set)
 	return err
 }
 
@@ -116,7 +120,7 @@ func (s *subject) draw(ctx context.Context) error {
 func (s *subject) expect(ctx context.Context, m model.Model, d *model.Data, first, end int, sums []float64) ([]float64, error) {
 	chunk := &model.Chunk{Data: d}
 	for i := first; i < end; i++ {
-		chunk.Spans = append(chunk.Spans, model.Span{First: i * length, End: (i + 1) * length, Sequence: i})
+		chunk.Spans = append(chunk.Spans, tiling.Span{First: i * length, End: (i + 1) * length, Sequence: i})
 	}
 	own := make([]float64, 1+m.StatisticsSize())
 	var err error
@@ -203,7 +207,7 @@ func (s *subject) recovers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	free, fitted := float64(s.fit.FreeParameters), model.Visible(s.fit.Members[0])
+	free, fitted := float64(s.fit.FreeParameters), parameter.Visible(s.fit.Members[0])
 	switch gain := s.fit.LogLikelihood - truth[0]; {
 	case gain < -5:
 		return fmt.Errorf("the fit %v is %.1f less likely than the truth %v; check Initialize and Maximize", fitted, -gain, s.parameters)

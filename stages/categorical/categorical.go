@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
@@ -95,9 +96,9 @@ func isFraction(number string) bool { return slices.Contains([]byte(number), '.'
 type bank struct {
 	model.Shape
 	symbols       int
-	probabilities *model.Probabilities
+	probabilities *chance.Table
 	tables        func() (plain, logs []float64)
-	picker        func() model.Picker
+	picker        func() chance.Picker
 }
 
 // NewBank implements [model.Density].
@@ -109,7 +110,7 @@ func (a *Arguments) NewBank(shape model.Shape) (model.Bank, error) {
 	if err := shape.Fits(b.symbols); err != nil {
 		return nil, err
 	}
-	b.probabilities = model.NewProbabilities(shape.Size, b.symbols, a.Smoothing, shape.IsFrozen("probabilities"))
+	b.probabilities = chance.NewTable(shape.Size, b.symbols, a.Smoothing, shape.IsFrozen("probabilities"))
 	b.changed()
 	return b, nil
 }

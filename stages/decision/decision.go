@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
-	"github.com/baum-pipelines/baum/plugins/em"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
@@ -175,7 +175,7 @@ func (r Rule) priors(t *model.Trained) ([]float64, error) {
 	if slices.Max(priors) == 0 {
 		return nil, plugins.Invalid("priors", "cannot all be 0")
 	}
-	return em.Normalized(priors), nil
+	return chance.Normalized(priors), nil
 }
 
 func known[V any](argument string, given map[string]V, classes []string) error {

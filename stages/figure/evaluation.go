@@ -7,7 +7,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
-	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/survey"
 	"github.com/baum-pipelines/baum/stages/evaluate"
 )
 
@@ -51,7 +51,7 @@ func Evaluation(_ context.Context, _ *plugins.Run, _, results map[string]any, _ 
 func Scores(_ context.Context, _ *plugins.Run, _, results map[string]any, product plugins.Product) ([]plugins.Figure, error) {
 	table := product.(*data.Table)
 	scores, verdicts := table.Find("score").Numbers, table.Find("prediction")
-	lines, each := model.SampleRows(len(scores), mostPoints, 0), len(scores)/mostPoints
+	lines, each := survey.SampleRows(len(scores), mostPoints, 0), len(scores)/mostPoints
 	for first := 0; each > 0 && table.Find("claim") == nil && first < len(scores); first += 4 * each {
 		stretch := scores[first:min(len(scores), first+4*each)]
 		lines = append(lines, first+slices.Index(stretch, slices.Min(stretch)))

@@ -9,6 +9,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/survey"
 	"github.com/baum-pipelines/baum/stages/decision"
 )
 
@@ -78,7 +79,7 @@ func isTied(d *model.Definition) bool {
 
 // newPlane gives nil for a model of symbols.
 func newPlane(trained *model.Trained, d *model.Data) *plane {
-	p := &plane{trained: trained, data: d, rows: model.SampleRows(d.Rows(), mostPoints, 0), y: -1}
+	p := &plane{trained: trained, data: d, rows: survey.SampleRows(d.Rows(), mostPoints, 0), y: -1}
 	for k, member := range trained.Members {
 		prior := 1.0
 		if k < len(trained.Priors) {
@@ -86,7 +87,7 @@ func newPlane(trained *model.Trained, d *model.Data) *plane {
 		}
 		p.normals(member, k, prior)
 	}
-	_, overall := model.Group{Data: d, Rows: p.rows}.Moments(model.NewSpace(d.Features))
+	_, overall := model.Group{Data: d, Rows: p.rows}.Moments(survey.NewSpace(d.Features))
 	unexplained, order := make([]float64, len(d.Features)), []int(nil)
 	for i, f := range d.Features {
 		for _, n := range p.gaussians {
@@ -190,7 +191,7 @@ func regions(ctx context.Context, run *plugins.Run, arguments map[string]any, ta
 	grid.Bottom, grid.Top = span(figure.Series, func(s plugins.Series) []float64 { return s.Y })
 	others := slices.Repeat([]float64{math.NaN()}, len(table.Set.Features))
 	if len(p.gaussians) == 0 { // Only they are sure to take gaps.
-		others, _ = model.Group{Data: p.data, Rows: p.rows}.Moments(model.NewSpace(p.data.Features))
+		others, _ = model.Group{Data: p.data, Rows: p.rows}.Moments(survey.NewSpace(p.data.Features))
 	}
 	mesh := data.Set{Features: table.Set.Features, Lineage: trained.Lineage, Gaps: true}
 	for cell := range size * size {

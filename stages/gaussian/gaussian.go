@@ -11,6 +11,8 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/tiling"
 )
 
 // Declaration is model "gaussian".
@@ -35,7 +37,7 @@ func (a *Arguments) Shares() bool { return a.Covariance == Tied }
 
 // Width implements [model.Sizer].
 func (a *Arguments) Width(parameters map[string]any) int {
-	return cmp.Or(model.Depth(parameters["mean"]), model.Depth(parameters["covariance"]))
+	return cmp.Or(parameter.Depth(parameters["mean"]), parameter.Depth(parameters["covariance"]))
 }
 
 // A bank is K Gaussians. A member's statistics are about its centre c: Σw, Σw(x−c) and Σw(x−c)² for diagonal
@@ -155,7 +157,7 @@ func (b *bank) FreeParameters() int {
 
 // Initialize fits each member to its group.
 func (b *bank) Initialize(ctx context.Context, groups []model.Group, _ model.Start) error {
-	statistics, w, tile := make([]float64, b.StatisticsSize()), b.newWorker(), model.NewTile(b.width, 0)
+	statistics, w, tile := make([]float64, b.StatisticsSize()), b.newWorker(), tiling.NewTile(b.width, 0)
 	for k, g := range groups {
 		if len(g.Rows) == 0 {
 			continue

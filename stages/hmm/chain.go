@@ -7,8 +7,12 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/partition"
 )
 
 // A chain is one HMM.
@@ -16,25 +20,25 @@ type chain struct {
 	*Arguments
 	n                    int
 	shape                model.Shape // of the emissions
-	initial, transitions *model.Probabilities
+	initial, transitions *chance.Table
 	emissions            model.Bank
 
 	logInitial []float64
 	into, from direction // Aᵀ and A
 	// mixing says that every transition is likely enough for scaled arithmetic to lose nothing.
 	mixing    bool
-	trellises *model.Pool[*trellis]
+	trellises *parallel.Pool[*trellis]
 }
 
 func newChain(a *Arguments, shape model.Shape, n int) (*chain, error) {
 	shape.Size = 1
 	c := &chain{
 		Arguments: a, n: n, shape: shape.Inner("emissions", n),
-		initial:     model.NewProbabilities(1, n, a.Discrete.Smoothing, shape.IsFrozen("initial")),
-		transitions: model.NewProbabilities(n, n, a.Discrete.Smoothing, shape.IsFrozen("transitions")),
+		initial:     chance.NewTable(1, n, a.Discrete.Smoothing, shape.IsFrozen("initial")),
+		transitions: chance.NewTable(n, n, a.Discrete.Smoothing, shape.IsFrozen("transitions")),
 	}
 	c.setTopology(0.5)
-	c.trellises = model.NewPool(c.newTrellis)
+	c.trellises = parallel.NewPool(c.newTrellis)
 	var err error
 	c.emissions, err = a.emission().NewBank(c.shape)
 	return c, err
@@ -77,19 +81,19 @@ func (c *chain) counts(statistics []float64) counts {
 }
 
 func (c *chain) initialize(ctx context.Context, g model.Group, start model.Start) error {
-	method, given := start.Method, model.First(start.Given["emissions"])
+	method, given := start.Method, parameter.First(start.Given["emissions"])
 	if c.Topology == leftToRight {
-		method = cmp.Or(method, model.Uniform)
+		method = cmp.Or(method, partition.Uniform)
 		c.setTopology(max(0.5, 1-float64(c.n)/meanLength(g)))
 	}
-	if model.Placed(start.Given["emissions"]) {
-		method = model.Flat
+	if parameter.Placed(start.Given["emissions"]) {
+		method = partition.Flat
 	}
-	parts, err := g.Partition(ctx, c.n, method, start.Random)
+	parts, err := partition.Divide(ctx, g, c.n, method, start.Random)
 	if err != nil {
 		return err
 	}
-	if c.Topology != leftToRight && method != model.Flat && !parts[0].Arbitrary {
+	if c.Topology != leftToRight && method != partition.Flat && !parts[0].Arbitrary {
 		c.countTransitions(parts)
 	}
 	return c.emission().Initialize(ctx, c.emissions, parts, model.Start{Random: start.Random, Given: given})
@@ -139,7 +143,7 @@ func (c *chain) reestimate(ctx context.Context, counts counts, update *model.Upd
 	for at, count := range counts.transitions.Data {
 		visits[at%c.n] += count
 	}
-	revived, err := update.Revive(ctx, c.emissions, c.shape, 0, visits, func(int) bool { return true })
+	revived, err := partition.Revive(ctx, update, c.emissions, c.shape, 0, visits, func(int) bool { return true })
 	if err != nil {
 		return err
 	}

@@ -11,9 +11,11 @@ import (
 	"strings"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/stages/categorical"
 )
 
@@ -59,7 +61,7 @@ func (a *Arguments) Measure(s *data.Set) ([]data.Feature, error) { return a.emis
 
 // Width implements [model.Sizer].
 func (a *Arguments) Width(parameters map[string]any) int {
-	return a.emission().Width(model.First(parameters["emissions"]))
+	return a.emission().Width(parameter.First(parameters["emissions"]))
 }
 
 // hmm is a chain for each class. Their statistics follow each other.
@@ -198,12 +200,12 @@ func (h *hmm) Decode(ctx context.Context, chunk *model.Chunk, dst *model.Decodin
 // Draw implements [model.Drawer].
 func (h *hmm) Draw(k int, random *rand.Rand, values []float64, states []int64) error {
 	c := h.chains[k]
-	state, width := model.Pick(c.initial.Row(0), random), c.shape.Width()
+	state, width := chance.Pick(c.initial.Row(0), random), c.shape.Width()
 	for row := range states {
 		if err := model.Draw(c.emissions, state, random, values[row*width:][:width], nil); err != nil {
 			return err
 		}
-		states[row], state = int64(state), model.Pick(c.transitions.Row(state), random)
+		states[row], state = int64(state), chance.Pick(c.transitions.Row(state), random)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/tiling"
 )
 
 // Scaled forward-backward can lose a path whose probability falls below what a float64 holds, and which later turns
@@ -60,7 +61,7 @@ func (c *chain) newTrellis() *trellis {
 func (t *trellis) block(i int) *block {
 	for len(t.blocks) <= i {
 		k := &block{
-			tile: model.NewTile(t.shape.Width(), t.emissions.MemoRows()), inverse: kernel.NewTile(1).Row(0),
+			tile: tiling.NewTile(t.shape.Width(), t.emissions.MemoRows()), inverse: kernel.NewTile(1).Row(0),
 			b: kernel.NewTile(t.n), alpha: kernel.NewMatrix(t.n, kernel.TileWidth+lanes), predicted: kernel.NewTile(t.n),
 		}
 		for s := range k.at {

@@ -9,6 +9,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/tiling"
 )
 
 // A pass is forward-backward over a chunk, with what it is to find.
@@ -74,7 +75,7 @@ func fillLanes(pieces []*piece) [][]*piece {
 }
 
 // sizes returns the length of the longest sequence that stays whole, and that of the others' stretches.
-func (c *chain) sizes(spans []model.Span) (longest, size int) {
+func (c *chain) sizes(spans []tiling.Span) (longest, size int) {
 	// The odd tile keeps the lanes' rows from falling into one set of the processor's cache.
 	longest, size = 2048, min(1024, 256*c.n)+steps
 	rows, long := 0, 0

@@ -11,6 +11,8 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/tiling"
 )
 
 // Declaration is model "logistic".
@@ -27,7 +29,7 @@ type regression struct {
 	coefficients  kernel.Matrix // a row for each class: its weights, then its intercept
 	centre, scale []float64
 	shares        []float64 // of the classes, among the training rows
-	scratch       *model.Pool[*scratch]
+	scratch       *parallel.Pool[*scratch]
 }
 
 // NewModel implements [model.Family].
@@ -46,7 +48,7 @@ func (a *arguments) NewModel(shape model.Shape) (model.Model, error) {
 			r.scale[d] = 1
 		}
 	}
-	r.scratch = model.NewPool(r.newScratch)
+	r.scratch = parallel.NewPool(r.newScratch)
 	return r, nil
 }
 
@@ -93,12 +95,12 @@ func (r *regression) SetParameters(_ int, tree map[string]any) error {
 }
 
 type scratch struct {
-	*model.Tiler
+	*tiling.Tiler
 	features, shares, lines kernel.Matrix
 }
 
 func (r *regression) newScratch() *scratch {
-	s := &scratch{model.NewTiler(r.Width(), 0), kernel.NewTile(r.Width() + 1), kernel.NewTile(r.Size), kernel.NewTile(3)}
+	s := &scratch{tiling.NewTiler(r.Width(), 0), kernel.NewTile(r.Width() + 1), kernel.NewTile(r.Size), kernel.NewTile(3)}
 	copy(s.features.Row(r.Width()), kernel.Ones)
 	return s
 }

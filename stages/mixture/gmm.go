@@ -10,6 +10,8 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/partition"
 	"github.com/baum-pipelines/baum/stages/gaussian"
 )
 
@@ -24,9 +26,9 @@ type gmmArguments struct {
 // Width implements [model.Sizer].
 func (a *gmmArguments) Width(parameters map[string]any) int {
 	if a.Gaussian.Covariance == gaussian.Spherical {
-		return model.Depth(parameters["means"])
+		return parameter.Depth(parameters["means"])
 	}
-	return cmp.Or(model.Depth(parameters["means"]), model.Depth(parameters["covariances"]))
+	return cmp.Or(parameter.Depth(parameters["means"]), parameter.Depth(parameters["covariances"]))
 }
 
 // A gmm is a mixture whose parameters are listed by name, not by component.
@@ -53,7 +55,7 @@ func (a *gmmArguments) NewBank(shape model.Shape) (model.Bank, error) {
 
 func (g gmm) Initialize(ctx context.Context, groups []model.Group, start model.Start) error {
 	if start.Given["means"] != nil {
-		start.Method = model.Flat
+		start.Method = partition.Flat
 	}
 	return g.bank.Initialize(ctx, groups, start)
 }

@@ -8,9 +8,12 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/partition"
 )
 
 // Declaration is model "mixture".
@@ -35,7 +38,7 @@ func (a *Arguments) Measure(s *data.Set) ([]data.Feature, error) { return a.Comp
 
 // Width implements [model.Sizer].
 func (a *Arguments) Width(parameters map[string]any) int {
-	return a.Component.Width(model.First(parameters["components"]))
+	return a.Component.Width(parameter.First(parameters["components"]))
 }
 
 // A bank is several mixtures over one bank of all their components. Its statistics are each component's weight, then
@@ -46,7 +49,7 @@ type bank struct {
 	count      int // of components in each mixture
 	inner      model.Bank
 	innerShape model.Shape
-	weights    *model.Probabilities
+	weights    *chance.Table
 	logWeights []float64
 }
 
@@ -59,7 +62,7 @@ func (a *Arguments) newBank(shape model.Shape) (*bank, error) {
 		return nil, err
 	}
 	b := &bank{Shape: shape, component: a.Component, count: count, innerShape: shape.Inner("components", count)}
-	b.weights = model.NewProbabilities(shape.Size, count, 0, shape.IsFrozen("weights"))
+	b.weights = chance.NewTable(shape.Size, count, 0, shape.IsFrozen("weights"))
 	b.logWeights = b.weights.Logs(nil)
 	var err error
 	b.inner, err = a.Component.NewBank(b.innerShape)
@@ -80,16 +83,16 @@ func (b *bank) Anchor(relevance float64) error {
 }
 
 func (b *bank) Initialize(ctx context.Context, groups []model.Group, start model.Start) error {
-	method, given := start.Method, model.First(start.Given["components"])
-	if model.Placed(start.Given["components"]) {
-		method = model.Flat
+	method, given := start.Method, parameter.First(start.Given["components"])
+	if parameter.Placed(start.Given["components"]) {
+		method = partition.Flat
 	}
 	parts := make([]model.Group, b.innerShape.Size)
 	for m, g := range groups {
 		if len(g.Rows) == 0 {
 			continue
 		}
-		own, err := g.Partition(ctx, b.count, method, start.Random)
+		own, err := partition.Divide(ctx, g, b.count, method, start.Random)
 		if err != nil {
 			return err
 		}
@@ -111,7 +114,7 @@ func (b *bank) Maximize(ctx context.Context, statistics []float64, update *model
 	}
 	for m := range b.Size {
 		own := counts[m*b.count:][:b.count]
-		revived, err := update.Revive(ctx, b.inner, b.innerShape, m*b.count, own, func(k int) bool { return b.weights.At(m, k) > 0 })
+		revived, err := partition.Revive(ctx, update, b.inner, b.innerShape, m*b.count, own, func(k int) bool { return b.weights.At(m, k) > 0 })
 		if err != nil {
 			return err
 		}
@@ -148,7 +151,7 @@ func (b *bank) setWeights(m int, weights []float64) error {
 // Draw implements [model.Drawer].
 func (b *bank) Draw(m int, random *rand.Rand, values []float64, states []int64) error {
 	for row := range len(values) / b.Width() {
-		k := model.Pick(b.weights.Row(m), random)
+		k := chance.Pick(b.weights.Row(m), random)
 		if states != nil {
 			states[row] = int64(k)
 		}

@@ -12,6 +12,8 @@ import (
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/tiling"
 	"github.com/baum-pipelines/baum/stages"
 	"github.com/baum-pipelines/baum/stages/decision"
 )
@@ -23,7 +25,7 @@ type Classifier struct {
 	model      model.Model
 	chooser    *decision.Chooser
 	transforms []data.RowTransform // nil unless each of the lineage's is one
-	scratch    *model.Pool[*scratch]
+	scratch    *parallel.Pool[*scratch]
 }
 
 type scratch struct {
@@ -55,10 +57,10 @@ func Load(path string, more ...*plugins.Declaration) (*Classifier, error) {
 			c.transforms = append(c.transforms, byRow)
 		}
 	}
-	c.scratch = model.NewPool(func() *scratch {
+	c.scratch = parallel.NewPool(func() *scratch {
 		set := &data.Set{Features: c.trained.Features, Origin: &data.Origin{}}
 		return &scratch{
-			chunk:  model.Chunk{Data: &model.Data{Set: set}, Spans: make([]model.Span, 1)},
+			chunk:  model.Chunk{Data: &model.Data{Set: set}, Spans: make([]tiling.Span, 1)},
 			scores: kernel.NewMatrix(c.trained.Size(), kernel.Lanes), spare: kernel.NewMatrix(c.chooser.ScratchRows(), kernel.Lanes),
 		}
 	})

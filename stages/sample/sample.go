@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
@@ -92,11 +93,11 @@ func (a *Arguments) open() (d *draw, err error) {
 }
 
 func (d *draw) fill(first, end int) error {
-	random, width := model.NewRandom(d.Seed, first), len(d.set.Features)
+	random, width := chance.NewRandom(d.Seed, first), len(d.set.Features)
 	for row := first * d.length; row < end*d.length; row += d.length {
 		k := 0
 		if len(d.trained.Classes) > 0 {
-			k = model.Pick(d.trained.Priors, random)
+			k = chance.Pick(d.trained.Priors, random)
 		}
 		for i := range d.length {
 			d.class.Integers[row+i] = int64(k)

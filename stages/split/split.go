@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
-	"github.com/baum-pipelines/baum/plugins/model"
 )
 
 // The split blocks.
@@ -115,7 +115,7 @@ func (d *deal) shuffle() {
 			}
 		}
 	}
-	model.NewRandom(d.Seed).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+	chance.NewRandom(d.Seed).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 	next := make([]int32, len(d.Data.Origin.Classes)-mixed+1) // the next free place in each stratum
 	for _, stratum := range strata {
 		next[stratum-mixed+1]++

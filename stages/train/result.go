@@ -4,10 +4,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/em"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parameter"
 )
 
 // An Outcome is how one training ended.
@@ -46,13 +48,13 @@ func outcomeOf(fit *em.Fit) Outcome {
 		o.Stop = converged
 	}
 	if len(fit.Members) == 1 {
-		o.Parameters = model.Visible(fit.Members[0])
+		o.Parameters = parameter.Visible(fit.Members[0])
 	}
 	return o
 }
 
 func (j *job) classShares() []float64 {
-	return em.Normalized(em.ClassWeights(j.data, j.memberOf, len(j.trained.Classes)))
+	return chance.Normalized(em.ClassWeights(j.data, j.memberOf, len(j.trained.Classes)))
 }
 
 func (j *job) report(fits []*em.Fit) Result {
@@ -67,7 +69,7 @@ func (j *job) report(fits []*em.Fit) Result {
 			r.Outcome = j.pool(fits)
 		}
 		for k, name := range j.trained.Classes {
-			r.Classes[name] = map[string]any{"parameters": model.Visible(j.trained.Members[k])}
+			r.Classes[name] = map[string]any{"parameters": parameter.Visible(j.trained.Members[k])}
 			if fits[0].Priors == nil {
 				r.Classes[name] = outcomeOf(fits[k])
 			}

@@ -11,9 +11,12 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/em"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/survey"
 )
 
 // Declaration is the train block.
@@ -93,7 +96,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	j.data, j.trained.Lineage = &model.Data{Set: set}, set.Lineage
-	j.space, err = model.Survey(ctx, set)
+	j.space, err = survey.Measure(ctx, set)
 	return err
 }
 
@@ -142,7 +145,7 @@ func (j *job) newModel(members int) (model.Model, error) {
 // check refuses what would give a wrong answer without a word.
 func (j *job) check() error {
 	const mostClasses = 1 << 16
-	known := parameterNames(model.Visible(j.probe.Parameters(0)))
+	known := parameterNames(parameter.Visible(j.probe.Parameters(0)))
 	for _, name := range j.EM.Freeze {
 		if !slices.Contains(known, name) {
 			return plugins.Invalid("em.freeze", "names %q, which is not a parameter of the model.%s", name, plugins.Suggest(name, known))
@@ -177,7 +180,7 @@ func (j *job) check() error {
 func parameterNames(parameters map[string]any) []string {
 	names := slices.Sorted(maps.Keys(parameters))
 	for _, name := range slices.Clone(names) {
-		names = append(names, parameterNames(model.First(parameters[name]))...)
+		names = append(names, parameterNames(parameter.First(parameters[name]))...)
 	}
 	return names
 }
@@ -218,7 +221,7 @@ func (j *job) tasks() []*em.Task {
 func (j *job) task(name string, d *model.Data, first int, together []*data.Set) *em.Task {
 	members := max(1, len(together))
 	return &em.Task{
-		Name: name, Data: d, Members: members, MemberOf: j.memberOf, Seed: model.NewRandom(j.Seed, first).Uint64(),
+		Name: name, Data: d, Members: members, MemberOf: j.memberOf, Seed: chance.NewRandom(j.Seed, first).Uint64(),
 		New: func() (model.Model, error) { return j.newModel(members) },
 		Start: func(ctx context.Context, m model.Model, sample model.Group, random *rand.Rand) error {
 			if j.from != nil {
@@ -226,7 +229,7 @@ func (j *job) task(name string, d *model.Data, first int, together []*data.Set) 
 			}
 			groups := []model.Group{sample}
 			for k, part := range together {
-				groups = append(groups[:k], (&model.Data{Set: part}).Sample(random.Uint64()))
+				groups = append(groups[:k], model.Sample(&model.Data{Set: part}, random.Uint64()))
 			}
 			return j.Model.Initialize(ctx, m, groups, model.Start{Random: random})
 		},
@@ -248,6 +251,6 @@ func (j *job) discriminate(ctx context.Context) (Result, error) {
 	}
 	j.data, j.trained.Members, j.trained.Priors = labelled, []map[string]any{m.Parameters(0)}, em.RowShares(labelled, j.memberOf, len(j.trained.Classes))
 	r := Result{Outcome: outcomeOf(fit), FreeParameters: fit.FreeParameters}
-	r.Parameters, r.History = model.Visible(m.Parameters(0)), []float64{fit.LogLikelihood}
+	r.Parameters, r.History = parameter.Visible(m.Parameters(0)), []float64{fit.LogLikelihood}
 	return j.finish(r), nil
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/survey"
+	"github.com/baum-pipelines/baum/plugins/tiling"
 )
 
 // The transforms that learn a linear map.
@@ -34,7 +36,7 @@ type standard struct {
 }
 
 func learnStandard(ctx context.Context, a *data.Input) (standard, data.Traits, error) {
-	space, err := model.Survey(ctx, a.Data)
+	space, err := survey.Measure(ctx, a.Data)
 	if err != nil {
 		return standard{}, learnt, err
 	}
@@ -132,14 +134,14 @@ func learnPCA(ctx context.Context, a *pcaArguments) (projection, data.Traits, er
 
 // scatter returns the weighted mean and covariance of complete rows.
 func scatter(ctx context.Context, s *data.Set) ([]float64, *mat.SymDense, error) {
-	space, err := model.Survey(ctx, s)
+	space, err := survey.Measure(ctx, s)
 	if err != nil {
 		return nil, nil, err
 	}
 	width, total := space.Width(), s.TotalWeight()
 	chunks, sums := (&model.Data{Set: s}).Cut(false, true), make([]float64, width*width)
 	err = parallel.Sum(ctx, len(chunks), sums, func(i int, sums []float64) error {
-		tiler, weighted, weights := model.NewTiler(width, 0), kernel.NewTile(width), make([]float64, kernel.TileWidth)
+		tiler, weighted, weights := tiling.NewTiler(width, 0), kernel.NewTile(width), make([]float64, kernel.TileWidth)
 		return tiler.Each(ctx, chunks[i], func() error {
 			x := centred(tiler.Tile.X, space.Mean)
 			clear(weights)
@@ -172,8 +174,8 @@ func numbered(prefix string, first, count int) []data.Feature {
 // eachTile visits every tile of a set, on all cores. prepare makes a visitor with scratch space of its own.
 func eachTile(ctx context.Context, s *data.Set, prepare func() func(rows []int, x kernel.Matrix)) error {
 	chunks := (&model.Data{Set: s}).Cut(false, true)
-	visitors := model.NewPool(func() func(*model.Chunk) error {
-		tiler, visit := model.NewTiler(len(s.Features), 0), prepare()
+	visitors := parallel.NewPool(func() func(*model.Chunk) error {
+		tiler, visit := tiling.NewTiler(len(s.Features), 0), prepare()
 		return func(c *model.Chunk) error {
 			return tiler.Each(ctx, c, func() error {
 				visit(tiler.Rows, tiler.Tile.X)

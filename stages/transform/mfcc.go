@@ -15,7 +15,6 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
-	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 )
 
@@ -54,7 +53,7 @@ type analysis struct {
 	taper        []float64 // the window, in the middle of an FFT's length
 	mel, cosines kernel.Matrix
 	band         kernel.Band
-	analysers    *model.Pool[*analyser]
+	analysers    *parallel.Pool[*analyser]
 }
 
 func (c cepstrum) analysis() (*analysis, error) {
@@ -91,7 +90,7 @@ func (c cepstrum) analysis() (*analysis, error) {
 		}
 	}
 	a.band = kernel.BandOf(a.mel.Rows, a.mel.Cols, func(m, bin int) bool { return a.mel.At(m, bin) > 0 })
-	a.analysers = model.NewPool(a.newAnalyser)
+	a.analysers = parallel.NewPool(a.newAnalyser)
 	return a, nil
 }
 

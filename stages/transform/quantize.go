@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/partition"
 )
 
 // Quantize is transform "quantize".
@@ -31,7 +33,7 @@ func learnCodebook(ctx context.Context, a *quantizeArguments) (c codebook, _ dat
 		return c, learnt, plugins.Invalid("codes", "cannot be more than the %d rows", a.Data.Rows())
 	}
 	if c.Standard, _, err = learnStandard(ctx, &a.Input); err == nil {
-		c.Centres, err = model.Centres(ctx, (&model.Data{Set: a.Data}).Sample(a.Seed), a.Codes, model.NewRandom(a.Seed))
+		c.Centres, err = partition.Centres(ctx, model.Sample(&model.Data{Set: a.Data}, a.Seed), a.Codes, chance.NewRandom(a.Seed))
 	}
 	return c, learnt, err
 }

@@ -1,4 +1,5 @@
-package model
+// Package tiling owns how a data set is cut up: into chunks for threads and machines, and those into tiles for kernels.
+package tiling
 
 import (
 	"cmp"

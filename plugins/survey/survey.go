@@ -1,4 +1,5 @@
-package model
+// Package survey owns what is known of the features before a model is fitted: their moments and their resolution.
+package survey
 
 import (
 	"context"
@@ -8,6 +9,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 )
@@ -36,10 +38,8 @@ func (s *Space) Range(first, end int) *Space {
 	return &Space{s.Features[first:end], s.Mean[first:end], s.Variance[first:end], s.Step[first:end], s.Gaps, nil}
 }
 
-func (s *Space) hidden() *Space { return s.Range(0, s.Width()) }
-
-// Survey measures a set's features: their weighted moments over all rows, and their steps over a bounded sample.
-func Survey(ctx context.Context, s *data.Set) (*Space, error) {
+// Measure measures a set's features: their weighted moments over all rows, and their steps over a bounded sample.
+func Measure(ctx context.Context, s *data.Set) (*Space, error) {
 	key := plugins.Digest(s, plugins.Tree(s.Features))
 	space, known := surveys.Get(key)
 	if !known {
@@ -132,6 +132,17 @@ func momentsOf(s *data.Set, count int, row func(i int) int) []moments {
 	return all
 }
 
+// Moments returns each feature's mean and variance over some rows. For a feature with no value there, both are the space's.
+func (s *Space) Moments(set *data.Set, rows []int) (mean, variance []float64) {
+	mean, variance = slices.Clone(s.Mean), slices.Clone(s.Variance)
+	for d, m := range momentsOf(set, len(rows), func(i int) int { return rows[i] }) {
+		if m.weight > 0 {
+			mean[d], variance[d] = m.mean, m.squares/m.weight
+		}
+	}
+	return mean, variance
+}
+
 func (s *Space) measureMoments(ctx context.Context, set *data.Set) ([]moments, error) {
 	const block = 8192
 	total := make([]moments, s.Width())
@@ -160,7 +171,7 @@ func SampleRows(rows, most int, seed uint64) []int {
 	if rows > sparse*most {
 		each = max(1, most/mostPlaces)
 	}
-	picked, random := make([]int, min(rows, most)), NewRandom(seed)
+	picked, random := make([]int, min(rows, most)), chance.NewRandom(seed)
 	for i := 0; i < len(picked); i += each {
 		run := picked[i:min(i+each, len(picked))]
 		first, end := i*rows/len(picked), (i+len(run))*rows/len(picked)

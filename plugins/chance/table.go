@@ -1,31 +1,31 @@
-package model
+// Package chance owns rows of probabilities, and random draws from them.
+package chance
 
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 )
 
-// Probabilities is a table whose rows each sum to 1: mixture weights, transitions or discrete emissions.
+// A Table has rows that each sum to 1: mixture weights, transitions or discrete emissions.
 // A zero stays zero.
-type Probabilities struct {
+type Table struct {
 	kernel.Matrix
 	Frozen    bool
 	smoothing float64
 	anchor    []float64 // more pseudo-counts, from MAP adaptation
 }
 
-// NewProbabilities returns uniform rows. Smoothing is a pseudo-count for each entry.
-func NewProbabilities(rows, cols int, smoothing float64, frozen bool) *Probabilities {
+// NewTable returns uniform rows. Smoothing is a pseudo-count for each entry.
+func NewTable(rows, cols int, smoothing float64, frozen bool) *Table {
 	uniform := slices.Repeat([]float64{1 / float64(cols)}, rows*cols)
-	return &Probabilities{Matrix: kernel.Dense(uniform, rows, cols), Frozen: frozen, smoothing: smoothing}
+	return &Table{Matrix: kernel.Dense(uniform, rows, cols), Frozen: frozen, smoothing: smoothing}
 }
 
-func (p *Probabilities) pseudoCount(i int) float64 {
+func (p *Table) pseudoCount(i int) float64 {
 	if p.anchor != nil {
 		return p.smoothing + p.anchor[i]
 	}
@@ -33,7 +33,7 @@ func (p *Probabilities) pseudoCount(i int) float64 {
 }
 
 // Anchor adds the present rows to the prior, each worth some counts.
-func (p *Probabilities) Anchor(counts float64) {
+func (p *Table) Anchor(counts float64) {
 	p.anchor = slices.Clone(p.Data)
 	for i := range p.anchor {
 		p.anchor[i] *= counts
@@ -41,7 +41,7 @@ func (p *Probabilities) Anchor(counts float64) {
 }
 
 // Maximize sets each row in proportion to its counts and pseudo-counts. A row with none keeps its values.
-func (p *Probabilities) Maximize(counts []float64) {
+func (p *Table) Maximize(counts []float64) {
 	if p.Frozen {
 		return
 	}
@@ -58,7 +58,7 @@ func (p *Probabilities) Maximize(counts []float64) {
 }
 
 // Normalize sets a row in proportion to some weights, unless they are all zero.
-func (p *Probabilities) Normalize(i int, weights []float64) {
+func (p *Table) Normalize(i int, weights []float64) {
 	if total := kernel.Sum(weights); total > 0 {
 		for j, w := range weights {
 			p.Set(i, j, w/total)
@@ -70,7 +70,7 @@ func (p *Probabilities) Normalize(i int, weights []float64) {
 }
 
 // LogPrior is Σ pseudo-count · log p.
-func (p *Probabilities) LogPrior() float64 {
+func (p *Table) LogPrior() float64 {
 	if p.Frozen || p.smoothing == 0 && p.anchor == nil {
 		return 0
 	}
@@ -84,14 +84,14 @@ func (p *Probabilities) LogPrior() float64 {
 }
 
 // Logs returns the log of each entry, in dst if it has room.
-func (p *Probabilities) Logs(dst []float64) []float64 {
+func (p *Table) Logs(dst []float64) []float64 {
 	dst = append(append(dst[:0], p.Data...), kernel.Ones[:kernel.Padded(len(p.Data))-len(p.Data)]...)
 	kernel.Log(dst, dst)
 	return dst[:len(p.Data)]
 }
 
 // FreeParameters counts the entries that may change, less one for each row's sum.
-func (p *Probabilities) FreeParameters() int {
+func (p *Table) FreeParameters() int {
 	if p.Frozen {
 		return 0
 	}
@@ -105,7 +105,7 @@ func (p *Probabilities) FreeParameters() int {
 }
 
 // Tree returns some rows as a parameter.
-func (p *Probabilities) Tree(first, count int) []any {
+func (p *Table) Tree(first, count int) []any {
 	rows := make([]any, count)
 	for i := range rows {
 		rows[i] = slices.Clone(p.Row(first + i))
@@ -114,7 +114,7 @@ func (p *Probabilities) Tree(first, count int) []any {
 }
 
 // Give checks a row that a user gave, and sets it. It does nothing for nil.
-func (p *Probabilities) Give(i int, row []float64, path string) error {
+func (p *Table) Give(i int, row []float64, path string) error {
 	switch {
 	case row == nil:
 		return nil
@@ -135,7 +135,7 @@ func (p *Probabilities) Give(i int, row []float64, path string) error {
 }
 
 // GiveRows is Give for count rows from first on.
-func (p *Probabilities) GiveRows(first, count int, rows [][]float64, path string) error {
+func (p *Table) GiveRows(first, count int, rows [][]float64, path string) error {
 	if rows != nil && len(rows) != count {
 		return plugins.Invalid(path, "has %d rows, but needs %d", len(rows), count)
 	}
@@ -147,43 +147,9 @@ func (p *Probabilities) GiveRows(first, count int, rows [][]float64, path string
 	return nil
 }
 
-// Pick draws an index in proportion to its weight.
-func Pick(weights []float64, random *rand.Rand) int {
-	left, last := random.Float64()*kernel.Sum(weights), 0
-	for i, w := range weights {
-		if w > 0 {
-			left, last = left-w, i
-			if left < 0 {
-				break
-			}
-		}
-	}
-	return last
-}
-
-// A Picker draws from one table many times.
-type Picker struct{ cumulative kernel.Matrix }
-
-// Picker prepares for drawing.
-func (p *Probabilities) Picker() Picker {
-	return newPicker(kernel.Dense(slices.Clone(p.Data), p.Rows, p.Cols))
-}
-
-// newPicker overwrites the weights.
-func newPicker(weights kernel.Matrix) Picker {
-	for i := range weights.Rows {
-		row, total := weights.Row(i), 0.0
-		for j, weight := range row {
-			total += weight
-			row[j] = total
-		}
-	}
-	return Picker{weights}
-}
-
-// Pick draws an entry of row i.
-func (p Picker) Pick(i int, random *rand.Rand) int {
-	row := p.cumulative.Row(i)
-	j, _ := slices.BinarySearch(row, (1-random.Float64())*row[len(row)-1])
-	return j
+// Normalized scales weights to sum to 1.
+func Normalized(weights []float64) []float64 {
+	shares := NewTable(1, len(weights), 0, false)
+	shares.Normalize(0, weights)
+	return shares.Data
 }

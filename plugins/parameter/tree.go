@@ -1,8 +1,7 @@
-package model
+// Package parameter owns the two forms of a model's parameters: the tree that users see, and the vector of free numbers.
+package parameter
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,15 +9,15 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 )
 
-// lacks names a parameter of a full set that is not given, or returns "".
-func lacks(given, full any) string {
+// Lacks names a parameter of a full set that is not given, or returns "".
+func Lacks(given, full any) string {
 	if object, ok := full.(map[string]any); ok {
 		have, _ := given.(map[string]any)
 		for _, name := range slices.Sorted(maps.Keys(Visible(object))) {
 			if items, isList := have[name].([]any); have[name] == nil || isList && len(items) == 0 {
 				return name
 			}
-			if inner := lacks(have[name], object[name]); inner != "" {
+			if inner := Lacks(have[name], object[name]); inner != "" {
 				return inner
 			}
 		}
@@ -26,7 +25,7 @@ func lacks(given, full any) string {
 	items, _ := full.([]any)
 	have, _ := given.([]any)
 	for i := range min(len(items), len(have)) {
-		if inner := lacks(have[i], items[i]); inner != "" {
+		if inner := Lacks(have[i], items[i]); inner != "" {
 			return inner
 		}
 	}
@@ -79,25 +78,4 @@ func Depth(tree any) int {
 		}
 	}
 	return 0
-}
-
-// InnerParameters lists the parameters of some consecutive members of a bank.
-func InnerParameters(bank Bank, first, count int) []any {
-	all := make([]any, count)
-	for i := range all {
-		all[i] = bank.Parameters(first + i)
-	}
-	return all
-}
-
-// SetInnerParameters is the inverse of InnerParameters. It does nothing for nil.
-func SetInnerParameters(bank Bank, first, count int, all []map[string]any, name string) error {
-	if all != nil && len(all) != count {
-		return plugins.Invalid(name, "has %d entries, but needs %d", len(all), count)
-	}
-	var mistakes []error
-	for i, parameters := range all {
-		mistakes = append(mistakes, plugins.Under(fmt.Sprintf("%s[%d]", name, i), bank.SetParameters(first+i, parameters)))
-	}
-	return cmp.Or(mistakes...)
 }

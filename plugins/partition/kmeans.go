@@ -1,4 +1,4 @@
-package model
+package partition
 
 import (
 	"context"
@@ -8,8 +8,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/survey"
 )
 
 // A clustering is k-means on a group's standardized features. Missing values and symbols stand at the mean.
@@ -21,15 +24,15 @@ type clustering struct {
 
 	nearest  []int // each column's centre
 	distance []float64
-	scratch  *Pool[kernel.Matrix]
+	scratch  *parallel.Pool[kernel.Matrix]
 }
 
-func newClustering(g Group) *clustering {
+func newClustering(g model.Group) *clustering {
 	c := &clustering{rows: len(g.Rows), weights: make([]float64, kernel.Padded(len(g.Rows)))}
-	c.scratch = NewPool(func() kernel.Matrix { return kernel.Matrix{} })
+	c.scratch = parallel.NewPool(func() kernel.Matrix { return kernel.Matrix{} })
 	copy(c.weights, g.Weights())
 	c.nearest, c.distance = make([]int, len(c.weights)), make([]float64, len(c.weights))
-	c.mean, c.scale = g.Moments(NewSpace(g.Features))
+	c.mean, c.scale = g.Moments(survey.NewSpace(g.Features))
 	for d, variance := range c.scale {
 		c.scale[d] = 0
 		if variance > 0 && len(g.Features[d].Symbols) == 0 {
@@ -51,7 +54,7 @@ func newClustering(g Group) *clustering {
 }
 
 // Centres returns k-means centres for a group, in the features' own units and in a stable order.
-func Centres(ctx context.Context, g Group, count int, random *rand.Rand) ([][]float64, error) {
+func Centres(ctx context.Context, g model.Group, count int, random *rand.Rand) ([][]float64, error) {
 	c := newClustering(g)
 	centres, err := c.find(ctx, count, KMeans, random)
 	for _, centre := range centres {
@@ -190,7 +193,7 @@ func (c *clustering) seed(ctx context.Context, count, trials int, random *rand.R
 	chances, candidates := slices.Clone(c.weights), make([]int, max(1, trials))
 	distances, closest := kernel.NewMatrix(len(candidates), len(c.weights)), slices.Repeat([]float64{math.Inf(1)}, len(c.weights))
 	for len(centres) < count && ctx.Err() == nil {
-		picker := newPicker(kernel.Dense(chances, 1, len(chances)))
+		picker := chance.NewPicker(kernel.Dense(chances, 1, len(chances)))
 		for i := range candidates {
 			candidates[i] = picker.Pick(0, random)
 		}
