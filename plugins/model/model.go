@@ -185,6 +185,7 @@ type Update struct {
 
 	Reseeded   bool
 	Restarted  bool    // The objective may fall, since a member was re-seeded or regularized.
+	Newton     bool    // Some parameters took a Newton step, which may overshoot. The loop then shortens the whole step.
 	Degenerate int     // members that are regularized or empty
 	Rounding   float64 // how far rounding may move the log-likelihood of a row
 }

@@ -64,6 +64,7 @@ func Check(ctx context.Context, d *plugins.Declaration, arguments, parameters ma
 	}{
 		{"the model draws samples", s.draw},
 		{"statistics add up over any split", s.addsUp},
+		{"the gradient is the objective's slope", s.slopes},
 		{"EM never lowers the objective", s.ascends},
 		{"sampling and fitting recover the parameters", s.recovers},
 		{"parameters survive a round trip", s.survives},

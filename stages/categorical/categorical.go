@@ -14,6 +14,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parameter"
 )
 
 // Declaration is model "categorical".
@@ -134,6 +135,11 @@ func (b *bank) StatisticsSize() int { return (b.symbols + 1) * b.Size }
 func (b *bank) MemoRows() int       { return 0 }
 func (b *bank) LogPrior() float64   { return b.probabilities.LogPrior() }
 func (b *bank) FreeParameters() int { return b.probabilities.FreeParameters() }
+
+// Vector implements [model.Smooth].
+func (b *bank) Vector() (parameter.Vector, error) {
+	return b.probabilities.VectorOf(func(k, symbol int) int { return symbol*b.Size + k }).Then(b.changed), nil
+}
 
 // Anchor implements [model.Adapter].
 func (b *bank) Anchor(relevance float64) error {

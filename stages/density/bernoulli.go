@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parameter"
 )
 
 // log p(x) = x log p + (1 − x) log(1 − p)
@@ -45,6 +46,12 @@ func (*bernoulli) Accumulate(x []float64, weight float64, statistics []float64) 
 
 func (b *bernoulli) Maximize(statistics []float64, _ float64) {
 	setMeans(b.Probability, statistics, rare, 1-rare)
+}
+
+func (b *bernoulli) Free() []parameter.Number { return parameter.Logit(rare).Each(b.Probability) }
+
+func (b *bernoulli) Gradient(dst, statistics []float64, _ float64) {
+	setExcesses(dst, statistics, b.Probability)
 }
 
 func (b *bernoulli) Draw(random *rand.Rand, x []float64) {

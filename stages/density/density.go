@@ -68,6 +68,13 @@ func setMeans(means, statistics []float64, least, most float64) {
 	}
 }
 
+// setExcesses sets Σw(x − mean), which is the slope along a mean's natural link.
+func setExcesses(dst, statistics, means []float64) {
+	for d, mean := range means {
+		dst[d] = statistics[2*d+1] - statistics[2*d]*mean
+	}
+}
+
 func within(name string, values []float64, least, most float64) error {
 	if i := slices.IndexFunc(values, func(v float64) bool { return !(v >= least && v <= most) }); i >= 0 {
 		return plugins.Invalid(name, "must lie between %g and %g, not at %g", least, most, values[i])

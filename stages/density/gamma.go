@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parameter"
 )
 
 // log p(x) = k log(x/θ) − x/θ − log x − log Γ(k)
@@ -83,6 +84,19 @@ func (g *gamma) Maximize(statistics []float64, _ float64) {
 			}
 		}
 		g.Shape[d], g.Scale[d] = low, mean/low
+	}
+}
+
+func (g *gamma) Free() []parameter.Number {
+	return append(parameter.Log(leastShape, mostShape).Each(g.Shape), parameter.Log(1e-200, 1e200).Each(g.Scale)...)
+}
+
+func (g *gamma) Gradient(dst, statistics []float64, _ float64) {
+	width := len(g.Shape)
+	for d, shape := range g.Shape {
+		weight, sum, logs := statistics[2*d], statistics[2*d+1], statistics[2*width+d]
+		dst[d] = shape * (logs - weight*(math.Log(g.Scale[d])+mathext.Digamma(shape)))
+		dst[width+d] = sum/g.Scale[d] - weight*shape
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parameter"
 )
 
 // log p(x) = x log λ − λ − log x!
@@ -60,6 +61,12 @@ func (*poisson) Accumulate(x []float64, weight float64, statistics []float64) {
 
 func (p *poisson) Maximize(statistics []float64, _ float64) {
 	setMeans(p.Rate, statistics, rare, 1e100)
+}
+
+func (p *poisson) Free() []parameter.Number { return parameter.Log(rare, 1e100).Each(p.Rate) }
+
+func (p *poisson) Gradient(dst, statistics []float64, _ float64) {
+	setExcesses(dst, statistics, p.Rate)
 }
 
 func (p *poisson) Draw(random *rand.Rand, x []float64) {

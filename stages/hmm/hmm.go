@@ -142,6 +142,17 @@ func (h *hmm) each(visit func(k int, c *chain) error) error {
 	return nil
 }
 
+// Vector implements [model.Smooth].
+func (h *hmm) Vector() (all parameter.Vector, err error) {
+	err = h.each(func(k int, c *chain) error {
+		emissions, err := model.Vector(c.emissions)
+		own := slices.Concat(c.initial.Vector(), c.transitions.Vector().At(c.n).Then(c.prepare), emissions.At(c.n+c.n*c.n))
+		all = append(all, own.At(k*c.size())...)
+		return err
+	})
+	return all, err
+}
+
 // Anchor implements [model.Adapter].
 func (h *hmm) Anchor(relevance float64) error {
 	return h.each(func(_ int, c *chain) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parameter"
 )
 
 // Declaration is model "independent".
@@ -159,6 +160,16 @@ func (b *bank) Maximize(ctx context.Context, statistics []float64, update *model
 		}
 		return p.Maximize(ctx, statistics[p.statistics:][:p.StatisticsSize()], update)
 	})
+}
+
+// Vector implements [model.Smooth].
+func (b *bank) Vector() (all parameter.Vector, err error) {
+	err = b.each(func(_ int, p part) error {
+		own, err := model.Vector(p.Bank)
+		all = append(all, own.At(p.statistics)...)
+		return err
+	})
+	return all, err
 }
 
 // Anchor implements [model.Adapter].

@@ -76,6 +76,13 @@ func (b *bank) StatisticsSize() int { return b.Size*b.count + b.inner.Statistics
 func (b *bank) LogPrior() float64   { return b.weights.LogPrior() + b.inner.LogPrior() }
 func (b *bank) FreeParameters() int { return b.weights.FreeParameters() + b.inner.FreeParameters() }
 
+// Vector implements [model.Smooth].
+func (b *bank) Vector() (parameter.Vector, error) {
+	components, err := model.Vector(b.inner)
+	weights := b.weights.Vector().Then(func() { b.logWeights = b.weights.Logs(b.logWeights) })
+	return append(weights, components.At(b.innerShape.Size)...), err
+}
+
 // Anchor implements [model.Adapter].
 func (b *bank) Anchor(relevance float64) error {
 	b.weights.Anchor(relevance * float64(b.count))
