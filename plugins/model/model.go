@@ -107,6 +107,12 @@ type (
 	Sizer interface {
 		Width(parameters map[string]any) int
 	}
+	// A Compound model has states or components that are interchangeable, so the search may split and merge them. It
+	// builds as many as [Shape.Extra] says.
+	Compound interface {
+		// Part is the density of one state, or nil if the states have roles of their own.
+		Part() *Definition
+	}
 	// A Sharer shares parameters between siblings, so classes must train together.
 	Sharer interface{ Shares() bool }
 )
@@ -129,6 +135,8 @@ type (
 		// Decode returns the weighted log-probability of the best paths, if it is asked for those.
 		Decode(ctx context.Context, chunk *Chunk, dst *Decoding) (float64, error)
 	}
+	// A SelfStarting model has one good start, and an E-step too dear for a search. It gets a loose stop.
+	SelfStarting interface{ OwnStart() }
 	// A Discriminant is fitted to labelled rows without EM. Its scores are log-likelihoods up to a term for each
 	// row, and member 0 holds all its parameters.
 	Discriminant interface {
@@ -149,6 +157,7 @@ type Shape struct {
 	Size     int      // members
 	Siblings int      // consecutive members among which tied parameters are shared
 	Frozen   []string // parameters that keep their values
+	Extra    int      // states or components beyond the declared number, which the search adds and takes away again
 }
 
 // IsFrozen reports whether a parameter keeps its value.
@@ -160,7 +169,7 @@ const everything = "*"
 
 // Inner is the shape of a bank that holds count members for each of these, under one parameter name.
 func (s Shape) Inner(name string, count int) Shape {
-	inner := Shape{s.Range(0, s.Width()), s.Size * count, count, s.Frozen}
+	inner := Shape{Space: s.Range(0, s.Width()), Size: s.Size * count, Siblings: count, Frozen: s.Frozen}
 	if s.IsFrozen(name) {
 		inner.Frozen = []string{everything}
 	}

@@ -19,6 +19,8 @@ const (
 	Split   = "split"   // clusters halved until there are enough
 	// Flat gives every part all the rows. It is for parts whose places the user gives.
 	Flat = "flat"
+	// Exact says that every row has a state, drawn from a fitted model, whose moves need no smoothing.
+	Exact = "exact"
 )
 
 // Divide divides a group into parts, none of them empty. Rows of a known state go to that state's part, and

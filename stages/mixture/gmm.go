@@ -23,6 +23,11 @@ type gmmArguments struct {
 	Gaussian gaussian.Arguments `baum:",inline"`
 }
 
+// Part implements [model.Compound].
+func (a *gmmArguments) Part() *model.Definition {
+	return &model.Definition{Type: "gaussian", Arguments: &a.Gaussian}
+}
+
 // Width implements [model.Sizer].
 func (a *gmmArguments) Width(parameters map[string]any) int {
 	if a.Gaussian.Covariance == gaussian.Spherical {
@@ -48,7 +53,7 @@ func (a *gmmArguments) NewBank(shape model.Shape) (model.Bank, error) {
 			shape.Frozen = append(shape.Frozen, names[1])
 		}
 	}
-	mixture := Arguments{a.Count, &model.Definition{Type: "gaussian", Arguments: &a.Gaussian}}
+	mixture := Arguments{Count: a.Count, Component: a.Part()}
 	b, err := mixture.newBank(shape)
 	return gmm{b, a.Gaussian.Shares()}, err
 }

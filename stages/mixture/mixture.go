@@ -36,6 +36,9 @@ func (a *Arguments) Validate() error { return a.Component.AsPart("component") }
 // Measure implements [model.Measurer].
 func (a *Arguments) Measure(s *data.Set) ([]data.Feature, error) { return a.Component.Measure(s) }
 
+// Part implements [model.Compound].
+func (a *Arguments) Part() *model.Definition { return a.Component }
+
 // Width implements [model.Sizer].
 func (a *Arguments) Width(parameters map[string]any) int {
 	return a.Component.Width(parameter.First(parameters["components"]))
@@ -57,7 +60,7 @@ type bank struct {
 func (a *Arguments) NewBank(shape model.Shape) (model.Bank, error) { return a.newBank(shape) }
 
 func (a *Arguments) newBank(shape model.Shape) (*bank, error) {
-	count := max(a.Components, len(shape.States))
+	count := max(a.Components, len(shape.States)) + shape.Extra
 	if err := shape.Fits(count); err != nil {
 		return nil, err
 	}
