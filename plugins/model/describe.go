@@ -1,0 +1,81 @@
+package model
+
+import (
+	"errors"
+
+	"github.com/baum-pipelines/baum/plugins/law"
+)
+
+// At is a row that a model conditions on: its covariates and the rows before it, but not its own features.
+type At struct {
+	*Data
+	Row   int
+	First int // where the bank's own features start among the data's
+}
+
+// A bank or a model describes its members by these, for residuals, forecasts, summaries and figures. Their methods
+// run on many goroutines at once.
+type (
+	// A Lawful bank gives the distribution of each of its features under each member.
+	Lawful interface {
+		Law(member, feature int, at At) (law.Law, error)
+	}
+	// An Emitter's states or components each have a density, which is a member of a bank.
+	Emitter interface {
+		Stateful
+		Emission(member, state int) (Bank, int)
+	}
+	// A Chain's states follow each other.
+	Chain interface {
+		Emitter
+		// Transitions gives P(state at the row | state at the row before), by the earlier state and then the later.
+		// It gives nil if that depends on more of the past, or on covariates when at has no data.
+		Transitions(member int, at At) [][]float64
+	}
+)
+
+// A LawfulSingle makes its bank [Lawful].
+type LawfulSingle interface {
+	Law(feature int) law.Law
+}
+
+// ErrNoLaw says that a density is not [Lawful].
+var ErrNoLaw = errors.New("the model has a density that gives no distribution function")
+
+// Law returns the distribution of a feature under a member. For a mixture it is a [law.Mixture] of the components.
+func Law(e Estimator, member, feature int, at At) (law.Law, error) {
+	if lawful, ok := Unwrap(e).(Lawful); ok {
+		return lawful.Law(member, feature, at)
+	}
+	return nil, ErrNoLaw
+}
+
+// MixedLaw returns the distribution of a feature when each of a member's states has some chance.
+func MixedLaw(e Emitter, member, feature int, at At, chances []float64) (law.Law, error) {
+	mixture := law.Mixture{Weights: chances, Laws: make([]law.Law, len(chances))}
+	for state := range chances {
+		bank, inner := e.Emission(member, state)
+		own, err := Law(bank, inner, feature, at)
+		if err != nil {
+			return nil, err
+		}
+		mixture.Laws[state] = own
+	}
+	return mixture, nil
+}
+
+// Unwrap returns the bank of a model that is only a bank, and any other estimator as it is.
+func Unwrap(e Estimator) Estimator {
+	if m, ok := e.(*rowModel); ok {
+		return m.Bank
+	}
+	return e
+}
+
+// Law implements [Lawful].
+func (b *singles) Law(k, feature int, _ At) (law.Law, error) {
+	if member, ok := b.members[k].(LawfulSingle); ok {
+		return member.Law(feature), nil
+	}
+	return nil, ErrNoLaw
+}

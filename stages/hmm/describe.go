@@ -1,0 +1,26 @@
+package hmm
+
+import (
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins/model"
+)
+
+// Layout implements [model.Labeller].
+func (a *Arguments) Layout(space *model.Space) []model.Layout {
+	names, _ := a.stateNames(space.States) // Training has checked them.
+	states := model.Axis{Noun: "state", Names: names}
+	return []model.Layout{
+		model.Along("initial", states),
+		model.Along("transitions", model.Axis{Noun: "from", Names: names}, model.Axis{Noun: "to", Names: names}),
+		model.Along("emissions", states.Of(a.emission(), space)),
+	}
+}
+
+// Emission implements [model.Emitter].
+func (h *hmm) Emission(k, state int) (model.Bank, int) { return h.chains[k].emissions, state }
+
+// Transitions implements [model.Chain].
+func (h *hmm) Transitions(k int, _ model.At) [][]float64 {
+	return slices.Collect(slices.Chunk(h.chains[k].transitions.Data, len(h.states)))
+}
