@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 
 	"github.com/baum-pipelines/baum/engine/lock"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 )
 
 // claimPaths keeps a stage from writing over a file that the pipeline reads, or that another stage writes.
@@ -22,7 +22,7 @@ func (e *execution) claimPaths() (err error) {
 		w.claimInputs()
 	}
 	if other := w.claim(e.writes, e.Address+" writes"); other != "" {
-		return plugins.Invalid("path", "would replace %s, which %s; choose another name", e.writes, other)
+		return blame.Invalid("path", "would replace %s, which %s; choose another name", e.writes, other)
 	}
 	return nil
 }

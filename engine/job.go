@@ -17,7 +17,10 @@ import (
 	"github.com/baum-pipelines/baum/engine/cache"
 	"github.com/baum-pipelines/baum/engine/host"
 	"github.com/baum-pipelines/baum/engine/lock"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/disk"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/schema"
 )
 
@@ -39,28 +42,28 @@ type Options struct {
 	// Plugins starts the executables that plugin blocks name. If it is nil, none is started.
 	Plugins *host.Host
 	// Place returns a registry whose stages run elsewhere. If it is nil, they run here.
-	Place func(registry plugins.Registry, checksums []string) plugins.Registry
+	Place func(registry contract.Registry, checksums []string) contract.Registry
 }
 
 // A Job is a pipeline that is ready to run.
 type Job struct {
 	Options
 	Pipeline *schema.Pipeline
-	Registry plugins.Registry
+	Registry contract.Registry
 
 	settings  []schema.Setting
 	evaluator *schema.Evaluator
-	blocks    []*schema.Block           // that the targets need
-	readers   map[string]plugins.Reader // whose arguments validation knows, by address
+	blocks    []*schema.Block            // that the targets need
+	readers   map[string]contract.Reader // whose arguments validation knows, by address
 	cache     cache.Cache
 	checksums map[string]string // of the plugins
 	code      func() (string, error)
 }
 
 // Load reads a pipeline, and finds every mistake that can be found without data. The job has its Pipeline even then.
-func Load(ctx context.Context, registry plugins.Registry, options Options) (*Job, hcl.Diagnostics) {
+func Load(ctx context.Context, registry contract.Registry, options Options) (*Job, hcl.Diagnostics) {
 	j := &Job{Options: options, Pipeline: &schema.Pipeline{}, Registry: registry, cache: cache.Cache{Store: options.Store}, checksums: map[string]string{}}
-	j.readers = map[string]plugins.Reader{}
+	j.readers = map[string]contract.Reader{}
 	if j.Listener == nil {
 		j.Listener = deaf{}
 	}
@@ -106,7 +109,7 @@ func (j *Job) startPlugins() (diagnostics hcl.Diagnostics) {
 	_ = early.Link(j.Registry) // The real link reports the mistakes.
 	evaluator, _ := early.Evaluator(j.settings, false)
 	for _, b := range j.Pipeline.Plugins {
-		var plugin plugins.Executable
+		var plugin contract.Executable
 		if mistakes := evaluator.Constants(b, &plugin); mistakes != nil || j.Plugins == nil {
 			diagnostics = append(diagnostics, mistakes...)
 			continue
@@ -128,7 +131,7 @@ func (j *Job) aim() (diagnostics hcl.Diagnostics) {
 		if b := j.Pipeline.Find(address); b != nil {
 			targets = append(targets, b)
 		} else {
-			diagnostics = append(diagnostics, schema.Placeless("Unknown address", "The pipeline has no %s.%s", address, plugins.Suggest(address, j.Pipeline.Addresses())))
+			diagnostics = append(diagnostics, schema.Placeless("Unknown address", "The pipeline has no %s.%s", address, blame.Suggest(address, j.Pipeline.Addresses())))
 		}
 	}
 	if len(j.Targets) > 0 {
@@ -143,8 +146,8 @@ func Identify(ctx context.Context, c cache.Cache, checksums []string) (string, e
 	if err != nil {
 		return "", err
 	}
-	digest, _, err := c.DigestFiles(ctx, []plugins.File{{Path: executable}})
-	return plugins.Digest(digest, slices.Sorted(slices.Values(checksums))), err
+	digest, _, err := c.DigestFiles(ctx, []disk.File{{Path: executable}})
+	return trees.Digest(digest, slices.Sorted(slices.Values(checksums))), err
 }
 
 // HasSettings reports whether any variable was given a value.

@@ -12,21 +12,22 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/baum-pipelines/baum/engine/cache"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A Listener follows a run, on many goroutines.
 type Listener interface {
 	Started(*Stage)
-	Progressed(*Stage, plugins.Progress)
+	Progressed(*Stage, contract.Progress)
 	Finished(*Stage)
 }
 
 type deaf struct{}
 
-func (deaf) Started(*Stage)                      {}
-func (deaf) Progressed(*Stage, plugins.Progress) {}
-func (deaf) Finished(*Stage)                     {}
+func (deaf) Started(*Stage)                       {}
+func (deaf) Progressed(*Stage, contract.Progress) {}
+func (deaf) Finished(*Stage)                      {}
 
 const instrumentation = "github.com/baum-pipelines/baum/engine"
 
@@ -89,7 +90,7 @@ func (o *observer) Warn(message string) {
 	o.warnings = append(o.warnings, message)
 }
 
-func (o *observer) Progress(p plugins.Progress) {
+func (o *observer) Progress(p contract.Progress) {
 	o.w.Listener.Progressed(o.Stage, p)
 	if iterationCount.Enabled(o.ctx) {
 		labels := metric.WithAttributes(attribute.String("baum.block", o.Block.Address))
@@ -125,7 +126,7 @@ func (a *ascent) end() {
 }
 
 func (o *observer) checkpoint(name string) string {
-	return cache.Checkpoints + plugins.Digest(o.Key, name)
+	return cache.Checkpoints + trees.Digest(o.Key, name)
 }
 
 func (o *observer) remember(item string) {
@@ -146,7 +147,7 @@ func (o *observer) Load(name string) (tree any) {
 	}
 	o.remember(o.checkpoint(name))
 	o.span.SetAttributes(attribute.Bool("baum.resumed", true))
-	return plugins.Tree(tree)
+	return trees.Of(tree)
 }
 
 func (o *observer) dropCheckpoints() {

@@ -13,8 +13,8 @@ import (
 	"go.opentelemetry.io/otel/codes"
 
 	"github.com/baum-pipelines/baum/engine/lock"
-	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/schema"
 )
 
@@ -99,7 +99,7 @@ func (j *Job) compare(r *Report, old, current *lock.File) {
 		}
 	}
 	for _, d := range lock.Compare(old.Outputs, current.Outputs, tolerance) {
-		drift(nil, "output."+d.Name, "It was %s, and is %s.", plugins.Brief(d.Old), plugins.Brief(d.New))
+		drift(nil, "output."+d.Name, "It was %s, and is %s.", trees.Brief(d.Old), trees.Brief(d.New))
 		return
 	}
 }

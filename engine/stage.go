@@ -14,7 +14,9 @@ import (
 
 	"github.com/baum-pipelines/baum/engine/cache"
 	"github.com/baum-pipelines/baum/engine/lock"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/disk"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/schema"
 )
 
@@ -49,9 +51,9 @@ type Stage struct {
 type execution struct {
 	*Stage
 	w           *walk
-	declaration *plugins.Declaration
+	declaration *contract.Declaration
 	provenance  string
-	files       []plugins.File // that it reads
+	files       []disk.File // that it reads
 	stamp       cache.Stamp
 	writes      string
 }
@@ -60,7 +62,7 @@ func (w *walk) execute(ctx context.Context, instance *schema.Instance) *Stage {
 	began := time.Now()
 	e := &execution{Stage: &Stage{Address: instance.Address, Status: Skipped, Block: instance.Block}, w: w, declaration: instance.Declaration}
 	bound, ready := e.evaluate(instance)
-	if reader, ok := bound.(plugins.Reader); ok && ready && w.mode == validating {
+	if reader, ok := bound.(contract.Reader); ok && ready && w.mode == validating {
 		w.locked(func() { w.readers[e.Address] = reader })
 	}
 	if ready && ctx.Err() == nil && (w.mode != validating || e.declaration.Pure) {
@@ -69,9 +71,9 @@ func (w *walk) execute(ctx context.Context, instance *schema.Instance) *Stage {
 		e.Status = Waiting
 	}
 	if e.Results == nil {
-		e.Results = plugins.Placeholder(e.declaration.Results)
+		e.Results = trees.Placeholder(e.declaration.Results)
 	}
-	for _, r := range plugins.References(e.Results) {
+	for _, r := range trees.References(e.Results) {
 		r.Address, r.Provenance = e.Address, e.provenance
 	}
 	e.Seconds = time.Since(began).Seconds()
@@ -95,7 +97,7 @@ func (e *execution) evaluate(instance *schema.Instance) (bound any, ready bool) 
 		e.Status = Failed
 	}
 	e.w.report(e.Address, diagnostics...)
-	return bound, e.Status != Failed && !instance.Pending && plugins.Known(e.Arguments)
+	return bound, e.Status != Failed && !instance.Pending && trees.Known(e.Arguments)
 }
 
 func (e *execution) fail(summary string, err error) {
@@ -105,7 +107,7 @@ func (e *execution) fail(summary string, err error) {
 
 func (e *execution) attempt(ctx context.Context, bound any) {
 	if e.w.mode == validating {
-		if err := e.compute(ctx, plugins.Unobserved{}); err != nil {
+		if err := e.compute(ctx, contract.Unobserved{}); err != nil {
 			e.fail("Invalid argument", err)
 		}
 		return
@@ -118,7 +120,7 @@ func (e *execution) attempt(ctx context.Context, bound any) {
 	case e.w.mode == planning:
 		e.Status = Stale
 		if e.declaration.Pure {
-			err = e.compute(ctx, plugins.Unobserved{})
+			err = e.compute(ctx, contract.Unobserved{})
 		}
 	default:
 		e.w.Listener.Started(e.Stage)
@@ -137,10 +139,10 @@ func (e *execution) identify(ctx context.Context, bound any) error {
 	}
 	arguments := maps.Clone(e.Arguments)
 	var sources []any
-	for _, r := range plugins.Leaves[*plugins.Reference](arguments) {
+	for _, r := range trees.Leaves[*trees.Reference](arguments) {
 		sources = append(sources, r.Provenance)
 	}
-	if reader, ok := bound.(plugins.Reader); ok {
+	if reader, ok := bound.(contract.Reader); ok {
 		if e.files, err = reader.Reads(e.w.Pipeline.Dir); err != nil {
 			return err
 		}
@@ -150,15 +152,15 @@ func (e *execution) identify(ctx context.Context, bound any) error {
 			return err
 		}
 		delete(arguments, "path")
-		sources = append(sources, e.record.Inputs, plugins.Digest(arguments))
+		sources = append(sources, e.record.Inputs, trees.Digest(arguments))
 	}
 	carried := ""
-	e.provenance = plugins.Digest(sources)
-	if plugins.ReadsCarried(bound) {
+	e.provenance = trees.Digest(sources)
+	if contract.ReadsCarried(bound) {
 		carried = e.provenance
 	}
-	e.Key = plugins.Digest(code, e.declaration.String(), arguments, e.record.Inputs, carried)
-	if writer, ok := bound.(plugins.Writer); ok {
+	e.Key = trees.Digest(code, e.declaration.String(), arguments, e.record.Inputs, carried)
+	if writer, ok := bound.(contract.Writer); ok {
 		if e.writes = writer.Writes(e.w.Pipeline.Dir); e.writes != "" {
 			arguments["path"] = filepath.Base(e.writes) // The lock file does not say where the checkout is.
 		}
@@ -179,13 +181,13 @@ func (e *execution) recall(ctx context.Context) bool {
 	}
 	e.Status = Cached
 	// Data sets and tables are cheap to make and large to keep, so they are made again if a later stage needs them.
-	remade := sync.OnceValues(func() (any, error) { return e.call(ctx, plugins.Unobserved{}) })
-	e.Digest, e.Results = entry.Digest, cache.Unpack(entry.Results, e.w.Registry, func(digest string) (plugins.Product, error) {
+	remade := sync.OnceValues(func() (any, error) { return e.call(ctx, contract.Unobserved{}) })
+	e.Digest, e.Results = entry.Digest, cache.Unpack(entry.Results, e.w.Registry, func(digest string) (trees.Product, error) {
 		results, err := remade()
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s", e.Address, err.Error())
 		}
-		for _, r := range plugins.References(results) {
+		for _, r := range trees.References(results) {
 			if r.Digest == digest {
 				return r.Load()
 			}
@@ -208,29 +210,29 @@ func (e *execution) written(ctx context.Context) (string, error) {
 	if e.writes == "" {
 		return "", nil
 	}
-	digest, _, err := e.w.cache.DigestFiles(ctx, []plugins.File{{Path: e.writes}})
+	digest, _, err := e.w.cache.DigestFiles(ctx, []disk.File{{Path: e.writes}})
 	return digest, err
 }
 
-func (e *execution) call(ctx context.Context, observer plugins.Observer) (any, error) {
-	arguments, err := plugins.Products(e.Arguments)
+func (e *execution) call(ctx context.Context, observer contract.Observer) (any, error) {
+	arguments, err := trees.Products(e.Arguments)
 	if err != nil {
 		return nil, err
 	}
-	return e.declaration.Run(ctx, &plugins.Run{Dir: e.w.Pipeline.Dir, Registry: e.w.Registry, Observer: observer}, arguments)
+	return e.declaration.Run(ctx, &contract.Run{Dir: e.w.Pipeline.Dir, Registry: e.w.Registry, Observer: observer}, arguments)
 }
 
-func (e *execution) compute(ctx context.Context, observer plugins.Observer) (err error) {
+func (e *execution) compute(ctx context.Context, observer contract.Observer) (err error) {
 	if e.Results, err = e.call(ctx, observer); err == nil {
-		e.Digest = plugins.Digest(described(e.Results))
+		e.Digest = trees.Digest(described(e.Results))
 	}
 	return err
 }
 
 // described spells out each reference, so that a digest covers its attributes too.
 func described(results any) any {
-	return plugins.Rewrite(results, func(node any) any {
-		if r, ok := node.(*plugins.Reference); ok {
+	return trees.Rewrite(results, func(node any) any {
+		if r, ok := node.(*trees.Reference); ok {
 			return []any{r.Digest, described(r.Attributes)}
 		}
 		return node

@@ -12,7 +12,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/schema"
 )
 
@@ -110,8 +110,8 @@ func (w *walk) visit(ctx context.Context, b *schema.Block) {
 	case b.Kind == schema.Local, b.Kind == schema.Output:
 		tree, diagnostics := w.scope.Value(b)
 		w.report(b.Address, diagnostics...)
-		if b.Kind == schema.Output && plugins.Known(tree) {
-			w.locked(func() { w.outputs[b.Name] = plugins.Plain(tree) })
+		if b.Kind == schema.Output && trees.Known(tree) {
+			w.locked(func() { w.outputs[b.Name] = trees.Plain(tree) })
 		}
 	}
 }
@@ -127,7 +127,7 @@ func (w *walk) visitStages(ctx context.Context, b *schema.Block) {
 		group.Go(func() {
 			for i := int(next.Add(1)) - 1; i < len(instances); i = int(next.Add(1)) - 1 {
 				if !w.isWanted(instances[i]) {
-					results[i] = plugins.Placeholder(b.Declaration.Results)
+					results[i] = trees.Placeholder(b.Declaration.Results)
 					continue
 				}
 				w.slots <- struct{}{}

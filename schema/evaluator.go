@@ -13,7 +13,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // An Evaluator is a pipeline with its variables. It remembers what no stage's result can change, so that validation
@@ -66,14 +67,14 @@ func (e *Evaluator) Constants(b *Block, dst any) hcl.Diagnostics {
 	if diagnostics.HasErrors() {
 		return diagnostics
 	}
-	return b.Explain("Invalid argument", plugins.Bind(tree, dst))
+	return b.Explain("Invalid argument", trees.Bind(tree, dst))
 }
 
 // Explain turns errors into diagnostics, each at the argument that it blames.
 func (b *Block) Explain(summary string, err error) (diagnostics hcl.Diagnostics) {
-	for _, one := range plugins.Each(err) {
+	for _, one := range blame.Each(err) {
 		place, detail := b.Range, one.Error()
-		if argument, ok := errors.AsType[*plugins.ArgumentError](one); ok {
+		if argument, ok := errors.AsType[*blame.ArgumentError](one); ok {
 			place = b.Locate(argument.Path)
 		}
 		if !strings.HasSuffix(detail, ".") && !strings.HasSuffix(detail, "?") {
@@ -176,7 +177,7 @@ func suggestKey(d *hcl.Diagnostic) string {
 		next, diagnostics := step.TraversalStep(value)
 		if diagnostics.HasErrors() && value.Type().IsObjectType() {
 			names := slices.DeleteFunc(slices.Sorted(maps.Keys(value.Type().AttributeTypes())), func(name string) bool { return name == handle })
-			return plugins.Suggest(secondName(hcl.Traversal{nil, step}), names)
+			return blame.Suggest(secondName(hcl.Traversal{nil, step}), names)
 		}
 		value = next
 	}
@@ -187,7 +188,7 @@ func suggestKey(d *hcl.Diagnostic) string {
 func (s *Scope) Value(b *Block) (tree any, diagnostics hcl.Diagnostics) {
 	attribute := b.body.Attributes["value"]
 	if _, done := s.fixed.Load(b); done || attribute == nil {
-		return plugins.Unknown{}, nil
+		return trees.Unknown{}, nil
 	}
 	value, diagnostics := evaluate(attribute.Expr, s.context(b))
 	if b.Kind == Output {
@@ -226,7 +227,7 @@ func judge(body *hclsyntax.Body, context *hcl.EvalContext) (Verdict, hcl.Diagnos
 	if message != nil {
 		text, mistakes := evaluate(message.Expr, context)
 		diagnostics = append(diagnostics, mistakes...)
-		_ = plugins.Bind(treeOf(text), &v.Message) // Anything but text leaves the default.
+		_ = trees.Bind(treeOf(text), &v.Message) // Anything but text leaves the default.
 	}
 	v.Message = cmp.Or(v.Message, "The condition does not hold.")
 	return v, diagnostics
@@ -245,7 +246,7 @@ func (e *Evaluator) words() map[string]bool {
 	}
 	for _, b := range e.pipeline.Blocks {
 		if value, ok := e.fixed.Load(b); ok && b.Kind == Variable {
-			for _, text := range plugins.Leaves[string](treeOf(value.(cty.Value))) {
+			for _, text := range trees.Leaves[string](treeOf(value.(cty.Value))) {
 				words[text] = true
 			}
 		}

@@ -16,8 +16,10 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/disk"
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // FunctionNames lists the functions.
@@ -48,7 +50,7 @@ func functions(dir string) map[string]function.Function {
 		"toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)), "try": tryfunc.TryFunc, "can": tryfunc.CanFunc,
 
 		"file": of(func(path string) (any, error) {
-			text, err := os.ReadFile(plugins.Resolve(dir, path))
+			text, err := os.ReadFile(disk.Resolve(dir, path))
 			return string(bytes.TrimPrefix(text, []byte("\ufeff"))), err
 		}),
 		// go-cty's own parses each level of nesting again, which takes seconds on a model's parameters.
@@ -57,7 +59,7 @@ func functions(dir string) map[string]function.Function {
 			return tree, err
 		}),
 		"jsonencode": of(func(tree any) (any, error) {
-			text, err := json.Marshal(plugins.Plain(tree))
+			text, err := json.Marshal(trees.Plain(tree))
 			return string(text), err
 		}),
 		"length":  of(length),
@@ -83,11 +85,11 @@ func variadic[T any](call func(arguments []T) (any, error)) function.Function {
 			arguments := make([]T, len(values))
 			for i, value := range values {
 				tree := treeOf(value)
-				if len(plugins.Leaves[plugins.Unknown](tree)) > 0 {
+				if len(trees.Leaves[trees.Unknown](tree)) > 0 {
 					return cty.DynamicVal, nil
 				}
-				if err := plugins.Bind(tree, &arguments[i]); err != nil {
-					return cty.NilVal, function.NewArgError(i, plugins.Each(err)[0])
+				if err := trees.Bind(tree, &arguments[i]); err != nil {
+					return cty.NilVal, function.NewArgError(i, blame.Each(err)[0])
 				}
 			}
 			result, err := call(arguments)
@@ -116,9 +118,9 @@ func elements(tree any) (keys, items []any, err error) {
 		}
 		return keys, items, nil
 	}
-	items, ok := plugins.Items(tree)
+	items, ok := trees.Items(tree)
 	if !ok {
-		return nil, nil, fmt.Errorf("it takes a list or a map, not %s", plugins.Brief(tree))
+		return nil, nil, fmt.Errorf("it takes a list or a map, not %s", trees.Brief(tree))
 	}
 	for i := range items {
 		keys = append(keys, float64(i))
@@ -149,7 +151,7 @@ func over(reduce func([]float64) float64) function.Function {
 		_, items, err := elements(tree)
 		var numbers []float64
 		if err == nil {
-			err = plugins.Bind(items, &numbers)
+			err = trees.Bind(items, &numbers)
 		}
 		return reduce(numbers), err
 	})
@@ -162,7 +164,7 @@ func best(tree any, sign float64) (key any, err error) {
 	for i, item := range items {
 		number, ok := item.(float64)
 		if !ok && item != nil {
-			return nil, fmt.Errorf("it takes numbers, but %s is %s", plugins.Brief(keys[i]), plugins.Brief(item))
+			return nil, fmt.Errorf("it takes numbers, but %s is %s", trees.Brief(keys[i]), trees.Brief(item))
 		}
 		if ok && (key == nil || sign*number < least) {
 			key, least = keys[i], sign*number

@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 const mostInstances = 1 << 17
@@ -58,7 +58,7 @@ func expand(collection cty.Value) (keys []string, values []cty.Value, err error)
 	case !collection.IsKnown(), t.IsSetType() && !collection.IsWhollyKnown():
 		return nil, nil, nil
 	case collection.IsNull() || !collection.CanIterateElements() || t.IsObjectType() && t.HasAttribute(handle):
-		return nil, nil, fmt.Errorf("takes a map, a set or a list, not %s; for a count, write range(n)", plugins.Brief(treeOf(collection)))
+		return nil, nil, fmt.Errorf("takes a map, a set or a list, not %s; for a count, write range(n)", trees.Brief(treeOf(collection)))
 	case collection.LengthInt() > mostInstances:
 		return nil, nil, fmt.Errorf("has %d elements, and the limit is %d", collection.LengthInt(), mostInstances)
 	}
@@ -71,7 +71,7 @@ func expand(collection cty.Value) (keys []string, values []cty.Value, err error)
 		case !value.IsKnown():
 			return nil, nil, nil
 		case value.Type().IsPrimitiveType():
-			_ = plugins.Bind(treeOf(value), &name) // Only null fails, and keeps its position.
+			_ = trees.Bind(treeOf(value), &name) // Only null fails, and keeps its position.
 		}
 		if seen[name] {
 			return nil, nil, fmt.Errorf("has the key %q twice", name)
@@ -88,7 +88,7 @@ func (s *Scope) Arguments(i *Instance) (map[string]any, hcl.Diagnostics) {
 	for _, f := range i.Declaration.Arguments {
 		if f.Seed && tree[f.Name] == nil {
 			// From the address, so that no other stage can change it.
-			seed, _ := strconv.ParseUint(plugins.Digest(s.Seed, i.Address)[:12], 16, 64)
+			seed, _ := strconv.ParseUint(trees.Digest(s.Seed, i.Address)[:12], 16, 64)
 			tree[f.Name] = float64(seed)
 		}
 	}
@@ -96,8 +96,8 @@ func (s *Scope) Arguments(i *Instance) (map[string]any, hcl.Diagnostics) {
 }
 
 // body leaves out the names that no field has, and makes the required ones unknown: linking has reported both.
-func (s *Scope) body(body *hclsyntax.Body, fields []plugins.Field, context *hcl.EvalContext) (map[string]any, hcl.Diagnostics) {
-	tree, open := map[string]any{}, fields == nil || slices.ContainsFunc(fields, func(f plugins.Field) bool { return f.Rest })
+func (s *Scope) body(body *hclsyntax.Body, fields []trees.Field, context *hcl.EvalContext) (map[string]any, hcl.Diagnostics) {
+	tree, open := map[string]any{}, fields == nil || slices.ContainsFunc(fields, func(f trees.Field) bool { return f.Rest })
 	var diagnostics, mistakes hcl.Diagnostics
 	for name, attribute := range body.Attributes {
 		if f, known := fieldNamed(fields, name); known || open {
@@ -116,7 +116,7 @@ func (s *Scope) body(body *hclsyntax.Body, fields []plugins.Field, context *hcl.
 			tree[f.Name], mistakes = s.body(nested, f.Fields, context)
 			diagnostics = append(diagnostics, mistakes...)
 		case f.Required && !given:
-			tree[f.Name] = plugins.Unknown{}
+			tree[f.Name] = trees.Unknown{}
 		case tree[f.Name] == nil && f.Default != "":
 			tree[f.Name] = f.DefaultTree()
 		case tree[f.Name] == nil:
@@ -126,7 +126,7 @@ func (s *Scope) body(body *hclsyntax.Body, fields []plugins.Field, context *hcl.
 	return tree, diagnostics
 }
 
-func (s *Scope) argument(expression hclsyntax.Expression, f plugins.Field, context *hcl.EvalContext) (any, hcl.Diagnostics) {
+func (s *Scope) argument(expression hclsyntax.Expression, f trees.Field, context *hcl.EvalContext) (any, hcl.Diagnostics) {
 	if f.IsRule() {
 		return s.newRule(expression, context)
 	}

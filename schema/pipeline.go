@@ -13,7 +13,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 )
 
 // A Pipeline is the blocks of some files.
@@ -40,7 +40,7 @@ const (
 type Block struct {
 	Kind, Type, Name string
 	Address          string
-	Declaration      *plugins.Declaration // nil unless it is a stage
+	Declaration      *contract.Declaration // nil unless it is a stage
 	Needs            []*Block
 	Range            hcl.Range // of its header
 

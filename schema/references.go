@@ -9,7 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/contract"
 )
 
 // eachAttribute visits the attributes of a body and of its nested blocks.
@@ -38,7 +39,7 @@ func secondName(traversal hcl.Traversal) string {
 }
 
 // resolve finds the blocks that a block refers to.
-func (p *Pipeline) resolve(b *Block, registry plugins.Registry) (diagnostics hcl.Diagnostics) {
+func (p *Pipeline) resolve(b *Block, registry contract.Registry) (diagnostics hcl.Diagnostics) {
 	needed := map[*Block]bool{}
 	eachAttribute(b.body, func(attribute *hclsyntax.Attribute) {
 		if b.Kind == Variable && attribute.Name == "type" {
@@ -60,7 +61,7 @@ func (p *Pipeline) resolve(b *Block, registry plugins.Registry) (diagnostics hcl
 	return diagnostics
 }
 
-func (p *Pipeline) target(from *Block, attribute *hclsyntax.Attribute, traversal hcl.Traversal, registry plugins.Registry) (*Block, *hcl.Diagnostic) {
+func (p *Pipeline) target(from *Block, attribute *hclsyntax.Attribute, traversal hcl.Traversal, registry contract.Registry) (*Block, *hcl.Diagnostic) {
 	root, name, place := traversal.RootName(), secondName(traversal), traversal.SourceRange()
 	kinds := append(registry.Kinds(), Variable, Local)
 	switch target := p.byAddress[root+"."+name]; {
@@ -97,7 +98,7 @@ func (p *Pipeline) explainName(root, name string, inRule bool, kinds []string) s
 	case name == "":
 		return `Nothing is named ` + root + `. If it is text, put it in quotes: "` + root + `".`
 	}
-	return "A reference cannot start with " + root + "." + plugins.Suggest(root, kinds)
+	return "A reference cannot start with " + root + "." + blame.Suggest(root, kinds)
 }
 
 func (p *Pipeline) explainAddress(traversal hcl.Traversal) string {
@@ -113,7 +114,7 @@ func (p *Pipeline) explainAddress(traversal hcl.Traversal) string {
 	if addresses == nil {
 		return "The pipeline declares no " + strings.Replace(root, Variable, "variable", 1) + "."
 	}
-	return "There is no " + strings.TrimSuffix(root+"."+name, ".") + "." + plugins.Suggest(root+"."+name, addresses)
+	return "There is no " + strings.TrimSuffix(root+"."+name, ".") + "." + blame.Suggest(root+"."+name, addresses)
 }
 
 func checkFunctions(expression hclsyntax.Expression) hcl.Diagnostics {
@@ -123,7 +124,7 @@ func checkFunctions(expression hclsyntax.Expression) hcl.Diagnostics {
 			return nil
 		}
 		if names := FunctionNames(); !slices.Contains(names, call.Name) {
-			return hcl.Diagnostics{Mistake(call.NameRange, "Unknown function", "There is no function %q.%s", call.Name, plugins.Suggest(call.Name, names))}
+			return hcl.Diagnostics{Mistake(call.NameRange, "Unknown function", "There is no function %q.%s", call.Name, blame.Suggest(call.Name, names))}
 		}
 		return nil
 	})

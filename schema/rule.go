@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A rule is an expression that waits for its row.
@@ -29,11 +29,11 @@ func (s *Scope) newRule(expression hcl.Expression, context *hcl.EvalContext) (an
 	trial, diagnostics := evaluate(expression, r.with(cty.DynamicVal))
 	switch {
 	case diagnostics != nil:
-		return plugins.Unknown{}, diagnostics
+		return trees.Unknown{}, diagnostics
 	case trial.IsNull():
 		return nil, nil
 	case trial.IsKnown() && trial.Type() != cty.Bool:
-		return plugins.Unknown{}, hcl.Diagnostics{Mistake(expression.Range(), "Invalid rule", "A rule is a condition on row, without quotes, such as row.index < 5.")}
+		return trees.Unknown{}, hcl.Diagnostics{Mistake(expression.Range(), "Invalid rule", "A rule is a condition on row, without quotes, such as row.index < 5.")}
 	}
 	place := expression.Range()
 	tokens, _ := hclsyntax.LexExpression(place.SliceBytes(s.pipeline.Files[place.Filename].Bytes), "", hcl.InitialPos)
@@ -66,10 +66,10 @@ func (s *Scope) newRule(expression hcl.Expression, context *hcl.EvalContext) (an
 		return nil
 	})
 	if diagnostics != nil {
-		return plugins.Unknown{}, diagnostics
+		return trees.Unknown{}, diagnostics
 	}
-	if !plugins.Known(r.key) {
-		return plugins.Unknown{}, nil
+	if !trees.Known(r.key) {
+		return trees.Unknown{}, nil
 	}
 	return r, nil
 }
@@ -82,7 +82,7 @@ func exact(value cty.Value) any {
 		}
 		return v, nil
 	})
-	return []any{plugins.Plain(treeOf(value)), plugins.Plain(treeOf(spelt))}
+	return []any{trees.Plain(treeOf(value)), trees.Plain(treeOf(spelt))}
 }
 
 // checkTypes refuses to compare text with a number, which HCL would call unequal without a word.
@@ -99,7 +99,7 @@ func (r *rule) checkTypes(values []any, context *hcl.EvalContext) error {
 		right, _ := comparison.RHS.Value(context)
 		if left.Type().IsPrimitiveType() && right.Type().IsPrimitiveType() && left.Type() != right.Type() && left.IsKnown() && right.IsKnown() {
 			return fmt.Errorf("it compares the %s %s with the %s %s, which are never equal; check the quotes, and the column's cells",
-				left.Type().FriendlyName(), plugins.Brief(treeOf(left)), right.Type().FriendlyName(), plugins.Brief(treeOf(right)))
+				left.Type().FriendlyName(), trees.Brief(treeOf(left)), right.Type().FriendlyName(), trees.Brief(treeOf(right)))
 		}
 	}
 	r.compared.Store(types, true)

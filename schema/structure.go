@@ -8,7 +8,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // The arguments of the language's own blocks.
@@ -36,26 +38,26 @@ type (
 	}
 )
 
-func language[A any](kind, help string) *plugins.Declaration {
-	return &plugins.Declaration{Kind: kind, Help: help, Arguments: plugins.FieldsOf(reflect.TypeFor[A]())}
+func language[A any](kind, help string) *contract.Declaration {
+	return &contract.Declaration{Kind: kind, Help: help, Arguments: trees.FieldsOf(reflect.TypeFor[A]())}
 }
 
 // Language describes the blocks that are not stages.
-var Language = plugins.Registry{
+var Language = contract.Registry{
 	language[settings]("pipeline", "Settings of the whole pipeline. It takes no name."),
 	language[variable]("variable", "An input, referred to as var.name. It is set by BAUM_VAR_name, --var-file or --var; the later wins."),
 	language[locals]("locals", "Named values. It takes no name."),
 	language[output]("output", "A result of the pipeline."),
 	language[Condition](Check, "A condition on the results. If it does not hold, baum exits with status 3."),
-	language[plugins.Executable]("plugin", "An executable that adds types of block."),
+	language[contract.Executable]("plugin", "An executable that adds types of block."),
 }
 
 // ForEach is the argument that every stage has.
-var ForEach = plugins.Field{Name: "for_each", Type: reflect.TypeFor[any](), Noun: "map, set or list",
+var ForEach = trees.Field{Name: "for_each", Type: reflect.TypeFor[any](), Noun: "map, set or list",
 	Help: "Makes an instance for each element, with each.key and each.value. A list of strings or numbers is keyed by its values, and any other by position."}
 
 // Link checks each block's structure, and orders the blocks by their references.
-func (p *Pipeline) Link(registry plugins.Registry) hcl.Diagnostics {
+func (p *Pipeline) Link(registry contract.Registry) hcl.Diagnostics {
 	var diagnostics hcl.Diagnostics
 	blocks := p.Blocks
 	p.Blocks = nil
@@ -78,7 +80,7 @@ func (p *Pipeline) Link(registry plugins.Registry) hcl.Diagnostics {
 }
 
 // declare finds a block's declaration, and checks its labels and the names in its body.
-func (b *Block) declare(registry plugins.Registry) hcl.Diagnostics {
+func (b *Block) declare(registry contract.Registry) hcl.Diagnostics {
 	kind := b.Kind
 	if kind == Variable {
 		kind = "variable"
@@ -89,16 +91,16 @@ func (b *Block) declare(registry plugins.Registry) hcl.Diagnostics {
 	case kind == Local && len(b.labels) > 0 && b.body.Attributes["value"] != nil:
 		return nil
 	case types == nil:
-		return hcl.Diagnostics{Mistake(b.Range, "Unknown kind of block", "There is no %q block.%s", kind, plugins.Suggest(kind, all.Kinds()))}
+		return hcl.Diagnostics{Mistake(b.Range, "Unknown kind of block", "There is no %q block.%s", kind, blame.Suggest(kind, all.Kinds()))}
 	case kind == "locals", kind == "pipeline" && len(b.labels) > 0:
 		return hcl.Diagnostics{Mistake(b.Range, "Wrong block", "A %s block takes no name, and holds only lines of the form name = value.", kind)}
 	case kind == "pipeline":
 	case types[0] == "" && len(b.labels) != 1:
 		return hcl.Diagnostics{Mistake(b.Range, "Wrong labels", `A %s block takes one label, its name: %[1]s "name" { }.`, kind)}
 	case types[0] != "" && len(b.labels) != 2:
-		return hcl.Diagnostics{Mistake(b.Range, "Wrong labels", `A %s block takes a type and a name: %[1]s %q "name" { }. The types are %s.`, kind, types[0], plugins.Some(types))}
+		return hcl.Diagnostics{Mistake(b.Range, "Wrong labels", `A %s block takes a type and a name: %[1]s %q "name" { }. The types are %s.`, kind, types[0], blame.Some(types))}
 	case d == nil:
-		return hcl.Diagnostics{Mistake(b.labels[0], "Unknown type of "+kind, "There is no %s %q.%s", kind, b.Type, plugins.Suggest(b.Type, types))}
+		return hcl.Diagnostics{Mistake(b.labels[0], "Unknown type of "+kind, "There is no %s %q.%s", kind, b.Type, blame.Suggest(b.Type, types))}
 	case !hclsyntax.ValidIdentifier(b.Name) && kind != Output && kind != Check: // Nothing refers to these.
 		return hcl.Diagnostics{Mistake(b.labels[len(b.labels)-1], "Invalid name", "A name starts with a letter, and has only letters, digits, _ and -.")}
 	}
@@ -112,17 +114,17 @@ func (b *Block) declare(registry plugins.Registry) hcl.Diagnostics {
 	return checkBody(b.body, fields, d.String(), b.Range)
 }
 
-func fieldNamed(fields []plugins.Field, name string) (plugins.Field, bool) {
-	i := slices.IndexFunc(fields, func(f plugins.Field) bool { return f.Name == name })
+func fieldNamed(fields []trees.Field, name string) (trees.Field, bool) {
+	i := slices.IndexFunc(fields, func(f trees.Field) bool { return f.Name == name })
 	if i < 0 {
-		return plugins.Field{}, false
+		return trees.Field{}, false
 	}
 	return fields[i], true
 }
 
 // checkBody finds names that have no field, and required fields that have no argument.
-func checkBody(body *hclsyntax.Body, fields []plugins.Field, owner string, header hcl.Range) (diagnostics hcl.Diagnostics) {
-	open, hints := slices.ContainsFunc(fields, func(f plugins.Field) bool { return f.Rest }), ""
+func checkBody(body *hclsyntax.Body, fields []trees.Field, owner string, header hcl.Range) (diagnostics hcl.Diagnostics) {
+	open, hints := slices.ContainsFunc(fields, func(f trees.Field) bool { return f.Rest }), ""
 	for _, attribute := range attributesOf(body) {
 		if _, known := fieldNamed(fields, attribute.Name); !known && !open {
 			hint := suggestField(attribute.Name, fields)
@@ -152,11 +154,11 @@ func checkBody(body *hclsyntax.Body, fields []plugins.Field, owner string, heade
 }
 
 // suggestField also looks in nested blocks, where users forget to put things.
-func suggestField(name string, fields []plugins.Field) string {
+func suggestField(name string, fields []trees.Field) string {
 	for _, f := range fields {
 		if _, inside := fieldNamed(f.Fields, name); inside && f.Block {
 			return " It goes inside " + f.Name + " { }."
 		}
 	}
-	return plugins.Suggest(name, plugins.Names(fields))
+	return blame.Suggest(name, trees.Names(fields))
 }

@@ -6,13 +6,13 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A stage's results are an object that carries its product in an attribute which no expression can make.
 const handle = "_product"
 
-var handleType = cty.Capsule("product", reflect.TypeFor[plugins.Reference]())
+var handleType = cty.Capsule("product", reflect.TypeFor[trees.Reference]())
 
 // valueOf converts a tree. It leaves out the attributes of a reference that skip names, since cty's numbers are large.
 func valueOf(tree any, skip map[string]bool) cty.Value {
@@ -32,12 +32,12 @@ func valueOf(tree any, skip map[string]bool) cty.Value {
 		return cty.StringVal(v)
 	case map[string]any:
 		return cty.ObjectVal(attributeValues(v, nil))
-	case *plugins.Reference:
+	case *trees.Reference:
 		attributes := attributeValues(v.Attributes, skip)
 		attributes[handle] = cty.CapsuleVal(handleType, v)
 		return cty.ObjectVal(attributes)
 	}
-	items, isList := plugins.Items(tree)
+	items, isList := trees.Items(tree)
 	if !isList {
 		return cty.DynamicVal
 	}
@@ -62,7 +62,7 @@ func attributeValues(object map[string]any, skip map[string]bool) map[string]cty
 func treeOf(v cty.Value) any {
 	switch t := v.Type(); {
 	case !v.IsKnown():
-		return plugins.Unknown{}
+		return trees.Unknown{}
 	case v.IsNull():
 		return nil
 	case t == cty.Number:
@@ -87,5 +87,5 @@ func treeOf(v cty.Value) any {
 	for _, item := range v.Elements() {
 		items = append(items, treeOf(item))
 	}
-	return plugins.List(items)
+	return trees.List(items)
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 )
 
 // A Setting gives a variable a value: as text that a user typed, or as HCL.
@@ -88,7 +88,7 @@ func (e *Evaluator) variables(settings []Setting, required bool) (diagnostics hc
 	for i, s := range settings {
 		given[s.Name] = &settings[i]
 		if !slices.Contains(names, s.Name) {
-			diagnostics = append(diagnostics, Placeless("Unknown variable", "%s sets %q, which the pipeline does not declare.%s", s.From, s.Name, plugins.Suggest(s.Name, names)))
+			diagnostics = append(diagnostics, Placeless("Unknown variable", "%s sets %q, which the pipeline does not declare.%s", s.From, s.Name, blame.Suggest(s.Name, names)))
 		}
 	}
 	for _, name := range names {

@@ -12,9 +12,9 @@ import (
 	"gonum.org/v1/gonum/stat/distmv"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/plugintest"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 type (
@@ -71,7 +71,7 @@ func TestEveryFamilyPassesTheConformanceKit(t *testing.T) {
 	}
 }
 
-func (f family) given(t *testing.T) plugins.Product {
+func (f family) given(t *testing.T) trees.Product {
 	arguments := maps.Clone(f.arguments)
 	arguments["initialization"] = f.parameters
 	return define(t, f.name, arguments)

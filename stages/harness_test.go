@@ -7,9 +7,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages"
 )
 
@@ -19,12 +20,12 @@ var registry = stages.All()
 
 // An outcome is a stage's product with its results.
 type outcome struct {
-	product plugins.Product
+	product trees.Product
 	results object
 }
 
 func try(t testing.TB, kind, name string, arguments object) (outcome, error) {
-	product, results, err := registry.Call(t.Context(), plugins.Unobserved{}, kind, name, arguments)
+	product, results, err := registry.Call(t.Context(), contract.Unobserved{}, kind, name, arguments)
 	return outcome{product, results}, err
 }
 
@@ -37,7 +38,7 @@ func run(t testing.TB, kind, name string, arguments object) outcome {
 	return o
 }
 
-func define(t testing.TB, name string, arguments object) plugins.Product {
+func define(t testing.TB, name string, arguments object) trees.Product {
 	t.Helper()
 	return run(t, "model", name, arguments).product
 }
@@ -47,13 +48,13 @@ func (o outcome) number(name string) float64 { return o.results[name].(float64) 
 func (o outcome) column(name string) *data.Column { return o.product.(*data.Table).Find(name) }
 
 func (o outcome) side(name string) *data.Set {
-	product, _ := o.results[name].(*plugins.Reference).Load()
+	product, _ := o.results[name].(*trees.Reference).Load()
 	return product.(*data.Set)
 }
 
 func as[T any](t testing.TB, tree any) (value T) {
 	t.Helper()
-	if err := plugins.Bind(tree, &value); err != nil {
+	if err := trees.Bind(tree, &value); err != nil {
 		t.Fatal(err)
 	}
 	return value
@@ -142,12 +143,12 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 }
 
 func numbersIn(tree any) []float64 {
-	return slices.Concat(append(plugins.Leaves[[]float64](tree), plugins.Leaves[float64](tree))...)
+	return slices.Concat(append(trees.Leaves[[]float64](tree), trees.Leaves[float64](tree))...)
 }
 
 func allNear(t *testing.T, what string, got, want any, tolerance float64) {
 	t.Helper()
-	a, b := numbersIn(plugins.Tree(got)), numbersIn(plugins.Tree(want))
+	a, b := numbersIn(trees.Of(got)), numbersIn(trees.Of(want))
 	if len(a) != len(b) || len(a) == 0 {
 		t.Fatalf("%s has %d numbers, want %d", what, len(a), len(b))
 	}

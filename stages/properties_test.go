@@ -9,17 +9,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A problem is a random model at its default settings, with data for it.
 type problem struct {
-	model     plugins.Product
+	model     trees.Product
 	spherical bool
 	table
 }
@@ -114,7 +115,7 @@ func TestAnOutlierWeighsNothingInAStateThatCannotEmitIt(t *testing.T) {
 
 func checkParameters(t *testing.T, parameters object) {
 	t.Helper()
-	plugins.Rewrite(plugins.Tree(parameters), func(node any) any {
+	trees.Rewrite(trees.Of(parameters), func(node any) any {
 		if number, _ := node.(float64); node == nil || math.IsInf(number, 0) {
 			t.Fatalf("a parameter is not finite: %v", parameters)
 		}
@@ -199,7 +200,7 @@ func TestInferenceNeverReadsTheLabel(t *testing.T) {
 func TestThreadsKernelsAndMemoryChangeNoBit(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	defer kernel.Use(kernel.Active()) //nolint:errcheck // It is in use.
-	defer data.SetBudget(data.Budget())
+	defer memory.SetBudget(memory.Budget())
 	eachSeed(t, 12, func(t *testing.T, r *rand.Rand) {
 		p := randomProblem(t, r, 3000)
 		p.rows[5][0] = math.NaN()
@@ -212,7 +213,7 @@ func TestThreadsKernelsAndMemoryChangeNoBit(t *testing.T) {
 				t.Fatal(err)
 			}
 			runtime.GOMAXPROCS(1 + 2*i)
-			data.SetBudget(int64(1-i%2)<<40, t.TempDir())
+			memory.SetBudget(int64(1-i%2)<<40, t.TempDir())
 			trained := run(t, "train", "", object{"model": p.model, "data": p.set(), "em": object{"max_iterations": 4}})
 			digests[run(t, "decision", "map", object{"model": trained.product, "data": p.set()}).product.Digest()+trained.product.Digest()] = name
 		}

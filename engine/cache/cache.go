@@ -14,7 +14,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A Store keeps bytes by name.
@@ -42,11 +42,11 @@ func (c Cache) Read(ctx context.Context, name string, dst any) error {
 	if string(checksum) != checksumOf(name, encoded) {
 		return errors.New(name + " is damaged")
 	}
-	return plugins.Decode(encoded, dst)
+	return trees.Decode(encoded, dst)
 }
 
 func checksumOf(name string, encoded []byte) string {
-	return plugins.Digest(name, plugins.DigestOf(encoded))
+	return trees.Digest(name, trees.DigestOf(encoded))
 }
 
 // Put writes a value.
@@ -54,7 +54,7 @@ func (c Cache) Put(ctx context.Context, name string, value any) error {
 	if c.Store == nil {
 		return nil
 	}
-	encoded, err := plugins.Encode(value)
+	encoded, err := trees.Encode(value)
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,9 @@ import (
 
 	"github.com/djherbis/times"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/disk"
 	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A Stamp changes whenever one of some files does.
@@ -21,7 +22,7 @@ type Stamp struct {
 }
 
 // StampOf looks at files without reading them.
-func StampOf(all []plugins.File) (Stamp, error) {
+func StampOf(all []disk.File) (Stamp, error) {
 	const clockGrain = 2 * time.Second
 	facts, settled := make([]any, 0, len(all)), true
 	for _, file := range all {
@@ -37,11 +38,11 @@ func StampOf(all []plugins.File) (Stamp, error) {
 		facts = append(facts, []any{path, file.Name, info.Size(), info.ModTime().UnixNano(), changed.UnixNano()})
 		settled = settled && time.Since(changed) > clockGrain
 	}
-	return Stamp{plugins.Digest(facts), settled}, nil
+	return Stamp{trees.Digest(facts), settled}, nil
 }
 
 // DigestFiles hashes files' names and contents. It reads them only if their stamp is new.
-func (c Cache) DigestFiles(ctx context.Context, all []plugins.File) (digest string, stamp Stamp, err error) {
+func (c Cache) DigestFiles(ctx context.Context, all []disk.File) (digest string, stamp Stamp, err error) {
 	if stamp, err = StampOf(all); err != nil || c.Get(ctx, files+stamp.Digest, &digest) {
 		return digest, stamp, err
 	}
@@ -51,7 +52,7 @@ func (c Cache) DigestFiles(ctx context.Context, all []plugins.File) (digest stri
 		digests[i] = []any{all[i].Name, one}
 		return err
 	})
-	digest = plugins.Digest(digests)
+	digest = trees.Digest(digests)
 	if err == nil && stamp.settled {
 		_ = c.Put(ctx, files+stamp.Digest, digest) // It only saves time.
 	}
@@ -74,10 +75,10 @@ func digestFile(ctx context.Context, path string) (string, error) {
 		defer blocks.Put(room)
 		block := room[:min(blockSize, size-int64(i)*blockSize)]
 		_, err := f.ReadAt(block, int64(i)*blockSize)
-		digests[i] = plugins.DigestOf(block)
+		digests[i] = trees.DigestOf(block)
 		return err
 	})
-	return plugins.Digest(digests), err
+	return trees.Digest(digests), err
 }
 
 const blockSize = 1 << 19

@@ -16,7 +16,7 @@ import (
 
 	"github.com/baum-pipelines/baum/engine"
 	"github.com/baum-pipelines/baum/engine/host"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/schema"
 )
@@ -33,7 +33,7 @@ func Version() string {
 }
 
 // Main runs baum with some blocks. If another baum has started it as a plugin, it serves that one.
-func Main(registry plugins.Registry) {
+func Main(registry contract.Registry) {
 	if host.IsPlugin() {
 		host.Serve(registry)
 		return
@@ -47,8 +47,8 @@ func Main(registry plugins.Registry) {
 	root.AddCommand(RunCommand(registry, nil), validateCommand(registry), planCommand(registry), showCommand(registry), outputCommand(registry),
 		diffCommand(), fmtCommand(), graphCommand(registry), cacheCommand(), docsCommand(registry), reportCommand(registry), lspCommand(registry), pluginCommand(), versionCommand())
 	for _, d := range registry {
-		if d.Command != nil {
-			root.AddCommand(d.Command(registry))
+		for _, command := range d.Commands {
+			root.AddCommand(command.(func(contract.Registry) *cobra.Command)(registry))
 		}
 	}
 	os.Exit(Execute(root))

@@ -10,11 +10,13 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 	"github.com/spf13/cobra"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/schema"
 )
 
-func docsCommand(registry plugins.Registry) *cobra.Command {
+func docsCommand(registry contract.Registry) *cobra.Command {
 	var markdown bool
 	var f pipelineFlags
 	c := &cobra.Command{
@@ -49,10 +51,10 @@ func docsCommand(registry plugins.Registry) *cobra.Command {
 	return c
 }
 
-func findBlocks(all plugins.Registry, words []string) (plugins.Registry, error) {
+func findBlocks(all contract.Registry, words []string) (contract.Registry, error) {
 	words = strings.FieldsFunc(strings.Join(words, " "), func(r rune) bool { return r == ' ' || r == '.' || r == '"' })
 	var names []string
-	found := slices.DeleteFunc(slices.Clone(all), func(d *plugins.Declaration) bool {
+	found := slices.DeleteFunc(slices.Clone(all), func(d *contract.Declaration) bool {
 		names = append(names, cmp.Or(d.Type, d.Kind))
 		if len(words) == 1 && all.Types(words[0]) == nil {
 			return d.Type != words[0]
@@ -60,7 +62,7 @@ func findBlocks(all plugins.Registry, words []string) (plugins.Registry, error) 
 		return len(words) > 0 && d.Kind != words[0] || len(words) > 1 && d.Type != words[1]
 	})
 	if len(found) == 0 {
-		return nil, usageError{fmt.Errorf("there is no block %s.%s For a plugin's, add --plugins PATH", strings.Join(words, " "), plugins.Suggest(words[len(words)-1], names))}
+		return nil, usageError{fmt.Errorf("there is no block %s.%s For a plugin's, add --plugins PATH", strings.Join(words, " "), blame.Suggest(words[len(words)-1], names))}
 	}
 	return found, nil
 }
@@ -71,7 +73,7 @@ Every block's arguments and results. ` + "`baum docs BLOCK`" + ` prints the same
 blocks' declarations. Every stage also takes ` + "`for_each`" + `; see [the language](language.md).
 `
 
-func writeDocs(w io.Writer, blocks plugins.Registry, all, markdown bool) {
+func writeDocs(w io.Writer, blocks contract.Registry, all, markdown bool) {
 	wrap := func(indent, text string) string {
 		return indent + strings.ReplaceAll(wordwrap.WrapString(text, 100), "\n", "\n"+indent) + "\n"
 	}
@@ -95,13 +97,13 @@ func writeDocs(w io.Writer, blocks plugins.Registry, all, markdown bool) {
 	default:
 		for _, d := range blocks {
 			fmt.Fprintf(w, "%s\n%s\nArguments:\n", d, wrap("  ", d.Help))
-			schema.Flatten(d.Arguments, "", func(name string, f plugins.Field) {
+			schema.Flatten(d.Arguments, "", func(name string, f trees.Field) {
 				fmt.Fprintf(w, "  %s (%s)\n%s", name, schema.Signature(f), wrap("      ", schema.Meaning(f)))
 			})
 			if len(d.Results) > 0 {
 				fmt.Fprintln(w, "\nResults:")
 			}
-			schema.Flatten(d.Results, "", func(name string, f plugins.Field) { fmt.Fprintf(w, "  %s\n%s", name, wrap("      ", f.Help)) })
+			schema.Flatten(d.Results, "", func(name string, f trees.Field) { fmt.Fprintf(w, "  %s\n%s", name, wrap("      ", f.Help)) })
 			fmt.Fprintln(w)
 		}
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/baum-pipelines/baum/engine"
 	"github.com/baum-pipelines/baum/engine/cache"
 	"github.com/baum-pipelines/baum/engine/host"
-	"github.com/baum-pipelines/baum/plugins"
-	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/memory"
 )
 
 // pipelineFlags are those of every command that loads a pipeline.
@@ -69,7 +69,7 @@ func (f *pipelineFlags) locate(paths []string) cache.Dir {
 }
 
 // withJob loads the pipeline, and hands it to use unless it is invalid.
-func (f *pipelineFlags) withJob(c *cobra.Command, registry plugins.Registry, use func(*engine.Job) *engine.Report) (*engine.Job, *engine.Report) {
+func (f *pipelineFlags) withJob(c *cobra.Command, registry contract.Registry, use func(*engine.Job) *engine.Report) (*engine.Job, *engine.Report) {
 	f.Plugins = new(host.Host)
 	defer f.Plugins.Close()
 	job, diagnostics := engine.Load(c.Context(), registry, f.Options)
@@ -117,7 +117,7 @@ func (l *Limits) Apply(folder cache.Dir) error {
 		}
 	}
 	// A part of the budget is left for decoding, and for what the collector has yet to free.
-	data.SetBudget(int64(budget/2), filepath.Join(string(folder), cache.Spool))
+	memory.SetBudget(int64(budget/2), filepath.Join(string(folder), cache.Spool))
 	debug.SetMemoryLimit(int64(max(budget, 1<<28)) + headroom)
 	// Data is most of a large heap, so garbage need not grow in step with it. The ballast is never touched, and takes
 	// no memory; it keeps a small heap from being collected all the time.

@@ -6,7 +6,7 @@ import (
 	"github.com/jstemmer/go-junit-report/v2/junit"
 
 	"github.com/baum-pipelines/baum/engine"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/disk"
 )
 
 // writeJUnit makes a test of each stage and each check, and of each error that is about neither.
@@ -45,5 +45,5 @@ func writeJUnit(path string, r *engine.Report) error {
 	var suites junit.Testsuites
 	suite.Time = fmt.Sprintf("%.3f", total)
 	suites.AddSuite(suite)
-	return plugins.WriteFile(path, suites.WriteXML)
+	return disk.Write(path, suites.WriteXML)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 
 	"github.com/baum-pipelines/baum/engine"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 )
 
 // progress logs each finished stage. In a terminal it also keeps a live line for each running one; elsewhere it logs
@@ -29,7 +29,7 @@ type activity struct {
 	began, logged time.Time
 
 	mutex  sync.Mutex
-	latest plugins.Progress
+	latest contract.Progress
 	shares map[int]float64 // how far each task is
 }
 
@@ -58,7 +58,7 @@ func (p *progress) Started(stage *engine.Stage) {
 	}
 }
 
-func (p *progress) Progressed(stage *engine.Stage, step plugins.Progress) {
+func (p *progress) Progressed(stage *engine.Stage, step contract.Progress) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	a := p.running[stage]

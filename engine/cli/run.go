@@ -10,7 +10,7 @@ import (
 	"github.com/baum-pipelines/baum/engine"
 	"github.com/baum-pipelines/baum/engine/report"
 	"github.com/baum-pipelines/baum/engine/telemetry"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/schema"
 )
 
@@ -24,7 +24,7 @@ type runFlags struct {
 }
 
 // RunCommand is baum run. With a placement, it is a cluster's.
-func RunCommand(registry plugins.Registry, place Placement) *cobra.Command {
+func RunCommand(registry contract.Registry, place Placement) *cobra.Command {
 	var f runFlags
 	c := &cobra.Command{
 		Use: "run [PATH]", Short: "Run a pipeline", Args: cobra.MaximumNArgs(1),
@@ -45,7 +45,7 @@ func RunCommand(registry plugins.Registry, place Placement) *cobra.Command {
 	return c
 }
 
-func (f *runFlags) run(c *cobra.Command, registry plugins.Registry, paths []string, place Placement) error {
+func (f *runFlags) run(c *cobra.Command, registry contract.Registry, paths []string, place Placement) error {
 	if err := f.limits.Apply(f.locate(paths)); err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (f *pipelineFlags) finish(c *cobra.Command, job *engine.Job, r *engine.Repo
 	return exitWith(r)
 }
 
-func reportCommand(registry plugins.Registry) *cobra.Command {
+func reportCommand(registry contract.Registry) *cobra.Command {
 	var f runFlags
 	c := &cobra.Command{
 		Use: "report [PATH]", Short: "Draw a pipeline's results in one HTML page", Args: cobra.MaximumNArgs(1),
@@ -121,7 +121,7 @@ func reportCommand(registry plugins.Registry) *cobra.Command {
 	return c
 }
 
-func validateCommand(registry plugins.Registry) *cobra.Command {
+func validateCommand(registry contract.Registry) *cobra.Command {
 	var f pipelineFlags
 	c := &cobra.Command{
 		Use: "validate [PATH]", Short: "Find a pipeline's mistakes without reading data", Args: cobra.MaximumNArgs(1),
@@ -140,7 +140,7 @@ func validateCommand(registry plugins.Registry) *cobra.Command {
 	return c
 }
 
-func planCommand(registry plugins.Registry) *cobra.Command {
+func planCommand(registry contract.Registry) *cobra.Command {
 	var f pipelineFlags
 	c := &cobra.Command{
 		Use: "plan [PATH]", Short: "Say what would run, and why", Args: cobra.MaximumNArgs(1),

@@ -19,7 +19,8 @@ import (
 	"github.com/baum-pipelines/baum/engine"
 	"github.com/baum-pipelines/baum/engine/cache"
 	"github.com/baum-pipelines/baum/engine/lsp"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/disk"
 	"github.com/baum-pipelines/baum/schema"
 )
 
@@ -64,13 +65,13 @@ func format(c *cobra.Command, path string, check bool) (changed bool, err error)
 		fmt.Fprintln(c.OutOrStdout(), name)
 		changed = true
 		if !check {
-			err = cmp.Or(err, plugins.WriteFile(name, func(w io.Writer) error { _, err := w.Write(formatted); return err }))
+			err = cmp.Or(err, disk.Write(name, func(w io.Writer) error { _, err := w.Write(formatted); return err }))
 		}
 	}
 	return changed, err
 }
 
-func graphCommand(registry plugins.Registry) *cobra.Command {
+func graphCommand(registry contract.Registry) *cobra.Command {
 	var f pipelineFlags
 	var language string
 	c := &cobra.Command{
@@ -175,7 +176,7 @@ func pruneCommand(f *pipelineFlags) *cobra.Command {
 	return c
 }
 
-func lspCommand(registry plugins.Registry) *cobra.Command {
+func lspCommand(registry contract.Registry) *cobra.Command {
 	c := &cobra.Command{
 		Use: "lsp", Short: "Serve an editor over standard input and output", Args: cobra.NoArgs,
 		Long: "A language server, with diagnostics, completion, hover help, go to definition and formatting. It starts no plugin.",

@@ -19,8 +19,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/baum-pipelines/baum/engine"
-	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 func writeJSON(w io.Writer, value any) error {
@@ -157,13 +157,13 @@ func inline(tree any) (text string, ok bool) {
 	case string:
 		return strconv.Quote(v), true
 	}
-	items, isList := plugins.Items(tree)
+	items, isList := trees.Items(tree)
 	if !isList {
-		return plugins.Brief(tree), true
+		return trees.Brief(tree), true
 	}
 	texts := make([]string, len(items))
 	for i, item := range items {
-		if _, nested := plugins.Items(item); nested {
+		if _, nested := trees.Items(item); nested {
 			return "", false
 		}
 		if texts[i], ok = inline(item); !ok {
@@ -186,7 +186,7 @@ func writeValue(w io.Writer, indent, name string, tree any) {
 	for _, key := range sortedKeys(object) {
 		writeValue(w, indent+"  ", key, object[key])
 	}
-	items, _ := plugins.Items(tree)
+	items, _ := trees.Items(tree)
 	for i, item := range items {
 		writeValue(w, indent+"  ", fmt.Sprintf("[%d]", i), item)
 	}
@@ -212,7 +212,7 @@ func writeTable(w io.Writer, indent string, rows map[string]any) bool {
 				return false
 			}
 			lines[0] += printable(column) + "\t"
-			lines[len(lines)-1] += plugins.Brief(cells[column]) + "\t"
+			lines[len(lines)-1] += trees.Brief(cells[column]) + "\t"
 		}
 	}
 	for i := 0; len(rows) > 0 && i < len(lines); i++ {

@@ -20,7 +20,8 @@ import (
 	"github.com/baum-pipelines/baum/engine/cache"
 	"github.com/baum-pipelines/baum/engine/cli"
 	"github.com/baum-pipelines/baum/engine/wire"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // The folders of a bucket, beside the cache's.
@@ -119,7 +120,7 @@ type arrays struct {
 }
 
 func (a arrays) Put(contents []byte) (string, error) {
-	name := arraysFolder + plugins.DigestOf(contents)
+	name := arraysFolder + trees.DigestOf(contents)
 	_, err := once(a.ctx, &a.moving, "put "+name, func(ctx context.Context) (any, error) {
 		if there, err := a.Attributes(ctx, name); err == nil && there.Size == int64(len(contents)) {
 			return nil, nil
@@ -152,7 +153,7 @@ func (b *bucket) download(ctx context.Context, name string, size int) ([]byte, e
 	if _, err := io.ReadFull(reader, contents); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if name != arraysFolder+plugins.DigestOf(contents) {
+	if name != arraysFolder+trees.DigestOf(contents) {
 		b.discard(ctx, name)
 		return nil, fmt.Errorf("%s was damaged in the bucket, and is now deleted; run again", name)
 	}
@@ -165,7 +166,7 @@ func once[T any](ctx context.Context, group *singleflight.Group, key string, wor
 	case done := <-group.DoChan(key, func() (made any, err error) {
 		defer func() {
 			if fault := recover(); fault != nil {
-				err = plugins.Recovered(fault)
+				err = blame.Recovered(fault)
 			}
 		}()
 		return work(untraced(context.WithoutCancel(ctx)))

@@ -12,7 +12,7 @@ import (
 
 	"github.com/baum-pipelines/baum/engine"
 	"github.com/baum-pipelines/baum/engine/cache"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // buildOf names this executable and some plugins. Each build has task queues of its own, so a worker never runs
@@ -22,7 +22,7 @@ func buildOf(ctx context.Context, checksums []string) (string, error) {
 	if len(checksums) == 0 {
 		return fmt.Sprintf("executable %.16s and no plugins", executable), err
 	}
-	return fmt.Sprintf("executable %.16s and plugins %.16s", executable, plugins.Digest(slices.Sorted(slices.Values(checksums)))), err
+	return fmt.Sprintf("executable %.16s and plugins %.16s", executable, trees.Digest(slices.Sorted(slices.Values(checksums)))), err
 }
 
 func stageQueue(queue, build string) string { return queue + ": " + build }

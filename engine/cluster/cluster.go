@@ -23,7 +23,7 @@ import (
 
 	"github.com/baum-pipelines/baum/engine"
 	"github.com/baum-pipelines/baum/engine/cli"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 )
 
 // A site is what the client and the workers share.
@@ -35,7 +35,7 @@ type site struct {
 }
 
 // Main runs baum-cluster with some blocks.
-func Main(registry plugins.Registry) {
+func Main(registry contract.Registry) {
 	var s site
 	root := &cobra.Command{
 		Use: "baum-cluster", Short: "Run baum's pipelines on many machines",
@@ -60,7 +60,7 @@ func Main(registry plugins.Registry) {
 			return s.close, nil
 		}
 		lease, endLease := s.bucket.holdLease(ctx)
-		options.Jobs, options.Place = max(1, inFlight), func(registry plugins.Registry, checksums []string) plugins.Registry {
+		options.Jobs, options.Place = max(1, inFlight), func(registry contract.Registry, checksums []string) contract.Registry {
 			d := &dispatcher{site: &s, lease: lease, splitAbove: splitAbove, resumes: options.Store != nil && !options.Locked}
 			d.build = sync.OnceValues(func() (string, error) { return buildOf(ctx, checksums) })
 			return d.route(registry)

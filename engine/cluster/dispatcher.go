@@ -15,7 +15,8 @@ import (
 
 	"github.com/baum-pipelines/baum/engine/telemetry"
 	"github.com/baum-pipelines/baum/engine/wire"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A dispatcher is the client's side.
@@ -30,14 +31,14 @@ type dispatcher struct {
 
 // route sends stages to the workers. Those that touch the client's files or rules stay, as do those that are lighter
 // than the trip.
-func (d *dispatcher) route(registry plugins.Registry) plugins.Registry {
+func (d *dispatcher) route(registry contract.Registry) contract.Registry {
 	routed := slices.Clone(registry)
 	for i, own := range registry {
-		if own.Pure || slices.Contains([]string{"source", "export", "split", "evaluate"}, own.Kind) || slices.ContainsFunc(own.Arguments, plugins.Field.IsRule) {
+		if own.Pure || slices.Contains([]string{"source", "export", "split", "evaluate"}, own.Kind) || slices.ContainsFunc(own.Arguments, trees.Field.IsRule) {
 			continue
 		}
 		remote := *own
-		remote.Run = func(ctx context.Context, run *plugins.Run, arguments map[string]any) (any, error) {
+		remote.Run = func(ctx context.Context, run *contract.Run, arguments map[string]any) (any, error) {
 			return d.run(ctx, own, run, arguments)
 		}
 		routed[i] = &remote
@@ -45,7 +46,7 @@ func (d *dispatcher) route(registry plugins.Registry) plugins.Registry {
 	return routed
 }
 
-func (d *dispatcher) run(ctx context.Context, own *plugins.Declaration, run *plugins.Run, arguments map[string]any) (results any, err error) {
+func (d *dispatcher) run(ctx context.Context, own *contract.Declaration, run *contract.Run, arguments map[string]any) (results any, err error) {
 	w := &wire.Wire{Registry: run.Registry, Arrays: arrays{d.bucket, ctx}, Carried: wire.ReadsCarried(own, arguments)}
 	c, t := call{Kind: own.Kind, Type: own.Type, SplitAbove: d.splitAbove}, Ticket{Call: callsFolder + uuid.NewString(), Lease: d.lease, Trace: telemetry.Carry(ctx)}
 	if t.Build, err = d.build(); err != nil {
@@ -56,7 +57,7 @@ func (d *dispatcher) run(ctx context.Context, own *plugins.Declaration, run *plu
 	}
 	c.Key = t.Call
 	if d.resumes {
-		c.Key = plugins.Digest(c.Kind, c.Type, c.Arguments, t.Build)
+		c.Key = trees.Digest(c.Kind, c.Type, c.Arguments, t.Build)
 	}
 	if err := d.bucket.values().Put(ctx, t.Call, c); err != nil {
 		return nil, err
@@ -81,8 +82,8 @@ func (d *dispatcher) run(ctx context.Context, own *plugins.Declaration, run *plu
 }
 
 // follow passes on the progress that a worker puts in its heartbeats. It fails if no worker will take the stage.
-func (d *dispatcher) follow(ctx context.Context, id, build string, observer plugins.Observer) error {
-	last := map[int]plugins.Progress{}
+func (d *dispatcher) follow(ctx context.Context, id, build string, observer contract.Observer) error {
+	last := map[int]contract.Progress{}
 	for waited := 1; ; waited++ {
 		select {
 		case <-ctx.Done():
@@ -95,7 +96,7 @@ func (d *dispatcher) follow(ctx context.Context, id, build string, observer plug
 		}
 		started := false
 		for _, activity := range described.RawResponse.GetPendingActivities() {
-			var recent []plugins.Progress
+			var recent []contract.Progress
 			_ = converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &recent)
 			for _, p := range recent {
 				if last[p.Task] != p {

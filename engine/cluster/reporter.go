@@ -9,7 +9,8 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/baum-pipelines/baum/engine/cache"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A reporter is a stage's observer on a worker.
@@ -20,7 +21,7 @@ type reporter struct {
 	saved  sync.Map
 
 	mutex    sync.Mutex
-	recent   []plugins.Progress // the latest of each task that moved lately
+	recent   []contract.Progress // the latest of each task that moved lately
 	warnings []string
 }
 
@@ -33,11 +34,11 @@ func (r *reporter) beat() {
 	}
 }
 
-func (r *reporter) Progress(p plugins.Progress) {
+func (r *reporter) Progress(p contract.Progress) {
 	const mostTasks = 128
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.recent = slices.DeleteFunc(r.recent, func(old plugins.Progress) bool { return old.Task == p.Task })
+	r.recent = slices.DeleteFunc(r.recent, func(old contract.Progress) bool { return old.Task == p.Task })
 	r.recent = append(r.recent[max(0, len(r.recent)+1-mostTasks):], p)
 }
 
@@ -48,7 +49,7 @@ func (r *reporter) Warn(message string) {
 }
 
 func (r *reporter) checkpoint(name string) string {
-	return cache.Checkpoints + plugins.Digest(r.key, name)
+	return cache.Checkpoints + trees.Digest(r.key, name)
 }
 
 func (r *reporter) Save(name string, tree any) {
@@ -61,5 +62,5 @@ func (r *reporter) Load(name string) (tree any) {
 		return nil
 	}
 	r.saved.Store(r.checkpoint(name), true)
-	return plugins.Tree(tree)
+	return trees.Of(tree)
 }

@@ -13,9 +13,10 @@ import (
 
 	"github.com/baum-pipelines/baum/engine/telemetry"
 	"github.com/baum-pipelines/baum/engine/wire"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/em"
 	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A spreader is the [em.Executor] of the worker that runs a training. Where chunks run changes no bit, so it may
@@ -95,8 +96,8 @@ func (s *spreader) collect(ctx context.Context, t Ticket, total []float64) error
 		if one.Mistakes != nil {
 			return wire.Join(one.Mistakes, "")
 		}
-		for chunk := range slices.Chunk(one.Statistics, len(plugins.Bytes(total))) {
-			copy(plugins.Bytes(statistics), chunk)
+		for chunk := range slices.Chunk(one.Statistics, len(trees.Bytes(total))) {
+			copy(trees.Bytes(statistics), chunk)
 			for i, v := range statistics {
 				total[i] += v
 			}
@@ -133,7 +134,7 @@ func (k keeper) Begin(tasks []*em.Task) error {
 func (n *node) tasksOf(ctx context.Context, t Ticket) ([]*em.Task, error) {
 	return once(ctx, &n.preparing, t.Call, func(ctx context.Context) (tasks []*em.Task, err error) {
 		if tasks, _ = n.tasks.Get(t.Call); tasks == nil {
-			_, err = n.run(ctx, t, func(call) (plugins.Observer, em.Executor) { return plugins.Unobserved{}, keeper{tasks: &tasks} })
+			_, err = n.run(ctx, t, func(call) (contract.Observer, em.Executor) { return contract.Unobserved{}, keeper{tasks: &tasks} })
 			if tasks == nil {
 				return nil, errors.Join(errors.New("the training cannot be prepared"), err)
 			}
@@ -163,5 +164,5 @@ func (n *node) runChunks(ctx context.Context, t Ticket, _ *reporter) (string, er
 	if ctx.Err() != nil {
 		return "", ctx.Err()
 	}
-	return "", n.bucket.values().Put(ctx, t.shareName(), share{plugins.Bytes(statistics), wire.Mistakes(err)})
+	return "", n.bucket.values().Put(ctx, t.shareName(), share{trees.Bytes(statistics), wire.Mistakes(err)})
 }

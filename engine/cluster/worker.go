@@ -28,14 +28,14 @@ import (
 	"github.com/baum-pipelines/baum/engine/host"
 	"github.com/baum-pipelines/baum/engine/telemetry"
 	"github.com/baum-pipelines/baum/engine/wire"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/em"
 )
 
 // A node is one worker process.
 type node struct {
 	*site
-	registry    plugins.Registry
+	registry    contract.Registry
 	executables []string // of its plugins
 	build       string
 	log         io.Writer
@@ -46,7 +46,7 @@ type node struct {
 	tasks     *expirable.LRU[string, []*em.Task] // by call, so that data stays here between iterations
 }
 
-func workerCommand(s *site, registry plugins.Registry) *cobra.Command {
+func workerCommand(s *site, registry contract.Registry) *cobra.Command {
 	var limits cli.Limits
 	var executables []string
 	var trace string
@@ -78,10 +78,10 @@ func workerCommand(s *site, registry plugins.Registry) *cobra.Command {
 	return c
 }
 
-func (n *node) startPlugins(ctx context.Context, hosted *host.Host) (registry plugins.Registry, build string, err error) {
+func (n *node) startPlugins(ctx context.Context, hosted *host.Host) (registry contract.Registry, build string, err error) {
 	registry, checksums := n.registry, make([]string, len(n.executables))
 	for i, path := range n.executables {
-		if registry, checksums[i], err = hosted.Start(registry, filepath.Base(path), ".", plugins.Executable{Path: path, Timeout: 600}); err != nil {
+		if registry, checksums[i], err = hosted.Start(registry, filepath.Base(path), ".", contract.Executable{Path: path, Timeout: 600}); err != nil {
 			return nil, "", err
 		}
 	}
@@ -151,7 +151,7 @@ func (n *node) guarded(name string, work func(context.Context, Ticket, *reporter
 }
 
 // run runs the stage of a call. A failure of the stage is in the reply, and so is neither retried nor in any history.
-func (n *node) run(ctx context.Context, t Ticket, attend func(call) (plugins.Observer, em.Executor)) (r reply, err error) {
+func (n *node) run(ctx context.Context, t Ticket, attend func(call) (contract.Observer, em.Executor)) (r reply, err error) {
 	var c call
 	if err := n.bucket.read(ctx, t.Call, &c); err != nil {
 		return r, err
@@ -171,7 +171,7 @@ func (n *node) run(ctx context.Context, t Ticket, attend func(call) (plugins.Obs
 		return r, err
 	}
 	observer, executor := attend(c)
-	results, err := registry.Find(c.Kind, c.Type).Run(em.WithExecutor(ctx, executor), &plugins.Run{Registry: registry, Observer: observer}, arguments.(map[string]any))
+	results, err := registry.Find(c.Kind, c.Type).Run(em.WithExecutor(ctx, executor), &contract.Run{Registry: registry, Observer: observer}, arguments.(map[string]any))
 	r.Mistakes = wire.Mistakes(err)
 	if err == nil {
 		r.Results, err = w.Encode(results)
@@ -185,7 +185,7 @@ func (n *node) run(ctx context.Context, t Ticket, attend func(call) (plugins.Obs
 type outage struct{ error }
 
 func (n *node) runStage(ctx context.Context, t Ticket, observer *reporter) (string, error) {
-	r, err := n.run(ctx, t, func(c call) (plugins.Observer, em.Executor) {
+	r, err := n.run(ctx, t, func(c call) (contract.Observer, em.Executor) {
 		observer.key = c.Key
 		return observer, &spreader{node: n, ticket: t, above: c.SplitAbove}
 	})

@@ -21,8 +21,9 @@ import (
 	"github.com/hashicorp/go-plugin"
 
 	"github.com/baum-pipelines/baum/engine/wire"
-	"github.com/baum-pipelines/baum/plugins"
-	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/memory"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A process is one running plugin.
@@ -90,11 +91,11 @@ func (p *process) start(path string) ([]Block, error) {
 	}
 	p.line = dispensed.(line)
 	setup, blocks, encoded := Setup{Jobs: runtime.GOMAXPROCS(0)}, []Block(nil), []byte(nil)
-	setup.Budget, setup.Spool = data.Budget()
+	setup.Budget, setup.Spool = memory.Budget()
 	if err := p.call(context.Background(), "Describe", setup, &encoded, nil); err != nil {
 		return nil, err
 	}
-	err = plugins.Decode(encoded, &blocks)
+	err = trees.Decode(encoded, &blocks)
 	return blocks, err
 }
 
@@ -146,7 +147,7 @@ func (p *process) mistakes(w *wire.Wire, reply Reply) error {
 	return w.Blame(reply.Mistakes, fmt.Sprintf(" (in plugin %q)", p.name))
 }
 
-func (p *process) bind(d *plugins.Declaration, dir string, arguments map[string]any) (reply Reply, err error) {
+func (p *process) bind(d *contract.Declaration, dir string, arguments map[string]any) (reply Reply, err error) {
 	call := Call{Kind: d.Kind, Type: d.Type, Dir: dir}
 	if call.Arguments, err = new(wire.Wire).Encode(arguments); err == nil {
 		err = p.call(context.Background(), "Bind", call, &reply, nil)
@@ -157,7 +158,7 @@ func (p *process) bind(d *plugins.Declaration, dir string, arguments map[string]
 	return reply, p.mistakes(new(wire.Wire), reply)
 }
 
-func (p *process) run(ctx context.Context, d *plugins.Declaration, run *plugins.Run, arguments map[string]any) (results any, err error) {
+func (p *process) run(ctx context.Context, d *contract.Declaration, run *contract.Run, arguments map[string]any) (results any, err error) {
 	arrays, err := os.CreateTemp("", "baum-plugin-")
 	if err != nil {
 		return nil, err

@@ -16,7 +16,9 @@ import (
 	"github.com/hashicorp/go-plugin"
 
 	"github.com/baum-pipelines/baum/engine/wire"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/disk"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 var handshake = plugin.HandshakeConfig{ProtocolVersion: 1, MagicCookieKey: "BAUM_PLUGIN", MagicCookieValue: "stages"}
@@ -24,7 +26,7 @@ var handshake = plugin.HandshakeConfig{ProtocolVersion: 1, MagicCookieKey: "BAUM
 const service = "stages"
 
 // connection is how go-plugin joins the two sides.
-type connection struct{ registry plugins.Registry }
+type connection struct{ registry contract.Registry }
 
 type line struct {
 	*rpc.Client
@@ -55,7 +57,7 @@ type (
 	}
 	// A Field is one without its Go type.
 	Field struct {
-		Bare     plugins.Field
+		Bare     trees.Field
 		Product  string
 		IsStruct bool
 		Fields   []Field
@@ -71,7 +73,7 @@ type (
 	Reply struct {
 		Results  []byte
 		Mistakes []wire.Mistake
-		Files    []plugins.File
+		Files    []disk.File
 		Path     string // that the stage writes
 		Carried  bool
 	}
@@ -98,20 +100,20 @@ func (f file) Get(name string, size int) ([]byte, error) {
 	return contents, cmp.Or(parseErr, readErr)
 }
 
-func describeFields(fields []plugins.Field) []Field {
+func describeFields(fields []trees.Field) []Field {
 	described := make([]Field, len(fields))
 	for i, f := range fields {
 		described[i] = Field{Bare: f, IsStruct: f.Type.Kind() == reflect.Struct, Fields: describeFields(f.Fields)}
 		if f.Product {
-			described[i].Product = plugins.NounOf(f.Type)
+			described[i].Product = trees.NounOf(f.Type)
 		}
 		described[i].Bare.Noun, described[i].Bare.Type, described[i].Bare.Fields = f.Describe(), nil, nil
 	}
 	return described
 }
 
-func restoreFields(described []Field, products map[string]reflect.Type) []plugins.Field {
-	fields := make([]plugins.Field, len(described))
+func restoreFields(described []Field, products map[string]reflect.Type) []trees.Field {
+	fields := make([]trees.Field, len(described))
 	for i, d := range described {
 		f := d.Bare
 		f.Type, f.Fields = reflect.TypeFor[any](), restoreFields(d.Fields, products)

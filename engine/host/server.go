@@ -13,16 +13,17 @@ import (
 	"github.com/hashicorp/go-plugin"
 
 	"github.com/baum-pipelines/baum/engine/wire"
-	"github.com/baum-pipelines/baum/plugins"
-	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/memory"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // IsPlugin reports whether another baum has started this process as its plugin.
 func IsPlugin() bool { return os.Getenv(handshake.MagicCookieKey) == handshake.MagicCookieValue }
 
 // Serve runs stages for the host until that ends, even if it is killed.
-func Serve(registry plugins.Registry) {
+func Serve(registry contract.Registry) {
 	_ = kernel.UseEnvironment() // The host has checked it.
 	go func(host int) {
 		for os.Getppid() == host {
@@ -34,7 +35,7 @@ func Serve(registry plugins.Registry) {
 }
 
 type server struct {
-	registry plugins.Registry
+	registry contract.Registry
 	broker   *plugin.MuxBroker
 	cancels  sync.Map
 }
@@ -42,16 +43,16 @@ type server struct {
 // Describe takes the host's limits, and lists the blocks.
 func (s *server) Describe(setup Setup, encoded *[]byte) (err error) {
 	runtime.GOMAXPROCS(setup.Jobs)
-	data.SetBudget(setup.Budget, setup.Spool)
+	memory.SetBudget(setup.Budget, setup.Spool)
 	var blocks []Block
 	for _, d := range s.registry {
 		blocks = append(blocks, Block{d.Kind, d.Type, d.Help, d.Pure, d.Restore != nil, describeFields(d.Arguments), describeFields(d.Results)})
 	}
-	*encoded, err = plugins.Encode(blocks)
+	*encoded, err = trees.Encode(blocks)
 	return err
 }
 
-func (s *server) open(call Call, w *wire.Wire) (*plugins.Declaration, map[string]any, error) {
+func (s *server) open(call Call, w *wire.Wire) (*contract.Declaration, map[string]any, error) {
 	d := s.registry.Find(call.Kind, call.Type)
 	if d == nil {
 		return nil, nil, fmt.Errorf("it has no %s %q; build it against this version of baum", call.Kind, call.Type)
@@ -68,13 +69,13 @@ func (s *server) Bind(call Call, reply *Reply) error {
 		return err
 	}
 	bound, err := d.Bind(arguments)
-	if reader, ok := bound.(plugins.Reader); ok && call.Dir != "" && err == nil {
+	if reader, ok := bound.(contract.Reader); ok && call.Dir != "" && err == nil {
 		reply.Files, err = reader.Reads(call.Dir)
 	}
-	if writer, ok := bound.(plugins.Writer); ok && err == nil {
+	if writer, ok := bound.(contract.Writer); ok && err == nil {
 		reply.Path = writer.Writes(call.Dir)
 	}
-	reply.Carried, reply.Mistakes = plugins.ReadsCarried(bound), wire.Mistakes(err)
+	reply.Carried, reply.Mistakes = contract.ReadsCarried(bound), wire.Mistakes(err)
 	return nil
 }
 
@@ -101,7 +102,7 @@ func (s *server) Run(call Call, reply *Reply) error {
 	if err != nil {
 		return err
 	}
-	results, err := d.Run(ctx, &plugins.Run{Dir: call.Dir, Registry: s.registry, Observer: observer}, arguments)
+	results, err := d.Run(ctx, &contract.Run{Dir: call.Dir, Registry: s.registry, Observer: observer}, arguments)
 	reply.Mistakes = wire.Mistakes(err)
 	if err != nil {
 		return nil // The reply holds it.
@@ -121,26 +122,26 @@ func (s *server) Cancel(id uint32, _ *bool) error {
 // A remoteObserver speaks to the host's. If the host is gone, there is no one to tell.
 type remoteObserver struct{ *rpc.Client }
 
-func (o remoteObserver) Warn(message string)         { _ = o.Call("Plugin.Warn", message, new(bool)) }
-func (o remoteObserver) Progress(p plugins.Progress) { _ = o.Call("Plugin.Progress", p, new(bool)) }
+func (o remoteObserver) Warn(message string)          { _ = o.Call("Plugin.Warn", message, new(bool)) }
+func (o remoteObserver) Progress(p contract.Progress) { _ = o.Call("Plugin.Progress", p, new(bool)) }
 
 func (o remoteObserver) Save(name string, tree any) {
-	if encoded, err := plugins.Encode(tree); err == nil {
+	if encoded, err := trees.Encode(tree); err == nil {
 		_ = o.Call("Plugin.Save", Checkpoint{name, encoded}, new(bool))
 	}
 }
 
 func (o remoteObserver) Load(name string) (tree any) {
 	var encoded []byte
-	if o.Call("Plugin.Load", name, &encoded) != nil || plugins.Decode(encoded, &tree) != nil {
+	if o.Call("Plugin.Load", name, &encoded) != nil || trees.Decode(encoded, &tree) != nil {
 		return nil
 	}
-	return plugins.Tree(tree)
+	return trees.Of(tree)
 }
 
 // A listener is the host's side of that. Each word from the plugin shows that it has not hung.
 type listener struct {
-	observer plugins.Observer
+	observer contract.Observer
 	alive    func()
 }
 
@@ -149,7 +150,7 @@ func (l listener) Warn(message string, _ *bool) error {
 	return nil
 }
 
-func (l listener) Progress(p plugins.Progress, _ *bool) error {
+func (l listener) Progress(p contract.Progress, _ *bool) error {
 	l.alive()
 	l.observer.Progress(p)
 	return nil
@@ -157,7 +158,7 @@ func (l listener) Progress(p plugins.Progress, _ *bool) error {
 
 func (l listener) Save(c Checkpoint, _ *bool) error {
 	var tree any
-	err := plugins.Decode(c.Tree, &tree)
+	err := trees.Decode(c.Tree, &tree)
 	if err == nil {
 		l.observer.Save(c.Name, tree)
 	}
@@ -165,6 +166,6 @@ func (l listener) Save(c Checkpoint, _ *bool) error {
 }
 
 func (l listener) Load(name string, encoded *[]byte) (err error) {
-	*encoded, err = plugins.Encode(l.observer.Load(name))
+	*encoded, err = trees.Encode(l.observer.Load(name))
 	return err
 }

@@ -14,7 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/disk"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 const version = 1
@@ -86,7 +87,7 @@ func (f *File) Write(path string) error {
 	if old, _ := os.ReadFile(path); bytes.Equal(old, text.Bytes()) {
 		return nil
 	}
-	return plugins.WriteFile(path, func(w io.Writer) error {
+	return disk.Write(path, func(w io.Writer) error {
 		_, err := text.WriteTo(w)
 		return err
 	})
@@ -103,9 +104,9 @@ func Summarize(arguments map[string]any) map[string]string {
 			}
 			continue
 		}
-		text := "#" + plugins.Digest(tree)[:12]
-		if _, isRule := tree.(plugins.Rule); !isRule && len(plugins.Leaves[*plugins.Reference](tree)) == 0 {
-			if encoded, _ := json.Marshal(plugins.Plain(tree)); len(encoded) <= longest {
+		text := "#" + trees.Digest(tree)[:12]
+		if _, isRule := tree.(trees.Rule); !isRule && len(trees.Leaves[*trees.Reference](tree)) == 0 {
+			if encoded, _ := json.Marshal(trees.Plain(tree)); len(encoded) <= longest {
 				text = string(encoded)
 			}
 		}
@@ -160,8 +161,8 @@ func Compare(before, after map[string]any, tolerance float64) []Difference {
 	compare = func(name string, a, b any) {
 		objectA, isObjectA := a.(map[string]any)
 		objectB, isObjectB := b.(map[string]any)
-		itemsA, isListA := plugins.Items(a)
-		itemsB, isListB := plugins.Items(b)
+		itemsA, isListA := trees.Items(a)
+		itemsB, isListB := trees.Items(b)
 		numberA, isNumberA := a.(float64)
 		numberB, isNumberB := b.(float64)
 		switch {

@@ -10,13 +10,14 @@ import (
 
 	protocol "github.com/tliron/glsp/protocol_3_16"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/schema"
 )
 
 // A cursor is a place in a file, with what surrounds it.
 type cursor struct {
-	blocks        plugins.Registry
+	blocks        contract.Registry
 	sources       map[string][]byte
 	symbols       map[string]header
 	open          []header
@@ -44,7 +45,7 @@ var (
 	headerWords = regexp.MustCompile(`[\w-]+`)
 )
 
-func (c *cursor) declaration(words []string) *plugins.Declaration {
+func (c *cursor) declaration(words []string) *contract.Declaration {
 	if len(words) > 1 && c.blocks.Find(words[0], words[1]) != nil {
 		return c.blocks.Find(words[0], words[1])
 	}
@@ -55,7 +56,7 @@ func (c *cursor) declaration(words []string) *plugins.Declaration {
 }
 
 // fields lists the arguments of the innermost open block.
-func (c *cursor) fields() []plugins.Field {
+func (c *cursor) fields() []trees.Field {
 	if len(c.open) == 0 || c.declaration(c.open[0].words) == nil {
 		return nil
 	}
@@ -70,11 +71,11 @@ func (c *cursor) fields() []plugins.Field {
 	return fields
 }
 
-func find(fields []plugins.Field, name string) plugins.Field {
-	if i := slices.IndexFunc(fields, func(f plugins.Field) bool { return f.Name == name && name != "" }); i >= 0 {
+func find(fields []trees.Field, name string) trees.Field {
+	if i := slices.IndexFunc(fields, func(f trees.Field) bool { return f.Name == name && name != "" }); i >= 0 {
 		return fields[i]
 	}
-	return plugins.Field{}
+	return trees.Field{}
 }
 
 // chain returns the names of the reference that ends at the cursor, with some more text.
@@ -83,7 +84,7 @@ func (c *cursor) chain(more string) []string {
 }
 
 // results lists those that follow a reference to a stage.
-func (c *cursor) results(chain []string) []plugins.Field {
+func (c *cursor) results(chain []string) []trees.Field {
 	d := c.declaration(c.symbols[chain[0]+"."+chain[1]].words)
 	if d == nil {
 		return nil
@@ -115,7 +116,7 @@ func (c *cursor) complete() []protocol.CompletionItem {
 		}
 	case len(c.open) == 0:
 	case atName.MatchString(c.before) && c.open[len(c.open)-1].words != nil:
-		for _, name := range plugins.Names(c.fields()) {
+		for _, name := range trees.Names(c.fields()) {
 			f := find(c.fields(), name)
 			items = append(items, item(name, protocol.CompletionItemKindProperty, schema.Signature(f), schema.Meaning(f)))
 		}
@@ -135,7 +136,7 @@ func (c *cursor) complete() []protocol.CompletionItem {
 func (c *cursor) completeReference(items []protocol.CompletionItem, chain []string) []protocol.CompletionItem {
 	if len(chain) > 2 {
 		fields := c.results(chain[:len(chain)-1])
-		for _, name := range plugins.Names(fields) {
+		for _, name := range trees.Names(fields) {
 			items = append(items, item(name, protocol.CompletionItemKindField, "result", find(fields, name).Help))
 		}
 		return items

@@ -17,18 +17,18 @@ import (
 	"github.com/tliron/glsp/server"
 
 	"github.com/baum-pipelines/baum/engine"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/schema"
 )
 
 type session struct {
-	registry plugins.Registry
+	registry contract.Registry
 	mutex    sync.Mutex
 	open     map[string][]byte // the editor's texts, by path
 }
 
 // Serve serves an editor over standard input and output.
-func Serve(registry plugins.Registry, version string) error {
+func Serve(registry contract.Registry, version string) error {
 	s := &session{registry: registry, open: map[string][]byte{}}
 	handler := &protocol.Handler{
 		Initialized: func(*glsp.Context, *protocol.InitializedParams) error { return nil },

@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/baum-pipelines/baum/engine"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/drawing"
 	"github.com/baum-pipelines/baum/schema"
 )
 
@@ -35,7 +35,7 @@ func arrow(c draw.Canvas, width vg.Length, from, a, b, to vg.Point) vg.Point {
 }
 
 // drawStates puts the states on a ring, and draws the transitions that are not rare.
-func drawStates(c draw.Canvas, d *plugins.Diagram) {
+func drawStates(c draw.Canvas, d *drawing.Diagram) {
 	const radius, rare = 17, 0.01
 	count := len(d.Names)
 	outward := func(i int) float64 { return math.Pi - 2*math.Pi*float64(i)/float64(count) }

@@ -17,7 +17,8 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/drawing"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 const figureWidth, figureHeight = 330, 255
@@ -75,7 +76,7 @@ func svg(width, height vg.Length, paint func(draw.Canvas)) template.HTML {
 	).Replace(picture))
 }
 
-func render(f plugins.Figure) template.HTML {
+func render(f drawing.Figure) template.HTML {
 	if f.Diagram != nil {
 		return svg(figureWidth, figureHeight, func(c draw.Canvas) { drawStates(c, f.Diagram) })
 	}
@@ -92,11 +93,11 @@ func render(f plugins.Figure) template.HTML {
 	case f.Grid != nil:
 		addHeatMap(p, f.Grid)
 	case f.Square:
-		addSeries(p, plugins.Series{Group: -1, Style: plugins.Faint, X: []float64{0, 1}, Y: []float64{0, 1}}, false)
+		addSeries(p, drawing.Series{Group: -1, Style: drawing.Faint, X: []float64{0, 1}, Y: []float64{0, 1}}, false)
 	case f.Names != nil:
 		nameTicks(&p.X, f.Names, false, true)
 	}
-	var legend []plugins.Series
+	var legend []drawing.Series
 	points := 0
 	for _, s := range f.Series {
 		points += len(s.X)
@@ -126,7 +127,7 @@ func roundTicks(least, most float64) (ticks []plot.Tick) {
 	}
 	for i := math.Ceil(least/step - 1e-9); i*step <= most+1e-9*step && len(ticks) < 10; i++ {
 		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(i*step+0, 'g', 12, 64), 64)
-		label := plugins.FormatNumber(rounded + 0)
+		label := trees.FormatNumber(rounded + 0)
 		if math.Abs(step) >= 1e6 {
 			label = strconv.FormatFloat(rounded, 'g', -1, 64)
 		}
@@ -135,7 +136,7 @@ func roundTicks(least, most float64) (ticks []plot.Tick) {
 	return ticks
 }
 
-func addSeries(p *plot.Plot, s plugins.Series, few bool) {
+func addSeries(p *plot.Plot, s drawing.Series, few bool) {
 	var points plotter.XYs
 	for i, x := range s.X {
 		if !math.IsNaN(x+s.Y[i]) && !math.IsInf(x+s.Y[i], 0) {
@@ -144,13 +145,13 @@ func addSeries(p *plot.Plot, s plugins.Series, few bool) {
 	}
 	c := colourOf(s.Group)
 	switch s.Style {
-	case plugins.Faint:
+	case drawing.Faint:
 		p.Add(&plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: faded(c, 0.4), Width: 0.6}})
-	case plugins.Line, plugins.LineAndDots:
+	case drawing.Line, drawing.LineAndDots:
 		p.Add(&plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: c, Width: 1.2}})
-	case plugins.Dots:
+	case drawing.Dots:
 	}
-	if s.Style == plugins.Dots || s.Style == plugins.LineAndDots {
+	if s.Style == drawing.Dots || s.Style == drawing.LineAndDots {
 		p.Add(dots{points, c, few})
 	}
 }
@@ -185,7 +186,7 @@ func circle(centre vg.Point, radius vg.Length) (path vg.Path) {
 }
 
 // drawLegend runs along the top, and returns the height that it takes. Past the palette, colours would mislead.
-func drawLegend(c draw.Canvas, series []plugins.Series) vg.Length {
+func drawLegend(c draw.Canvas, series []drawing.Series) vg.Length {
 	const rowHeight = 11
 	if len(series) < 2 || len(series) > len(palette)+1 {
 		return 0
@@ -204,7 +205,7 @@ func drawLegend(c draw.Canvas, series []plugins.Series) vg.Length {
 	return c.Max.Y - at.Y + rowHeight/2
 }
 
-func raster(g *plugins.Grid, colour func(float64) color.NRGBA) image.Image {
+func raster(g *drawing.Grid, colour func(float64) color.NRGBA) image.Image {
 	picture := image.NewNRGBA(image.Rect(0, 0, len(g.Values[0]), len(g.Values)))
 	for y, row := range g.Values {
 		for x, v := range row {
@@ -237,7 +238,7 @@ func nameTicks(axis *plot.Axis, names []string, reversed, horizontal bool) {
 }
 
 // addHeatMap shades each cell by the square root of its share of the largest, so that small values still show.
-func addHeatMap(p *plot.Plot, g *plugins.Grid) {
+func addHeatMap(p *plot.Plot, g *drawing.Grid) {
 	const mostLabelled = 12
 	largest := max(1e-300, slices.Max(slices.Concat(g.Values...)))
 	shade := func(v float64) float64 { return 0.04 + 0.96*math.Sqrt(v/largest) }

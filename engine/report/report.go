@@ -15,9 +15,12 @@ import (
 	"strings"
 
 	"github.com/baum-pipelines/baum/engine"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/disk"
+	"github.com/baum-pipelines/baum/plugins/drawing"
 	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/schema"
 )
 
@@ -42,7 +45,7 @@ type section struct {
 	Problem string
 
 	stage *engine.Stage
-	sweep []plugins.Figure
+	sweep []drawing.Figure
 }
 
 type picture struct {
@@ -66,14 +69,14 @@ func Write(ctx context.Context, path string, job *engine.Job, r *engine.Report, 
 		return err
 	}
 	p.Sections = slices.DeleteFunc(p.Sections, func(s *section) bool { return s.Figures == nil && s.Problem == "" })
-	return plugins.WriteFile(path, func(w io.Writer) error { return template.Must(template.New("").Parse(pageTemplate)).Execute(w, p) })
+	return disk.Write(path, func(w io.Writer) error { return template.Must(template.New("").Parse(pageTemplate)).Execute(w, p) })
 }
 
 // headlines gives an output, or its few parts, if they are short enough to read at a glance.
 func headlines(name string, tree any) (facts []fact) {
 	const mostParts, longest = 6, 60
 	object, isObject := tree.(map[string]any)
-	if text := brief(tree); !isObject && len(text) <= longest && len(plugins.Leaves[map[string]any](tree)) == 0 {
+	if text := brief(tree); !isObject && len(text) <= longest && len(trees.Leaves[map[string]any](tree)) == 0 {
 		return []fact{{name, text}}
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(object), data.CompareText) {
@@ -88,9 +91,9 @@ func headlines(name string, tree any) (facts []fact) {
 func brief(tree any) string {
 	if number, ok := tree.(float64); ok && number != math.Trunc(number) {
 		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'g', max(4, 1+int(math.Log10(math.Abs(number)))), 64), 64)
-		return plugins.FormatNumber(rounded)
+		return trees.FormatNumber(rounded)
 	}
-	if items, ok := plugins.Items(tree); ok {
+	if items, ok := trees.Items(tree); ok {
 		texts := make([]string, len(items))
 		for i, item := range items {
 			texts[i] = brief(item)
@@ -100,7 +103,7 @@ func brief(tree any) string {
 	if text, ok := tree.(string); ok {
 		return text
 	}
-	return plugins.Brief(tree)
+	return trees.Brief(tree)
 }
 
 func byBlock(stages []*engine.Stage) (blocks [][]*engine.Stage) {
@@ -119,13 +122,13 @@ func sectionsOf(blocks [][]*engine.Stage, stages []*engine.Stage) (sections []*s
 	chosen := map[string]bool{}
 	for _, stage := range stages {
 		for _, argument := range stage.Arguments {
-			if r, ok := argument.(*plugins.Reference); ok && stage.Address == stage.Block.Address {
+			if r, ok := argument.(*trees.Reference); ok && stage.Address == stage.Block.Address {
 				chosen[r.Address] = true
 			}
 		}
 	}
 	for _, instances := range blocks {
-		instances = slices.DeleteFunc(slices.Clone(instances), func(s *engine.Stage) bool { return !plugins.Known(s.Results) })
+		instances = slices.DeleteFunc(slices.Clone(instances), func(s *engine.Stage) bool { return !trees.Known(s.Results) })
 		slices.SortStableFunc(instances, func(a, b *engine.Stage) int { return data.CompareText(a.Address, b.Address) })
 		if len(instances) > 2 {
 			sections = append(sections, &section{Title: instances[0].Block.Address, sweep: sweep(instances)})
@@ -145,8 +148,8 @@ func sectionsOf(blocks [][]*engine.Stage, stages []*engine.Stage) (sections []*s
 	return sections[:min(mostSections, len(sections))]
 }
 
-func resultsOf(stage *engine.Stage) (results map[string]any, r *plugins.Reference) {
-	if r, ok := stage.Results.(*plugins.Reference); ok {
+func resultsOf(stage *engine.Stage) (results map[string]any, r *trees.Reference) {
+	if r, ok := stage.Results.(*trees.Reference); ok {
 		return r.Attributes, r
 	}
 	results, _ = stage.Results.(map[string]any)
@@ -154,22 +157,22 @@ func resultsOf(stage *engine.Stage) (results map[string]any, r *plugins.Referenc
 }
 
 // sweep plots the first measure of merit that the instances have.
-func sweep(instances []*engine.Stage) []plugins.Figure {
+func sweep(instances []*engine.Stage) []drawing.Figure {
 	for _, measure := range []string{"accuracy", "bic", "log_likelihood", "adjusted_rand"} {
-		figure, s := plugins.Figure{Title: measure + " over the sweep", X: "key", Y: measure}, plugins.Series{Style: plugins.LineAndDots}
+		figure, s := drawing.Figure{Title: measure + " over the sweep", X: "key", Y: measure}, drawing.Series{Style: drawing.LineAndDots}
 		for i := 0; i < len(instances); i += 1 + len(instances)/1000 {
 			results, _ := resultsOf(instances[i])
 			if value, ok := results[measure].(float64); ok {
 				key, _ := strconv.Unquote(strings.TrimSuffix(instances[i].Address[len(instances[i].Block.Address)+1:], "]"))
 				if _, err := strconv.ParseFloat(key, 64); err != nil {
-					s.Style = plugins.Dots // Nothing lies between two names.
+					s.Style = drawing.Dots // Nothing lies between two names.
 				}
 				s.X, s.Y, figure.Names = append(s.X, float64(len(s.X))), append(s.Y, value), append(figure.Names, key)
 			}
 		}
-		figure.Series = []plugins.Series{s}
+		figure.Series = []drawing.Series{s}
 		if len(s.X) > 1 {
-			return []plugins.Figure{figure}
+			return []drawing.Figure{figure}
 		}
 	}
 	return nil
@@ -194,22 +197,22 @@ func (s *section) draw(ctx context.Context, job *engine.Job) {
 	}
 }
 
-func (s *section) figures(ctx context.Context, job *engine.Job) ([]plugins.Figure, error) {
+func (s *section) figures(ctx context.Context, job *engine.Job) ([]drawing.Figure, error) {
 	results, reference := resultsOf(s.stage)
-	schema.Flatten(s.stage.Block.Declaration.Results, "", func(name string, _ plugins.Field) {
+	schema.Flatten(s.stage.Block.Declaration.Results, "", func(name string, _ trees.Field) {
 		switch value := results[name]; value.(type) {
 		case float64, string:
 			s.Facts = append(s.Facts, fact{name, brief(value)})
 		}
 	})
-	arguments, err := plugins.Products(s.stage.Arguments)
-	var product plugins.Product
+	arguments, err := trees.Products(s.stage.Arguments)
+	var product trees.Product
 	if err == nil && reference != nil {
 		product, err = reference.Load()
 	}
 	if err != nil {
 		return nil, err
 	}
-	run := &plugins.Run{Dir: job.Pipeline.Dir, Registry: job.Registry, Observer: plugins.Unobserved{}}
+	run := &contract.Run{Dir: job.Pipeline.Dir, Registry: job.Registry, Observer: contract.Unobserved{}}
 	return s.stage.Block.Declaration.Figures(ctx, run, arguments, results, product)
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 )
 
 // Only the caller knows the file and line of a record. So the other side's messages hold a mark, which the caller fills in.
@@ -32,10 +32,10 @@ func (w *Wire) Blame(mistakes []Mistake, note string) error {
 }
 
 // Observer returns an observer that fills in the places in warnings.
-func (w *Wire) Observer(o plugins.Observer) plugins.Observer { return locating{o, w} }
+func (w *Wire) Observer(o contract.Observer) contract.Observer { return locating{o, w} }
 
 type locating struct {
-	plugins.Observer
+	contract.Observer
 	wire *Wire
 }
 

@@ -9,15 +9,18 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A Wire carries one call's trees, out and back. Trees go as CBOR, with a tag for each leaf that CBOR lacks. Arrays go
 // whole and apart, so no row is a call and no data set need fit in memory.
 type Wire struct {
-	Registry plugins.Registry
+	Registry contract.Registry
 	Arrays   Arrays // nil for a call that only checks arguments
 	Carried  bool   // Origins take their carried columns along.
 	Serving  bool   // This side runs the stage.
@@ -34,15 +37,15 @@ type Arrays interface {
 }
 
 // Room returns memory for an array.
-func Room(size int) []byte { return plugins.Bytes(data.Allocate[int64](size/8 + 1))[:size] }
+func Room(size int) []byte { return trees.Bytes(memory.Allocate[int64](size/8 + 1))[:size] }
 
 // A Mistake is an error, which may blame an argument.
 type Mistake struct{ Path, Problem string }
 
 // Mistakes takes an error apart.
 func Mistakes(err error) (mistakes []Mistake) {
-	for _, one := range plugins.Each(err) {
-		if argument, ok := errors.AsType[*plugins.ArgumentError](one); ok && argument.Error() == one.Error() {
+	for _, one := range blame.Each(err) {
+		if argument, ok := errors.AsType[*blame.ArgumentError](one); ok && argument.Error() == one.Error() {
 			mistakes = append(mistakes, Mistake(*argument))
 		} else {
 			mistakes = append(mistakes, Mistake{Problem: one.Error()})
@@ -55,20 +58,20 @@ func Mistakes(err error) (mistakes []Mistake) {
 func Join(mistakes []Mistake, note string) error {
 	var all []error
 	for _, m := range mistakes {
-		all = append(all, plugins.Invalid(m.Path, "%s%s", m.Problem, note))
+		all = append(all, blame.Invalid(m.Path, "%s%s", m.Problem, note))
 	}
 	return errors.Join(all...)
 }
 
 // ReadsCarried reports whether a stage needs the carried columns of the products among its arguments.
-func ReadsCarried(d *plugins.Declaration, arguments map[string]any) bool {
-	bound, _ := d.Bind(plugins.Rewrite(arguments, func(node any) any { // The engine has reported any mistake.
-		if product, ok := node.(plugins.Product); ok {
-			return &plugins.Reference{Type: reflect.TypeOf(product)}
+func ReadsCarried(d *contract.Declaration, arguments map[string]any) bool {
+	bound, _ := d.Bind(trees.Rewrite(arguments, func(node any) any { // The engine has reported any mistake.
+		if product, ok := node.(trees.Product); ok {
+			return &trees.Reference{Type: reflect.TypeOf(product)}
 		}
 		return node
 	}).(map[string]any))
-	return plugins.ReadsCarried(bound)
+	return contract.ReadsCarried(bound)
 }
 
 const (
@@ -84,14 +87,14 @@ func (w *Wire) fail(err error) { w.err = cmp.Or(w.err, err) }
 
 // Encode packs a tree.
 func (w *Wire) Encode(tree any) ([]byte, error) {
-	encoded, err := plugins.Encode(w.pack(tree))
+	encoded, err := trees.Encode(w.pack(tree))
 	return encoded, cmp.Or(w.err, err)
 }
 
 // Decode unpacks a tree.
 func (w *Wire) Decode(encoded []byte) (any, error) {
 	var packed any
-	if err := plugins.Decode(encoded, &packed); err != nil {
+	if err := trees.Decode(encoded, &packed); err != nil {
 		return nil, err
 	}
 	tree := w.unpack(packed)
@@ -100,14 +103,14 @@ func (w *Wire) Decode(encoded []byte) (any, error) {
 
 // boxed puts a struct in a tag.
 func (w *Wire) boxed(tag uint64, value any) cbor.Tag {
-	encoded, err := plugins.Encode(value)
+	encoded, err := trees.Encode(value)
 	w.fail(err)
 	return cbor.Tag{Number: tag, Content: encoded}
 }
 
 func unboxed[T any](w *Wire, tag cbor.Tag) (value T) {
 	encoded, _ := tag.Content.([]byte)
-	w.fail(plugins.Decode(encoded, &value))
+	w.fail(trees.Decode(encoded, &value))
 	return value
 }
 
@@ -123,14 +126,14 @@ type (
 )
 
 func (w *Wire) pack(tree any) any {
-	return plugins.Rewrite(tree, func(node any) any {
+	return trees.Rewrite(tree, func(node any) any {
 		switch v := node.(type) {
-		case plugins.Unknown:
+		case trees.Unknown:
 			return cbor.Tag{Number: unknownTag}
-		case plugins.Rule:
+		case trees.Rule:
 			w.fail(errors.New("a rule cannot be handed to another process"))
-		case *plugins.Reference:
-			r := reference{plugins.NounOf(v.Type), v.Digest, nil, nil}
+		case *trees.Reference:
+			r := reference{trees.NounOf(v.Type), v.Digest, nil, nil}
 			if w.Arrays != nil {
 				product, err := v.Load()
 				w.fail(err)
@@ -138,7 +141,7 @@ func (w *Wire) pack(tree any) any {
 			}
 			return w.boxed(referenceTag, r)
 		case *model.Definition:
-			return w.boxed(definitionTag, definition{v.Type, w.pack(plugins.Tree(v.Arguments)), w.pack(plugins.Tree(v.Initialization))})
+			return w.boxed(definitionTag, definition{v.Type, w.pack(trees.Of(v.Arguments)), w.pack(trees.Of(v.Initialization))})
 		case *model.Trained:
 			return w.boxed(trainedTag, v.Stored())
 		case *data.Set:
@@ -147,7 +150,7 @@ func (w *Wire) pack(tree any) any {
 			bare := *v
 			bare.Set, bare.Columns, bare.Rows = nil, nil, nil
 			return w.boxed(tableTag, table{bare, w.packSet(v.Set), w.packColumns(v.Columns), put(w, v.Rows)})
-		case plugins.Product:
+		case trees.Product:
 			w.fail(fmt.Errorf("a %s cannot be handed to another process", v.Noun()))
 		default:
 			return node
@@ -157,16 +160,16 @@ func (w *Wire) pack(tree any) any {
 }
 
 func (w *Wire) unpack(packed any) any {
-	return plugins.Rewrite(packed, func(node any) any {
+	return trees.Rewrite(packed, func(node any) any {
 		tag, _ := node.(cbor.Tag)
 		switch tag.Number {
 		case unknownTag:
-			return plugins.Unknown{}
+			return trees.Unknown{}
 		case referenceTag:
 			r := unboxed[reference](w, tag)
-			product, _ := w.unpack(r.Product).(plugins.Product)
+			product, _ := w.unpack(r.Product).(trees.Product)
 			attributes, _ := w.unpack(r.Attributes).(map[string]any)
-			return &plugins.Reference{Type: w.productType(r.Noun), Digest: r.Digest, Attributes: attributes, Load: func() (plugins.Product, error) { return product, nil }}
+			return &trees.Reference{Type: w.productType(r.Noun), Digest: r.Digest, Attributes: attributes, Load: func() (trees.Product, error) { return product, nil }}
 		case definitionTag:
 			return w.unpackDefinition(unboxed[definition](w, tag))
 		case trainedTag:
@@ -196,7 +199,7 @@ func (w *Wire) unpackDefinition(d definition) any {
 	restored, err := w.Registry.Restore("model", d.Type, w.unpack(d.Arguments))
 	w.fail(err)
 	if err == nil {
-		w.fail(plugins.Bind(w.unpack(d.Initialization), &restored.(*model.Definition).Initialization))
+		w.fail(trees.Bind(w.unpack(d.Initialization), &restored.(*model.Definition).Initialization))
 	}
 	return restored
 }

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 )
 
 // Each calls work for 0 to count−1 on every core. It returns the error of the lowest index that failed; a panic is
@@ -43,7 +43,7 @@ func Each(ctx context.Context, count int, work func(i int) error) error {
 func attempt(ctx context.Context, i int, work func(int) error) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			err = plugins.Recovered(fault)
+			err = blame.Recovered(fault)
 		}
 	}()
 	if err := ctx.Err(); err != nil {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // Lacks names a parameter of a full set that is not given, or returns "".
@@ -34,7 +34,7 @@ func Lacks(given, full any) string {
 
 // Visible returns parameters without their bookkeeping.
 func Visible(parameters map[string]any) map[string]any {
-	return plugins.Rewrite(parameters, func(node any) any {
+	return trees.Rewrite(parameters, func(node any) any {
 		if object, ok := node.(map[string]any); ok {
 			maps.DeleteFunc(object, func(name string, _ any) bool { return strings.HasPrefix(name, "_") })
 		}
@@ -62,7 +62,7 @@ func Placed(list any) bool {
 			maps.DeleteFunc(object, func(name string, _ any) bool { return name == "weights" || strings.HasPrefix(name, "covariance") })
 			item = object
 		}
-		places[plugins.Digest(item)] = true
+		places[trees.Digest(item)] = true
 	}
 	return len(places) > 1
 }

@@ -8,10 +8,10 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A Space is what is known of the features before EM starts. Outside training, its statistics are those of a
@@ -40,7 +40,7 @@ func (s *Space) Range(first, end int) *Space {
 
 // Measure measures a set's features: their weighted moments over all rows, and their steps over a bounded sample.
 func Measure(ctx context.Context, s *data.Set) (*Space, error) {
-	key := plugins.Digest(s, plugins.Tree(s.Features))
+	key := trees.Digest(s, trees.Of(s.Features))
 	space, known := surveys.Get(key)
 	if !known {
 		surveyed, err := survey(ctx, s)

@@ -9,12 +9,13 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/plugins/tiling"
-	"github.com/baum-pipelines/baum/stages"
+	"github.com/baum-pipelines/baum/stages/catalog"
 	"github.com/baum-pipelines/baum/stages/decision"
 )
 
@@ -39,7 +40,7 @@ var ErrImpossible = errors.New("the data is impossible under every class")
 
 // Load reads a model file. A model that uses plugins needs their declarations.
 func Load(path string, more ...*plugins.Declaration) (*Classifier, error) {
-	c := &Classifier{registry: stages.All(more...)}
+	c := &Classifier{registry: catalog.Blocks(more...)}
 	var err error
 	if c.trained, err = model.Read(c.registry, path); err != nil {
 		return nil, err
@@ -91,7 +92,7 @@ func (c *Classifier) Code(feature int, symbol string) (float64, error) {
 func (c *Classifier) Classify(values, posteriors []float64) (class string, err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			err = plugins.Recovered(fault)
+			err = blame.Recovered(fault)
 		}
 	}()
 	gaps, err := c.check(values)

@@ -6,8 +6,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages"
 	"github.com/baum-pipelines/baum/stages/predict"
 )
@@ -16,8 +17,8 @@ type object = map[string]any
 
 // train returns a loaded model, its raw data, and what a pipeline decides on that.
 func train(t testing.TB, transforms []string, model string, arguments object) (*predict.Classifier, *data.Set, *data.Table) {
-	call := func(kind, name string, arguments object) plugins.Product {
-		product, _, err := stages.All().Call(t.Context(), plugins.Unobserved{}, kind, name, arguments)
+	call := func(kind, name string, arguments object) trees.Product {
+		product, _, err := stages.All().Call(t.Context(), contract.Unobserved{}, kind, name, arguments)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,10 +1,9 @@
-package plugins
+// Package blame owns errors for the user: which argument is at fault, and what may have been meant.
+package blame
 
 import (
 	"errors"
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 
 	"github.com/agext/levenshtein"
@@ -28,7 +27,7 @@ func Under(path string, err error) error {
 	var moved []error
 	for _, one := range Each(err) {
 		if argument, ok := errors.AsType[*ArgumentError](one); ok {
-			one = &ArgumentError{within(path, argument.Path), argument.Problem}
+			one = &ArgumentError{Within(path, argument.Path), argument.Problem}
 		}
 		moved = append(moved, one)
 	}
@@ -50,7 +49,8 @@ func Each(err error) []error {
 	return all
 }
 
-func within(path, name string) string {
+// Within gives the path of a name or an index below a path.
+func Within(path, name string) string {
 	if path == "" || name == "" || name[0] == '[' {
 		return path + name
 	}
@@ -78,55 +78,20 @@ func Suggest(given string, choices []string) string {
 	return ""
 }
 
+// Quote quotes the start of a text.
+func Quote(text string) string { return fmt.Sprintf("%.60q", text) }
+
 // Some quotes the first few of a list of names.
 func Some(names []string) string {
 	const most = 16
 	var quoted []string
 	for _, name := range names[:min(most, len(names))] {
-		quoted = append(quoted, Brief(name))
+		quoted = append(quoted, Quote(name))
 	}
 	if len(names) > most {
 		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
 	}
 	return strings.Join(quoted, ", ")
-}
-
-// Brief describes a tree in a few words.
-func Brief(tree any) string {
-	switch v := tree.(type) {
-	case nil:
-		return "null"
-	case string:
-		return fmt.Sprintf("%.60q", v)
-	case float64:
-		return FormatNumber(v)
-	case *Reference:
-		return "a " + NounOf(v.Type)
-	case Product:
-		return "a " + v.Noun()
-	case map[string]any:
-		return "an object"
-	}
-	if items, ok := Items(tree); ok {
-		return fmt.Sprintf("a list of %d", len(items))
-	}
-	return fmt.Sprint(tree)
-}
-
-// FormatNumber writes every digit that a number needs, and no more.
-func FormatNumber(v float64) string { return string(AppendNumber(nil, v)) }
-
-// AppendNumber is [FormatNumber] into a buffer.
-func AppendNumber(dst []byte, v float64) []byte {
-	switch size := math.Abs(v); {
-	case math.IsInf(v, 1):
-		return append(dst, "inf"...)
-	case math.IsInf(v, -1):
-		return append(dst, "-inf"...)
-	case size != 0 && (size < 1e-5 || size >= 1e21):
-		return strconv.AppendFloat(dst, v, 'e', -1, 64)
-	}
-	return strconv.AppendFloat(dst, v, 'f', -1, 64)
 }
 
 // A Fault is a panic with a message for the user, from code that has no way to return an error.

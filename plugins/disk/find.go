@@ -1,8 +1,8 @@
-package plugins
+// Package disk owns how a user's files are found and written.
+package disk
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,7 +12,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/fvbommel/sortorder"
-	"github.com/natefinch/atomic"
+
+	"github.com/baum-pipelines/baum/plugins/blame"
 )
 
 // A File is one input of a stage.
@@ -29,10 +30,10 @@ func Resolve(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// FindFiles expands a file, a glob or a folder, in natural order: part-2 comes before part-10. A folder gives the
+// Find expands a file, a glob or a folder, in natural order: part-2 comes before part-10. A folder gives the
 // files below it that have one of the extensions or, if none does, those that have none. Names that start with "."
 // or "_" are hidden, unless the path spells that out.
-func FindFiles(dir, path string, extensions ...string) ([]File, error) {
+func Find(dir, path string, extensions ...string) ([]File, error) {
 	whole := Resolve(dir, path)
 	info, err := os.Stat(whole)
 	if err == nil && !info.IsDir() {
@@ -45,7 +46,7 @@ func FindFiles(dir, path string, extensions ...string) ([]File, error) {
 	}
 	names, err := doublestar.Glob(os.DirFS(root), pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, Invalid("path", "%q cannot be searched: %v", path, err)
+		return nil, blame.Invalid("path", "%q cannot be searched: %v", path, err)
 	}
 	if !isHidden(pattern) {
 		names = slices.DeleteFunc(names, isHidden)
@@ -87,10 +88,10 @@ func withExtension(names, extensions []string) []string {
 
 func noFiles(path, whole string, isFolder bool, extensions []string) error {
 	if isFolder {
-		return Invalid("path", "%q is a folder with no file that ends in %s", path, Some(extensions))
+		return blame.Invalid("path", "%q is a folder with no file that ends in %s", path, blame.Some(extensions))
 	}
 	if _, err := os.Stat(path); err == nil {
-		return Invalid("path", "%q matches no file, since paths start at the pipeline's folder; give it from there, or in full", path)
+		return blame.Invalid("path", "%q matches no file, since paths start at the pipeline's folder; give it from there, or in full", path)
 	}
 	var neighbours []string
 	entries, _ := os.ReadDir(filepath.Dir(whole)) // Only for the suggestion.
@@ -99,20 +100,5 @@ func noFiles(path, whole string, isFolder bool, extensions []string) error {
 			neighbours = append(neighbours, entry.Name())
 		}
 	}
-	return Invalid("path", "%q matches no file.%s", path, Suggest(filepath.Base(whole), neighbours))
-}
-
-// WriteFile replaces a file in one step, so that no reader sees a part of it.
-func WriteFile(path string, write func(io.Writer) error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	_, absent := os.Stat(path)
-	from, to := io.Pipe()
-	defer from.Close()
-	go func() { to.CloseWithError(write(to)) }()
-	if err := atomic.WriteFile(path, from); err != nil || absent == nil {
-		return err
-	}
-	return os.Chmod(path, 0o644) // The library makes new files private.
+	return blame.Invalid("path", "%q matches no file.%s", path, blame.Suggest(filepath.Base(whole), neighbours))
 }

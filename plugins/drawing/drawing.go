@@ -1,9 +1,5 @@
-package plugins
-
-import "context"
-
-// An Artist draws a finished stage. Its arguments hold their products, and product is its own, or nil.
-type Artist func(ctx context.Context, run *Run, arguments, results map[string]any, product Product) ([]Figure, error)
+// Package drawing owns the figures that a stage describes, and the report draws.
+package drawing
 
 // A Figure is a picture of a stage's work. It says what to show, and the report decides how.
 type Figure struct {

@@ -1,4 +1,5 @@
-package plugins
+// Package trees owns the plain values that cross between the engine and a stage, and their tagged structs.
+package trees
 
 import (
 	"maps"
@@ -16,13 +17,6 @@ type (
 		Noun() string
 		// Digest hashes all that a later stage can see.
 		Digest() string
-	}
-
-	// A Storable product is kept in the cache. Any other is made again when a later stage needs it.
-	Storable interface {
-		Product
-		Stored() any
-		Restore(registry Registry, tree any) error
 	}
 
 	// A Reference stands for a product, which may not be loaded, beside the results that describe it.
@@ -58,8 +52,8 @@ var (
 // NounOf names a type of product.
 func NounOf(t reflect.Type) string { return reflect.Zero(t).Interface().(Product).Noun() }
 
-// Tree converts a Go value. A struct with a product field becomes a [Reference], and NaN becomes nil.
-func Tree(value any) any {
+// Of converts a Go value. A struct with a product field becomes a [Reference], and NaN becomes nil.
+func Of(value any) any {
 	switch v := value.(type) {
 	case nil, bool, string, *Reference, Rule, Unknown:
 		return v
@@ -86,19 +80,19 @@ func Tree(value any) any {
 	}
 	switch v.Kind() {
 	case reflect.Pointer:
-		return Tree(v.Elem().Interface())
+		return Of(v.Elem().Interface())
 	case reflect.String:
 		return v.String()
 	case reflect.Slice:
 		items := make([]any, v.Len())
 		for i := range items {
-			items[i] = Tree(v.Index(i).Interface())
+			items[i] = Of(v.Index(i).Interface())
 		}
 		return List(items)
 	case reflect.Map:
 		object := make(map[string]any, v.Len())
 		for key, item := range v.Seq2() {
-			object[key.String()] = Tree(item.Interface())
+			object[key.String()] = Of(item.Interface())
 		}
 		return object
 	default:
@@ -110,7 +104,7 @@ func structTree(v reflect.Value) any {
 	object := map[string]any{}
 	var product Product
 	for _, f := range FieldsOf(v.Type()) {
-		switch item := Tree(v.FieldByIndex(f.index).Interface()); {
+		switch item := Of(v.FieldByIndex(f.index).Interface()); {
 		case f.Product:
 			product, _ = item.(Product)
 		case f.Rest:

@@ -1,4 +1,4 @@
-package plugins
+package trees
 
 import (
 	"cmp"
@@ -9,15 +9,20 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+
+	"github.com/baum-pipelines/baum/plugins/blame"
 )
 
 // Bind checks a tree against the struct, list, map or value that dst points to, and stores it there with the
-// defaults. It reports every mistake, each as an [ArgumentError].
+// defaults. It reports every mistake, each as an [blame.ArgumentError].
 func Bind(tree, dst any) error {
 	var b binder
 	b.value(tree, reflect.ValueOf(dst).Elem(), "")
 	return errors.Join(b.mistakes...)
 }
+
+// A Validator checks what tags cannot. Products in it may be empty stand-ins.
+type Validator interface{ Validate() error }
 
 type binder struct {
 	mistakes []error
@@ -29,7 +34,7 @@ const mostMistakes = 20
 
 func (b *binder) fail(path, format string, values ...any) {
 	if len(b.mistakes) < mostMistakes {
-		b.mistakes = append(b.mistakes, Invalid(path, format, values...))
+		b.mistakes = append(b.mistakes, blame.Invalid(path, format, values...))
 	}
 }
 
@@ -92,7 +97,7 @@ func (b *binder) collection(tree any, dst reflect.Value, path string) bool {
 		dst.Set(reflect.MakeMap(t))
 		for _, key := range slices.Sorted(maps.Keys(object)) {
 			item := reflect.New(t.Elem()).Elem()
-			b.value(object[key], item, within(path, key))
+			b.value(object[key], item, blame.Within(path, key))
 			dst.SetMapIndex(reflect.ValueOf(key), item)
 		}
 	case t.Kind() == reflect.Slice && isList && len(items) == 0:
@@ -159,15 +164,15 @@ func (b *binder) object(object map[string]any, dst reflect.Value, path string) {
 			b.value(rest, dst.FieldByIndex(f.index), path)
 			rest = nil
 		} else {
-			b.field(f, object[f.Name], dst.FieldByIndex(f.index), within(path, f.Name))
+			b.field(f, object[f.Name], dst.FieldByIndex(f.index), blame.Within(path, f.Name))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(rest)) {
-		b.fail(within(path, name), "is not expected here.%s", Suggest(name, Names(fields)))
+		b.fail(blame.Within(path, name), "is not expected here.%s", blame.Suggest(name, Names(fields)))
 	}
 	if validator, ok := dst.Addr().Interface().(Validator); ok && len(b.mistakes)+b.unknowns == before {
 		if err := validator.Validate(); err != nil {
-			b.mistakes = append(b.mistakes, Under(path, err))
+			b.mistakes = append(b.mistakes, blame.Under(path, err))
 		}
 	}
 }
@@ -192,12 +197,12 @@ func (b *binder) field(f Field, tree any, dst reflect.Value, path string) {
 		return
 	}
 	if len(f.Choices) > 0 && !slices.Contains(f.Choices, dst.String()) && dst.String()+f.Default != "" {
-		b.fail(path, "cannot be %q.%s", dst.String(), Suggest(dst.String(), f.Choices))
+		b.fail(path, "cannot be %q.%s", dst.String(), blame.Suggest(dst.String(), f.Choices))
 	}
 	if len(f.Range) == 2 {
 		least, _ := strconv.ParseFloat(f.Range[0], 64)
 		most, _ := strconv.ParseFloat(f.Range[1], 64)
-		switch number, _ := Tree(dst.Interface()).(float64); {
+		switch number, _ := Of(dst.Interface()).(float64); {
 		case number < least:
 			b.fail(path, "must be at least %s, not %s", f.Range[0], FormatNumber(number))
 		case number > most:

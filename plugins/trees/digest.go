@@ -1,4 +1,4 @@
-package plugins
+package trees
 
 import (
 	"crypto/sha256"
@@ -23,7 +23,7 @@ var (
 // Encode writes a value as CBOR, exactly and in one order.
 func Encode(value any) ([]byte, error) { return encoding.Marshal(value) }
 
-// Decode reads what [Encode] wrote. Pass the trees in it through [Tree], which gives lists their one form.
+// Decode reads what [Encode] wrote. Pass the trees in it through [Of], which gives lists their one form.
 func Decode(encoded []byte, dst any) error { return decoding.Unmarshal(encoded, dst) }
 
 // Digest hashes trees, or any other values that CBOR holds. A product in a tree counts as its own digest.
