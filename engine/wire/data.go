@@ -54,6 +54,7 @@ type (
 		Classes         []string
 		Labels, Weights *array
 		Columns         []column
+		Transcript      []column // none or one
 	}
 	column struct {
 		Bare              data.Column
@@ -80,7 +81,10 @@ func (w *Wire) packSet(s *data.Set) set {
 			columns, err = o.Columns(context.Background(), o.Carried)
 			w.fail(err)
 		}
-		packed.Origin = &origin{o.Records, o.Expands, plugins.Tree(o.Reading), o.Digest(), o.Label, o.Classes, put(w, o.Labels), put(w, o.Weights), w.packColumns(columns)}
+		packed.Origin = &origin{o.Records, o.Expands, plugins.Tree(o.Reading), o.Digest(), o.Label, o.Classes, put(w, o.Labels), put(w, o.Weights), w.packColumns(columns), nil}
+		if o.Transcript != nil {
+			packed.Origin.Transcript = w.packColumns([]*data.Column{o.Transcript})
+		}
 		packed.OriginNumber, w.origins = len(w.origins), append(w.origins, o)
 	}
 	return packed
@@ -91,6 +95,9 @@ func (w *Wire) unpackSet(packed set) *data.Set {
 		o := data.NewOrigin(p.Records, w.unpackColumns(p.Columns)...)
 		o.Expands, o.Label, o.Classes, o.Labels, o.Weights = p.Expands, p.Label, p.Classes, get[int32](w, p.Labels), get[float64](w, p.Weights)
 		o.Reading, _ = p.Reading.(map[string]any)
+		for _, c := range w.unpackColumns(p.Transcript) {
+			o.Transcript = c
+		}
 		if w.Serving {
 			o.Locate = func(record int) string { return fmt.Sprintf(mark, packed.OriginNumber, record) }
 		}

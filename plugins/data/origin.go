@@ -27,6 +27,8 @@ type Origin struct {
 	Classes []string
 	Weights []float64
 
+	Transcript *Column // the words of each record's sequence; nil if the source names none
+
 	digest func() string
 	made   []*Column // carried columns that no file's digest covers
 	mutex  sync.Mutex
@@ -42,6 +44,15 @@ func NewOrigin(records int, columns ...*Column) *Origin {
 	return o
 }
 
+// Add carries one more column, which comes from a file. Only the source may call it.
+func (o *Origin) Add(c *Column) {
+	if o.loaded == nil {
+		o.loaded = map[string]*Column{}
+	}
+	o.Carried = append(o.Carried, c.Name)
+	o.loaded[c.Name] = c
+}
+
 // FromFiles says that the origin's columns come from files, so that how those are named changes no result's digest.
 func (o *Origin) FromFiles() *Origin {
 	o.made = nil
@@ -53,7 +64,11 @@ func (o *Origin) Adopt(s Set) *Set {
 	s.Origin = o
 	values := sync.OnceValue(func() string { return plugins.DigestOf(s.Values) })
 	o.digest = sync.OnceValue(func() string {
-		return plugins.Digest(values(), plugins.DigestOf(o.Labels), o.Classes, plugins.DigestOf(o.Weights), digestColumns(o.made))
+		covered := o.made
+		if o.Transcript != nil {
+			covered = append(slices.Clip(covered), o.Transcript)
+		}
+		return plugins.Digest(values(), plugins.DigestOf(o.Labels), o.Classes, plugins.DigestOf(o.Weights), digestColumns(covered))
 	})
 	s.digest = sync.OnceValue(func() string { return plugins.Digest(plugins.Tree(s.Features), s.shape()) })
 	return &s

@@ -25,7 +25,7 @@ type fastaArguments struct {
 }
 
 func (a *fastaArguments) Reads(dir string) ([]plugins.File, error) {
-	return plugins.FindFiles(dir, a.Path, Extensions["fasta"]...)
+	return a.Find(dir, Extensions["fasta"]...)
 }
 
 // read goes through the files twice: once to count, so that a genome need not be held twice.

@@ -34,15 +34,10 @@ var Extensions = map[string][]string{
 
 func declare[A any, PA interface {
 	*A
-	plugins.Reader
-	read(context.Context, *plugins.Run, []plugins.File) (*data.Set, error)
+	reader
 }](name, help string) *plugins.Declaration {
 	return plugins.Declare("source", name, help, func(ctx context.Context, run *plugins.Run, a *A) (data.Result, error) {
-		files, err := PA(a).Reads(run.Dir)
-		if err != nil {
-			return data.Result{}, err
-		}
-		set, err := PA(a).read(ctx, run, files)
+		set, err := readAnnotated(ctx, run, PA(a))
 		if err != nil {
 			return data.Result{}, err
 		}
@@ -53,7 +48,7 @@ func declare[A any, PA interface {
 type parquetArguments struct{ table.Arguments }
 
 func (a *parquetArguments) Reads(dir string) ([]plugins.File, error) {
-	return plugins.FindFiles(dir, a.Path, Extensions["parquet"]...)
+	return a.Find(dir, Extensions["parquet"]...)
 }
 
 func (a *parquetArguments) read(ctx context.Context, run *plugins.Run, files []plugins.File) (*data.Set, error) {
@@ -63,7 +58,7 @@ func (a *parquetArguments) read(ctx context.Context, run *plugins.Run, files []p
 type arrowArguments struct{ table.Arguments }
 
 func (a *arrowArguments) Reads(dir string) ([]plugins.File, error) {
-	return plugins.FindFiles(dir, a.Path, Extensions["arrow"]...)
+	return a.Find(dir, Extensions["arrow"]...)
 }
 
 func (a *arrowArguments) read(ctx context.Context, run *plugins.Run, files []plugins.File) (*data.Set, error) {
@@ -84,7 +79,7 @@ func (a *csvArguments) Validate() error {
 }
 
 func (a *csvArguments) Reads(dir string) ([]plugins.File, error) {
-	return plugins.FindFiles(dir, a.Path, Extensions["csv"]...)
+	return a.Find(dir, Extensions["csv"]...)
 }
 
 func (a *csvArguments) read(ctx context.Context, run *plugins.Run, files []plugins.File) (*data.Set, error) {

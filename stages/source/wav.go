@@ -24,7 +24,7 @@ type wavArguments struct {
 }
 
 func (a *wavArguments) Reads(dir string) ([]plugins.File, error) {
-	return plugins.FindFiles(dir, a.Path, Extensions["wav"]...)
+	return a.Find(dir, Extensions["wav"]...)
 }
 
 func (a *wavArguments) read(ctx context.Context, _ *plugins.Run, files []plugins.File) (*data.Set, error) {

@@ -19,62 +19,13 @@ import (
 	"github.com/baum-pipelines/baum/plugins/tiling"
 )
 
-// The transforms that learn a linear map.
-var (
-	Standardize = data.DeclareTransform("standardize", "Gives each feature mean 0 and variance 1.", learnStandard)
-	PCA         = data.DeclareTransform("pca", "Projects the features on their principal components, named pc_1, pc_2 and so on. A row with a missing value has none.", learnPCA)
-)
+// PCA is transform "pca".
+var PCA = data.DeclareTransform("pca", "Projects the features on their principal components, named pc_1, pc_2 and so on. A row with a missing value has none.", learnPCA)
 
 var (
 	learnt    = data.Traits{Learnt: true}
 	errMisfit = errors.New("its parameters do not fit its features")
 )
-
-type standard struct {
-	Mean      []float64 `baum:"mean,required"`
-	Deviation []float64 `baum:"deviation,required"`
-}
-
-func learnStandard(ctx context.Context, a *data.Input) (standard, data.Traits, error) {
-	space, err := survey.Measure(ctx, a.Data)
-	if err != nil {
-		return standard{}, learnt, err
-	}
-	s := standard{space.Mean, make([]float64, space.Width())}
-	for d, variance := range space.Variance {
-		s.Deviation[d] = math.Sqrt(variance)
-		if variance == 0 {
-			s.Deviation[d] = 1
-		}
-	}
-	return s, learnt, nil
-}
-
-func (t standard) fits(s *data.Set) bool {
-	return len(t.Mean) == len(s.Features) && len(t.Deviation) == len(t.Mean) && slices.Min(t.Deviation) > 0
-}
-
-// AppendRow implements [data.RowTransform].
-func (t standard) AppendRow(dst, row []float64) []float64 {
-	for d, v := range row {
-		dst = append(dst, (v-t.Mean[d])/t.Deviation[d])
-	}
-	return dst
-}
-
-// Apply implements [data.Transform].
-func (t standard) Apply(ctx context.Context, s *data.Set) (*data.Set, error) {
-	if !t.fits(s) {
-		return nil, errMisfit
-	}
-	next := s.Recast(s.Features)
-	return next, parallel.Ranges(ctx, s.Rows(), 1<<12, func(first, end int) error {
-		for row := first; row < end; row++ {
-			t.AppendRow(next.Row(row)[:0], s.Row(row))
-		}
-		return nil
-	})
-}
 
 type pcaArguments struct {
 	data.Input

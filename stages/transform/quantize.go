@@ -32,7 +32,7 @@ func learnCodebook(ctx context.Context, a *quantizeArguments) (c codebook, _ dat
 	if a.Codes > a.Data.Rows() {
 		return c, learnt, plugins.Invalid("codes", "cannot be more than the %d rows", a.Data.Rows())
 	}
-	if c.Standard, _, err = learnStandard(ctx, &a.Input); err == nil {
+	if c.Standard, err = learnStandard(ctx, a.Data); err == nil {
 		c.Centres, err = partition.Centres(ctx, model.Sample(&model.Data{Set: a.Data}, a.Seed), a.Codes, chance.NewRandom(a.Seed))
 	}
 	return c, learnt, err

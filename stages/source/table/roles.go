@@ -12,13 +12,6 @@ import (
 	"github.com/baum-pipelines/baum/plugins/data"
 )
 
-// Files is embedded in the arguments of every source of data.
-type Files struct {
-	Path    string `baum:"path,required" help:"A file, a glob or a folder. Folders named key=value below it become columns."`
-	Pattern string `baum:"pattern" help:"Makes columns of the files' names, as in \"{digit}_{speaker}_{index}.wav\"."`
-	Label   string `baum:"label" help:"The column with each row's class or state."`
-}
-
 // Arguments are those of a table in any format.
 type Arguments struct {
 	Files
@@ -75,7 +68,7 @@ func (a *Arguments) Read(ctx context.Context, run *plugins.Run, files []plugins.
 		assemblies[role], s = t.assemble(t.fields[i], role == weightRole || role == orderRole && t.fields[i].Numeric && !t.fields[i].Long)
 		roles[role], batches = s.field.Name, append(batches, batch{sinks: []sink{s}})
 	}
-	fields, err := t.pick(a.Features, roles)
+	fields, err := t.pick(a.Features, append(roles, a.Transcript))
 	if err != nil {
 		return nil, err
 	}
