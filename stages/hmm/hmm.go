@@ -1,22 +1,24 @@
-// Package hmm owns hidden Markov models: Baum-Welch, the forward and backward passes, and Viterbi's algorithm.
+// Package hmm owns hidden Markov models: their arguments, their parameters and Baum-Welch's M-step. The passes are in
+// the packages below it.
 //
-// In the formulas π is the initial distribution, A the transitions, b_j(t) the density of row t in state j, α and β
-// the forward and backward messages, γ the posterior of a state and ξ that of a transition.
+// In the formulas π is the initial distribution, A the transitions, γ the posterior of a state and ξ that of a
+// transition.
 package hmm
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
 	"strings"
 
 	"github.com/baum-pipelines/baum/plugins"
-	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/stages/categorical"
+	"github.com/baum-pipelines/baum/stages/hmm/dense"
 )
 
 // Declaration is model "hmm".
@@ -81,7 +83,7 @@ func (a *Arguments) NewModel(shape model.Shape) (model.Model, error) {
 	}
 	h := &hmm{states: states}
 	for range shape.Size {
-		c, err := newChain(a, shape, len(states))
+		c, err := newChain(a, shape, states)
 		if err != nil {
 			return nil, err
 		}
@@ -121,14 +123,14 @@ func (h *hmm) SetParameters(k int, tree map[string]any) error { return h.chains[
 
 func (h *hmm) LogPrior() (total float64) {
 	for _, c := range h.chains {
-		total += c.initial.LogPrior() + c.transitions.LogPrior() + c.emissions.LogPrior()
+		total += c.process.logPrior() + c.emissions.LogPrior()
 	}
 	return total
 }
 
 func (h *hmm) FreeParameters() (total int) {
 	for _, c := range h.chains {
-		total += c.initial.FreeParameters() + c.transitions.FreeParameters() + c.emissions.FreeParameters()
+		total += c.process.freeParameters() + c.emissions.FreeParameters()
 	}
 	return total
 }
@@ -145,8 +147,12 @@ func (h *hmm) each(visit func(k int, c *chain) error) error {
 // Vector implements [model.Smooth].
 func (h *hmm) Vector() (all parameter.Vector, err error) {
 	err = h.each(func(k int, c *chain) error {
+		own, err := c.process.vector()
+		if err != nil {
+			return err
+		}
 		emissions, err := model.Vector(c.emissions)
-		own := slices.Concat(c.initial.Vector(), c.transitions.Vector().At(c.n).Then(c.prepare), emissions.At(c.n+c.n*c.n))
+		own = slices.Concat(own, emissions.At(c.process.StatisticsSize()))
 		all = append(all, own.At(k*c.size())...)
 		return err
 	})
@@ -156,9 +162,7 @@ func (h *hmm) Vector() (all parameter.Vector, err error) {
 // Anchor implements [model.Adapter].
 func (h *hmm) Anchor(relevance float64) error {
 	return h.each(func(_ int, c *chain) error {
-		c.initial.Anchor(relevance)
-		c.transitions.Anchor(relevance)
-		return model.Anchor(c.emissions, relevance)
+		return cmp.Or(c.process.anchor(relevance), model.Anchor(c.emissions, relevance))
 	})
 }
 
@@ -167,30 +171,30 @@ func (h *hmm) Initialize(ctx context.Context, groups []model.Group, start model.
 }
 
 func (h *hmm) Maximize(ctx context.Context, statistics []float64, update *model.Update) error {
-	return h.each(func(k int, c *chain) error { return c.reestimate(ctx, c.counts(statistics[k*c.size():]), update) })
+	return h.each(func(k int, c *chain) error { return c.reestimate(ctx, statistics[k*c.size():][:c.size()], update) })
 }
 
 // Score gives log p(sequence), or log p(row | earlier rows).
 func (h *hmm) Score(ctx context.Context, chunk *model.Chunk, dst kernel.Matrix) error {
 	return h.each(func(k int, c *chain) error {
 		if chunk.PerRow {
-			return c.filter(ctx, chunk, dst.Row(k), nil)
+			return c.process.Filter(ctx, chunk, dst.Row(k), nil)
 		}
-		return c.smooth(ctx, pass{Chunk: chunk, logLikelihoods: dst.Row(k)})
+		return c.process.Smooth(ctx, dense.Pass{Chunk: chunk, LogLikelihoods: dst.Row(k)})
 	})
 }
 
 func (h *hmm) Accumulate(ctx context.Context, chunk *model.Chunk, shares kernel.Matrix, statistics []float64) (total float64, err error) {
 	err = h.each(func(k int, c *chain) error {
-		p := pass{Chunk: chunk, logLikelihoods: make([]float64, len(chunk.Spans)), statistics: statistics[k*c.size():][:c.size()]}
+		p := dense.Pass{Chunk: chunk, LogLikelihoods: make([]float64, len(chunk.Spans)), Statistics: statistics[k*c.size():][:c.size()]}
 		for line, span := range chunk.Spans {
-			p.weights = append(p.weights, chunk.Weight(span.First))
+			p.Weights = append(p.Weights, chunk.Weight(span.First))
 			if shares.Rows > 0 {
-				p.weights[line] *= shares.At(k, line)
+				p.Weights[line] *= shares.At(k, line)
 			}
 		}
-		err := c.smooth(ctx, p)
-		total += kernel.WeightedSum(p.logLikelihoods, p.weights)
+		err := c.process.Smooth(ctx, p)
+		total += kernel.WeightedSum(p.LogLikelihoods, p.Weights)
 		return err
 	})
 	return total, err
@@ -200,23 +204,27 @@ func (h *hmm) Accumulate(ctx context.Context, chunk *model.Chunk, shares kernel.
 func (h *hmm) Decode(ctx context.Context, chunk *model.Chunk, dst *model.Decoding) (float64, error) {
 	switch c := h.chains[0]; {
 	case dst.Path != nil:
-		return c.viterbi(ctx, chunk, dst.Path)
+		return c.process.Viterbi(ctx, chunk, dst.Path)
 	case dst.Filtered:
-		return 0, c.filter(ctx, chunk, nil, dst.Posteriors)
+		return 0, c.process.Filter(ctx, chunk, nil, dst.Posteriors)
 	default:
-		return 0, c.smooth(ctx, pass{Chunk: chunk, logLikelihoods: make([]float64, len(chunk.Spans)), posteriors: dst.Posteriors})
+		return 0, c.process.Smooth(ctx, dense.Pass{Chunk: chunk, LogLikelihoods: make([]float64, len(chunk.Spans)), Posteriors: dst.Posteriors})
 	}
 }
 
 // Draw implements [model.Drawer].
 func (h *hmm) Draw(k int, random *rand.Rand, values []float64, states []int64) error {
 	c := h.chains[k]
-	state, width := chance.Pick(c.initial.Row(0), random), c.shape.Width()
-	for row := range states {
+	path, err := c.process.walk(random, len(states))
+	if err != nil {
+		return err
+	}
+	width := c.shape.Width()
+	for row, state := range path {
 		if err := model.Draw(c.emissions, state, random, values[row*width:][:width], nil); err != nil {
 			return err
 		}
-		states[row], state = int64(state), chance.Pick(c.transitions.Row(state), random)
+		states[row] = int64(state)
 	}
 	return nil
 }

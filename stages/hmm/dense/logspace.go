@@ -1,4 +1,4 @@
-package hmm
+package dense
 
 import (
 	"context"
@@ -75,18 +75,6 @@ func (t *trellis) carry(dst []float64, d *direction, message []float64) {
 	}
 }
 
-// scoreRows returns log b for up to a tile of consecutive rows.
-func (t *trellis) scoreRows(d *model.Data, first, count int) (*model.Tile, kernel.Matrix) {
-	k := t.block(0)
-	for i := range count {
-		t.rows[i] = first + i
-	}
-	k.tile.Load(d, t.rows[:count])
-	k.b.Cols = k.tile.X.Cols
-	t.score(k.tile, k.b)
-	return k.tile, k.b
-}
-
 // forwardInLogs visits each row with its log α and log c. It returns the last log α.
 func (t *trellis) forwardInLogs(ctx context.Context, d *model.Data, p *piece, visit func(row int, alpha []float64, logC float64)) []float64 {
 	before, alpha := slices.Clone(p.before), make([]float64, t.n)
@@ -95,7 +83,7 @@ func (t *trellis) forwardInLogs(ctx context.Context, d *model.Data, p *piece, vi
 			return alpha
 		}
 		count := min(kernel.TileWidth, end-first)
-		_, logB := t.scoreRows(d, first, count)
+		_, logB := t.scorer.Rows(d, first, count)
 		for s := range count {
 			if before == nil {
 				copy(alpha, t.logInitial)
@@ -119,7 +107,7 @@ func (t *trellis) backwardInLogs(ctx context.Context, d *model.Data, p *piece, v
 	copy(beta, p.after)
 	for end := p.first + p.length; end > p.first && ctx.Err() == nil; end -= kernel.TileWidth {
 		first := max(p.first, end-kernel.TileWidth)
-		_, logB := t.scoreRows(d, first, end-first)
+		_, logB := t.scorer.Rows(d, first, end-first)
 		for row := end - 1; row >= first; row-- {
 			for j := range w {
 				w[j] = beta[j] + logB.At(j, row-first)
@@ -134,7 +122,7 @@ func (t *trellis) backwardInLogs(ctx context.Context, d *model.Data, p *piece, v
 }
 
 // smoothInLogs does for one piece what the lanes do for many.
-func (t *trellis) smoothInLogs(ctx context.Context, p pass, piece *piece, statistics []float64) error {
+func (t *trellis) smoothInLogs(ctx context.Context, p Pass, piece *piece, statistics []float64) error {
 	// Row r+1 holds log α of the piece's row r, and then γ.
 	table, total := kernel.NewMatrix(piece.length+1, t.n), 0.0
 	copy(table.Row(0), piece.before)
@@ -143,9 +131,9 @@ func (t *trellis) smoothInLogs(ctx context.Context, p pass, piece *piece, statis
 		total += logC
 	})
 	if piece.isWhole() {
-		p.logLikelihoods[piece.line] = total
+		p.LogLikelihoods[piece.line] = total
 	}
-	if !(total > math.Inf(-1)) || len(statistics) == 0 && p.posteriors == nil {
+	if !(total > math.Inf(-1)) || len(statistics) == 0 && p.Posteriors == nil {
 		return ctx.Err()
 	}
 	t.backwardInLogs(ctx, p.Data, piece, func(row int, beta, w []float64) {
@@ -156,18 +144,29 @@ func (t *trellis) smoothInLogs(ctx context.Context, p pass, piece *piece, statis
 		normalize(gamma)
 		for j, log := range gamma {
 			gamma[j] = exp(log)
-			if p.posteriors != nil {
-				p.posteriors[j][row] = gamma[j]
-			}
 		}
+		t.setRow(p.Posteriors, row, gamma)
 		if len(statistics) > 0 && (row > piece.first || piece.before != nil) {
-			t.addTransitions(t.counts(statistics).transitions.Data, table.Row(row-piece.first), w, piece.weight)
+			t.addTransitions(t.Counts(statistics).Transitions.Data, table.Row(row-piece.first), w, piece.weight)
 		}
 	})
 	if len(statistics) > 0 && ctx.Err() == nil {
-		t.addStates(p.Data, piece, table.RowRange(1, piece.length), t.counts(statistics))
+		t.addStates(p.Data, piece, table.RowRange(1, piece.length), t.Counts(statistics))
 	}
 	return ctx.Err()
+}
+
+// setRow hands out one row's probabilities of the states.
+func (g *Graph) setRow(posteriors [][]float64, row int, states []float64) {
+	if posteriors == nil {
+		return
+	}
+	for _, out := range posteriors {
+		out[row] = 0
+	}
+	for j, p := range states {
+		posteriors[g.pool.Member(j)][row] += p
+	}
 }
 
 // addTransitions adds ξ(i, j) ∝ α(i) A_ij w(j).
@@ -188,38 +187,43 @@ func (t *trellis) addTransitions(counts, alpha, w []float64, weight float64) {
 }
 
 // addStates adds γ, which has a row for each of the piece's.
-func (t *trellis) addStates(d *model.Data, p *piece, gamma kernel.Matrix, counts counts) {
+func (t *trellis) addStates(d *model.Data, p *piece, gamma kernel.Matrix, counts Counts) {
 	for j := 0; p.before == nil && j < t.n; j++ {
-		counts.initial[j] += p.weight * gamma.At(0, j)
+		counts.Initial[j] += p.weight * gamma.At(0, j)
 	}
 	for first := 0; first < p.length; first += kernel.TileWidth {
 		count := min(kernel.TileWidth, p.length-first)
-		tile, weights := t.scoreRows(d, p.first+first, count)
+		tile, weights := t.scorer.Rows(d, p.first+first, count)
 		weights.Fill(0)
 		for s := range count {
 			for j, v := range gamma.Row(first + s) {
 				weights.Set(j, s, p.weight*v)
 			}
 		}
-		t.worker.Accumulate(tile, weights, counts.emissions)
+		t.scorer.Accumulate(tile, weights, counts.Emissions)
 	}
 }
 
-// filter gives each row's log p(row | earlier rows) by line, or p(state | the rows so far) by row.
-func (c *chain) filter(ctx context.Context, chunk *model.Chunk, scores []float64, posteriors [][]float64) error {
-	t := c.trellises.Get()
-	defer c.trellises.Put(t)
+// Filter gives each row's log p(row | earlier rows) by line, or p(state | the rows so far) by row.
+func (g *Graph) Filter(ctx context.Context, chunk *model.Chunk, scores []float64, posteriors [][]float64) error {
+	t := g.trellises.Get()
+	defer g.trellises.Put(t)
+	plain := make([]float64, g.n)
 	for _, span := range chunk.Spans {
 		t.forwardInLogs(ctx, chunk.Data, &piece{first: span.First, length: span.Len()}, func(row int, alpha []float64, logC float64) {
 			if scores != nil {
 				scores[0], scores = logC, scores[1:]
 			}
-			for state, out := range posteriors {
-				out[row] = exp(alpha[state])
+			if posteriors == nil {
+				return
+			}
+			for j, log := range alpha {
+				plain[j] = exp(log)
 				if math.IsInf(logC, -1) {
-					out[row] = math.NaN()
+					plain[j] = math.NaN()
 				}
 			}
+			t.setRow(posteriors, row, plain)
 		})
 	}
 	return ctx.Err()

@@ -1,4 +1,4 @@
-package hmm
+package dense
 
 import "github.com/baum-pipelines/baum/plugins/kernel"
 

@@ -1,4 +1,4 @@
-package hmm
+package dense
 
 import (
 	"context"
@@ -15,21 +15,21 @@ import (
 //
 // For a mixing chain it finds every stretch's transfer matrix, T_ij = p(the stretch, last state j | state i before
 // it), on all lanes and cores, and carries the messages through those. For any other it walks the rows in log space.
-func (c *chain) link(ctx context.Context, p pass, long [][]*piece) error {
+func (g *Graph) link(ctx context.Context, p Pass, long [][]*piece) error {
 	if len(long) == 0 {
 		return nil
 	}
 	var pieces []*piece
 	for _, stretches := range long {
-		if c.mixing {
+		if g.mixing {
 			pieces = append(pieces, stretches[1:]...)
 		}
 	}
 	var transfers sync.Map
 	groups := fillLanes(pieces)
 	err := parallel.Each(ctx, len(groups), func(i int) error {
-		t := c.trellises.Get()
-		defer c.trellises.Put(t)
+		t := g.trellises.Get()
+		defer g.trellises.Put(t)
 		for lane, transfer := range t.transfers(ctx, p.Data, groups[i]) {
 			transfers.Store(groups[i][lane], transfer)
 		}
@@ -39,12 +39,12 @@ func (c *chain) link(ctx context.Context, p pass, long [][]*piece) error {
 		return err
 	}
 	return parallel.Each(ctx, 2*len(long), func(i int) error {
-		t := c.trellises.Get()
-		defer c.trellises.Put(t)
+		t := g.trellises.Get()
+		defer g.trellises.Put(t)
 		stretches := long[i/2]
 		if i%2 == 0 {
-			p.logLikelihoods[stretches[0].line] = t.linkForward(ctx, p.Data, stretches, &transfers)
-		} else if p.statistics != nil || p.posteriors != nil {
+			p.LogLikelihoods[stretches[0].line] = t.linkForward(ctx, p.Data, stretches, &transfers)
+		} else if p.Statistics != nil || p.Posteriors != nil {
 			t.linkBackward(ctx, p.Data, stretches, &transfers)
 		}
 		return ctx.Err()

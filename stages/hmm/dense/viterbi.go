@@ -1,4 +1,4 @@
-package hmm
+package dense
 
 import (
 	"context"
@@ -10,28 +10,28 @@ import (
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
-// viterbi finds each sequence's likeliest path, by δ_t(j) = log b_j(t) + max_i (δ_{t−1}(i) + log A_ij). The states j
+// Viterbi finds each sequence's likeliest path, by δ_t(j) = log b_j(t) + max_i (δ_{t−1}(i) + log A_ij). The states j
 // lie along the vector lanes. A tie goes to the lower state.
-func (c *chain) viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (total float64, err error) {
-	t := c.trellises.Get()
-	defer c.trellises.Put(t)
-	found, delta := kernel.NewMatrix(2, c.from.logs.Cols), make([]float64, c.n)
+func (g *Graph) Viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (total float64, err error) {
+	t := g.trellises.Get()
+	defer g.trellises.Put(t)
+	found, delta := kernel.NewMatrix(2, g.from.logs.Cols), make([]float64, g.n)
 	best, sources := found.Row(0), found.Row(1)
-	pointers := data.Allocate[uint16](chunk.Spans[0].Len() * c.n) // The longest comes first.
+	pointers := data.Allocate[uint16](chunk.Spans[0].Len() * g.n) // The longest comes first.
 	for _, span := range chunk.Spans {
-		copy(best, c.logInitial)
+		copy(best, g.logInitial)
 		for first := 0; first < span.Len(); first += kernel.TileWidth {
 			if err := ctx.Err(); err != nil {
 				return 0, err
 			}
 			count := min(kernel.TileWidth, span.Len()-first)
-			_, logB := t.scoreRows(chunk.Data, span.First+first, count)
-			c.advance(best, sources, delta, logB, pointers[first*c.n:][:count*c.n])
+			_, logB := t.scorer.Rows(chunk.Data, span.First+first, count)
+			g.advance(best, sources, delta, logB, pointers[first*g.n:][:count*g.n])
 		}
 		logProbability := slices.Max(delta)
 		state := max(0, slices.Index(delta, logProbability))
 		for row := span.Len() - 1; row >= 0; row-- {
-			path[span.First+row], state = int64(state), int(pointers[row*c.n+state])
+			path[span.First+row], state = int64(g.pool.Member(state)), int(pointers[row*g.n+state])
 			if math.IsInf(logProbability, -1) {
 				path[span.First+row] = data.Null
 			}
@@ -44,23 +44,23 @@ func (c *chain) viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (
 }
 
 // advance takes δ through a tile's rows. Between rows, best_j is max_i (δ_i + log A_ij), and sources says which i.
-func (c *chain) advance(best, sources, delta []float64, logB kernel.Matrix, pointers []uint16) {
-	if c.n <= few {
-		c.advanceFew(best, sources, delta, logB, pointers)
+func (g *Graph) advance(best, sources, delta []float64, logB kernel.Matrix, pointers []uint16) {
+	if g.n <= few {
+		g.advanceFew(best, sources, delta, logB, pointers)
 		return
 	}
-	for s := range len(pointers) / c.n {
-		own := pointers[s*c.n:][:len(delta)]
+	for s := range len(pointers) / g.n {
+		own := pointers[s*g.n:][:len(delta)]
 		for j := range delta {
 			delta[j], own[j] = best[j]+logB.Data[j*logB.Stride+s], uint16(sources[j])
 		}
-		kernel.MaxPlus(best, sources, c.from.logs, delta, 0)
+		kernel.MaxPlus(best, sources, g.from.logs, delta, 0)
 	}
 }
 
 const few = 4 // states, which fit in registers and are not worth a kernel's call
 
-func (c *chain) advanceFew(best, sources, delta []float64, logB kernel.Matrix, pointers []uint16) {
+func (g *Graph) advanceFew(best, sources, delta []float64, logB kernel.Matrix, pointers []uint16) {
 	// It works with costs, since min takes fewer instructions than max. States that do not exist cost +∞.
 	var into [few][few]float64
 	var least, costs [few]float64
@@ -68,13 +68,13 @@ func (c *chain) advanceFew(best, sources, delta []float64, logB kernel.Matrix, p
 	for j := range few {
 		for i := range few {
 			into[j][i], costs[i] = math.Inf(1), math.Inf(1)
-			if max(i, j) < c.n {
-				into[j][i], least[j], from[j] = -c.into.logs.At(j, i), -best[j], uint16(sources[j])
+			if max(i, j) < g.n {
+				into[j][i], least[j], from[j] = -g.into.logs.At(j, i), -best[j], uint16(sources[j])
 			}
 		}
 	}
-	for s := range len(pointers) / c.n {
-		own := pointers[s*c.n:][:c.n]
+	for s := range len(pointers) / g.n {
+		own := pointers[s*g.n:][:g.n]
 		for j := range own {
 			costs[j], own[j] = least[j]-logB.Data[j*logB.Stride+s], from[j]
 		}

@@ -1,4 +1,4 @@
-package hmm
+package dense
 
 import (
 	"cmp"
@@ -12,13 +12,13 @@ import (
 	"github.com/baum-pipelines/baum/plugins/tiling"
 )
 
-// A pass is forward-backward over a chunk, with what it is to find.
-type pass struct {
+// A Pass is forward-backward over a chunk, with what it is to find.
+type Pass struct {
 	*model.Chunk
-	weights        []float64 // of each sequence; nil for 1
-	logLikelihoods []float64 // of each sequence
-	statistics     []float64
-	posteriors     [][]float64
+	Weights        []float64   // of each sequence; nil for 1
+	LogLikelihoods []float64   // of each sequence
+	Statistics     []float64   // to add to, unless nil
+	Posteriors     [][]float64 // by member and row, unless nil
 }
 
 // A piece is a whole sequence, or a stretch of a long one with the messages at its edges.
@@ -32,38 +32,38 @@ type piece struct {
 
 func (p *piece) isWhole() bool { return p.before == nil && p.after == nil }
 
-// smooth runs forward-backward with a piece in each vector lane, so that many short sequences and one long one both
+// Smooth runs forward-backward with a piece in each vector lane, so that many short sequences and one long one both
 // fill the lanes and the cores.
-func (c *chain) smooth(ctx context.Context, p pass) error {
-	pieces, long := c.cut(p)
-	if err := c.link(ctx, p, long); err != nil {
+func (g *Graph) Smooth(ctx context.Context, p Pass) error {
+	pieces, long := g.cut(p)
+	if err := g.link(ctx, p, long); err != nil {
 		return err
 	}
 	for _, stretches := range long {
-		if total := p.logLikelihoods[stretches[0].line]; total > math.Inf(-1) && (p.statistics != nil || p.posteriors != nil) {
+		if total := p.LogLikelihoods[stretches[0].line]; total > math.Inf(-1) && (p.Statistics != nil || p.Posteriors != nil) {
 			pieces = append(pieces, stretches...)
 		}
 	}
 	groups := fillLanes(pieces)
 	run := func(group int, statistics []float64) error {
-		t := c.trellises.Get()
-		defer c.trellises.Put(t)
+		t := g.trellises.Get()
+		defer g.trellises.Put(t)
 		return t.smooth(ctx, p, groups[group], statistics)
 	}
 	if len(long) > 0 && len(groups) > 1 {
-		if err := parallel.Sum(ctx, len(groups), p.statistics, run); err != nil {
+		if err := parallel.Sum(ctx, len(groups), p.Statistics, run); err != nil {
 			return err
 		}
 		groups = nil
 	}
 	for group := range groups {
-		if err := run(group, p.statistics); err != nil {
+		if err := run(group, p.Statistics); err != nil {
 			return err
 		}
 	}
 	for line, span := range p.Spans {
-		for state := 0; math.IsInf(p.logLikelihoods[line], -1) && state < len(p.posteriors); state++ {
-			kernel.Dense(p.posteriors[state][span.First:], 1, span.Len()).Fill(math.NaN())
+		for state := 0; math.IsInf(p.LogLikelihoods[line], -1) && state < len(p.Posteriors); state++ {
+			kernel.Dense(p.Posteriors[state][span.First:], 1, span.Len()).Fill(math.NaN())
 		}
 	}
 	return nil
@@ -75,9 +75,9 @@ func fillLanes(pieces []*piece) [][]*piece {
 }
 
 // sizes returns the length of the longest sequence that stays whole, and that of the others' stretches.
-func (c *chain) sizes(spans []tiling.Span) (longest, size int) {
+func (g *Graph) sizes(spans []tiling.Span) (longest, size int) {
 	// The odd tile keeps the lanes' rows from falling into one set of the processor's cache.
-	longest, size = 2048, min(1024, 256*c.n)+steps
+	longest, size = 2048, min(1024, 256*g.n)+steps
 	rows, long := 0, 0
 	for _, span := range spans {
 		rows += span.Len()
@@ -86,26 +86,26 @@ func (c *chain) sizes(spans []tiling.Span) (longest, size int) {
 		}
 	}
 	switch {
-	case c.mixing && len(spans) < lanes/4:
+	case g.mixing && len(spans) < lanes/4:
 		size = min(size, max(32, (rows/(lanes-2*len(spans))/steps+1)*steps))
 		longest = 4 * size
-	case !c.mixing && long >= lanes/8: // Linking in log space would cost more than the idle lanes do.
+	case !g.mixing && long >= lanes/8: // Linking in log space would cost more than the idle lanes do.
 		const trellisBytes = 128 << 20
-		longest = max(longest, trellisBytes/(8*lanes*(3*c.n+c.shape.Width()+c.emissions.MemoRows())))
+		longest = max(longest, trellisBytes/(8*lanes*(3*g.n+g.pool.Shape.Width()+g.pool.Bank.MemoRows())))
 	}
 	return longest, size
 }
 
 // cut returns the sequences that stay whole, and the stretches of each that does not. A long sequence's first
 // stretch has at most a tile's steps, and the others have whole tiles.
-func (c *chain) cut(p pass) (whole []*piece, long [][]*piece) {
-	longest, size := c.sizes(p.Spans)
+func (g *Graph) cut(p Pass) (whole []*piece, long [][]*piece) {
+	longest, size := g.sizes(p.Spans)
 	room := make([]piece, len(p.Spans))
 	for line, span := range p.Spans {
 		head := &room[line]
 		*head = (piece{first: span.First, length: span.Len(), line: line, weight: 1})
-		if p.weights != nil {
-			head.weight = p.weights[line]
+		if p.Weights != nil {
+			head.weight = p.Weights[line]
 		}
 		if head.weight == 0 {
 			continue

@@ -1,4 +1,4 @@
-package hmm
+package dense
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
-	"github.com/baum-pipelines/baum/plugins/tiling"
+	"github.com/baum-pipelines/baum/stages/hmm/emission"
 )
 
 // Scaled forward-backward can lose a path whose probability falls below what a float64 holds, and which later turns
@@ -25,15 +25,15 @@ const (
 
 // A trellis is one goroutine's room for a group of pieces.
 type trellis struct {
-	*chain
-	worker model.Worker
+	*Graph
+	scorer *emission.Scorer
 	blocks []*block
 	rows   []int
 
 	cursors, lasts [lanes]int // each lane's next row and last row
 
 	message kernel.Matrix // states × lanes
-	lines   kernel.Matrix // three rows of a tile
+	line    []float64     // a row of a tile
 	scratch kernel.Matrix // three rows of states
 	xi      kernel.Matrix
 }
@@ -50,18 +50,18 @@ type block struct {
 	at        [steps]struct{ b, predicted, alpha kernel.Matrix }
 }
 
-func (c *chain) newTrellis() *trellis {
+func (g *Graph) newTrellis() *trellis {
 	return &trellis{
-		chain: c, worker: c.emissions.NewWorker(), rows: make([]int, kernel.TileWidth), lines: kernel.NewTile(3),
-		message: kernel.NewMatrix(c.n, lanes), scratch: kernel.NewMatrix(3, kernel.Padded(c.n)),
-		xi: kernel.Dense(make([]float64, c.n*c.n), c.n, c.n),
+		Graph: g, scorer: g.pool.NewScorer(), rows: make([]int, kernel.TileWidth), line: kernel.NewTile(1).Row(0),
+		message: kernel.NewMatrix(g.n, lanes), scratch: kernel.NewMatrix(3, kernel.Padded(g.n)),
+		xi: kernel.Dense(make([]float64, g.n*g.n), g.n, g.n),
 	}
 }
 
 func (t *trellis) block(i int) *block {
 	for len(t.blocks) <= i {
 		k := &block{
-			tile: tiling.NewTile(t.shape.Width(), t.emissions.MemoRows()), inverse: kernel.NewTile(1).Row(0),
+			tile: t.pool.NewTile(), inverse: kernel.NewTile(1).Row(0),
 			b: kernel.NewTile(t.n), alpha: kernel.NewMatrix(t.n, kernel.TileWidth+lanes), predicted: kernel.NewTile(t.n),
 		}
 		for s := range k.at {
@@ -92,25 +92,10 @@ func (t *trellis) emit(d *model.Data, group []*piece, first int, k *block) (logS
 	k.tile.Load(d, rows)
 	k.tile.Prefetch(lanes)
 	k.b.Cols, k.predicted.Cols = len(rows), len(rows)
-	if discrete, ok := t.worker.(model.Discrete); ok && d.StateOf == nil {
-		discrete.Probabilities(k.tile, k.b)
-		return kernel.Zeros(len(rows))
-	}
-	t.score(k.tile, k.b)
-	kernel.Softmax(k.b, kernel.Zeros(t.n), t.lines.Row(0), t.lines.Row(1), logLeast)
-	return t.lines.Row(0)
+	return t.scorer.Scaled(k.tile, k.b, logLeast)
 }
 
-// score sets log b, and rules out the states that labels do.
-func (t *trellis) score(tile *model.Tile, dst kernel.Matrix) {
-	states := tile.States
-	tile.States = nil
-	t.worker.Score(tile, dst)
-	tile.States = states
-	tile.Constrain(dst)
-}
-
-func (t *trellis) smooth(ctx context.Context, p pass, group []*piece, statistics []float64) error {
+func (t *trellis) smooth(ctx context.Context, p Pass, group []*piece, statistics []float64) error {
 	var logLikelihoods, weights [lanes]float64
 	blocks := t.forward(ctx, p.Data, group, &logLikelihoods)
 	if err := ctx.Err(); err != nil {
@@ -129,14 +114,14 @@ func (t *trellis) smooth(ctx context.Context, p pass, group []*piece, statistics
 		}
 		weights[lane] = piece.weight
 		if piece.isWhole() {
-			p.logLikelihoods[piece.line] = logLikelihoods[lane]
+			p.LogLikelihoods[piece.line] = logLikelihoods[lane]
 		}
 	}
 	if len(statistics) > 0 {
-		t.accumulate(group, blocks, &weights, t.counts(statistics))
+		t.accumulate(group, blocks, &weights, t.Counts(statistics))
 	}
-	if p.posteriors != nil {
-		t.report(group, blocks, p.posteriors)
+	if p.Posteriors != nil {
+		t.report(group, blocks, p.Posteriors)
 	}
 	for _, piece := range inexact {
 		if err := t.smoothInLogs(ctx, p, piece, statistics); err != nil {
@@ -159,7 +144,7 @@ func (t *trellis) forward(ctx context.Context, d *model.Data, group []*piece, lo
 	kernel.Product(opening, t.into.Matrix, t.into.band, *previous)
 	for lane, p := range group {
 		for j := 0; p.before == nil && j < t.n; j++ {
-			opening.Set(j, lane, t.initial.Data[j])
+			opening.Set(j, lane, t.initial[j])
 		}
 	}
 	count := (group[0].length + steps - 1) / steps
@@ -184,7 +169,7 @@ func (t *trellis) forward(ctx context.Context, d *model.Data, group []*piece, lo
 
 // addLogs adds a block's log c to each lane's total.
 func (t *trellis) addLogs(totals *[lanes]float64, group []*piece, first int, logScales, inverse []float64) {
-	logs := t.lines.Row(2)[:len(inverse)]
+	logs := t.line[:len(inverse)]
 	kernel.Log(logs, inverse)
 	for at := 0; at < len(logs); at += lanes {
 		for len(group) > 0 && group[len(group)-1].length <= first+at/lanes {
@@ -233,8 +218,8 @@ func (t *trellis) close(after []float64, alpha, beta kernel.Matrix, lane int) {
 }
 
 // accumulate adds γ_t(j) = predicted_t(j) w_t(j) and ξ_t(i, j) = α_{t−1}(i) A_ij w_t(j), each lane times its weight.
-func (t *trellis) accumulate(group []*piece, blocks []*block, weights *[lanes]float64, counts counts) {
-	by, lightest, plain := t.lines.Row(0), math.Inf(1), true
+func (t *trellis) accumulate(group []*piece, blocks []*block, weights *[lanes]float64, counts Counts) {
+	by, lightest, plain := t.line, math.Inf(1), true
 	for at := 0; at < len(by); at += lanes {
 		copy(by[at:], weights[:])
 	}
@@ -250,18 +235,18 @@ func (t *trellis) accumulate(group []*piece, blocks []*block, weights *[lanes]fl
 		kernel.Weigh(gamma, gamma, k.b, by, lightest*math.Exp(kernel.Negligible))
 		for lane := 0; i == 0 && lane < len(group); lane++ {
 			for j := 0; group[lane].before == nil && j < t.n; j++ {
-				counts.initial[j] += gamma.At(j, lane)
+				counts.Initial[j] += gamma.At(j, lane)
 			}
 		}
 		if !plain {
 			kernel.Multiply(before, before, kernel.Repeat(by, t.n))
 		}
 		kernel.Gram(t.xi, t.from.band, before, k.b)
-		t.worker.Accumulate(k.tile, gamma, counts.emissions)
+		t.scorer.Accumulate(k.tile, gamma, counts.Emissions)
 	}
 	for at, sum := range t.xi.Data {
-		if a := t.transitions.Data[at]; a > 0 {
-			counts.transitions.Data[at] += sum * a
+		if a := t.from.At(at/t.n, at%t.n); a > 0 {
+			counts.Transitions.Data[at] += sum * a
 		}
 	}
 }
@@ -271,8 +256,9 @@ func (t *trellis) report(group []*piece, blocks []*block, posteriors [][]float64
 	for i, k := range blocks {
 		// What rounding up alone put there is no probability.
 		kernel.Weigh(k.predicted, k.predicted, k.b, kernel.Ones, 1e-150)
-		for state, out := range posteriors {
-			gamma := k.predicted.Row(state)
+		members := t.scorer.Fold(k.predicted)
+		for member, out := range posteriors {
+			gamma := members.Row(member)
 			for lane, p := range group {
 				for s := range min(k.steps, p.length-i*steps) {
 					out[p.first+i*steps+s] = min(1, gamma[s*lanes+lane])
