@@ -58,6 +58,14 @@ func (a *Arguments) emission() *model.Definition {
 	return &model.Definition{Type: "categorical", Arguments: &a.Discrete}
 }
 
+// Part implements [model.Compound].
+func (a *Arguments) Part() *model.Definition {
+	if _, counted := a.States.(float64); !counted || a.Topology == leftToRight {
+		return nil
+	}
+	return a.emission()
+}
+
 // Measure implements [model.Measurer].
 func (a *Arguments) Measure(s *data.Set) ([]data.Feature, error) { return a.emission().Measure(s) }
 
@@ -77,6 +85,9 @@ func (a *Arguments) NewModel(shape model.Shape) (model.Model, error) {
 	states, err := a.stateNames(shape.States)
 	if err != nil {
 		return nil, err
+	}
+	if shape.Extra != 0 {
+		states = data.Numerals(len(states) + shape.Extra)
 	}
 	if err := shape.Fits(len(states) * len(states)); err != nil {
 		return nil, err
