@@ -6,9 +6,11 @@ import (
 	"fmt"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/plugins/partition"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/hmm/emission"
 )
 
@@ -80,8 +82,8 @@ func (c *chain) setParameters(tree map[string]any) error {
 		return err
 	}
 	var emissions []any
-	if err := plugins.Bind(tree["emissions"], &emissions); err != nil {
-		return plugins.Under("emissions", err)
+	if err := trees.Bind(tree["emissions"], &emissions); err != nil {
+		return blame.Under("emissions", err)
 	}
 	return c.setEmissions(emissions)
 }
@@ -96,13 +98,13 @@ func (c *chain) setEmissions(emissions []any) error {
 		if c.Emission == nil {
 			own = map[string]any{"probabilities": emission}
 		} else {
-			err = plugins.Bind(emission, &own)
+			err = trees.Bind(emission, &own)
 		}
 		if err = cmp.Or(err, c.emissions.SetParameters(i, own)); err != nil {
-			if mistake, ok := plugins.Each(err)[0].(*plugins.ArgumentError); ok && c.Emission == nil { //nolint:errorlint // Each has unwrapped it.
+			if mistake, ok := blame.Each(err)[0].(*blame.ArgumentError); ok && c.Emission == nil { //nolint:errorlint // Each has unwrapped it.
 				err = plugins.Invalid("", "%s", mistake.Problem)
 			}
-			return plugins.Under(fmt.Sprintf("emissions[%d]", i), err)
+			return blame.Under(fmt.Sprintf("emissions[%d]", i), err)
 		}
 	}
 	return nil

@@ -21,6 +21,10 @@ func (a *Arguments) Layout(space *model.Space) []model.Layout {
 func (h *hmm) Emission(k, state int) (model.Bank, int) { return h.chains[k].emissions, state }
 
 // Transitions implements [model.Chain].
-func (h *hmm) Transitions(k int, _ model.At) [][]float64 {
-	return slices.Collect(slices.Chunk(h.chains[k].transitions.Data, len(h.states)))
+func (h *hmm) Transitions(k int, at model.At) [][]float64 {
+	return h.chains[k].process.transitionsAt(at)
+}
+
+func (m *markov) transitionsAt(model.At) [][]float64 {
+	return slices.Collect(slices.Chunk(m.transitions.Data, m.n))
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
@@ -115,7 +116,7 @@ func (a *Arguments) stateNames(labelled []string) ([]string, error) {
 	case len(labelled) > mostStates:
 		return nil, plugins.Invalid("labels", "name %d states, and the limit is %d", len(labelled), mostStates)
 	case a.Topology == leftToRight && (counted || declared == nil) && slices.ContainsFunc(labelled, isWord):
-		return nil, plugins.Invalid("states", "must list the labels %s in the order in which a left_to_right chain visits them", plugins.Some(labelled))
+		return nil, plugins.Invalid("states", "must list the labels %s in the order in which a left_to_right chain visits them", blame.Some(labelled))
 	case declared == nil:
 		return labelled, nil
 	case counted && len(labelled) <= len(declared) && slices.ContainsFunc(labelled, func(name string) bool { return !slices.Contains(declared, name) }):

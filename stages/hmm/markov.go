@@ -13,6 +13,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/hmm/dense"
 	"github.com/baum-pipelines/baum/stages/hmm/emission"
 )
@@ -99,7 +100,7 @@ func (m *markov) setParameters(tree map[string]any) error {
 		Transitions [][]float64 `baum:"transitions"`
 		Emissions   []any       `baum:"emissions"`
 	}
-	if err := plugins.Bind(tree, &p); err != nil {
+	if err := trees.Bind(tree, &p); err != nil {
 		return err
 	}
 	defer m.prepare()

@@ -39,6 +39,8 @@ type process interface {
 	parameters() map[string]any
 	// setParameters takes all of the chain's parameters, and leaves emissions alone.
 	setParameters(tree map[string]any) error
+	// transitionsAt gives A for the step into a row, or nil if no matrix says it all.
+	transitionsAt(at model.At) [][]float64
 	// walk draws the states of a sequence, each with its row.
 	walk(random *rand.Rand, length int) (iter.Seq2[int, int], error)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
@@ -17,7 +18,7 @@ func (g *Graph) Viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (
 	defer g.trellises.Put(t)
 	found, delta := kernel.NewMatrix(2, g.from.logs.Cols), make([]float64, g.n)
 	best, sources := found.Row(0), found.Row(1)
-	pointers := data.Allocate[uint16](chunk.Spans[0].Len() * g.n) // The longest comes first.
+	pointers := memory.Allocate[uint16](chunk.Spans[0].Len() * g.n) // The longest comes first.
 	for _, span := range chunk.Spans {
 		copy(best, g.logInitial)
 		for first := 0; first < span.Len(); first += kernel.TileWidth {
