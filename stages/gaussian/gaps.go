@@ -141,12 +141,12 @@ func (w *worker) fill(k int) {
 	}
 }
 
-func (w *worker) scoreGaps(dst kernel.Matrix) {
+func (w *worker) scoreGaps(first int, dst kernel.Matrix) {
 	scores := w.line.Narrow(w.gaps.x.Cols)
-	for k := range dst.Rows {
+	for k := first; k < first+dst.Rows; k++ {
 		w.fill(k)
 		w.score(w.gaps.x, k, scores)
-		out, columns, halfLogs := dst.Row(k), w.gaps.columns, w.members[k].spread.halfLogs
+		out, columns, halfLogs := dst.Row(k-first), w.gaps.columns, w.members[k].spread.halfLogs
 		for t, p := range w.gaps.patterns {
 			score := scores.Data[t]
 			switch {

@@ -174,7 +174,7 @@ func (b *bank) Initialize(ctx context.Context, groups []model.Group, _ model.Sta
 		weights := append(g.Weights(), make([]float64, kernel.Lanes)...)
 		for first := 0; first < len(g.Rows); first += kernel.TileWidth {
 			tile.Load(g.Data, g.Rows[first:min(first+kernel.TileWidth, len(g.Rows))])
-			w.accumulate(tile, k, kernel.Dense(weights[first:], 1, tile.X.Cols), statistics)
+			w.AccumulateSome(tile, k, kernel.Dense(weights[first:], 1, tile.X.Cols), statistics)
 		}
 	}
 	return b.maximize(ctx, statistics, &model.Update{}, false, false)

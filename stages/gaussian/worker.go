@@ -28,10 +28,13 @@ func (b *bank) newWorker() *worker {
 }
 
 // Score sets log N(x; μ, Σ) = −½ log |2πΣ| − ‖L⁻¹(x−μ)/√2‖².
-func (w *worker) Score(tile *model.Tile, dst kernel.Matrix) {
-	w.score(tile.X, 0, dst)
+func (w *worker) Score(tile *model.Tile, dst kernel.Matrix) { w.ScoreSome(tile, 0, dst) }
+
+// ScoreSome implements [model.Selective].
+func (w *worker) ScoreSome(tile *model.Tile, first int, dst kernel.Matrix) {
+	w.score(tile.X, first, dst)
 	if w.findGaps(tile) {
-		w.scoreGaps(dst)
+		w.scoreGaps(first, dst)
 	}
 }
 
@@ -56,11 +59,11 @@ func (w *worker) score(x kernel.Matrix, first int, dst kernel.Matrix) {
 }
 
 func (w *worker) Accumulate(tile *model.Tile, weights kernel.Matrix, statistics []float64) {
-	w.accumulate(tile, 0, weights, statistics)
+	w.AccumulateSome(tile, 0, weights, statistics)
 }
 
-// accumulate serves the members from first on.
-func (w *worker) accumulate(tile *model.Tile, first int, weights kernel.Matrix, statistics []float64) {
+// AccumulateSome implements [model.Selective].
+func (w *worker) AccumulateSome(tile *model.Tile, first int, weights kernel.Matrix, statistics []float64) {
 	gapped := w.findGaps(tile)
 	if gapped && !w.full {
 		w.addExpectedGaps(first, weights, statistics)
