@@ -43,6 +43,7 @@ type (
 		Digest                         string
 		Lineage                        any
 		Values, Index, Starts, Records *array
+		CovariateValues                *array
 		OriginNumber                   int
 		Origin                         *origin // nil if the other side has it
 	}
@@ -70,9 +71,10 @@ type (
 
 func (w *Wire) packSet(s *data.Set) set {
 	packed := set{
-		Bare:   data.Set{Features: s.Features, Gaps: s.Gaps, Rate: s.Rate, Scrambled: s.Scrambled},
+		Bare:   data.Set{Features: s.Features, Covariates: s.Covariates, Gaps: s.Gaps, Rate: s.Rate, Scrambled: s.Scrambled},
 		Digest: s.Digest(), Lineage: plugins.Tree(s.Lineage), OriginNumber: slices.Index(w.origins, s.Origin),
 		Values: put(w, s.Values), Index: put(w, s.Index), Starts: put(w, s.Starts), Records: put(w, s.Records),
+		CovariateValues: put(w, s.CovariateValues),
 	}
 	if o := s.Origin; packed.OriginNumber < 0 {
 		var columns []*data.Column
@@ -105,6 +107,7 @@ func (w *Wire) unpackSet(packed set) *data.Set {
 	}
 	s := packed.Bare
 	s.Values, s.Index, s.Starts, s.Records = get[float64](w, packed.Values), get[int32](w, packed.Index), get[int32](w, packed.Starts), get[int32](w, packed.Records)
+	s.CovariateValues = get[float64](w, packed.CovariateValues)
 	s.Origin = w.origins[packed.OriginNumber]
 	w.fail(plugins.Bind(plugins.Tree(packed.Lineage), &s.Lineage))
 	return s.WithDigest(packed.Digest)

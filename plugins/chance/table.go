@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 )
 
@@ -119,11 +119,11 @@ func (p *Table) Give(i int, row []float64, path string) error {
 	case row == nil:
 		return nil
 	case len(row) != p.Cols:
-		return plugins.Invalid(path, "has %d entries, but needs %d", len(row), p.Cols)
+		return blame.Invalid(path, "has %d entries, but needs %d", len(row), p.Cols)
 	case slices.Min(row) < 0:
-		return plugins.Invalid(path, "holds %v, but a probability cannot be negative", slices.Min(row))
+		return blame.Invalid(path, "holds %v, but a probability cannot be negative", slices.Min(row))
 	case !(math.Abs(kernel.Sum(row)-1) <= 1e-6):
-		return plugins.Invalid(path, "sums to %.9g, but probabilities must sum to 1", kernel.Sum(row))
+		return blame.Invalid(path, "sums to %.9g, but probabilities must sum to 1", kernel.Sum(row))
 	}
 	for j, v := range row {
 		p.Set(i, j, v)
@@ -137,7 +137,7 @@ func (p *Table) Give(i int, row []float64, path string) error {
 // GiveRows is Give for count rows from first on.
 func (p *Table) GiveRows(first, count int, rows [][]float64, path string) error {
 	if rows != nil && len(rows) != count {
-		return plugins.Invalid(path, "has %d rows, but needs %d", len(rows), count)
+		return blame.Invalid(path, "has %d rows, but needs %d", len(rows), count)
 	}
 	for i, row := range rows {
 		if err := p.Give(first+i, row, fmt.Sprintf("%s[%d]", path, i)); err != nil {

@@ -10,7 +10,9 @@ func (s *Set) Excerpt(rows []int) *Set {
 	}
 	view := *s
 	view.Index, view.Values, view.Records = memory.Allocate[int32](s.Rows()), nil, nil
+	view.CovariateValues = nil
 	for i, row := range rows {
+		view.CovariateValues = append(view.CovariateValues, s.CovariatesOf(row)...)
 		view.Index[row], view.Values, view.Records = int32(i), append(view.Values, s.Row(row)...), append(view.Records, int32(s.Record(row)))
 		if i%64 == 0 {
 			memory.Shed()

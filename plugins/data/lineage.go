@@ -81,6 +81,9 @@ func (step *Step) Apply(ctx context.Context, s *Set, transform Transform) (*Set,
 	if err != nil {
 		return nil, err
 	}
+	if len(next.CovariateValues) != len(next.Values)/len(next.Features)*len(next.Covariates) { // The transform made other rows.
+		next.Covariates, next.CovariateValues = nil, nil
+	}
 	next.Lineage = append(slices.Clip(s.Lineage), step)
 	return next.Seal(), nil
 }

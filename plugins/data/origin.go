@@ -62,7 +62,7 @@ func (o *Origin) FromFiles() *Origin {
 // Adopt finishes the set that a source made from this origin.
 func (o *Origin) Adopt(s Set) *Set {
 	s.Origin = o
-	values := sync.OnceValue(func() string { return plugins.DigestOf(s.Values) })
+	values := sync.OnceValue(func() string { return s.withCovariates(plugins.DigestOf(s.Values)) })
 	o.digest = sync.OnceValue(func() string {
 		covered := o.made
 		if o.Transcript != nil {
@@ -149,6 +149,8 @@ func (s *Set) Column(ctx context.Context, name string) (*Column, error) {
 	switch i := Match(name, slices.Concat(names, s.Origin.Carried)); {
 	case slices.Contains(names, name):
 		return s.feature(slices.Index(names, name)), nil
+	case i < 0 && Match(name, CovariateLabels(s.Covariates)) >= 0:
+		return s.covariateSet().feature(Match(name, CovariateLabels(s.Covariates))), nil
 	case i < 0:
 		return nil, fmt.Errorf("the data has no column %q.%s", name, plugins.Suggest(name, slices.Concat(s.Origin.Carried, names)))
 	case i < len(names):

@@ -21,6 +21,9 @@ type Set struct {
 	Index    []int32   // the stored row of each row; nil for all, in order
 	Starts   []int32   // the first row of each sequence, then the row count; nil without sequences
 
+	Covariates      []Covariate
+	CovariateValues []float64 // of the stored rows, one after another
+
 	Origin  *Origin
 	Records []int32 // the origin's record of each stored row; nil if they are the same
 
@@ -34,7 +37,7 @@ type Set struct {
 // Seal gives a finished set the digest of its contents.
 func (s Set) Seal() *Set {
 	s.digest = sync.OnceValue(func() string {
-		return plugins.Digest(plugins.Tree(s.Features), plugins.DigestOf(s.Values), s.shape())
+		return s.withCovariates(plugins.Digest(plugins.Tree(s.Features), plugins.DigestOf(s.Values), s.shape()))
 	})
 	return &s
 }
@@ -189,6 +192,7 @@ func (s *Set) Recast(features []Feature) *Set {
 	next := *s
 	next.Features, next.Values, next.Index = features, Allocate[float64](s.Rows()*len(features)), nil
 	if s.Index != nil {
+		next.CovariateValues = s.compactCovariates()
 		next.Records = Allocate[int32](s.Rows())
 		for row := range next.Records {
 			next.Records[row] = int32(s.Record(row))

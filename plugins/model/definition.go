@@ -10,7 +10,6 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/parameter"
-	"github.com/baum-pipelines/baum/plugins/survey"
 )
 
 // A Definition is a model block: a density or a family with its arguments, and how it starts.
@@ -91,7 +90,7 @@ func (d *Definition) check() error {
 	if err != nil {
 		return err
 	}
-	m, err := d.NewModel(Shape{Space: survey.NewSpace(features), Size: 1, Siblings: 1})
+	m, err := d.NewModel(Shape{Space: newSpace(features, d.givenCovariates(features, blank(1))), Size: 1, Siblings: 1})
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,14 @@ type At struct {
 	First int // where the bank's own features start among the data's
 }
 
+// Given returns the row's covariates, or nil if there are none or there is no row.
+func (at At) Given() []float64 {
+	if at.Data == nil || len(at.Covariates) == 0 {
+		return nil
+	}
+	return at.CovariatesOf(at.Row)
+}
+
 // A bank or a model describes its members by these, for residuals, forecasts, summaries and figures. Their methods
 // run on many goroutines at once.
 type (

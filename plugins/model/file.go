@@ -19,7 +19,13 @@ const (
 type stored Trained
 
 // Stored implements [plugins.Storable].
-func (t *Trained) Stored() any { return storeDefinitions(plugins.Tree((*stored)(t))) }
+func (t *Trained) Stored() any {
+	tree := storeDefinitions(plugins.Tree((*stored)(t))).(map[string]any)
+	if len(t.Covariates) == 0 {
+		delete(tree, "covariates")
+	}
+	return tree
+}
 
 func storeDefinitions(tree any) any {
 	return plugins.Rewrite(tree, func(node any) any {

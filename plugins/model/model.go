@@ -209,10 +209,7 @@ func Anchor(e Estimator, relevance float64) error {
 
 // Draw draws rows from a member.
 func Draw(e Estimator, member int, random *rand.Rand, values []float64, states []int64) error {
-	if drawer, ok := e.(Drawer); ok {
-		return drawer.Draw(member, random, values, states)
-	}
-	return fmt.Errorf("this model cannot draw samples")
+	return DrawGiven(e, member, random, nil, values, states)
 }
 
 // States lists an estimator's hidden states, if it has any.

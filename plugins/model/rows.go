@@ -85,8 +85,8 @@ func (m *rowModel) Accumulate(ctx context.Context, c *Chunk, shares kernel.Matri
 
 func (m *rowModel) Anchor(relevance float64) error { return Anchor(m.Bank, relevance) }
 
-func (m *rowModel) Draw(member int, random *rand.Rand, values []float64, states []int64) error {
-	return Draw(m.Bank, member, random, values, states)
+func (m *rowModel) DrawGiven(member int, random *rand.Rand, given Given, values []float64, states []int64) error {
+	return DrawGiven(m.Bank, member, random, given, values, states)
 }
 
 func (m *rowModel) States() []string { return States(m.Bank) }

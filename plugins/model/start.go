@@ -49,9 +49,10 @@ func (g Group) Range(first, end int) Group {
 		return Group{}
 	}
 	origin := &data.Origin{Weights: g.Weights()}
-	part := Group{&Data{Set: &data.Set{Features: g.Features[first:end], Gaps: g.Gaps, Origin: origin}}, make([]int, len(g.Rows)), g.Arbitrary}
+	part := Group{&Data{Set: &data.Set{Features: g.Features[first:end], Covariates: g.Covariates, Gaps: g.Gaps, Origin: origin}}, make([]int, len(g.Rows)), g.Arbitrary}
 	for i, row := range g.Rows {
 		part.Rows[i], part.Values = i, append(part.Values, g.Row(row)[first:end]...)
+		part.CovariateValues = append(part.CovariateValues, g.CovariatesOf(row)...)
 	}
 	return part
 }

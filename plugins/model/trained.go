@@ -15,13 +15,13 @@ import (
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/plugins/parameter"
-	"github.com/baum-pipelines/baum/plugins/survey"
 )
 
 // Trained is a model with its parameters, and all else that it needs to work on raw data.
 type Trained struct {
 	Definition *Definition      `baum:"definition,required"`
 	Features   []data.Feature   `baum:"features,required"`
+	Covariates []data.Covariate `baum:"covariates"`
 	Lineage    []*data.Step     `baum:"lineage"`
 	Reading    map[string]any   `baum:"reading"` // how the training data was read
 	States     []string         `baum:"states"`  // that labels named
@@ -73,14 +73,15 @@ func (d *Definition) For(s *data.Set) (*Trained, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := d.NewModel(Shape{Space: survey.NewSpace(features), Size: 1, Siblings: 1})
+	covariates := d.givenCovariates(features, s)
+	m, err := d.NewModel(Shape{Space: newSpace(features, covariates), Size: 1, Siblings: 1})
 	if err != nil {
 		return nil, err
 	}
 	if name := parameter.Lacks(d.Initialization.Parameters, m.Parameters(0)); name != "" {
 		return nil, plugins.Invalid("model", "is not trained, and its initialization lacks %q; refer to a train block, or give every parameter", name)
 	}
-	return &Trained{Definition: d, Features: features, Lineage: s.Lineage, Members: []map[string]any{d.Initialization.Parameters}}, nil
+	return &Trained{Definition: d, Features: features, Covariates: covariates, Lineage: s.Lineage, Members: []map[string]any{d.Initialization.Parameters}}, nil
 }
 
 // Noun implements [plugins.Product].
@@ -98,7 +99,7 @@ func (t *Trained) Size() int { return max(1, len(t.Classes)) }
 // Model builds the model, once.
 func (t *Trained) Model() (Model, error) {
 	t.once.Do(func() {
-		space := survey.NewSpace(t.Features)
+		space := newSpace(t.Features, t.Covariates)
 		space.States = t.States
 		t.model, t.err = t.Definition.NewModel(Shape{Space: space, Size: t.Size(), Siblings: t.Size()})
 		if _, single := t.model.(Discriminant); t.err == nil && len(t.Members) != t.Size() && (!single || len(t.Members) != 1) {
@@ -128,10 +129,10 @@ func (t *Trained) Class(name string) (*Trained, error) {
 	case k < 0:
 		return nil, plugins.Invalid("class", "%q is not a class of the model.%s", name, plugins.Suggest(name, t.Classes))
 	}
-	return &Trained{Definition: t.Definition, Features: t.Features, Lineage: t.Lineage, States: t.States, Members: t.Members[k : k+1], Seen: t.Seen}, nil
+	return &Trained{Definition: t.Definition, Features: t.Features, Covariates: t.Covariates, Lineage: t.Lineage, States: t.States, Members: t.Members[k : k+1], Seen: t.Seen}, nil
 }
 
-// Prepare replays the transforms that a set has not had, and matches its features to the model's.
+// Prepare replays the transforms that a set has not had, and matches its features and covariates to the model's.
 func (t *Trained) Prepare(ctx context.Context, registry plugins.Registry, s *data.Set) (*Data, error) {
 	m, err := t.Model()
 	if err == nil && m.Sequential() {
@@ -142,6 +143,9 @@ func (t *Trained) Prepare(ctx context.Context, registry plugins.Registry, s *dat
 	}
 	if err == nil {
 		s, err = s.Conform(ctx, t.Features)
+	}
+	if err == nil {
+		s, err = s.Condition(ctx, t.Covariates)
 	}
 	return &Data{Set: s}, err
 }

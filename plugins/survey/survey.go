@@ -10,6 +10,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/design"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
@@ -22,6 +23,8 @@ type Space struct {
 	Step           []float64 // the least gap between a feature's values; 0 if it has only one
 	Gaps           bool      // Values may be missing.
 	States         []string  // the names that labels give to the states, if they do
+
+	design.Catalogue // of the covariates
 }
 
 // NewSpace returns the space of features whose values are not known.
@@ -35,12 +38,12 @@ func (s *Space) Width() int { return len(s.Features) }
 
 // Range returns the space of some consecutive features.
 func (s *Space) Range(first, end int) *Space {
-	return &Space{s.Features[first:end], s.Mean[first:end], s.Variance[first:end], s.Step[first:end], s.Gaps, nil}
+	return &Space{s.Features[first:end], s.Mean[first:end], s.Variance[first:end], s.Step[first:end], s.Gaps, nil, s.Catalogue}
 }
 
 // Measure measures a set's features: their weighted moments over all rows, and their steps over a bounded sample.
 func Measure(ctx context.Context, s *data.Set) (*Space, error) {
-	key := trees.Digest(s, trees.Of(s.Features))
+	key := trees.Digest(s, trees.Of(s.Features), trees.Of(s.Covariates))
 	space, known := surveys.Get(key)
 	if !known {
 		surveyed, err := survey(ctx, s)
@@ -61,6 +64,9 @@ func survey(ctx context.Context, s *data.Set) (*Space, error) {
 	space.Gaps = s.Gaps
 	extremes, err := space.measureMoments(ctx, s)
 	if err != nil {
+		return nil, err
+	}
+	if space.Catalogue, err = design.Measure(ctx, s); err != nil {
 		return nil, err
 	}
 	rows := SampleRows(s.Rows(), 4096, 0)

@@ -16,6 +16,8 @@ type Tile struct {
 	Gaps   []int // the columns that may hold NaN
 	States []int // each column's known state or -1; empty if all are hidden
 
+	Covariates kernel.Matrix // covariates × columns
+
 	values  []float64 // the rows as they are stored
 	offsets []int
 	picked  []int
@@ -57,6 +59,10 @@ func (t *Tile) Load(d *Data, rows []int) {
 		}
 	}
 
+	if len(d.Covariates) > 0 {
+		t.loadCovariates(d, rows)
+	}
+
 	t.Gaps, t.States = t.Gaps[:0], t.States[:0]
 	if d.Gaps {
 		kernel.Product(t.sums, kernel.Dense(kernel.Zeros(width), 1, width), nil, t.X) // 0·NaN is NaN.
@@ -73,6 +79,18 @@ func (t *Tile) Load(d *Data, rows []int) {
 	}
 }
 
+func (t *Tile) loadCovariates(d *Data, rows []int) {
+	width := len(d.Covariates)
+	if t.Covariates.Rows != width {
+		t.Covariates = kernel.NewTile(width)
+	}
+	t.Covariates.Cols = t.X.Cols
+	for i := range t.X.Cols {
+		t.picked[i] = d.Stored(rows[min(i, len(rows)-1)]) * width
+	}
+	kernel.Gather(t.Covariates, d.CovariateValues, t.picked)
+}
+
 // Prefetch expects the next tile to go on from this one's last columns. The tile interleaves some streams, which are
 // runs of consecutive rows.
 func (t *Tile) Prefetch(streams int) {
@@ -83,7 +101,10 @@ func (t *Tile) Prefetch(streams int) {
 
 // View returns some of the tile's features and a part of its memo, for an inner bank. That bank sees no states.
 func (t *Tile) View(first, count int, memo kernel.Matrix) Tile {
-	return Tile{X: t.X.RowRange(first, count), Memo: memo, Gaps: t.Gaps, values: t.values[first:], offsets: t.offsets, picked: t.picked}
+	return Tile{
+		X: t.X.RowRange(first, count), Memo: memo, Gaps: t.Gaps, Covariates: t.Covariates,
+		values: t.values[first:], offsets: t.offsets, picked: t.picked,
+	}
 }
 
 // Pick copies some columns into dst, and returns it at their padded width.

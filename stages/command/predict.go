@@ -126,6 +126,7 @@ func (p *prediction) read(ctx context.Context, observer plugins.Observer, traine
 	}
 	arguments := map[string]any{"features": data.FeatureNames(trained.Inputs())}
 	maps.Copy(arguments, trained.Reading)
+	arguments["covariates"] = trained.InputCovariates()
 	if d := p.registry.Find("source", format); d != nil {
 		known := plugins.Names(d.Arguments)
 		maps.DeleteFunc(arguments, func(name string, value any) bool { return value == "" || !slices.Contains(known, name) })

@@ -8,10 +8,12 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // Declaration is model "independent".
@@ -70,6 +72,14 @@ func (a *arguments) Measure(s *data.Set) (all []data.Feature, err error) {
 		}
 	}
 	return all, nil
+}
+
+// Covariates implements [model.Conditioner].
+func (a *arguments) Covariates([]data.Feature) (all []data.Covariate) {
+	for _, part := range a.Parts {
+		all = append(all, part.Model.Covariates(data.NumberFeatures(part.Features...))...)
+	}
+	return all
 }
 
 // Shares implements [model.Sharer].
@@ -189,22 +199,24 @@ func (b *bank) SetParameters(k int, tree map[string]any) error {
 	var given struct {
 		Parts []map[string]any `baum:"parts"`
 	}
-	if err := plugins.Bind(tree, &given); err != nil || given.Parts == nil {
+	if err := trees.Bind(tree, &given); err != nil || given.Parts == nil {
 		return err
 	}
 	if len(given.Parts) != len(b.parts) {
 		return plugins.Invalid("parts", "has %d entries, but needs %d", len(given.Parts), len(b.parts))
 	}
 	return b.each(func(i int, p part) error {
-		return plugins.Under(fmt.Sprintf("parts[%d]", i), p.SetParameters(k, given.Parts[i]))
+		return blame.Under(fmt.Sprintf("parts[%d]", i), p.SetParameters(k, given.Parts[i]))
 	})
 }
 
-// Draw implements [model.Drawer].
-func (b *bank) Draw(k int, random *rand.Rand, values []float64, _ []int64) error {
-	for x := range slices.Chunk(values, b.Width()) {
-		if err := b.each(func(_ int, p part) error { return model.Draw(p.Bank, k, random, x[p.first:][:p.width], nil) }); err != nil {
-			return err
+// DrawGiven implements [model.ConditionalDrawer].
+func (b *bank) DrawGiven(k int, random *rand.Rand, given model.Given, values []float64, _ []int64) error {
+	for row := range len(values) / b.Width() {
+		for _, p := range b.parts {
+			if err := model.DrawGiven(p.Bank, k, random, given.From(row), values[row*b.Width()+p.first:][:p.width], nil); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/plugins/tiling"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // Declaration is model "logistic".
@@ -78,12 +79,12 @@ func (r *regression) Parameters(int) map[string]any {
 		row := r.coefficients.Row(k)
 		p.Weights, p.Intercepts = append(p.Weights, row[:r.Width()]), append(p.Intercepts, row[r.Width()])
 	}
-	return plugins.Tree(p).(map[string]any)
+	return trees.Of(p).(map[string]any)
 }
 
 func (r *regression) SetParameters(_ int, tree map[string]any) error {
 	var p parameters
-	if plugins.Bind(tree, &p) != nil || len(p.Weights) != r.Size || len(p.Intercepts) != r.Size || len(p.Shares) != r.Size ||
+	if trees.Bind(tree, &p) != nil || len(p.Weights) != r.Size || len(p.Intercepts) != r.Size || len(p.Shares) != r.Size ||
 		slices.ContainsFunc(append(p.Weights, p.Centre, p.Scale), func(row []float64) bool { return len(row) != r.Width() }) {
 		return plugins.Invalid("", "cannot be given to a logistic model, which takes its parameters only from training")
 	}

@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/plugins/partition"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/gaussian"
 )
 
@@ -75,7 +77,7 @@ func (g gmm) Parameters(m int) map[string]any {
 		if g.tied && names[1] != "mean" && list[0] != nil {
 			all[names[0]] = list[0]
 		} else if slices.ContainsFunc(list, func(entry any) bool { return entry != nil }) {
-			all[names[0]] = plugins.List(list)
+			all[names[0]] = trees.List(list)
 		}
 	}
 	return all
@@ -88,7 +90,7 @@ func (g gmm) SetParameters(m int, tree map[string]any) error {
 		Covariances any       `baum:"covariances"`
 		Guards      any       `baum:"_guards"`
 	}
-	if err := plugins.Bind(tree, &p); err != nil {
+	if err := trees.Bind(tree, &p); err != nil {
 		return err
 	}
 	components := make([]map[string]any, g.count)
@@ -101,9 +103,9 @@ func (g gmm) SetParameters(m int, tree map[string]any) error {
 			components[0][names[1]] = given
 			continue
 		}
-		entries, _ := plugins.Items(given)
+		entries, _ := trees.Items(given)
 		if given != nil && len(entries) != g.count {
-			return plugins.Invalid(names[0], "must have an entry for each of the %d components, not be %s", g.count, plugins.Brief(given))
+			return plugins.Invalid(names[0], "must have an entry for each of the %d components, not be %s", g.count, trees.Brief(given))
 		}
 		for k, entry := range entries {
 			components[k][names[1]] = entry
@@ -119,7 +121,7 @@ func (g gmm) SetParameters(m int, tree map[string]any) error {
 
 // blame turns a mistake in component 2's mean into one in means[2].
 func (g gmm) blame(k int, err error) error {
-	mistake, ok := errors.AsType[*plugins.ArgumentError](err)
+	mistake, ok := errors.AsType[*blame.ArgumentError](err)
 	if !ok {
 		return err
 	}

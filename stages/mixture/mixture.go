@@ -7,13 +7,13 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/plugins/partition"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // Declaration is model "mixture".
@@ -146,7 +146,7 @@ func (b *bank) SetParameters(m int, tree map[string]any) error {
 		Weights    []float64        `baum:"weights"`
 		Components []map[string]any `baum:"components"`
 	}
-	if err := plugins.Bind(tree, &p); err != nil {
+	if err := trees.Bind(tree, &p); err != nil {
 		return err
 	}
 	return cmp.Or(b.setWeights(m, p.Weights), model.SetInnerParameters(b.inner, m*b.count, b.count, p.Components, "components"))
@@ -158,14 +158,14 @@ func (b *bank) setWeights(m int, weights []float64) error {
 	return err
 }
 
-// Draw implements [model.Drawer].
-func (b *bank) Draw(m int, random *rand.Rand, values []float64, states []int64) error {
+// DrawGiven implements [model.ConditionalDrawer].
+func (b *bank) DrawGiven(m int, random *rand.Rand, given model.Given, values []float64, states []int64) error {
 	for row := range len(values) / b.Width() {
 		k := chance.Pick(b.weights.Row(m), random)
 		if states != nil {
 			states[row] = int64(k)
 		}
-		if err := model.Draw(b.inner, m*b.count+k, random, values[row*b.Width():][:b.Width()], nil); err != nil {
+		if err := model.DrawGiven(b.inner, m*b.count+k, random, given.From(row), values[row*b.Width():][:b.Width()], nil); err != nil {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 )
@@ -64,7 +65,7 @@ func Run(ctx context.Context, _ *plugins.Run, a *Arguments) (data.Result, error)
 	if a.Length == 0 && d.model.Sequential() {
 		d.length = rows
 	}
-	d.set.Values = data.Allocate[float64](rows * len(d.set.Features))
+	d.set.Values = memory.Allocate[float64](rows * len(d.set.Features))
 	d.states, d.class = data.NewText("state", model.States(d.model), rows), data.NewText("class", d.trained.Classes, rows)
 	if err := parallel.Ranges(ctx, rows/d.length, 1+batch/d.length, d.fill); err != nil {
 		return data.Result{}, err

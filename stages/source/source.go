@@ -83,7 +83,7 @@ func (a *csvArguments) Reads(dir string) ([]plugins.File, error) {
 }
 
 func (a *csvArguments) read(ctx context.Context, run *plugins.Run, files []plugins.File) (*data.Set, error) {
-	wanted := slices.DeleteFunc(slices.Concat(a.Features, a.Roles()), func(name string) bool { return name == "" })
+	wanted := slices.DeleteFunc(slices.Concat(a.Features, a.Covariates, a.Roles()), func(name string) bool { return name == "" })
 	set, err := a.Read(ctx, run, files, func(path string) (table.File, error) { return a.Describe(path, wanted, a.Missing) })
 	for name, value := range map[string]any{"columns": a.Columns, "decimal": a.Decimal, "quotes": a.Quotes} {
 		if err == nil && !reflect.ValueOf(value).IsZero() {

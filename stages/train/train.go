@@ -95,6 +95,15 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	if set, err = set.Conform(ctx, j.trained.Features); err != nil {
 		return err
 	}
+	j.trained.Covariates = set.MeasureCovariates(j.Model.Covariates(set.Features))
+	for i, c := range j.trained.Covariates {
+		if j.from != nil && c.In(j.from.Covariates) >= 0 { // A factor keeps its levels, and so its base.
+			j.trained.Covariates[i] = j.from.Covariates[c.In(j.from.Covariates)]
+		}
+	}
+	if set, err = set.Condition(ctx, j.trained.Covariates); err != nil {
+		return err
+	}
 	j.data, j.trained.Lineage = &model.Data{Set: set}, set.Lineage
 	j.space, err = survey.Measure(ctx, set)
 	return err

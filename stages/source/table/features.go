@@ -49,8 +49,8 @@ func isRowIndex(name string) bool {
 	return name == "" || strings.HasPrefix(name, "__index_level_") || strings.HasPrefix(name, "Unnamed: ")
 }
 
-// pick returns the fields that are features, leaving those with another role out of globs.
-func (t *table) pick(features, roles []string) ([]Field, error) {
+// pick returns the fields that are features or covariates, leaving those with another role out of globs.
+func (t *table) pick(argument string, features, roles []string) ([]Field, error) {
 	var picked []Field
 	names, taken := t.names(), map[string]bool{}
 	for _, feature := range features {
@@ -58,10 +58,10 @@ func (t *table) pick(features, roles []string) ([]Field, error) {
 		if data.Match(feature, names) < 0 {
 			found = slices.DeleteFunc(found, func(i int) bool { return slices.Contains(roles, names[i]) })
 		} else if name := names[found[0]]; name == roles[0] {
-			return nil, plugins.Invalid("features", "has the label %q among them, which would give every answer away", name)
+			return nil, plugins.Invalid(argument, "has the label %q among them, which would give every answer away", name)
 		}
 		if len(found) == 0 {
-			return nil, plugins.Invalid("features", "names %q, which matches no column of %s.%s", feature, t.parts[0].name, plugins.Suggest(feature, names))
+			return nil, plugins.Invalid(argument, "names %q, which matches no column of %s.%s", feature, t.parts[0].name, plugins.Suggest(feature, names))
 		}
 		for _, i := range found {
 			if !taken[names[i]] {

@@ -15,12 +15,13 @@ import (
 // Arguments are those of a table in any format.
 type Arguments struct {
 	Files
-	Features []string `baum:"features,required" help:"The columns that models read: names or globs, in the order given. A list column is a vector."`
-	Sequence string   `baum:"sequence" help:"Rows with one value in this column form a sequence, even if sequences are interleaved."`
-	Order    string   `baum:"order" help:"The column that orders the rows of a sequence. The default is file order."`
-	Weight   string   `baum:"weight" help:"The column with the number of copies that each row, or sequence, counts as."`
-	Missing  []string `baum:"missing" noun:"list(number or string)" help:"Values of features that stand for a missing one, such as -999."`
-	Tokens   string   `baum:"tokens" choices:"characters words" help:"Makes each cell of the one text feature a sequence."`
+	Features   []string `baum:"features,required" help:"The columns that models read: names or globs, in the order given. A list column is a vector."`
+	Covariates []string `baum:"covariates" help:"Columns that models may condition on, and do not model: names or globs. One of text is a factor."`
+	Sequence   string   `baum:"sequence" help:"Rows with one value in this column form a sequence, even if sequences are interleaved."`
+	Order      string   `baum:"order" help:"The column that orders the rows of a sequence. The default is file order."`
+	Weight     string   `baum:"weight" help:"The column with the number of copies that each row, or sequence, counts as."`
+	Missing    []string `baum:"missing" noun:"list(number or string)" help:"Values of features that stand for a missing one, such as -999."`
+	Tokens     string   `baum:"tokens" choices:"characters words" help:"Makes each cell of the one text feature a sequence."`
 }
 
 // Validate implements [plugins.Validator].
@@ -68,14 +69,23 @@ func (a *Arguments) Read(ctx context.Context, run *plugins.Run, files []plugins.
 		assemblies[role], s = t.assemble(t.fields[i], role == weightRole || role == orderRole && t.fields[i].Numeric && !t.fields[i].Long)
 		roles[role], batches = s.field.Name, append(batches, batch{sinks: []sink{s}})
 	}
-	fields, err := t.pick(a.Features, append(roles, a.Transcript))
+	roles = append(roles, a.Transcript)
+	covariates, err := a.planCovariates(ctx, t, roles)
 	if err != nil {
 		return nil, err
 	}
-	l := a.newLayout(t, fields)
+	fields, err := t.pick("features", a.Features, append(roles, namesOf(covariates.fields)...))
+	if err == nil {
+		err = covariates.checkApart(fields)
+	}
+	if err != nil {
+		return nil, err
+	}
+	fields[0].Numeric = fields[0].Numeric && a.Tokens == ""
+	l := a.newLayout(t)
 	featureBatches, err := l.plan(ctx, fields)
 	if err == nil {
-		err = t.read(ctx, append(batches, featureBatches...))
+		err = t.read(ctx, slices.Concat(batches, featureBatches, covariates.batches))
 	}
 	if err != nil {
 		return nil, err
@@ -86,17 +96,17 @@ func (a *Arguments) Read(ctx context.Context, run *plugins.Run, files []plugins.
 	if err := cmp.Or(assignRoles(&l.set, assemblies), a.tokenize(run, &l.set)); err != nil {
 		return nil, err
 	}
+	covariates.attach(&l.set, a.Missing)
 	return l.set.Origin.Adopt(l.set), nil
 }
 
-func (a *Arguments) newLayout(t *table, fields []Field) *layout {
+func (a *Arguments) newLayout(t *table) *layout {
 	l := &layout{table: t, texts: map[int]*assembly{}}
 	for _, text := range a.Missing {
 		if number, err := strconv.ParseFloat(text, 64); err == nil {
 			l.missing = append(l.missing, number, float64(float32(number))) // A file may hold it in single precision.
 		}
 	}
-	fields[0].Numeric = fields[0].Numeric && a.Tokens == ""
 	return l
 }
 

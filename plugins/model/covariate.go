@@ -1,0 +1,121 @@
+package model
+
+import (
+	"errors"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/design"
+	"github.com/baum-pipelines/baum/plugins/survey"
+	"github.com/baum-pipelines/baum/plugins/trees"
+)
+
+// A Conditioner is the arguments of a model that depends on covariates. It lists those, with the ones of the models
+// inside it. Any other model needs just what those inside it do.
+type Conditioner interface {
+	Covariates(features []data.Feature) []data.Covariate
+}
+
+// Covariates lists what a model of some features conditions on, each once and without its levels.
+func (d *Definition) Covariates(features []data.Feature) (distinct []data.Covariate) {
+	if d == nil {
+		return nil
+	}
+	var all []data.Covariate
+	if conditioner, ok := d.Arguments.(Conditioner); ok {
+		all = conditioner.Covariates(features)
+	} else {
+		for _, inner := range trees.Leaves[*Definition](trees.Of(d.Arguments)) {
+			all = append(all, inner.Covariates(features)...)
+		}
+	}
+	for _, c := range all {
+		if c.In(distinct) < 0 {
+			distinct = append(distinct, c)
+		}
+	}
+	return distinct
+}
+
+// givenCovariates takes each factor's levels from the names of the given coefficients. The base is the first of the
+// set's levels that has none.
+func (d *Definition) givenCovariates(features []data.Feature, s *data.Set) []data.Covariate {
+	var keys []string
+	for _, object := range trees.Leaves[map[string]any](d.Initialization.Parameters) {
+		keys = slices.AppendSeq(keys, maps.Keys(object))
+	}
+	slices.SortFunc(keys, data.CompareText)
+	covariates := d.Covariates(features)
+	for i, measured := range s.MeasureCovariates(covariates) {
+		var named []string
+		for _, key := range slices.Compact(slices.Clone(keys)) {
+			if level, ok := strings.CutPrefix(key, measured.Name+"="); ok {
+				named = append(named, level)
+			}
+		}
+		if named != nil {
+			others := slices.DeleteFunc(measured.Levels, func(level string) bool { return slices.Contains(named, level) })
+			base := append(others, "")[0]
+			covariates[i].Levels = append([]string{base}, named...)
+		}
+	}
+	return covariates
+}
+
+// InputCovariates names the source's covariates that the model uses.
+func (t *Trained) InputCovariates() []string {
+	var read []string
+	_ = trees.Bind(trees.Of(t.Reading["covariates"]), &read) // A model that read none has no list.
+	return slices.DeleteFunc(read, func(name string) bool {
+		return !slices.ContainsFunc(t.Covariates, func(c data.Covariate) bool {
+			column, _, _ := strings.Cut(c.Name, "[") // of a list
+			return data.Match(c.Name, []string{name}) == 0 || column == name
+		})
+	})
+}
+
+// newSpace returns the space of features and covariates whose values are not known.
+func newSpace(features []data.Feature, covariates []data.Covariate) *Space {
+	space := survey.NewSpace(features)
+	space.Catalogue = design.Assume(covariates)
+	return space
+}
+
+// Given returns the covariates of a row that is about to be drawn, in the order of the space's. Those may depend on the
+// rows drawn before it. It is nil for a model without covariates.
+type Given func(row int) []float64
+
+// At returns a row's covariates, if there are any.
+func (g Given) At(row int) []float64 {
+	if g == nil {
+		return nil
+	}
+	return g(row)
+}
+
+// From is for drawing the rows from one on.
+func (g Given) From(first int) Given {
+	if g == nil {
+		return nil
+	}
+	return func(row int) []float64 { return g(first + row) }
+}
+
+// A ConditionalDrawer is a [Drawer] that depends on covariates, or that holds a bank which may.
+type ConditionalDrawer interface {
+	DrawGiven(member int, random *rand.Rand, given Given, values []float64, states []int64) error
+}
+
+// DrawGiven draws rows from a member, given their covariates.
+func DrawGiven(e Estimator, member int, random *rand.Rand, given Given, values []float64, states []int64) error {
+	switch drawer := e.(type) {
+	case ConditionalDrawer:
+		return drawer.DrawGiven(member, random, given, values, states)
+	case Drawer:
+		return drawer.Draw(member, random, values, states)
+	}
+	return errors.New("this model cannot draw samples")
+}
