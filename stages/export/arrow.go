@@ -11,62 +11,41 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 	"github.com/apache/arrow/go/v17/arrow/memory"
-	"github.com/apache/arrow/go/v17/parquet"
-	"github.com/apache/arrow/go/v17/parquet/compress"
-	"github.com/apache/arrow/go/v17/parquet/pqarrow"
 
 	"github.com/baum-pipelines/baum/plugins/data"
 )
 
-type batchWriter interface {
-	Write(arrow.Record) error
-	Close() error
-}
-
-func writeParquet(ctx context.Context, w io.Writer, columns []*data.Column) error {
-	options := []parquet.WriterProperty{parquet.WithCompression(compress.Codecs.Snappy)}
-	for _, c := range columns {
-		options = append(options, parquet.WithDictionaryFor(c.Name, c.Kind != data.Number))
-	}
-	return writeBatches(ctx, columns, func(schema *arrow.Schema) (batchWriter, error) {
-		return pqarrow.NewFileWriter(schema, struct{ io.Writer }{w}, parquet.NewWriterProperties(options...), pqarrow.DefaultWriterProps())
-	})
-}
-
-func writeArrow(ctx context.Context, w io.Writer, columns []*data.Column) error {
-	return writeBatches(ctx, columns, func(schema *arrow.Schema) (batchWriter, error) {
-		return ipc.NewFileWriter(&counter{Writer: w}, ipc.WithSchema(schema))
-	})
-}
+const linesInBatch = 1 << 17
 
 // A counter answers the one seek that Arrow's writer makes, which asks where it is.
 type counter struct {
 	io.Writer
 	written int64
+	err     error // the first
 }
 
 func (c *counter) Write(bytes []byte) (int, error) {
 	count, err := c.Writer.Write(bytes)
 	c.written += int64(count)
+	c.err = cmp.Or(c.err, err)
 	return count, err
 }
 
 func (c *counter) Seek(int64, int) (int64, error) { return c.written, nil }
 
-func writeBatches(ctx context.Context, columns []*data.Column, open func(*arrow.Schema) (batchWriter, error)) error {
-	const linesEach = 1 << 17
+func writeArrow(ctx context.Context, w io.Writer, columns []*data.Column) error {
 	fields := make([]arrow.Field, len(columns))
 	for i, c := range columns {
 		fields[i] = arrow.Field{Name: c.Name, Type: typeOf(c.Type), Nullable: true}
 	}
 	builder := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(fields, nil))
-	writer, err := open(builder.Schema())
+	writer, err := ipc.NewFileWriter(&counter{Writer: w}, ipc.WithSchema(builder.Schema()))
 	if err != nil {
 		return err
 	}
-	for first, lines := 0, columns[0].Len(); first < lines; first += linesEach {
+	for first, lines := 0, columns[0].Len(); first < lines; first += linesInBatch {
 		for i, c := range columns {
-			fill(builder.Field(i), c, first, min(lines, first+linesEach))
+			fill(builder.Field(i), c, first, min(lines, first+linesInBatch))
 		}
 		if err := cmp.Or(ctx.Err(), writer.Write(builder.NewRecord())); err != nil {
 			return err
@@ -103,7 +82,7 @@ func fill(builder array.Builder, c *data.Column, first, end int) {
 		case *array.BooleanBuilder:
 			b.Append(c.Integers[i] != 0)
 		case *array.StringBuilder:
-			b.Append(strings.ToValidUTF8(c.Text(i), "\ufffd"))
+			b.Append(validText(c, i))
 		case *array.Date32Builder:
 			b.Append(arrow.Date32(c.Integers[i]))
 		case *array.TimestampBuilder:
@@ -111,3 +90,5 @@ func fill(builder array.Builder, c *data.Column, first, end int) {
 		}
 	}
 }
+
+func validText(c *data.Column, i int) string { return strings.ToValidUTF8(c.Text(i), "\ufffd") }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/disk"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
@@ -36,7 +37,7 @@ type result struct {
 }
 
 func (d *destination) write(run *plugins.Run, write func(io.Writer) error) (result, error) {
-	err := plugins.WriteFile(d.Writes(run.Dir), func(w io.Writer) error {
+	err := disk.Write(d.Writes(run.Dir), func(w io.Writer) error {
 		buffered := bufio.NewWriterSize(w, 1<<20)
 		return cmp.Or(write(buffered), buffered.Flush())
 	})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/stages/source/table"
 )
 
@@ -36,7 +37,7 @@ func (a *fastaArguments) read(ctx context.Context, _ *plugins.Run, files []plugi
 			return nil, err
 		}
 	}
-	set := data.Set{Features: data.NumberFeatures("symbol"), Values: data.Allocate[float64](r.rows())[:0]}
+	set := data.Set{Features: data.NumberFeatures("symbol"), Values: memory.Allocate[float64](r.rows())[:0]}
 	var symbols []string
 	var codes [256]int
 	for _, file := range files {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/stages/source/arrow"
 	"github.com/baum-pipelines/baum/stages/source/csv"
@@ -110,7 +111,7 @@ func (m *metadata) key(o *data.Origin) (*data.Column, error) {
 		}
 	}
 	return nil, plugins.Invalid("metadata", "needs a column that the data has too: file, id, or the source's sequence column. %s has %s, and the data has %s",
-		m.name, plugins.Some(m.names()), plugins.Some(o.Carried))
+		m.name, blame.Some(m.names()), blame.Some(o.Carried))
 }
 
 // join adds the columns to an origin's.
@@ -170,10 +171,10 @@ func (m *metadata) match(run *plugins.Run, key, wanted *data.Column) ([]int, err
 		}
 	}
 	if len(absent) == len(lines) {
-		return nil, plugins.Invalid("metadata", "matches none of the data: its column %q has %q, where the data has %s", key.Name, key.Text(0), plugins.Some(absent))
+		return nil, plugins.Invalid("metadata", "matches none of the data: its column %q has %q, where the data has %s", key.Name, key.Text(0), blame.Some(absent))
 	}
 	if len(absent) > 0 {
-		run.Warnf("%s has no line for %d of %d, whose cells are left empty: %s", m.name, len(absent), len(lines), plugins.Some(absent))
+		run.Warnf("%s has no line for %d of %d, whose cells are left empty: %s", m.name, len(absent), len(lines), blame.Some(absent))
 	}
 	return lines, nil
 }

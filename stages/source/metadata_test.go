@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/stages"
 )
@@ -36,7 +36,7 @@ func TestTranscriptsAndLabelsFromMetadata(t *testing.T) {
 	load := func(about string) *data.Set {
 		dir := t.TempDir()
 		save(t, dir, "rows.csv", "take,x\n1,0.5\n2,0.7\n1,0.6\n")
-		set, _, err := stages.All().Call(t.Context(), plugins.Unobserved{}, "source", "csv", object{
+		set, _, err := stages.All().Call(t.Context(), contract.Unobserved{}, "source", "csv", object{
 			"path": dir, "metadata": save(t, dir, "about.csv", about), "features": []string{"*"},
 			"sequence": "take", "transcript": "words", "label": "who",
 		})

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/stages/source/table"
 )
 
@@ -55,9 +57,9 @@ func (r *records) adopt(s data.Set, label string, reading map[string]any) (*data
 	if k := data.Match(label, origin.Carried); k >= 0 {
 		origin.SetLabel(r.columns[k])
 	} else if label != "" {
-		return nil, plugins.Invalid("label", "names %q, which is not a column; a pattern makes columns of names.%s", label, plugins.Suggest(label, origin.Carried))
+		return nil, plugins.Invalid("label", "names %q, which is not a column; a pattern makes columns of names.%s", label, blame.Suggest(label, origin.Carried))
 	}
-	s.Starts, s.Records = r.starts, data.Allocate[int32](r.rows())
+	s.Starts, s.Records = r.starts, memory.Allocate[int32](r.rows())
 	for record := range r.places {
 		for row, end := s.Sequence(record); row < end; row++ {
 			s.Records[row] = int32(record)

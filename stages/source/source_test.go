@@ -12,8 +12,9 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages"
 )
 
@@ -34,7 +35,7 @@ func read(t testing.TB, format, path string, arguments object) string {
 	for name, value := range arguments {
 		all[name] = value
 	}
-	set, _, err := stages.All().Call(t.Context(), plugins.Unobserved{}, "source", format, all)
+	set, _, err := stages.All().Call(t.Context(), contract.Unobserved{}, "source", format, all)
 	var columns []*data.Column
 	if err == nil {
 		columns, err = set.(*data.Set).Flatten(t.Context())
@@ -78,7 +79,7 @@ var csvCases = []struct {
 }{
 	{"gaps", "x,y\n1,a\nNA,\nnan,NA\n,b\n", nil, "y=a|||b x=1|||"},
 	{"quoted", "x,y\n1, \"a,\"\"b\"\"\nc\" \n", nil, "y=a,\"b\"\nc x=1"},
-	{"UTF-16", "\xff\xfe" + string(plugins.Bytes(utf16.Encode([]rune("x\ty\r\n1\té\r\n")))), nil, "y=é x=1"},
+	{"UTF-16", "\xff\xfe" + string(trees.Bytes(utf16.Encode([]rune("x\ty\r\n1\té\r\n")))), nil, "y=é x=1"},
 	{"Windows-1252", "x;y\n1,5;\xe9\n", nil, "y=é x=1.5"},
 	{"old Mac", "x,y\r1,a\r2,b\r", nil, "y=a|b x=1|2"},
 	{"gzip", packed("x\n1\n"), nil, "x=1"},
@@ -134,7 +135,7 @@ func TestOrderSortsWhatTextSpells(t *testing.T) {
 	} {
 		path := save(t, t.TempDir(), "rows.csv", fmt.Sprintf("x,when,who\n2,%s,b\n1,%s,a\n", cells[1], cells[0]))
 		for _, sequence := range []string{"", "who"} {
-			set, _, err := stages.All().Call(t.Context(), plugins.Unobserved{}, "source", "csv", object{"path": path, "features": []string{"x"}, "order": "when", "sequence": sequence})
+			set, _, err := stages.All().Call(t.Context(), contract.Unobserved{}, "source", "csv", object{"path": path, "features": []string{"x"}, "order": "when", "sequence": sequence})
 			if err != nil || set.(*data.Set).Row(0)[0] != 1 {
 				t.Errorf("%v is not in order: %v", cells, err)
 			}
@@ -153,10 +154,10 @@ const everyType = "id=9007199254740993||-5 big=18446744073709551615|0|1 ok=true|
 func TestEveryTypeIsReadAndExported(t *testing.T) {
 	for name, format := range binaries {
 		check(t, read(t, format, filepath.Join("testdata", name), everyFeature), everyType)
-		set, _, _ := stages.All().Call(t.Context(), plugins.Unobserved{}, "source", format, object{"path": filepath.Join("testdata", name), "features": everyFeature["features"]})
+		set, _, _ := stages.All().Call(t.Context(), contract.Unobserved{}, "source", format, object{"path": filepath.Join("testdata", name), "features": everyFeature["features"]})
 		for _, other := range []string{"parquet", "arrow", "csv"} {
 			path := filepath.Join(t.TempDir(), "copy")
-			if _, _, err := stages.All().Call(t.Context(), plugins.Unobserved{}, "export", other, object{"data": set, "path": path}); err != nil {
+			if _, _, err := stages.All().Call(t.Context(), contract.Unobserved{}, "export", other, object{"data": set, "path": path}); err != nil {
 				t.Fatal(err)
 			}
 			check(t, read(t, other, path, object{"features": []string{"x", "half", "price", "v*"}}), everyType)

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/source/table"
 )
 
@@ -102,5 +102,5 @@ func (r *reader) number(cell string, m mark) (float64, error) {
 	case m.decimal == "" && (decimal || markOf(cell) == ","):
 		return r.number(cell, mark{decimal: ","})
 	}
-	return 0, fmt.Errorf("%s is not a number; if it stands for a missing one, list it in missing", plugins.Brief(clean(cell, m)))
+	return 0, fmt.Errorf("%s is not a number; if it stands for a missing one, list it in missing", trees.Brief(clean(cell, m)))
 }

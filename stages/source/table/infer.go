@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/memory"
 )
 
 // IsGap knows the words that stand for a missing number.
@@ -41,7 +42,7 @@ func parsed[T int64 | float64](c *data.Column, null T, parse func(string) (T, bo
 	if !found {
 		return nil
 	}
-	cells := data.Allocate[T](c.Len())
+	cells := memory.Allocate[T](c.Len())
 	for i, code := range c.Integers {
 		cells[i] = null
 		if code != data.Null {

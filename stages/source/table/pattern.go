@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A Pattern takes columns from a name: {digit}_{speaker}.wav gives digit and speaker, and * skips any text.
@@ -44,7 +45,7 @@ func NewPattern(argument, text string) (*Pattern, error) {
 func (p *Pattern) Match(text string) ([]string, error) {
 	found := p.exact.FindStringSubmatch(text)
 	if found == nil {
-		return make([]string, len(p.Names)), fmt.Errorf("%s does not fit the pattern %q", plugins.Brief(text), p.text)
+		return make([]string, len(p.Names)), fmt.Errorf("%s does not fit the pattern %q", trees.Brief(text), p.text)
 	}
 	return found[1:], nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/memory"
 )
 
 // tokenize turns a set with one feature of text into one with a sequence for each cell.
@@ -49,7 +50,7 @@ func (a *Arguments) tokenize(run *plugins.Run, s *data.Set) error {
 		run.Warnf("%d cells of %q have no text, so they make no sequence", empty, s.Features[0].Name)
 	}
 	var dictionary data.Dictionary
-	s.Values, s.Records, s.Gaps, s.Origin.Expands = data.Allocate[float64](rows)[:0], data.Allocate[int32](rows)[:0], false, true
+	s.Values, s.Records, s.Gaps, s.Origin.Expands = memory.Allocate[float64](rows)[:0], memory.Allocate[int32](rows)[:0], false, true
 	for record, cell := range cells {
 		for token := range split(cell) {
 			s.Values, s.Records = append(s.Values, float64(dictionary.Code(token))), append(s.Records, int32(record))
