@@ -143,7 +143,7 @@ func (b *bank) raise(e estimate, level int, g guard) guard {
 
 // binds reports whether a feature's floor counts. A constant one's is no measure for a variance that others share.
 func (b *bank) binds(d int) bool {
-	return b.Covariance != Spherical || b.Variance[d] > 0 || slices.Max(b.Variance) == 0
+	return b.structure.shape != identity || b.Variance[d] > 0 || slices.Max(b.Variance) == 0
 }
 
 // definite reports whether a covariance plus a diagonal is positive definite.
@@ -168,7 +168,7 @@ func (b *bank) clip(values, guard []float64) []float64 {
 	if b.full {
 		return clipEigenvalues(values, least)
 	}
-	if b.Covariance == Spherical {
+	if b.structure.shape == identity {
 		most := 0.0
 		for d, v := range least {
 			if b.binds(d) {

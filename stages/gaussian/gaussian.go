@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -33,7 +32,7 @@ type Arguments struct {
 }
 
 // Shares implements [model.Sharer].
-func (a *Arguments) Shares() bool { return a.Covariance == Tied }
+func (a *Arguments) Shares() bool { return a.structure().has(equal) }
 
 // Width implements [model.Sizer].
 func (a *Arguments) Width(parameters map[string]any) int {
@@ -43,14 +42,15 @@ func (a *Arguments) Width(parameters map[string]any) int {
 // A bank is K Gaussians. A member's statistics are about its centre c: Σw, Σw(x−c) and Σw(x−c)² for diagonal
 // covariances, and the lower triangle of Σw·rrᵀ with r = (1, x−c) for full ones.
 type bank struct {
-	*Arguments
 	model.Shape
-	width   int
-	full    bool
-	floor   floor
-	members []member
-	anchor  *anchor
-	version int // counts changes, for the workers' caches
+	structure structure
+	form      form
+	width     int
+	full      bool
+	floor     floor
+	members   []member
+	anchor    *anchor
+	version   int // counts changes, for the workers' caches
 
 	terms       kernel.Matrix // for kernel.Distances
 	bias        []float64     // the log-density at the mean
@@ -70,8 +70,8 @@ type member struct {
 
 // NewBank implements [model.Density].
 func (a *Arguments) NewBank(shape model.Shape) (model.Bank, error) {
-	width := shape.Width()
-	b := &bank{Arguments: a, Shape: shape, width: width, full: a.Covariance == Full || a.Covariance == Tied}
+	width, s := shape.Width(), a.structure()
+	b := &bank{Shape: shape, structure: s, form: s.form(width), width: width, full: s.axes != identity}
 	if err := shape.Fits(b.stride()); err != nil {
 		return nil, err
 	}
@@ -108,7 +108,7 @@ func (b *bank) stride() int {
 
 // sharers returns the members that share member k's covariance.
 func (b *bank) sharers(k int) (first, end int) {
-	if b.Covariance == Tied {
+	if b.structure.tied() {
 		return k / b.Siblings * b.Siblings, (k/b.Siblings + 1) * b.Siblings
 	}
 	return k, k + 1
@@ -145,12 +145,12 @@ func (b *bank) StatisticsSize() int { return b.Size * b.stride() }
 func (b *bank) MemoRows() int       { return 0 }
 
 func (b *bank) FreeParameters() int {
-	triangle, free := b.width*(b.width+1)/2, 0
+	free := 0
 	if !b.IsFrozen("mean") {
 		free += b.Size * b.width
 	}
 	if !b.IsFrozen("covariance") {
-		free += map[string]int{Full: b.Size * triangle, Diagonal: b.Size * b.width, Spherical: b.Size, Tied: b.Size / b.Siblings * triangle}[b.Covariance]
+		free += b.Size / b.Siblings * b.structure.count(b.Siblings, b.width)
 	}
 	return free
 }
@@ -178,85 +178,6 @@ func (b *bank) Initialize(ctx context.Context, groups []model.Group, _ model.Sta
 		}
 	}
 	return b.maximize(ctx, statistics, &model.Update{}, false, false)
-}
-
-// parameters is the form that users give and see.
-type parameters struct {
-	Mean       []float64 `baum:"mean"`
-	Covariance any       `baum:"covariance"`
-	Guard      *guard    `baum:"_guard"`
-}
-
-func (b *bank) Parameters(k int) map[string]any {
-	m := b.members[k]
-	all := map[string]any{"mean": slices.Clone(m.mean), "covariance": slices.Clone(m.spread.values)}
-	if b.full {
-		all["covariance"] = plugins.Tree(slices.Collect(slices.Chunk(m.spread.values, b.width)))
-	} else if b.Covariance == Spherical {
-		all["covariance"] = m.spread.values[0]
-	}
-	if m.spread.guard.Raises > 0 {
-		all["_guard"] = plugins.Tree(m.spread.guard)
-	}
-	return all
-}
-
-func (b *bank) SetParameters(k int, tree map[string]any) error {
-	var p parameters
-	if err := plugins.Bind(tree, &p); err != nil {
-		return err
-	}
-	b.version++
-	if p.Mean != nil {
-		if len(p.Mean) != b.width || slices.ContainsFunc(p.Mean, func(v float64) bool { return math.Abs(v) > 1e100 }) {
-			return plugins.Invalid("mean", "must be %d finite numbers, one for each feature; it has %d", b.width, len(p.Mean))
-		}
-		b.members[k].mean = p.Mean
-		b.prepare(k)
-	}
-	if p.Covariance == nil {
-		return nil
-	}
-	values, err := b.givenCovariance(p.Covariance)
-	if err != nil {
-		return plugins.Under("covariance", err)
-	}
-	s := newSpread(values, b.width, b.full)
-	if s == nil {
-		return plugins.Invalid("covariance", "must be positive definite: every variance above 0, and no feature a sum of others")
-	}
-	if p.Guard != nil && (p.Guard.Floor == nil || len(p.Guard.Floor) == b.width) {
-		s.guard = *p.Guard
-	}
-	b.setSpread(k, s)
-	return nil
-}
-
-func (b *bank) givenCovariance(tree any) ([]float64, error) {
-	switch b.Covariance {
-	case Spherical:
-		var variance float64
-		err := plugins.Bind(tree, &variance)
-		return slices.Repeat([]float64{variance}, b.width), err
-	case Diagonal:
-		var variances []float64
-		if plugins.Bind(tree, &variances) != nil || len(variances) != b.width {
-			return nil, plugins.Invalid("", "is diagonal, so it must be a list of %d variances", b.width)
-		}
-		return variances, nil
-	}
-	var rows [][]float64
-	if plugins.Bind(tree, &rows) != nil || len(rows) != b.width || slices.ContainsFunc(rows, func(row []float64) bool { return len(row) != b.width }) {
-		return nil, plugins.Invalid("", `must be a %d × %[1]d matrix, as a list of rows; for a list of variances set covariance = "diagonal"`, b.width)
-	}
-	for i := range rows {
-		for j := range i {
-			if math.Abs(rows[i][j]-rows[j][i]) > 1e-6*math.Sqrt(rows[i][i]*rows[j][j]) {
-				return nil, plugins.Invalid("", "must be symmetric, but [%d][%d] is %v and [%[2]d][%[1]d] is %[4]v", i, j, rows[i][j], rows[j][i])
-			}
-		}
-	}
-	return slices.Concat(rows...), nil
 }
 
 // Draw implements [model.Drawer]: x = μ + Lz, with Σ = LLᵀ.

@@ -15,20 +15,11 @@ import (
 // Vector implements [model.Smooth].
 func (b *bank) Vector() (v parameter.Vector, err error) {
 	for k := range b.members {
-		deviations := slices.Clone(b.diagonal(b.members[k].spread.values))
-		for d, variance := range deviations {
-			deviations[d] = math.Sqrt(variance)
-		}
 		if !b.IsFrozen("mean") {
-			v = append(v, b.meanBlock(k, deviations))
+			v = append(v, b.meanBlock(k))
 		}
-		if first, _ := b.sharers(k); k != first || b.IsFrozen("covariance") {
-			continue
-		}
-		if b.full {
-			v = append(v, b.factorBlock(k, deviations))
-		} else {
-			v = append(v, b.variancesBlock(k))
+		if first, _ := b.sharers(k); k == first && !b.IsFrozen("covariance") {
+			v = append(v, b.form.chart(b, k))
 		}
 	}
 	return v.Then(func() { b.version++ }), nil
@@ -36,24 +27,20 @@ func (b *bank) Vector() (v parameter.Vector, err error) {
 
 // aboutMean returns member k's statistics about its present mean.
 func (b *bank) aboutMean(k int, statistics []float64) moments {
-	m, sums := b.members[k], b.momentsOf(k, statistics)
-	if b.anchor != nil {
-		b.addAnchor(k, &sums)
-	}
-	if sums.weight < 1e-280 {
-		return sums
-	}
-	offset := make([]float64, b.width)
-	for d := range offset {
-		offset[d] = sums.first[d] / sums.weight
-		sums.first[d] = offset[d] - (m.mean[d] + m.shift[d])
-	}
-	b.addOuter(sums.second, -sums.weight, offset)
-	b.addOuter(sums.second, sums.weight, sums.first)
-	for d := range offset {
-		sums.first[d] *= sums.weight
+	sums := b.momentsOf(k, statistics)
+	if !sums.empty() {
+		b.moveToMean(k, sums)
 	}
 	return sums
+}
+
+// deviations are the scale of member k's features.
+func (b *bank) deviations(k int) []float64 {
+	deviations := slices.Clone(b.diagonal(b.members[k].spread.values))
+	for d, variance := range deviations {
+		deviations[d] = math.Sqrt(variance)
+	}
+	return deviations
 }
 
 // scatter pools Σw(x−μ)(x−μ)ᵀ over the members that share member k's covariance.
@@ -70,8 +57,8 @@ func (b *bank) scatter(k int, statistics []float64) (weight float64, scatter []f
 }
 
 // meanBlock counts deviations from the present mean. The slope along μ is Σ⁻¹ Σw(x−μ).
-func (b *bank) meanBlock(k int, deviations []float64) parameter.Block {
-	m := &b.members[k]
+func (b *bank) meanBlock(k int) parameter.Block {
+	m, deviations := &b.members[k], b.deviations(k)
 	origin := m.mean
 	return parameter.Block{
 		Size: b.width,
@@ -105,11 +92,8 @@ func (b *bank) meanBlock(k int, deviations []float64) parameter.Block {
 }
 
 // variancesBlock holds logs of variances. The slope along log σ² is (Σw(x−μ)² / σ² − Σw) / 2.
-func (b *bank) variancesBlock(k int) parameter.Block {
-	m, size := &b.members[k], b.width
-	if b.Covariance == Spherical {
-		size = 1
-	}
+func (b *bank) variancesBlock(k, size int) parameter.Block {
+	m := &b.members[k]
 	return parameter.Block{
 		Size: size,
 		Get: func(x []float64) {
@@ -135,8 +119,8 @@ func (b *bank) variancesBlock(k int) parameter.Block {
 
 // factorBlock holds L, with Σ = LLᵀ: logs on the diagonal, and deviations below it. With the scatter S, the slope along
 // L is L⁻ᵀ(L⁻¹SL⁻ᵀ − Σw·I).
-func (b *bank) factorBlock(k int, deviations []float64) parameter.Block {
-	m, width := &b.members[k], b.width
+func (b *bank) factorBlock(k int) parameter.Block {
+	m, width, deviations := &b.members[k], b.width, b.deviations(k)
 	return parameter.Block{
 		Size: width * (width + 1) / 2,
 		Get: func(x []float64) {
