@@ -9,9 +9,11 @@ import (
 	"sync/atomic"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
@@ -74,7 +76,7 @@ func (a *Arguments) Decide(ctx context.Context, run *plugins.Run, rule Rule) (da
 		table.Add("p_"+class, data.Number)
 	}
 	if len(trained.Classes) == 2 {
-		table.LogOdds = data.Allocate[float64](table.Lines())
+		table.LogOdds = memory.Allocate[float64](table.Lines())
 	}
 	var impossible atomic.Int64
 	err = trained.Score(ctx, d, perRow, func(chunk *model.Chunk, scores kernel.Matrix) {
@@ -123,10 +125,7 @@ func (r Rule) For(t *model.Trained) (*Chooser, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Chooser{logPriors: make([]float64, len(priors))}
-	for k, p := range priors {
-		c.logPriors[k] = math.Log(p)
-	}
+	c := &Chooser{logPriors: chance.Logs(priors)}
 	if r.Loss == nil {
 		return c, nil
 	}
@@ -181,7 +180,7 @@ func (r Rule) priors(t *model.Trained) ([]float64, error) {
 func known[V any](argument string, given map[string]V, classes []string) error {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.Contains(classes, name) {
-			return plugins.Invalid(argument, "names %q, which is not a class of the model.%s", name, plugins.Suggest(name, classes))
+			return plugins.Invalid(argument, "names %q, which is not a class of the model.%s", name, blame.Suggest(name, classes))
 		}
 	}
 	return nil

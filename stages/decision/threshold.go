@@ -9,9 +9,12 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/score"
 )
 
@@ -126,7 +129,7 @@ func (a *thresholdArguments) verify(ctx context.Context, run *plugins.Run, s *da
 	if err != nil {
 		return nil, fmt.Errorf("background: %w", err)
 	}
-	if plugins.Digest(plugins.Tree(background.Lineage), plugins.Tree(background.Features)) != plugins.Digest(plugins.Tree(trained.Lineage), plugins.Tree(trained.Features)) {
+	if trees.Digest(trees.Of(background.Lineage), trees.Of(background.Features)) != trees.Digest(trees.Of(trained.Lineage), trees.Of(trained.Features)) {
 		return nil, plugins.Invalid("background", "must have the same features and transforms as the model, or their likelihoods cannot be compared")
 	}
 	others, err := meanScores(ctx, background, own, perRow)
@@ -138,7 +141,7 @@ func (a *thresholdArguments) verify(ctx context.Context, run *plugins.Run, s *da
 		return nil, err
 	}
 	table := trained.NewTable(d, !perRow)
-	table.Classes, table.Rows = trained.Classes, data.Allocate[int32](others.Lines()*each)
+	table.Classes, table.Rows = trained.Classes, memory.Allocate[int32](others.Lines()*each)
 	claims, scores := table.AddText("claim", trained.Classes).Integers, table.Add("score", data.Number).Numbers
 	return table, trained.Score(ctx, d, perRow, func(chunk *model.Chunk, logs kernel.Matrix) {
 		chunk.EachLine(func(line, row, at int) {
@@ -170,7 +173,7 @@ func (a *thresholdArguments) claims(ctx context.Context, lines *data.Table, clas
 	for line := range claims {
 		name := column.Text(lines.Row(line))
 		if claims[line] = slices.Index(classes, name); claims[line] < 0 {
-			return nil, 0, fmt.Errorf("%s claims %q, which is not a class of the model.%s", lines.Set.Place(lines.Row(line)), name, plugins.Suggest(name, classes))
+			return nil, 0, fmt.Errorf("%s claims %q, which is not a class of the model.%s", lines.Set.Place(lines.Row(line)), name, blame.Suggest(name, classes))
 		}
 	}
 	return func(line, _ int) int { return claims[line] }, 1, nil

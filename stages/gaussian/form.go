@@ -7,6 +7,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A form is how one covariance is written. It is held as a whole matrix, or else as its diagonal.
@@ -27,13 +28,13 @@ type (
 )
 
 func (f matrixForm) show(values []float64) any {
-	return plugins.Tree(slices.Collect(slices.Chunk(values, int(f))))
+	return trees.Of(slices.Collect(slices.Chunk(values, int(f))))
 }
 
 func (f matrixForm) read(tree any) ([]float64, error) {
 	width := int(f)
 	var rows [][]float64
-	if plugins.Bind(tree, &rows) != nil || len(rows) != width || slices.ContainsFunc(rows, func(row []float64) bool { return len(row) != width }) {
+	if trees.Bind(tree, &rows) != nil || len(rows) != width || slices.ContainsFunc(rows, func(row []float64) bool { return len(row) != width }) {
 		return nil, plugins.Invalid("", `must be a %d × %[1]d matrix, as a list of rows; for a list of variances set covariance = "diagonal"`, width)
 	}
 	for i := range rows {
@@ -54,7 +55,7 @@ func (listForm) show(values []float64) any { return slices.Clone(values) }
 
 func (f listForm) read(tree any) ([]float64, error) {
 	var variances []float64
-	if plugins.Bind(tree, &variances) != nil || len(variances) != int(f) {
+	if trees.Bind(tree, &variances) != nil || len(variances) != int(f) {
 		return nil, plugins.Invalid("", "is diagonal, so it must be a list of %d variances", int(f))
 	}
 	return variances, nil
@@ -68,7 +69,7 @@ func (numberForm) show(values []float64) any { return values[0] }
 
 func (f numberForm) read(tree any) ([]float64, error) {
 	var variance float64
-	err := plugins.Bind(tree, &variance)
+	err := trees.Bind(tree, &variance)
 	return slices.Repeat([]float64{variance}, int(f)), err
 }
 

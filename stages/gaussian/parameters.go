@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // parameters is the form that users give and see.
@@ -18,14 +20,14 @@ func (b *bank) Parameters(k int) map[string]any {
 	m := b.members[k]
 	all := map[string]any{"mean": slices.Clone(m.mean), "covariance": b.form.show(m.spread.values)}
 	if m.spread.guard.Raises > 0 {
-		all["_guard"] = plugins.Tree(m.spread.guard)
+		all["_guard"] = trees.Of(m.spread.guard)
 	}
 	return all
 }
 
 func (b *bank) SetParameters(k int, tree map[string]any) error {
 	var p parameters
-	if err := plugins.Bind(tree, &p); err != nil {
+	if err := trees.Bind(tree, &p); err != nil {
 		return err
 	}
 	b.version++
@@ -41,7 +43,7 @@ func (b *bank) SetParameters(k int, tree map[string]any) error {
 	}
 	values, err := b.form.read(p.Covariance)
 	if err != nil {
-		return plugins.Under("covariance", err)
+		return blame.Under("covariance", err)
 	}
 	s := newSpread(values, b.width, b.full)
 	if s == nil {

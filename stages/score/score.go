@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
@@ -61,10 +62,7 @@ func Lines(ctx context.Context, trained *model.Trained, d *model.Data, perRow bo
 	if err != nil {
 		return err
 	}
-	logPriors := make([]float64, trained.Size())
-	for k, prior := range trained.Priors {
-		logPriors[k] = math.Log(prior)
-	}
+	logPriors := chance.Logs(trained.Priors)
 	return trained.Score(ctx, d, perRow, func(chunk *model.Chunk, scores kernel.Matrix) {
 		logs := scores.Row(0)
 		if scores.Rows > 1 {
