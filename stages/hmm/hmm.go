@@ -34,14 +34,21 @@ const (
 type Arguments struct {
 	States   any                   `baum:"states" noun:"whole number or list(string)" help:"A count, or the states' names. With labels = \"states\" it may be left out."`
 	Topology string                `baum:"topology" default:"ergodic" choices:"ergodic left_to_right" help:"Whether any state may follow any other, or the chain starts in the first and only stays or moves to the next."`
+	Final    any                   `baum:"final" noun:"string or list" help:"The states in which a sequence may end, by name or by number from 0, or \"last\". The default is any."`
 	Emission *model.Definition     `baum:"emission" help:"The density of a row in each state. Without it the HMM is discrete."`
 	Discrete categorical.Arguments `baum:",inline"`
 }
 
 // Validate implements [plugins.Validator].
 func (a *Arguments) Validate() error {
-	if _, err := categorical.Names(a.States, "states", mostStates); err != nil {
+	states, err := categorical.Names(a.States, "states", mostStates)
+	if err != nil {
 		return err
+	}
+	if _, named := a.States.([]any); named { // Labels may yet name states that are only counted.
+		if _, err := a.finalStates(states); err != nil {
+			return err
+		}
 	}
 	if a.Emission == nil {
 		return a.Discrete.Validate()
@@ -61,7 +68,7 @@ func (a *Arguments) emission() *model.Definition {
 
 // Part implements [model.Compound].
 func (a *Arguments) Part() *model.Definition {
-	if _, counted := a.States.(float64); !counted || a.Topology == leftToRight {
+	if _, counted := a.States.(float64); !counted || a.Topology == leftToRight || a.Final != nil {
 		return nil
 	}
 	return a.emission()
@@ -223,6 +230,9 @@ func (h *hmm) Decode(ctx context.Context, chunk *model.Chunk, dst *model.Decodin
 		return 0, c.process.Smooth(ctx, dense.Pass{Chunk: chunk, LogLikelihoods: make([]float64, len(chunk.Spans)), Posteriors: dst.Posteriors})
 	}
 }
+
+// NewFilter implements [model.Filterer].
+func (h *hmm) NewFilter(k int) model.Filter { return h.chains[k].process.NewFilter() }
 
 // Draw implements [model.Drawer].
 func (h *hmm) Draw(k int, random *rand.Rand, values []float64, states []int64) error {

@@ -24,18 +24,24 @@ type markov struct {
 	*Arguments
 	n                    int
 	initial, transitions *chance.Table
+	final                []bool // nil if a sequence may end in any state
 	// prepare follows every change of π or A. A process that builds on this one may replace it.
 	prepare func()
 }
 
 func newMarkov(a *Arguments, shape model.Shape, states []string, pool emission.Pool) (*markov, error) {
+	final, err := a.finalStates(states)
+	if err != nil {
+		return nil, err
+	}
 	n := len(states)
 	m := &markov{
-		Graph: dense.NewGraph(pool), Arguments: a, n: n,
+		Graph: dense.NewGraph(pool), Arguments: a, n: n, final: final,
 		initial:     chance.NewTable(1, n, a.Discrete.Smoothing, shape.IsFrozen("initial")),
 		transitions: chance.NewTable(n, n, a.Discrete.Smoothing, shape.IsFrozen("transitions")),
 	}
 	m.prepare = func() { m.Set(m.initial.Data, m.transitions.Matrix) }
+	m.SetFinal(final)
 	m.setTopology(0.5)
 	return m, nil
 }
@@ -116,6 +122,14 @@ func (m *markov) setParameters(tree map[string]any) error {
 }
 
 func (m *markov) walk(random *rand.Rand, length int) (iter.Seq2[int, int], error) {
+	if m.final != nil {
+		return walkTo(m.final, func(row int) kernel.Matrix {
+			if row == 0 {
+				return m.initial.Matrix
+			}
+			return m.transitions.Matrix
+		}, random, length)
+	}
 	return func(yield func(row, state int) bool) {
 		state := chance.Pick(m.initial.Row(0), random)
 		for row := 0; row < length && yield(row, state); row++ {

@@ -21,6 +21,8 @@ type passes interface {
 	Visits(statistics []float64) []float64
 	// Filter gives log p(row | earlier rows) by line, or p(state | the rows so far) by row.
 	Filter(ctx context.Context, chunk *model.Chunk, scores []float64, posteriors [][]float64) error
+	// NewFilter gives a filter of one row at a time, or nil if there is none.
+	NewFilter() model.Filter
 	// Viterbi gives the best paths by row, and their weighted log-probability.
 	Viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (float64, error)
 }

@@ -6,6 +6,7 @@
 package dense
 
 import (
+	"math"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
@@ -20,6 +21,7 @@ type Graph struct {
 	pool emission.Pool
 
 	initial, logInitial []float64
+	logFinal            []float64 // 0 or −∞; nil if a sequence may end in any state
 	into, from          direction // Aᵀ and A
 	// mixing says that every transition is likely enough for scaled arithmetic to lose nothing.
 	mixing    bool
@@ -44,6 +46,18 @@ func (g *Graph) Set(initial []float64, transitions kernel.Matrix) {
 	g.mixing = true
 	for i := range g.n {
 		g.mixing = g.mixing && slices.Min(transitions.Row(i)) >= 1e-100
+	}
+}
+
+// SetFinal says in which states a sequence may end. Nil allows all.
+func (g *Graph) SetFinal(final []bool) {
+	g.logFinal = nil
+	for _, allowed := range final {
+		log := 0.0
+		if !allowed {
+			log = math.Inf(-1)
+		}
+		g.logFinal = append(g.logFinal, log)
 	}
 }
 

@@ -92,7 +92,14 @@ func (t *trellis) emit(d *model.Data, group []*piece, first int, k *block) (logS
 	k.tile.Load(d, rows)
 	k.tile.Prefetch(lanes)
 	k.b.Cols, k.predicted.Cols = len(rows), len(rows)
-	return t.scorer.Scaled(k.tile, k.b, logLeast)
+	logScales = t.scorer.Scaled(k.tile, k.b, logLeast)
+	for lane, p := range group {
+		last := p.length - 1 - first
+		for j := 0; p.closes && 0 <= last && last < steps && j < len(t.logFinal); j++ {
+			k.b.Row(j)[last*lanes+lane] *= exp(t.logFinal[j])
+		}
+	}
+	return logScales
 }
 
 func (t *trellis) smooth(ctx context.Context, p Pass, group []*piece, statistics []float64) error {

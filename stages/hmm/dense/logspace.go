@@ -75,6 +75,13 @@ func (t *trellis) carry(dst []float64, d *direction, message []float64) {
 	}
 }
 
+// end rules out the states that are not final, at a sequence's last row.
+func (g *Graph) end(logs []float64, last bool) {
+	for j := 0; last && j < len(g.logFinal); j++ {
+		logs[j] += g.logFinal[j]
+	}
+}
+
 // forwardInLogs visits each row with its log α and log c. It returns the last log α.
 func (t *trellis) forwardInLogs(ctx context.Context, d *model.Data, p *piece, visit func(row int, alpha []float64, logC float64)) []float64 {
 	before, alpha := slices.Clone(p.before), make([]float64, t.n)
@@ -93,6 +100,7 @@ func (t *trellis) forwardInLogs(ctx context.Context, d *model.Data, p *piece, vi
 			for j := range alpha {
 				alpha[j] += logB.At(j, s)
 			}
+			t.end(alpha, p.closes && first+s == end-1)
 			visit(first+s, alpha, normalize(alpha))
 			before = append(before[:0], alpha...)
 		}
@@ -112,6 +120,7 @@ func (t *trellis) backwardInLogs(ctx context.Context, d *model.Data, p *piece, v
 			for j := range w {
 				w[j] = beta[j] + logB.At(j, row-first)
 			}
+			t.end(w, p.closes && row == p.first+p.length-1)
 			normalize(w)
 			visit(row, beta, w)
 			t.carry(beta, &t.from, w)
@@ -210,7 +219,7 @@ func (g *Graph) Filter(ctx context.Context, chunk *model.Chunk, scores []float64
 	defer g.trellises.Put(t)
 	plain := make([]float64, g.n)
 	for _, span := range chunk.Spans {
-		t.forwardInLogs(ctx, chunk.Data, &piece{first: span.First, length: span.Len()}, func(row int, alpha []float64, logC float64) {
+		t.forwardInLogs(ctx, chunk.Data, &piece{first: span.First, length: span.Len(), closes: scores != nil}, func(row int, alpha []float64, logC float64) {
 			if scores != nil {
 				scores[0], scores = logC, scores[1:]
 			}

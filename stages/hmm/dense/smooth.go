@@ -25,6 +25,7 @@ type Pass struct {
 type piece struct {
 	first, length int
 	line          int
+	closes        bool // It ends its sequence.
 	weight        float64
 	before        []float64 // log p(state of the row before | the rows up to it); nil at a sequence's start
 	after         []float64 // log β of the last row, up to a constant; nil at a sequence's end
@@ -103,7 +104,7 @@ func (g *Graph) cut(p Pass) (whole []*piece, long [][]*piece) {
 	room := make([]piece, len(p.Spans))
 	for line, span := range p.Spans {
 		head := &room[line]
-		*head = (piece{first: span.First, length: span.Len(), line: line, weight: 1})
+		*head = (piece{first: span.First, length: span.Len(), line: line, weight: 1, closes: span.Len() <= longest})
 		if p.Weights != nil {
 			head.weight = p.Weights[line]
 		}
@@ -117,7 +118,7 @@ func (g *Graph) cut(p Pass) (whole []*piece, long [][]*piece) {
 		head.length = (head.length-1)%steps + 1
 		stretches := []*piece{head}
 		for first := head.first + head.length; first < span.End; first += size {
-			stretches = append(stretches, &piece{first: first, length: min(size, span.End-first), line: line, weight: head.weight})
+			stretches = append(stretches, &piece{first: first, length: min(size, span.End-first), line: line, weight: head.weight, closes: first+size >= span.End})
 		}
 		long = append(long, stretches)
 	}

@@ -29,6 +29,7 @@ func (g *Graph) Viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (
 			_, logB := t.scorer.Rows(chunk.Data, span.First+first, count)
 			g.advance(best, sources, delta, logB, pointers[first*g.n:][:count*g.n])
 		}
+		g.end(delta, true)
 		logProbability := slices.Max(delta)
 		state := max(0, slices.Index(delta, logProbability))
 		for row := span.Len() - 1; row >= 0; row-- {

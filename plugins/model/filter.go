@@ -1,0 +1,29 @@
+package model
+
+// A Filterer is a model that can follow a sequence as its rows arrive.
+type Filterer interface {
+	// NewFilter returns a filter at a sequence's start, or nil if the member has none.
+	NewFilter(member int) Filter
+}
+
+// A Filter takes one row at a time, and allocates nothing. It serves one goroutine. It does not know where a sequence
+// ends, so a chain's final states mean nothing to it.
+type Filter interface {
+	// Reset goes back to a sequence's start.
+	Reset()
+	// Step takes a row of d as the sequence's next, and returns log p(row | earlier rows). It reads no other row.
+	Step(d *Data, row int) float64
+	// Predicted is P(state at the last row taken | the rows before it). It holds until the next step.
+	Predicted() []float64
+	// Posterior is P(state at the last row taken | the rows up to it), or NaN from an impossible row on. It holds
+	// until the next step.
+	Posterior() []float64
+}
+
+// NewFilter returns a filter for a member, or nil if it has none.
+func NewFilter(e Estimator, member int) Filter {
+	if filterer, ok := e.(Filterer); ok {
+		return filterer.NewFilter(member)
+	}
+	return nil
+}
