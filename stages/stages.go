@@ -14,8 +14,11 @@ import (
 	"github.com/baum-pipelines/baum/stages/figure"
 	"github.com/baum-pipelines/baum/stages/sample"
 	"github.com/baum-pipelines/baum/stages/score"
+	"github.com/baum-pipelines/baum/stages/show"
 	"github.com/baum-pipelines/baum/stages/source"
 	"github.com/baum-pipelines/baum/stages/split"
+	"github.com/baum-pipelines/baum/stages/summary"
+	"github.com/baum-pipelines/baum/stages/table"
 	"github.com/baum-pipelines/baum/stages/train"
 )
 
@@ -25,7 +28,7 @@ func All(more ...*plugins.Declaration) plugins.Registry {
 		source.Parquet, source.Arrow, source.CSV.With(command.Init), source.WAV, source.FASTA, source.Model.With(command.Predict),
 		split.Holdout, split.KFold,
 	}, catalog.Blocks(), plugins.Registry{
-		train.Declaration.Drawn(figure.Training),
+		train.Declaration.Drawn(figure.Training).Shown(show.Fit), summary.Declaration.Shown(show.Summary), table.Declaration,
 		decision.MAP.Drawn(figure.Regions(false)), decision.ML.Drawn(figure.Regions(true)),
 		decision.MinRisk.Drawn(figure.Regions(false)), decision.Threshold.Drawn(figure.Scores),
 		score.Declaration, decode.Viterbi.Drawn(figure.Decoding), decode.Posterior.Drawn(figure.Decoding), decode.Filter.Drawn(figure.Decoding),

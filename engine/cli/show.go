@@ -47,6 +47,7 @@ func showCommand(registry plugins.Registry) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			var stages []*engine.Stage
 			var addresses []string
 			results := map[string]any{}
 			for _, stage := range r.Stages {
@@ -56,12 +57,21 @@ func showCommand(registry plugins.Registry) *cobra.Command {
 				if !plugins.Known(stage.Results) {
 					return fmt.Errorf("%s has no result for the pipeline as it stands (%s); run it first", stage.Address, stage.Reason)
 				}
+				stages = append(stages, stage)
 				addresses, results[stage.Address] = append(addresses, stage.Address), plugins.Plain(stage.Results)
 			}
 			if addresses == nil {
 				return usageError{fmt.Errorf("%s is not a stage; baum output prints outputs", arguments[0])}
 			}
-			return f.print(c, job, addresses, results, len(addresses) == 1)
+			if f.json {
+				return f.print(c, job, addresses, results, len(addresses) == 1)
+			}
+			for _, stage := range stages {
+				if err := newView(c, job).stage(stage); err != nil {
+					return err
+				}
+			}
+			return nil
 		},
 	}
 	f.addAll(c.Flags())

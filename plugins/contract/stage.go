@@ -29,6 +29,8 @@ type Declaration struct {
 	Commands []any
 	// Figures draws the stage for the report.
 	Figures Artist
+	// Sheets lays the stage's large results out for people to read.
+	Sheets func(results *trees.Reference) ([]drawing.Sheet, error)
 
 	// Bind checks a tree of arguments, which may hold references and unknowns, and returns them as a struct.
 	Bind func(tree map[string]any) (any, error)
@@ -74,6 +76,13 @@ func (d *Declaration) Drawn(figures Artist) *Declaration {
 	drawn := *d
 	drawn.Figures = figures
 	return &drawn
+}
+
+// Shown returns the declaration with sheets.
+func (d *Declaration) Shown(sheets func(*trees.Reference) ([]drawing.Sheet, error)) *Declaration {
+	shown := *d
+	shown.Sheets = sheets
+	return &shown
 }
 
 // String gives the start of the block, as a user writes it.

@@ -40,6 +40,12 @@ type (
 		// It gives nil if that depends on more of the past, or on covariates when at has no data.
 		Transitions(member int, at At) [][]float64
 	}
+	// A Stayer is a chain whose stays need not be geometric.
+	Stayer interface {
+		// Stays gives the chance of each state after a stay in each, and the mean length of a stay; or nil for a chain
+		// whose transitions say it all.
+		Stays(member int) (next [][]float64, lengths []float64)
+	}
 )
 
 // A LawfulSingle makes its bank [Lawful].

@@ -1,0 +1,145 @@
+// Package show owns how baum show lays out a fit and its summary, with states, features and symbols by name.
+package show
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/baum-pipelines/baum/plugins/drawing"
+	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/trees"
+)
+
+// What is printed stays short enough to read.
+const mostColumns, mostLines, mostClasses = 12, 100, 30
+
+// Fit gives a sheet for each of a trained model's parameters.
+func Fit(results *trees.Reference) ([]drawing.Sheet, error) {
+	product, err := results.Load()
+	if err != nil {
+		return nil, err
+	}
+	t := product.(*model.Trained)
+	var sheets []drawing.Sheet
+	for k, member := range t.Members[:min(mostClasses, len(t.Members))] {
+		for _, group := range byParameter(t.Label(member)) {
+			sheet := sheetOf(group)
+			if len(t.Members) == len(t.Classes) {
+				sheet.Title += " of class " + t.Classes[k]
+			}
+			sheets = append(sheets, shortened(sheet))
+		}
+	}
+	if len(t.Members) > mostClasses {
+		sheets = append(sheets, drawing.Sheet{Title: fmt.Sprintf("There are %d more classes; --json lists them all.", len(t.Members)-mostClasses)})
+	}
+	return sheets, nil
+}
+
+// byParameter groups the numbers that have one name and the same kinds of label.
+func byParameter(numbers []model.Labelled) (groups [][]model.Labelled) {
+	for _, number := range numbers {
+		i := slices.IndexFunc(groups, func(group []model.Labelled) bool {
+			return group[0].Parameter == number.Parameter &&
+				slices.EqualFunc(group[0].Labels, number.Labels, func(a, b model.Label) bool { return a.Noun == b.Noun })
+		})
+		if i < 0 {
+			i = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], number)
+	}
+	return groups
+}
+
+// sheetOf has the last label run across, or else down if it has too many names.
+func sheetOf(group []model.Labelled) drawing.Sheet {
+	labels := group[0].Labels
+	if len(labels) == 0 {
+		return listed(group)
+	}
+	last := len(labels) - 1
+	var across []string
+	for _, number := range group {
+		if name := number.Labels[last].Name; len(across) <= mostColumns && !slices.Contains(across, name) {
+			across = append(across, name)
+		}
+	}
+	switch {
+	case len(across) > mostColumns && labels[last].Noun == model.SymbolNoun:
+		return likeliest(group)
+	case len(across) > mostColumns:
+		return listed(group)
+	}
+	sheet := drawing.Sheet{Title: group[0].Parameter, Lines: [][]string{slices.Concat(nouns(labels[:last]), across)}, Labels: last}
+	for i, number := range group {
+		if i == 0 || !slices.Equal(number.Labels[:last], group[i-1].Labels[:last]) {
+			sheet.Lines = append(sheet.Lines, append(names(number.Labels[:last]), make([]string, len(across))...))
+		}
+		sheet.Lines[len(sheet.Lines)-1][last+slices.Index(across, number.Labels[last].Name)] = digits(number.Value)
+	}
+	return sheet
+}
+
+// listed gives each number a line.
+func listed(group []model.Labelled) drawing.Sheet {
+	sheet := drawing.Sheet{Title: group[0].Parameter, Lines: [][]string{append(nouns(group[0].Labels), "value")}, Labels: len(group[0].Labels)}
+	for _, number := range group {
+		sheet.Lines = append(sheet.Lines, append(names(number.Labels), digits(number.Value)))
+	}
+	return sheet
+}
+
+// likeliest keeps each state's likeliest symbols.
+func likeliest(group []model.Labelled) drawing.Sheet {
+	const count = 8
+	last := len(group[0].Labels) - 1
+	sheet := drawing.Sheet{Title: group[0].Parameter, Lines: [][]string{append(nouns(group[0].Labels[:last]), "likeliest symbols")}, Labels: last + count}
+	for len(group) > 0 {
+		end := slices.IndexFunc(group, func(n model.Labelled) bool { return !slices.Equal(n.Labels[:last], group[0].Labels[:last]) })
+		if end < 0 {
+			end = len(group)
+		}
+		own := group[:end]
+		slices.SortStableFunc(own, func(a, b model.Labelled) int { return cmp.Compare(b.Value, a.Value) })
+		line := names(own[0].Labels[:last])
+		for _, number := range own[:min(count, len(own))] {
+			line = append(line, fmt.Sprintf("%s %.3f", number.Labels[last].Name, number.Value))
+		}
+		sheet.Lines, group = append(sheet.Lines, line), group[end:]
+	}
+	return sheet
+}
+
+func shortened(sheet drawing.Sheet) drawing.Sheet {
+	if len(sheet.Lines) > 1+mostLines {
+		sheet.Title += fmt.Sprintf(" (%d of %d lines; --json lists them all)", mostLines, len(sheet.Lines)-1)
+		sheet.Lines = sheet.Lines[:1+mostLines]
+	}
+	return sheet
+}
+
+func nouns(labels []model.Label) (all []string) {
+	for _, label := range labels {
+		all = append(all, label.Noun)
+	}
+	return all
+}
+
+func names(labels []model.Label) (all []string) {
+	for _, label := range labels {
+		all = append(all, label.Name)
+	}
+	return all
+}
+
+// digits writes five significant digits, and all that lie before the point.
+func digits(v float64) string {
+	if size := math.Abs(v); size >= 1e4 && size < 1e15 {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(v, 'g', 5, 64)
+}
