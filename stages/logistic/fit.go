@@ -7,10 +7,12 @@ import (
 
 	"gonum.org/v1/gonum/optimize"
 
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/em"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/parameter"
 )
 
 // An objective is the mean penalized log loss, with its gradient at the last point asked for.
@@ -31,20 +33,18 @@ func (r *regression) Fit(ctx context.Context, d *model.Data, memberOf []int) (lo
 	const mostIterations = 5000
 	r.shares = em.RowShares(d, memberOf, r.Size)
 	o := &objective{regression: r, chunks: d.Cut(false, true), memberOf: memberOf, weight: d.TotalWeight(), sums: make([]float64, 1+len(r.coefficients.Data))}
-	result, _ := optimize.Minimize(optimize.Problem{ // Its error says that rounding left nothing to gain.
+	// Few rows are cheap to fit closely, and often leave the optimum in a long flat valley.
+	threshold := max(1e-8, min(1e-6, 1e-11*o.weight))
+	best, iterations := parameter.Minimize(optimize.Problem{
 		Func:   func(x []float64) float64 { return o.at(ctx, x).value },
 		Grad:   func(gradient, x []float64) { copy(gradient, o.at(ctx, x).sums[1:]) },
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, o.err },
-	}, r.coefficients.Data, &optimize.Settings{
-		// Few rows are cheap to fit closely, and often leave the optimum in a long flat valley.
-		GradientThreshold: max(1e-8, min(1e-6, 1e-11*o.weight)), MajorIterations: mostIterations,
-		Converger: &optimize.FunctionConverge{Absolute: 1e-13, Iterations: 10},
-	}, &optimize.LBFGS{Store: 30})
+	}, r.coefficients.Data, threshold, mostIterations)
 	if err := cmp.Or(o.err, ctx.Err()); err != nil {
 		return 0, 0, false, err
 	}
-	copy(r.coefficients.Data, result.X)
-	return -o.at(ctx, result.X).sums[0], result.MajorIterations, result.MajorIterations < mostIterations, o.err
+	copy(r.coefficients.Data, best)
+	return -o.at(ctx, best).sums[0], iterations, iterations < mostIterations, o.err
 }
 
 func (o *objective) at(ctx context.Context, point []float64) *objective {
@@ -72,7 +72,7 @@ func (o *objective) at(ctx context.Context, point []float64) *objective {
 	return o
 }
 
-// add adds −log p(label | row), and its gradient: (p − 1 at the label) times the features.
+// add adds −log p(label | row), and its gradient.
 func (o *objective) add(ctx context.Context, c *model.Chunk, coefficients kernel.Matrix, sums []float64) error {
 	s := o.scratch.Get()
 	defer o.scratch.Put(s)
@@ -81,22 +81,24 @@ func (o *objective) add(ctx context.Context, c *model.Chunk, coefficients kernel
 			return err
 		}
 		logs, weights, totals := s.lines.Row(0), s.lines.Row(1), s.lines.Row(2)
-		var members [kernel.TileWidth]int
+		s.labels.Cols = s.shares.Cols
+		s.labels.Fill(0)
 		var ofLabels [kernel.TileWidth]float64
 		for t, row := range s.Rows {
-			members[t] = o.memberOf[c.Label(row)]
-			ofLabels[t] = s.shares.At(members[t], t)
+			member := o.memberOf[c.Label(row)]
+			s.labels.Set(member, t, 1)
+			ofLabels[t] = s.shares.At(member, t)
 		}
 		kernel.LogSumExp(logs, s.shares, kernel.Zeros(o.Size), weights, totals, kernel.Negligible)
 		clear(weights)
 		loss := 0.0
 		for t, row := range s.Rows {
-			s.shares.Data[members[t]*s.shares.Stride+t] -= totals[t]
-			loss, weights[t] = loss+c.Weight(row)*(logs[t]-ofLabels[t]), c.Weight(row)/totals[t]
+			weights[t] = c.Weight(row)
+			loss += weights[t] * (logs[t] - ofLabels[t])
 		}
 		sums[0] += loss
-		kernel.Multiply(s.shares, s.shares, kernel.Repeat(weights, o.Size))
-		kernel.Gram(kernel.Dense(sums[1:], o.Size, coefficients.Cols), nil, s.shares, s.features)
+		tile := chance.LogLoss{Terms: s.features, Shares: s.shares, Totals: totals, Targets: s.labels, Weights: weights}
+		tile.AddGradient(kernel.Dense(sums[1:], o.Size, coefficients.Cols))
 		return nil
 	})
 }

@@ -97,11 +97,11 @@ func (r *regression) SetParameters(_ int, tree map[string]any) error {
 
 type scratch struct {
 	*tiling.Tiler
-	features, shares, lines kernel.Matrix
+	features, shares, labels, lines kernel.Matrix
 }
 
 func (r *regression) newScratch() *scratch {
-	s := &scratch{tiling.NewTiler(r.Width(), 0), kernel.NewTile(r.Width() + 1), kernel.NewTile(r.Size), kernel.NewTile(3)}
+	s := &scratch{tiling.NewTiler(r.Width(), 0), kernel.NewTile(r.Width() + 1), kernel.NewTile(r.Size), kernel.NewTile(r.Size), kernel.NewTile(3)}
 	copy(s.features.Row(r.Width()), kernel.Ones)
 	return s
 }
