@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 	"strings"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
@@ -54,7 +57,7 @@ func Measure(ctx context.Context, s *data.Set) (Catalogue, error) {
 	for i := range c.terms { // Sums about a value of the term stay small, and are exactly 0 for a constant.
 		c.terms[i].centre = c.terms[i].of(s.CovariatesOf(0)[c.terms[i].covariate])
 	}
-	sums, err := products(ctx, s, &Design{c.terms})
+	sums, err := products(ctx, s, &Design{terms: c.terms})
 	if err != nil {
 		return c, err
 	}
@@ -123,36 +126,44 @@ func (c *Catalogue) Design(argument string, covariates []data.Covariate) (*Desig
 			d.terms, places = append(d.terms, t), append(places, i)
 		}
 	}
-	return d, c.checkRank(argument, d, places)
+	return d, c.relate(argument, d, places)
 }
 
-// checkRank factors the correlations as L·Lᵀ. Then L[i][i]² is the share of term i's variance that the earlier terms
-// leave unexplained.
-func (c *Catalogue) checkRank(argument string, d *Design, places []int) error {
-	const least = 1e-12
-	if c.correlation.Rows == 0 {
-		return nil
+// relate gives a design the moments of its terms, which lie at some places of the catalogue.
+func (c *Catalogue) relate(argument string, d *Design, places []int) error {
+	d.moments = mat.NewSymDense(d.Len(), nil)
+	for i := range d.Len() {
+		d.moments.SetSym(i, i, 1)
+		for j := 1; j <= i && c.correlation.Rows > 0; j++ {
+			d.moments.SetSym(i, j, c.correlation.At(places[i-1], places[j-1]))
+		}
 	}
-	factor := kernel.NewMatrix(len(places), len(places))
-	for i, place := range places {
-		if c.correlation.At(place, place) <= 0 {
-			return fmt.Errorf("%s: %q is constant in the data, and so collinear with the intercept; leave it out", argument, d.terms[i].name)
+	// With moments = UᵀU, U[i][i]² is the share of term i's variance that the earlier terms leave unexplained.
+	var factor mat.Cholesky
+	dependent := func(count int) bool {
+		const least = 1e-6
+		if !factor.Factorize(d.moments.SliceSym(0, count)) {
+			return true
 		}
-		for j, other := range places[:i+1] {
-			rest := c.correlation.At(place, other)
-			for k := range j {
-				rest -= factor.At(i, k) * factor.At(j, k)
-			}
-			switch {
-			case j < i:
-				factor.Set(i, j, rest/factor.At(j, j))
-			case rest > least:
-				factor.Set(i, i, math.Sqrt(rest))
-			default:
-				return fmt.Errorf("%s: %q is collinear with the terms before it (%s), so their coefficients cannot be told apart; leave one out",
-					argument, d.terms[i].name, blame.Some(d.Names()[:1+i]))
+		for i := range count {
+			if factor.RawU().At(i, i) < least {
+				return true
 			}
 		}
+		return false
+	}
+	if dependent(d.Len()) {
+		i := sort.Search(d.Len(), func(i int) bool { return dependent(i + 1) })
+		if d.moments.At(i, i) == 0 {
+			return fmt.Errorf("%s: %q is constant in the data, and so collinear with the intercept; leave it out", argument, d.Names()[i])
+		}
+		return fmt.Errorf("%s: %q is collinear with the terms before it (%s), so their coefficients cannot be told apart; leave one out",
+			argument, d.Names()[i], blame.Some(d.Names()[:i]))
+	}
+	var inverse mat.SymDense
+	_ = factor.InverseTo(&inverse) // The condition has been judged above.
+	for i := range d.Len() {
+		d.inflation = append(d.inflation, inverse.At(i, i))
 	}
 	return nil
 }

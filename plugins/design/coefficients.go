@@ -8,6 +8,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
@@ -18,18 +19,44 @@ type Coefficients struct {
 	// then calls Settle.
 	Standard kernel.Matrix
 	own      kernel.Matrix
+	void     []bool
 }
 
 // NewCoefficients returns rows of zeros.
 func (d *Design) NewCoefficients(rows int) *Coefficients {
 	zeros := func() kernel.Matrix { return kernel.Dense(make([]float64, rows*d.Len()), rows, d.Len()) }
-	return &Coefficients{d, zeros(), zeros()}
+	return &Coefficients{d, zeros(), zeros(), make([]bool, rows)}
 }
 
 // Settle rounds a row to what its coefficients in the covariates' own units give, so that those restore every bit.
 func (c *Coefficients) Settle(row int) {
 	c.ToOwnUnits(c.own.Row(row), c.Standard.Row(row))
 	c.ToStandard(c.Standard.Row(row), c.own.Row(row))
+}
+
+// Void says that a row has no meaning, so that users see nulls for it.
+func (c *Coefficients) Void(row int) { c.void[row] = true }
+
+// Block gives some rows' standardized coefficients as a block of a vector.
+func (c *Coefficients) Block(rows []int, gradient func(dst, statistics []float64)) parameter.Block {
+	const most = 1e12
+	return parameter.Block{
+		Size: len(rows) * c.Len(), Gradient: gradient,
+		Get: func(x []float64) {
+			for i, row := range rows {
+				copy(x[i*c.Len():], c.Standard.Row(row))
+			}
+		},
+		Set: func(x []float64) error {
+			for i, row := range rows {
+				for term := range c.Len() {
+					c.Standard.Set(row, term, max(-most, min(most, x[i*c.Len()+term])))
+				}
+				c.Settle(row)
+			}
+			return nil
+		},
+	}
 }
 
 // SetConstant makes a predictor the same for all covariates.
@@ -55,6 +82,9 @@ func (c *Coefficients) Tree(first int, lengths ...int) map[string]any {
 }
 
 func (c *Coefficients) entry(term, first int, lengths []int) any {
+	if len(lengths) == 0 && c.void[first] {
+		return nil
+	}
 	if len(lengths) == 0 {
 		return c.own.At(first, term)
 	}
@@ -88,6 +118,9 @@ func (c *Coefficients) Give(tree any, path string, first int, lengths ...int) er
 }
 
 func (c *Coefficients) setEntry(tree any, path string, term, first int, lengths []int) error {
+	if len(lengths) == 0 && c.void[first] {
+		return nil
+	}
 	if len(lengths) == 0 {
 		number, ok := tree.(float64)
 		if !ok || !(math.Abs(number) <= 1e200) {

@@ -5,6 +5,8 @@
 package design
 
 import (
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/tiling"
 )
@@ -32,7 +34,11 @@ func (t *term) of(value float64) float64 {
 }
 
 // A Design is an intercept, and the terms of some covariates. [Catalogue.Design] makes one.
-type Design struct{ terms []term }
+type Design struct {
+	terms     []term
+	moments   *mat.SymDense // the mean of z·zᵀ over the rows' terms z
+	inflation []float64     // how far its likeness to the others inflates each term's variance
+}
 
 // Len counts the terms, with the intercept.
 func (d *Design) Len() int { return 1 + len(d.terms) }
@@ -64,11 +70,14 @@ func (d *Design) Load(dst kernel.Matrix, tile *tiling.Tile) kernel.Matrix {
 	return dst
 }
 
-// Row returns the terms of one row's covariates, in dst if it has room.
+// Row returns the terms of one row's covariates, in dst if it has room. For nil they are those of the mean.
 func (d *Design) Row(dst, covariates []float64) []float64 {
 	dst = append(dst[:0], 1)
 	for i := range d.terms {
-		dst = append(dst, d.terms[i].of(covariates[d.terms[i].covariate]))
+		dst = append(dst, 0)
+		if covariates != nil {
+			dst[1+i] = d.terms[i].of(covariates[d.terms[i].covariate])
+		}
 	}
 	return dst
 }

@@ -13,6 +13,7 @@ import (
 	"strconv"
 
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/design"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/survey"
 	"github.com/baum-pipelines/baum/plugins/tiling"
@@ -197,6 +198,14 @@ type Update struct {
 	Newton     bool    // Some parameters took a Newton step, which may overshoot. The loop then shortens the whole step.
 	Degenerate int     // members that are regularized or empty
 	Rounding   float64 // how far rounding may move the log-likelihood of a row
+
+	Unbounded []string // terms whose coefficients the data does not bound, as under perfect separation
+}
+
+// Took notes a step on coefficients.
+func (u *Update) Took(step design.Step) {
+	step.Add(design.Step{Newton: u.Newton, Unbounded: u.Unbounded})
+	u.Newton, u.Unbounded = step.Newton, step.Unbounded
 }
 
 // Anchor prepares MAP adaptation.
