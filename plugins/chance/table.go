@@ -40,6 +40,16 @@ func (p *Table) Anchor(counts float64) {
 	}
 }
 
+// AddPseudoCount adds to that of one entry in every row, until Anchor is called.
+func (p *Table) AddPseudoCount(j int, count float64) {
+	if p.anchor == nil {
+		p.Anchor(0)
+	}
+	for i := range p.Rows {
+		p.anchor[i*p.Cols+j] += count
+	}
+}
+
 // Maximize sets each row in proportion to its counts and pseudo-counts. A row with none keeps its values.
 func (p *Table) Maximize(counts []float64) {
 	if p.Frozen {

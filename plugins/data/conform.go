@@ -9,6 +9,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/spelling"
 )
 
 // Conform returns the set with the wanted features, matched by name and coded by the wanted symbols. It copies no
@@ -62,6 +63,32 @@ func (f Feature) Symbol(value float64) string {
 	return plugins.FormatNumber(value)
 }
 
+// Coder returns a function that gives a symbol's index in the feature's alphabet, or -1. In an open alphabet, that of
+// a new symbol is the best of the stand-ins that its spelling has, or else the last.
+func (f Feature) Coder() func(symbol string) int {
+	codes := make(map[string]int, len(f.Symbols))
+	for code, symbol := range f.Symbols {
+		codes[symbol] = code
+	}
+	spelt := f.Open && slices.ContainsFunc(f.Symbols, spelling.IsClass)
+	return func(symbol string) int {
+		code, known := codes[symbol]
+		switch {
+		case known:
+			return code
+		case !f.Open:
+			return -1
+		case spelt:
+			for _, standIn := range spelling.StandIns(symbol) {
+				if code, known := codes[standIn]; known {
+					return code
+				}
+			}
+		}
+		return len(f.Symbols) - 1
+	}
+}
+
 // A coder gives a value's index in the wanted symbols, or -1.
 type coder func(value float64) float64
 
@@ -69,19 +96,8 @@ func newCoder(have, want Feature) coder {
 	if len(want.Symbols) == 0 {
 		return nil
 	}
-	other, codes := -1.0, make(map[string]float64, len(want.Symbols))
-	for code, symbol := range want.Symbols {
-		codes[symbol] = float64(code)
-	}
-	if want.Open {
-		other = float64(len(want.Symbols) - 1)
-	}
-	lookUp := func(value float64) float64 {
-		if code, known := codes[have.Symbol(value)]; known {
-			return code
-		}
-		return other
-	}
+	code := want.Coder()
+	lookUp := func(value float64) float64 { return float64(code(have.Symbol(value))) }
 	// Text is coded by small whole numbers, and symbols that are numbers mostly are such.
 	quick := make([]float64, len(have.Symbols))
 	if len(quick) == 0 {
@@ -133,6 +149,17 @@ func (s *Set) Symbols(d, most int) []string {
 		symbols[i] = s.Features[d].Symbol(v)
 	}
 	return symbols
+}
+
+// SymbolWeights sums the weights of the rows that have each symbol of a feature.
+func (s *Set) SymbolWeights(d int) []float64 {
+	weights := make([]float64, len(s.Features[d].Symbols))
+	for row := range s.Rows() {
+		if code := s.Row(row)[d]; !math.IsNaN(code) {
+			weights[int(code)] += s.Weight(row)
+		}
+	}
+	return weights
 }
 
 // Numerals names the numbers from 0 to count−1.

@@ -30,6 +30,7 @@ type Set struct {
 	Lineage   []*Step
 	Rate      float64 // samples a second, for sound
 	Scrambled bool    // The rows are a random part of one long sequence.
+	Tagged    bool    // The labels are states. Only the set that a model measures says so.
 
 	digest func() string
 }

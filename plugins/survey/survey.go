@@ -24,6 +24,8 @@ type Space struct {
 	Gaps           bool      // Values may be missing.
 	States         []string  // the names that labels give to the states, if they do
 
+	Counts map[string][]float64 // the weight of each symbol, by the name of each feature that is open
+
 	design.Catalogue // of the covariates
 }
 
@@ -38,7 +40,7 @@ func (s *Space) Width() int { return len(s.Features) }
 
 // Range returns the space of some consecutive features.
 func (s *Space) Range(first, end int) *Space {
-	return &Space{s.Features[first:end], s.Mean[first:end], s.Variance[first:end], s.Step[first:end], s.Gaps, nil, s.Catalogue}
+	return &Space{s.Features[first:end], s.Mean[first:end], s.Variance[first:end], s.Step[first:end], s.Gaps, nil, s.Counts, s.Catalogue}
 }
 
 // Measure measures a set's features: their weighted moments over all rows, and their steps over a bounded sample.
@@ -62,6 +64,7 @@ var surveys, _ = lru.New[string, Space](64)
 func survey(ctx context.Context, s *data.Set) (*Space, error) {
 	space := NewSpace(s.Features)
 	space.Gaps = s.Gaps
+	space.Counts = countOpenAlphabets(s)
 	extremes, err := space.measureMoments(ctx, s)
 	if err != nil {
 		return nil, err

@@ -7,55 +7,35 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/chance"
-	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // Declaration is model "categorical".
 var Declaration = model.Declare[Arguments]("categorical", "One symbol from an alphabet. Its parameter is probabilities.")
 
-const (
-	// Other is the symbol that stands for any that training did not see.
-	Other = "<other>"
-	// MostSymbols is the size of the largest alphabet.
-	MostSymbols = 1 << 22
-)
-
 // Arguments are those of a categorical density.
 type Arguments struct {
-	Alphabet  any     `baum:"alphabet" noun:"whole number or list(string)" help:"A count M, for the symbols 0 to M−1, or the symbols' names. The default is the symbols in the training data and, with smoothing, one more for all others."`
+	Alphabet  any     `baum:"alphabet" noun:"whole number or list(string)" help:"A count M, for the symbols 0 to M−1, or the symbols' names. The default is the symbols in the training data and, with smoothing, one more for all others, which is as likely as rare symbols show. Of a count above 262,144, the symbols that training does not see are listed as that one."`
 	Smoothing float64 `baum:"smoothing" default:"0.01" range:"0 1e12" help:"A pseudo-count for every probability. 0 gives textbook maximum likelihood."`
-}
-
-// Names reads an argument that is either a count or a list of names. It gives nil for null.
-func Names(tree any, argument string, most int) ([]string, error) {
-	var names []string
-	var count int
-	switch {
-	case tree == nil:
-		return nil, nil
-	case plugins.Bind(tree, &count) == nil && count >= 1 && count <= most:
-		return data.Numerals(count), nil
-	case plugins.Bind(tree, &names) != nil || len(names) == 0 || len(names) > most:
-		return nil, plugins.Invalid(argument, "must be a count from 1 to %d or a list of names, not %s", most, plugins.Brief(tree))
-	}
-	sorted := slices.Sorted(slices.Values(names))
-	for i := 1; i < len(sorted); i++ {
-		if sorted[i] == sorted[i-1] {
-			return nil, plugins.Invalid(argument, "has %q twice", sorted[i])
-		}
-	}
-	return names, nil
+	Spelling  *bool   `baum:"spelling" help:"Judges a rare or new word by its ending, case and digits too. It is the default for a learnt alphabet of words whose labels are states."`
 }
 
 // Validate implements [plugins.Validator].
 func (a *Arguments) Validate() error {
+	if a.Spelling != nil && *a.Spelling && (a.Alphabet != nil || a.Smoothing == 0) {
+		return plugins.Invalid("spelling", "judges new words, so it needs an alphabet that is learnt, and smoothing above 0")
+	}
+	if a.vastCount() > 0 {
+		return nil
+	}
 	_, err := Names(a.Alphabet, "alphabet", MostSymbols)
 	return err
 }
@@ -63,41 +43,15 @@ func (a *Arguments) Validate() error {
 // Width implements [model.Sizer].
 func (*Arguments) Width(map[string]any) int { return 1 }
 
-// Measure implements [model.Measurer].
-func (a *Arguments) Measure(s *data.Set) ([]data.Feature, error) {
-	if len(s.Features) != 1 {
-		return nil, fmt.Errorf("a discrete model reads one feature, but the data has %d: %s; give the HMM an emission model, or quantize the data",
-			len(s.Features), plugins.Some(data.FeatureNames(s.Features)))
-	}
-	f := data.Feature{Name: s.Features[0].Name}
-	var err error
-	if f.Symbols, err = Names(a.Alphabet, "alphabet", MostSymbols); f.Symbols != nil || err != nil {
-		return []data.Feature{f}, err
-	}
-	if s.Rows() == 0 {
-		return []data.Feature{{Name: f.Name, Symbols: []string{Other}, Open: true}}, nil
-	}
-	if f.Symbols = s.Symbols(0, MostSymbols); len(f.Symbols) == 0 {
-		return nil, fmt.Errorf("the feature %q must have from 1 to %d distinct symbols", f.Name, MostSymbols)
-	}
-	if s.Features[0].Symbols == nil && len(f.Symbols) > 32 && 2*len(f.Symbols) > s.Rows() && slices.ContainsFunc(f.Symbols, isFraction) {
-		return nil, fmt.Errorf("the feature %q looks continuous, with %d distinct values in %d rows; give the HMM an emission model, or quantize the data",
-			f.Name, len(f.Symbols), s.Rows())
-	}
-	if f.Open = a.Smoothing > 0; f.Open {
-		f.Symbols = append(slices.DeleteFunc(f.Symbols, func(symbol string) bool { return symbol == Other }), Other)
-	}
-	return []data.Feature{f}, nil
-}
-
-func isFraction(number string) bool { return slices.Contains([]byte(number), '.') }
-
 // A bank keeps its tables by symbol, so that a column's entries for all members are adjacent. One more symbol stands
 // for a missing one, which every member explains. The statistics are counts in that same layout.
 type bank struct {
 	model.Shape
 	symbols       int
+	unlisted      float64 // how many symbols of a vast alphabet the last one stands for, or 0
+	smoothing     float64
 	probabilities *chance.Table
+	estimator     estimator
 	tables        func() (plain, logs []float64)
 	picker        func() chance.Picker
 }
@@ -107,13 +61,36 @@ func (a *Arguments) NewBank(shape model.Shape) (model.Bank, error) {
 	if shape.Width() != 1 || len(shape.Features[0].Symbols) == 0 {
 		return nil, fmt.Errorf("a discrete model needs one feature with symbols")
 	}
-	b := &bank{Shape: shape, symbols: len(shape.Features[0].Symbols)}
+	b := &bank{Shape: shape, symbols: len(shape.Features[0].Symbols), smoothing: a.Smoothing}
 	if err := shape.Fits(b.symbols); err != nil {
 		return nil, err
 	}
 	b.probabilities = chance.NewTable(shape.Size, b.symbols, a.Smoothing, shape.IsFrozen("probabilities"))
+	b.estimator = b.probabilities
+	switch f := shape.Features[0]; {
+	case f.Open && a.vastCount() > 0:
+		b.unlisted = float64(a.vastCount() - (b.symbols - 1))
+		b.smoothUnlisted()
+	case shape.Counts[f.Name] != nil && a.Smoothing > 0 && !b.probabilities.Frozen:
+		b.plant(newTree(f.Symbols, shape.Counts[f.Name], a.Smoothing))
+	}
 	b.changed()
 	return b, nil
+}
+
+// plant has a tree fit the probabilities, if there is one.
+func (b *bank) plant(t *tree) {
+	for k := 0; t != nil && k < b.Size; k++ {
+		b.estimator = open{t, b.probabilities}
+		b.estimator.Normalize(k, b.probabilities.Row(k))
+	}
+}
+
+// smoothUnlisted gives the last symbol the pseudo-counts of all that it stands for.
+func (b *bank) smoothUnlisted() {
+	if b.unlisted > 0 {
+		b.probabilities.AddPseudoCount(b.symbols-1, b.smoothing*(b.unlisted-1))
+	}
 }
 
 func (b *bank) changed() {
@@ -124,6 +101,7 @@ func (b *bank) changed() {
 			for symbol, p := range b.probabilities.Row(k) {
 				plain[symbol*b.Size+k] = p
 			}
+			plain[(b.symbols-1)*b.Size+k] /= max(1, b.unlisted)
 		}
 		logs = make([]float64, len(plain))
 		kernel.Log(logs, plain)
@@ -133,17 +111,19 @@ func (b *bank) changed() {
 
 func (b *bank) StatisticsSize() int { return (b.symbols + 1) * b.Size }
 func (b *bank) MemoRows() int       { return 0 }
-func (b *bank) LogPrior() float64   { return b.probabilities.LogPrior() }
-func (b *bank) FreeParameters() int { return b.probabilities.FreeParameters() }
+func (b *bank) LogPrior() float64   { return b.estimator.LogPrior() }
+func (b *bank) FreeParameters() int { return b.estimator.FreeParameters() }
 
 // Vector implements [model.Smooth].
 func (b *bank) Vector() (parameter.Vector, error) {
-	return b.probabilities.VectorOf(func(k, symbol int) int { return symbol*b.Size + k }).Then(b.changed), nil
+	return b.estimator.VectorOf(func(k, symbol int) int { return symbol*b.Size + k }).Then(b.changed), nil
 }
 
 // Anchor implements [model.Adapter].
 func (b *bank) Anchor(relevance float64) error {
+	b.estimator = b.probabilities // New symbols adapt as the others do.
 	b.probabilities.Anchor(relevance)
+	b.smoothUnlisted()
 	return nil
 }
 
@@ -163,21 +143,24 @@ func (b *bank) Initialize(_ context.Context, groups []model.Group, start model.S
 		for symbol := 0; g.Arbitrary && symbol < b.symbols; symbol++ {
 			counts[symbol] *= 0.1 + start.Random.ExpFloat64()
 		}
-		b.probabilities.Normalize(k, counts)
+		b.estimator.Normalize(k, counts)
 	}
 	b.changed()
 	return nil
 }
 
 // Maximize sets b_k(v) = (Σ γ_k over rows with symbol v + smoothing) / the same over all symbols.
-func (b *bank) Maximize(_ context.Context, statistics []float64, _ *model.Update) error {
+func (b *bank) Maximize(_ context.Context, statistics []float64, update *model.Update) error {
+	if o, ok := b.estimator.(open); ok && !o.holds() {
+		update.Restarted = true
+	}
 	counts := make([]float64, b.Size*b.symbols)
 	for k := range b.Size {
 		for symbol := range b.symbols {
 			counts[k*b.symbols+symbol] = statistics[symbol*b.Size+k]
 		}
 	}
-	b.probabilities.Maximize(counts)
+	b.estimator.Maximize(counts)
 	b.changed()
 	return nil
 }
@@ -190,14 +173,29 @@ func (b *bank) SetParameters(k int, tree map[string]any) error {
 	var p struct {
 		Probabilities []float64 `baum:"probabilities"`
 	}
-	if err := plugins.Bind(tree, &p); err != nil {
+	if err := trees.Bind(tree, &p); err != nil {
 		return err
 	}
 	if f := b.Features[0]; f.Open && b.symbols == 1 && p.Probabilities != nil {
 		return plugins.Invalid("probabilities", "needs the model to have an alphabet, which says what symbol each probability is for")
 	}
 	b.changed()
-	return b.probabilities.Give(k, p.Probabilities, "probabilities")
+	return b.probabilities.Give(k, b.listed(p.Probabilities), "probabilities")
+}
+
+// listed folds a row that was given for the whole of a vast alphabet. Any other row stays as it is.
+func (b *bank) listed(row []float64) []float64 {
+	if b.unlisted < 2 || len(row) != b.symbols-1+int(b.unlisted) {
+		return row
+	}
+	rest, folded := slices.Clone(row), make([]float64, b.symbols)
+	for i, symbol := range b.Features[0].Symbols[:b.symbols-1] {
+		number, _ := strconv.Atoi(symbol) // Measure has checked it.
+		folded[i] = row[number]
+		rest[number] = 0
+	}
+	folded[b.symbols-1] = kernel.Sum(rest)
+	return folded
 }
 
 // Draw implements [model.Drawer].

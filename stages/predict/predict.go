@@ -25,7 +25,8 @@ type Classifier struct {
 	trained    *model.Trained
 	model      model.Model
 	chooser    *decision.Chooser
-	transforms []data.RowTransform // nil unless each of the lineage's is one
+	transforms []data.RowTransform       // nil unless each of the lineage's is one
+	coders     []func(symbol string) int // by raw feature
 	scratch    *parallel.Pool[*scratch]
 }
 
@@ -58,6 +59,9 @@ func Load(path string, more ...*plugins.Declaration) (*Classifier, error) {
 			c.transforms = append(c.transforms, byRow)
 		}
 	}
+	for _, f := range c.trained.Inputs() {
+		c.coders = append(c.coders, f.Coder())
+	}
 	c.scratch = parallel.NewPool(func() *scratch {
 		set := &data.Set{Features: c.trained.Features, Origin: &data.Origin{}}
 		return &scratch{
@@ -76,12 +80,11 @@ func (c *Classifier) Classes() []string { return slices.Clone(c.trained.Classes)
 
 // Code returns the number that stands for a symbol of a discrete feature.
 func (c *Classifier) Code(feature int, symbol string) (float64, error) {
-	f := c.trained.Inputs()[feature]
-	code := slices.Index(f.Symbols, symbol)
-	if code < 0 && !f.Open {
-		return 0, fmt.Errorf("%q is not in the alphabet of %q", symbol, f.Name)
+	code := c.coders[feature](symbol)
+	if code < 0 {
+		return 0, fmt.Errorf("%q is not in the alphabet of %q", symbol, c.trained.Inputs()[feature].Name)
 	}
-	return float64((code + len(f.Symbols)) % len(f.Symbols)), nil
+	return float64(code), nil
 }
 
 // Classify returns the likeliest class of one row, or of one sequence whose rows follow each other in values. NaN is

@@ -87,7 +87,9 @@ func (j *job) prepare(ctx context.Context) (err error) {
 		j.trained.Features, j.trained.States = j.from.Features, j.from.States
 		set, err = set.Replay(ctx, j.run.Registry, j.from.Lineage)
 	} else {
-		j.trained.Features, err = j.Model.Measure(set)
+		measured := *set
+		measured.Tagged = j.Labels == states
+		j.trained.Features, err = j.Model.Measure(&measured)
 	}
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // Filter is transform "filter".
@@ -13,7 +14,7 @@ var Filter = plugins.Declare("transform", "filter", "Keeps the rows that a rule 
 
 type filterArguments struct {
 	data.Input
-	Where plugins.Rule `baum:"where,required" help:"Picks the rows to keep, such as row.age > 18. A missing cell is null."`
+	Where trees.Rule `baum:"where,required" help:"Picks the rows to keep, such as row.age > 18. A missing cell is null."`
 }
 
 // ReadsCarried implements [plugins.CarriedReader].

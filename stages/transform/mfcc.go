@@ -15,6 +15,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 )
 
@@ -128,7 +129,7 @@ func (c cepstrum) Apply(ctx context.Context, s *data.Set) (*data.Set, error) {
 		next.Starts = append(next.Starts, next.Starts[i]+int32(1+(end-first-a.FFTSize%2)/a.hop))
 	}
 	frames := int(next.Starts[s.Sequences()])
-	next.Values, next.Records = data.Allocate[float64](frames*a.Coefficients), data.Allocate[int32](frames)
+	next.Values, next.Records = memory.Allocate[float64](frames*a.Coefficients), memory.Allocate[int32](frames)
 	return &next, parallel.Each(ctx, s.Sequences(), func(i int) error { return a.recording(ctx, &next, s, i) })
 }
 

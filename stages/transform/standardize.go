@@ -11,6 +11,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/plugins/survey"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // Standardize is transform "standardize".
@@ -44,7 +45,7 @@ func declareStandardize() *plugins.Declaration {
 
 func restore[T data.Transform](tree any) (any, error) {
 	var t T
-	err := plugins.Bind(tree, &t)
+	err := trees.Bind(tree, &t)
 	return t, err
 }
 
