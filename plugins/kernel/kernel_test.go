@@ -122,6 +122,13 @@ var checks = map[string]func(d draw) (got, want []float64){
 		p.Mul(gonum(a), gonum(x))
 		return flat(dst), table(d.rows, d.cols, p.At)
 	},
+	"Blend": func(d draw) (got, want []float64) {
+		a, x, dst := d.normal(d.inner*d.rows, d.cols), d.normal(d.inner, d.cols), d.normal(d.rows, d.cols)
+		Blend(dst, a, d.rows*a.Stride, x)
+		return flat(dst), table(d.rows, d.cols, func(j, t int) float64 {
+			return Sum(table(d.inner, 1, func(i, _ int) float64 { return a.At(i*d.rows+j, t) * x.At(i, t) }))
+		})
+	},
 	"SubtractNorms": func(d draw) (got, want []float64) {
 		a, x, got := d.triangle(), d.normal(d.inner, d.cols), make([]float64, d.cols)
 		SubtractNorms(got, a, LowerBand(d.inner, d.inner), x)
@@ -159,6 +166,17 @@ var checks = map[string]func(d draw) (got, want []float64){
 			return 0
 		})
 	},
+	"Exp": func(d draw) (got, want []float64) {
+		x, got := table(1, d.cols, func(int, int) float64 { return 1000*d.Float64() - 500 }), make([]float64, d.cols)
+		x[0], x[1] = 0, math.Inf(-1)
+		Exp(got, x, -400)
+		return got, table(1, d.cols, func(_, t int) float64 {
+			if x[t] < -400 {
+				return 0
+			}
+			return math.Exp(x[t])
+		})
+	},
 	"Log": func(d draw) (got, want []float64) {
 		x, got := d.positive(1, d.cols).Row(0), make([]float64, d.cols)
 		x[0], x[1], x[2], x[3] = 0, 1, 1+1e-15, 1e-300
@@ -172,7 +190,7 @@ func TestKernelsAgreeWithFormulasAndToTheBitWithEachOther(t *testing.T) {
 	t.Log("kernel sets:", Names())
 	for name, check := range checks {
 		absolute, relative := 1e-12, 1e-11
-		if name == "Softmax" || name == "Log" {
+		if name == "Softmax" || name == "Log" || name == "Exp" {
 			absolute, relative = 0, 1e-15
 		}
 		for seed := range uint64(150) {

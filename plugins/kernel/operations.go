@@ -84,6 +84,12 @@ func Softmax(m Matrix, bias, peak, total []float64, cutoff float64) {
 	softmax(&m, bias, peak, total, cutoff)
 }
 
+// Exp sets dst[t] = exp src[t], or 0 where src[t] is under cutoff. No src[t] may exceed 700.
+func Exp(dst, src []float64, cutoff float64) {
+	require(len(dst) > 0 && len(dst)%Lanes == 0 && len(src) >= len(dst) && cutoff >= LeastCutoff)
+	exponential(dst, src, cutoff)
+}
+
 // Log sets dst[t] = log src[t], for zero and positive normal numbers.
 func Log(dst, src []float64) {
 	require(len(dst) > 0 && len(dst)%Lanes == 0 && len(src) >= len(dst))
@@ -106,6 +112,14 @@ func Product(dst, a Matrix, band Band, x Matrix) {
 		first, count := band.columns(i, x.Rows)
 		product(dst.block(i, 0, dst.Cols), a.block(i, first, count), x.rows(first, count))
 	}
+}
+
+// Blend is a product with another matrix for each column: dst[j][t] = Σ_i a[j][t + i·gap]·x[i][t].
+// dst and x must not overlap.
+func Blend(dst, a Matrix, gap int, x Matrix) {
+	require(dst.isTile() && x.holds(x.Rows, dst.Cols) && gap >= 0 && a.holds(dst.Rows, dst.Cols))
+	require(len(a.Data) >= (dst.Rows-1)*a.Stride+(x.Rows-1)*gap+dst.Cols)
+	blend(&dst, &a, &x, gap)
 }
 
 // SubtractNorms takes the squared length of each column of a·x from dst, where a is zero outside its band.

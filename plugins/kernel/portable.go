@@ -107,26 +107,34 @@ func softmaxGo(m *Matrix, bias, peak, total []float64, cutoff float64) {
 			peak[t] = larger(v+b, peak[t])
 		}
 	}
-	c := &series.Exp
 	for i, b := range bias[:m.Rows] {
 		row := m.Row(i)[:len(peak)]
 		for t, v := range row {
-			x := v + b - peak[t]
-			if x < cutoff {
-				row[t] = 0
-				continue
-			}
-			// exp x = 2ⁿ exp r, where r = x − n log 2.
-			x = larger(x, cutoff)
-			rounded := math.FMA(x, math.Log2E, series.Rounder)
-			n := rounded - series.Rounder
-			r := math.FMA(n, -series.Ln2Low, math.FMA(n, -series.Ln2High, x))
-			p := math.FMA(math.FMA(math.FMA(math.FMA(c[0], r, c[1]), r, c[2]), r, c[3]), r, c[4])
-			p = math.FMA(math.FMA(math.FMA(math.FMA(p, r, c[5]), r, c[6]), r, c[7]), r, c[8])
-			p = math.FMA(math.FMA(math.FMA(math.FMA(p, r, c[9]), r, c[10]), r, c[11]), r, c[12])
-			row[t] = math.Float64frombits(math.Float64bits(p) + math.Float64bits(rounded)<<52)
-			total[t] += row[t]
+			row[t] = v + b - peak[t]
 		}
+		exponentialGo(row, row, cutoff)
+		for t, v := range row {
+			total[t] += v
+		}
+	}
+}
+
+func exponentialGo(dst, src []float64, cutoff float64) {
+	c := &series.Exp
+	for t, x := range src[:len(dst)] {
+		if x < cutoff {
+			dst[t] = 0
+			continue
+		}
+		// exp x = 2ⁿ exp r, where r = x − n log 2.
+		x = larger(x, cutoff)
+		rounded := math.FMA(x, math.Log2E, series.Rounder)
+		n := rounded - series.Rounder
+		r := math.FMA(n, -series.Ln2Low, math.FMA(n, -series.Ln2High, x))
+		p := math.FMA(math.FMA(math.FMA(math.FMA(c[0], r, c[1]), r, c[2]), r, c[3]), r, c[4])
+		p = math.FMA(math.FMA(math.FMA(math.FMA(p, r, c[5]), r, c[6]), r, c[7]), r, c[8])
+		p = math.FMA(math.FMA(math.FMA(math.FMA(p, r, c[9]), r, c[10]), r, c[11]), r, c[12])
+		dst[t] = math.Float64frombits(math.Float64bits(p) + math.Float64bits(rounded)<<52)
 	}
 }
 
@@ -186,6 +194,19 @@ func productGo(dst, a, x *Matrix) {
 	for t := 0; t < dst.Cols; t += group {
 		for i := range a.Rows {
 			combine((*[group]float64)(dst.Row(i)[t:]), a.Row(i), x.Data[t:], x.Stride)
+		}
+	}
+}
+
+func blendGo(dst, a, x *Matrix, gap int) {
+	for j := range dst.Rows {
+		out := dst.Row(j)
+		clear(out)
+		for i := range x.Rows {
+			weights, values := a.Data[j*a.Stride+i*gap:][:len(out)], x.Row(i)[:len(out)]
+			for t := range out {
+				out[t] = math.FMA(weights[t], values[t], out[t])
+			}
 		}
 	}
 }

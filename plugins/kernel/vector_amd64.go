@@ -157,6 +157,23 @@ func softmaxAVX2(m *Matrix, bias, peak, total []float64, cutoff float64)
 //go:noescape
 func softmaxAVX512(m *Matrix, bias, peak, total []float64, cutoff float64)
 
+func exponential(dst, src []float64, cutoff float64) {
+	switch active {
+	case avx2:
+		exponentialAVX2(dst, src, cutoff)
+	case avx512:
+		exponentialAVX512(dst, src, cutoff)
+	default:
+		exponentialGo(dst, src, cutoff)
+	}
+}
+
+//go:noescape
+func exponentialAVX2(dst, src []float64, cutoff float64)
+
+//go:noescape
+func exponentialAVX512(dst, src []float64, cutoff float64)
+
 func log(dst, src []float64) {
 	switch active {
 	case avx2:
@@ -207,6 +224,23 @@ func productAVX2(dst, a, x *Matrix)
 
 //go:noescape
 func productAVX512(dst, a, x *Matrix)
+
+func blend(dst, a, x *Matrix, gap int) {
+	switch active {
+	case avx2:
+		blendAVX2(dst, a, x, gap)
+	case avx512:
+		blendAVX512(dst, a, x, gap)
+	default:
+		blendGo(dst, a, x, gap)
+	}
+}
+
+//go:noescape
+func blendAVX2(dst, a, x *Matrix, gap int)
+
+//go:noescape
+func blendAVX512(dst, a, x *Matrix, gap int)
 
 func productNorm(dst []float64, a, x *Matrix) {
 	switch active {

@@ -67,6 +67,13 @@ func softmax(m *Matrix, bias, peak, total []float64, cutoff float64) {
 	}
 }
 
+func exponential(dst, src []float64, cutoff float64) {
+	switch active {
+	default:
+		exponentialGo(dst, src, cutoff)
+	}
+}
+
 func log(dst, src []float64) {
 	switch active {
 	default:
@@ -85,6 +92,13 @@ func product(dst, a, x *Matrix) {
 	switch active {
 	default:
 		productGo(dst, a, x)
+	}
+}
+
+func blend(dst, a, x *Matrix, gap int) {
+	switch active {
+	default:
+		blendGo(dst, a, x, gap)
 	}
 }
 

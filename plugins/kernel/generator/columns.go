@@ -119,6 +119,25 @@ func advance(m *machine) {
 	})
 }
 
+func blend(m *machine) {
+	dst, gap := matrix("dst"), clone(scalar("gap"))
+	SHLQ(U8(3), gap)
+	out, a, x := dst.cursor(), matrix("a").cursor(), matrix("x").cursor()
+	m.eachGroup(dst.cols(), unroll, []reg.GPVirtual{out.at, a.at, x.at}, func() {
+		m.eachRow(dst.rows(), []cursor{out, a}, func(row []reg.GPVirtual) {
+			sums := m.vectors(unroll, zero)
+			m.eachRow(matrix("x").rows(), []cursor{{row[1], gap}, x}, func(term []reg.GPVirtual) {
+				for i, sum := range sums {
+					VFMADD231PD(m.at(term[1], i), m.load(m.at(term[0], i)), sum)
+				}
+			})
+			for i, sum := range sums {
+				VMOVUPD(sum, m.at(row[0], i))
+			}
+		})
+	})
+}
+
 // polynomial evaluates a series at each argument, the chains interleaved to hide their latency.
 func (m *machine) polynomial(coefficients []float64, arguments []vector) []vector {
 	sums := m.vectors(len(arguments), func(_ int, v vector) { VMOVUPD(constant(coefficients[0]), v) })
@@ -151,6 +170,16 @@ func (m *machine) exp(xs []vector, cutoff vector) []vector {
 		m.keep(v, masks[i])
 	}
 	return results
+}
+
+func exponential(m *machine) {
+	dst, src, cutoff, count := slice("dst"), slice("src"), m.broadcast(scalar("cutoff")), m.pick(2, 4)
+	m.eachGroup(address(Param("dst").Len()), count, []reg.GPVirtual{dst, src}, func() {
+		exponents := m.vectors(count, func(i int, v vector) { VMOVUPD(m.at(src, i), v) })
+		for i, v := range m.exp(exponents, cutoff) {
+			VMOVUPD(v, m.at(dst, i))
+		}
+	})
 }
 
 func softmax(m *machine) {
