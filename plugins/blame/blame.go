@@ -4,6 +4,7 @@ package blame
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/agext/levenshtein"
@@ -34,20 +35,23 @@ func Under(path string, err error) error {
 	return errors.Join(moved...)
 }
 
-// Each lists the errors that err joins.
+// Each lists the errors that [errors.Join] made into one. An error that has words of its own stays whole.
 func Each(err error) []error {
+	if err == nil {
+		return nil
+	}
 	joined, ok := err.(interface{ Unwrap() []error })
-	if !ok && err != nil {
+	if !ok || reflect.TypeOf(err) != joinType {
 		return []error{err}
 	}
 	var all []error
-	if ok {
-		for _, one := range joined.Unwrap() {
-			all = append(all, Each(one)...)
-		}
+	for _, one := range joined.Unwrap() {
+		all = append(all, Each(one)...)
 	}
 	return all
 }
+
+var joinType = reflect.TypeOf(errors.Join(errors.ErrUnsupported, errors.ErrUnsupported))
 
 // Within gives the path of a name or an index below a path.
 func Within(path, name string) string {

@@ -1,13 +1,19 @@
 package memory
 
 import (
+	"errors"
 	"os"
 
 	"golang.org/x/sys/unix"
 )
 
-// reserve claims the space at once, so that a full disk is an error here and not a signal later.
-func reserve(file *os.File, size int64) error { return unix.Fallocate(int(file.Fd()), 0, 0, size) }
+func fallocate(file *os.File, size int64) error {
+	for {
+		if err := unix.Fallocate(int(file.Fd()), 0, 0, size); !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}
 
 // release is advice: the pages' contents stay in the file.
 func release(mapped []byte) { _ = unix.Madvise(mapped, unix.MADV_DONTNEED) }

@@ -2,9 +2,12 @@
 
 package memory
 
-import "os"
+import (
+	"errors"
+	"os"
+)
 
-func reserve(file *os.File, size int64) error { return file.Truncate(size) }
+func fallocate(*os.File, int64) error { return errors.ErrUnsupported }
 
 // release leaves it to the system to reclaim the pages.
 func release([]byte) {}
