@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"go.temporal.io/api/common/v1"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/converter"
 
@@ -46,9 +47,21 @@ func (d *dispatcher) route(registry contract.Registry) contract.Registry {
 	return routed
 }
 
-func (d *dispatcher) run(ctx context.Context, own *contract.Declaration, run *contract.Run, arguments map[string]any) (results any, err error) {
-	w := &wire.Wire{Registry: run.Registry, Arrays: arrays{d.bucket, ctx}, Carried: wire.ReadsCarried(own, arguments)}
-	c, t := call{Kind: own.Kind, Type: own.Type, SplitAbove: d.splitAbove}, Ticket{Call: callsFolder + uuid.NewString(), Lease: d.lease, Trace: telemetry.Carry(ctx)}
+// run sends a stage again, with its data, if the bucket has lost a part of that meanwhile.
+func (d *dispatcher) run(ctx context.Context, own *contract.Declaration, run *contract.Run, arguments map[string]any) (any, error) {
+	const mostSendings = 3
+	for sent := 1; ; sent++ {
+		results, err := d.send(ctx, own, run, arguments)
+		if _, isLost := errors.AsType[lost](err); !isLost || sent == mostSendings {
+			return results, err
+		}
+	}
+}
+
+func (d *dispatcher) send(ctx context.Context, own *contract.Declaration, run *contract.Run, arguments map[string]any) (results any, err error) {
+	c := call{Kind: own.Kind, Type: own.Type, SplitAbove: d.splitAbove}
+	t := Ticket{Call: callsFolder + uuid.NewString(), Lease: d.lease, Trace: telemetry.Carry(ctx)}
+	w := &wire.Wire{Registry: run.Registry, Arrays: arrays{d.bucket, ctx, t.Call}, Carried: wire.ReadsCarried(own, arguments)}
 	if t.Build, err = d.build(); err != nil {
 		return nil, err
 	}
@@ -83,7 +96,7 @@ func (d *dispatcher) run(ctx context.Context, own *contract.Declaration, run *co
 
 // follow passes on the progress that a worker puts in its heartbeats. It fails if no worker will take the stage.
 func (d *dispatcher) follow(ctx context.Context, id, build string, observer contract.Observer) error {
-	last := map[int]contract.Progress{}
+	last := map[int]string{}
 	for waited := 1; ; waited++ {
 		select {
 		case <-ctx.Done():
@@ -96,12 +109,10 @@ func (d *dispatcher) follow(ctx context.Context, id, build string, observer cont
 		}
 		started := false
 		for _, activity := range described.RawResponse.GetPendingActivities() {
-			var recent []contract.Progress
-			_ = converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &recent)
-			for _, p := range recent {
-				if last[p.Task] != p {
+			for _, p := range pulseOf(activity.GetHeartbeatDetails()).Recent {
+				if digest := trees.Digest(p); last[p.Task] != digest { // A NaN does not equal itself.
 					observer.Progress(p)
-					last[p.Task] = p
+					last[p.Task] = digest
 				}
 			}
 			started = activity.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED
@@ -117,4 +128,13 @@ func (d *dispatcher) follow(ctx context.Context, id, build string, observer cont
 			return err
 		}
 	}
+}
+
+// pulseOf reads a heartbeat. There is none before the first.
+func pulseOf(details *common.Payloads) (p pulse) {
+	var encoded []byte
+	if converter.GetDefaultDataConverter().FromPayloads(details, &encoded) == nil {
+		_ = trees.Decode(encoded, &p)
+	}
+	return p
 }

@@ -54,7 +54,8 @@ func (l leases) lapsed(ctx context.Context, name string) bool {
 	s, known := l.seen.Get(name)
 	if time.Since(s.checked) > renewEvery {
 		renewal := 0
-		if err := l.read(ctx, name, &renewal); !known || renewal != s.renewal || err != nil && !isAbsent(err) {
+		err := l.values().Read(ctx, name, &renewal)
+		if !known || renewal != s.renewal || err != nil && !isAbsent(err) {
 			s.renewal, s.since = renewal, time.Now()
 		}
 		s.checked = time.Now()

@@ -4,42 +4,56 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
-
-	"go.temporal.io/sdk/activity"
 
 	"github.com/baum-pipelines/baum/engine/cache"
 	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
+// A pulse is what a heartbeat holds. Temporal hands the last one to the next attempt.
+type pulse struct {
+	Recent   []contract.Progress // the latest of each task that moved lately
+	Advanced int32               // the last attempt that saved some progress
+}
+
+// mostFruitless attempts in a row may fail without saving any progress. Older failures are forgotten, so a training may
+// outlive any number of workers.
+const mostFruitless = 10
+
 // A reporter is a stage's observer on a worker.
 type reporter struct {
-	bucket *bucket
-	ctx    context.Context
-	key    string
-	saved  sync.Map
+	ctx         context.Context
+	attempt     int32
+	checkpoints *cache.Progress
 
 	mutex    sync.Mutex
-	recent   []contract.Progress // the latest of each task that moved lately
+	pulse    pulse
+	moved    bool // This attempt has reported progress.
 	warnings []string
 }
 
-func (r *reporter) beat() {
-	for time.Sleep(time.Second / 4); r.ctx.Err() == nil; time.Sleep(time.Second / 4) {
-		r.mutex.Lock()
-		recent := slices.Clone(r.recent)
-		r.mutex.Unlock()
-		activity.RecordHeartbeat(r.ctx, recent)
-	}
+// heartbeat is the pulse as CBOR, since Temporal's own JSON panics on NaN and the infinities.
+func (r *reporter) heartbeat() []byte {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	encoded, _ := trees.Encode(r.pulse) // CBOR holds every pulse.
+	return encoded
+}
+
+// fruitless counts the attempts since the last that saved progress, with this one.
+func (r *reporter) fruitless() int32 {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.attempt - r.pulse.Advanced
 }
 
 func (r *reporter) Progress(p contract.Progress) {
 	const mostTasks = 128
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.recent = slices.DeleteFunc(r.recent, func(old contract.Progress) bool { return old.Task == p.Task })
-	r.recent = append(r.recent[max(0, len(r.recent)+1-mostTasks):], p)
+	recent := slices.DeleteFunc(r.pulse.Recent, func(old contract.Progress) bool { return old.Task == p.Task })
+	r.pulse.Recent = append(recent[max(0, len(recent)+1-mostTasks):], p)
+	r.moved = true
 }
 
 func (r *reporter) Warn(message string) {
@@ -48,19 +62,13 @@ func (r *reporter) Warn(message string) {
 	r.warnings = append(r.warnings, message)
 }
 
-func (r *reporter) checkpoint(name string) string {
-	return cache.Checkpoints + trees.Digest(r.key, name)
-}
-
 func (r *reporter) Save(name string, tree any) {
-	r.saved.Store(r.checkpoint(name), true)
-	_ = r.bucket.values().Put(context.WithoutCancel(r.ctx), r.checkpoint(name), tree) // Without it, another attempt only starts earlier.
+	saved := r.checkpoints.Save(r.ctx, name, tree)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if saved && r.moved {
+		r.pulse.Advanced = r.attempt
+	}
 }
 
-func (r *reporter) Load(name string) (tree any) {
-	if !r.bucket.values().Get(r.ctx, r.checkpoint(name), &tree) {
-		return nil
-	}
-	r.saved.Store(r.checkpoint(name), true)
-	return trees.Of(tree)
-}
+func (r *reporter) Load(name string) any { return r.checkpoints.Load(r.ctx, name) }

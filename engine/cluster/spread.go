@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -10,11 +9,12 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/baum-pipelines/baum/engine/telemetry"
 	"github.com/baum-pipelines/baum/engine/wire"
-	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/em"
+	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
@@ -25,77 +25,37 @@ type spreader struct {
 	*node
 	ticket Ticket
 	above  time.Duration
-	parts  sync.Map // by step; 0 for one that stays here
+
+	mutex sync.Mutex
+	plans map[*em.Step]plan
 }
 
-// Begin keeps the tasks, so that this worker need not prepare them again for its own share.
-func (s *spreader) Begin(tasks []*em.Task) error {
-	s.tasks.Add(s.ticket.Call, tasks)
-	return nil
+// A plan says how a step is spread. One with no parts stays here.
+type plan struct {
+	portions string // how the names of its parts' data start
+	parts    int
 }
 
-// plan times a few chunks, and cuts a long step into parts that are each long enough to be worth a trip.
-func (s *spreader) plan(ctx context.Context, own *em.Step, priors []float64) (parts int, err error) {
-	const worthATrip, mostParts = 300 * time.Millisecond, 64
-	tried, began := min(len(own.Chunks), runtime.GOMAXPROCS(0)), time.Now()
-	if tried == len(own.Chunks) {
-		return 0, nil
-	}
-	if _, err := expectEach(ctx, own, priors, 0, tried); err != nil {
-		return 0, err
-	}
-	if whole := time.Since(began) * time.Duration(len(own.Chunks)) / time.Duration(tried); whole > s.above {
-		parts = min(max(4, int(whole/worthATrip)), mostParts, len(own.Chunks))
-	}
-	return parts, nil
-}
+func numbered(name string, part int) string { return fmt.Sprint(name, "-", part) }
 
-func (s *spreader) Expect(ctx context.Context, own *em.Step, priors, total []float64) (err error) {
-	parts, planned := s.parts.Load(own)
-	if !planned {
-		if parts, err = s.plan(ctx, own, priors); err != nil {
-			return err
-		}
-		s.parts.Store(own, parts)
+// Expect implements [em.Executor].
+func (s *spreader) Expect(ctx context.Context, own *em.Step, priors, total []float64) error {
+	p, err := s.planFor(ctx, own, priors)
+	if err != nil {
+		return err
 	}
-	if parts == 0 {
+	if p.parts == 0 {
 		return em.Threads{}.Expect(ctx, own, priors, total)
 	}
-	t := s.ticket
-	t.Step, t.End, t.Parts, t.Trace = callsFolder+uuid.NewString(), len(own.Chunks), parts.(int), telemetry.Carry(ctx)
-	if err := s.bucket.values().Put(ctx, t.Step, step{own.Index, own.Parameters(), priors}); err != nil {
+	shares, err := s.gather(ctx, p, step{own.Parameters(), priors})
+	if err != nil {
 		return outage{err}
 	}
-	defer func() { go s.bucket.discard(context.WithoutCancel(ctx), t.names()...) }()
-	if _, err := s.await(ctx, stepWorkflow, t, nil); err != nil {
-		return outage{err}
-	}
-	return s.collect(ctx, t, total)
-}
-
-// A share is the statistics of each chunk of a part. They stay apart, since a sum of sums would round differently.
-type share struct {
-	Statistics []byte
-	Mistakes   []wire.Mistake
-}
-
-func (t Ticket) shareName() string { return fmt.Sprint(t.Step, "-", t.First) }
-
-func (s *spreader) collect(ctx context.Context, t Ticket, total []float64) error {
-	shares, failures := make([]share, t.Parts), make([]error, t.Parts)
-	var reading sync.WaitGroup
-	for i := range shares {
-		reading.Go(func() { failures[i] = s.bucket.read(ctx, t.part(i).shareName(), &shares[i]) })
-	}
-	reading.Wait()
-	if errors.Join(failures...) != nil {
-		return outage{errors.Join(failures...)}
+	if slices.ContainsFunc(shares, func(one share) bool { return one.Failed }) {
+		return em.Threads{}.Expect(ctx, own, priors, total) // Only here can the error name its row.
 	}
 	statistics := make([]float64, len(total))
 	for _, one := range shares {
-		if one.Mistakes != nil {
-			return wire.Join(one.Mistakes, "")
-		}
 		for chunk := range slices.Chunk(one.Statistics, len(trees.Bytes(total))) {
 			copy(trees.Bytes(statistics), chunk)
 			for i, v := range statistics {
@@ -106,63 +66,113 @@ func (s *spreader) collect(ctx context.Context, t Ticket, total []float64) error
 	return nil
 }
 
-// names lists what an E-step puts in the bucket.
-func (t Ticket) names() []string {
-	names := []string{t.Step}
-	for i := range t.Parts {
-		names = append(names, t.part(i).shareName())
+// planFor plans a step when it first comes, and puts the data of its parts into the bucket.
+func (s *spreader) planFor(ctx context.Context, own *em.Step, priors []float64) (plan, error) {
+	s.mutex.Lock()
+	p, known := s.plans[own]
+	s.mutex.Unlock()
+	if known {
+		return p, nil
 	}
-	return names
-}
-
-func expectEach(ctx context.Context, own *em.Step, priors []float64, first, end int) ([]float64, error) {
-	all := make([]float64, (end-first)*own.Size())
-	return all, parallel.Each(ctx, end-first, func(i int) error { return own.Expect(ctx, first+i, priors, all[i*own.Size():][:own.Size()]) })
-}
-
-// A keeper stops a stage once its tasks are prepared.
-type keeper struct {
-	em.Threads
-	tasks *[]*em.Task
-}
-
-func (k keeper) Begin(tasks []*em.Task) error {
-	*k.tasks = tasks
-	return errors.New("the tasks are kept")
-}
-
-func (n *node) tasksOf(ctx context.Context, t Ticket) ([]*em.Task, error) {
-	return once(ctx, &n.preparing, t.Call, func(ctx context.Context) (tasks []*em.Task, err error) {
-		if tasks, _ = n.tasks.Get(t.Call); tasks == nil {
-			_, err = n.run(ctx, t, func(call) (contract.Observer, em.Executor) { return contract.Unobserved{}, keeper{tasks: &tasks} })
-			if tasks == nil {
-				return nil, errors.Join(errors.New("the training cannot be prepared"), err)
-			}
+	parts, err := s.countParts(ctx, own, priors)
+	if err != nil {
+		return p, err
+	}
+	p = plan{callsFolder + uuid.NewString(), parts}
+	s.mutex.Lock()
+	s.plans[own] = p
+	s.mutex.Unlock()
+	err = parallel.Each(ctx, parts, func(part int) error {
+		defer memory.Own().Free()
+		w := &wire.Wire{Arrays: arrays{bucket: s.bucket, ctx: ctx}}
+		portion, err := w.PackPortion(own, part*len(own.Chunks)/parts, (part+1)*len(own.Chunks)/parts)
+		if err != nil {
+			return err
 		}
-		n.tasks.Add(t.Call, tasks)
-		return tasks, nil
+		return s.bucket.values().Put(ctx, numbered(p.portions, part), portion)
 	})
+	if err != nil {
+		return p, outage{err}
+	}
+	return p, nil
 }
 
-func (n *node) runChunks(ctx context.Context, t Ticket, _ *reporter) (string, error) {
-	var s step
-	tasks, err := n.tasksOf(ctx, t)
-	if err == nil {
-		err = n.bucket.read(ctx, t.Step, &s)
+// countParts times a few chunks, and cuts a long step into parts that are each long enough to be worth a trip.
+func (s *spreader) countParts(ctx context.Context, own *em.Step, priors []float64) (int, error) {
+	const worthATrip, mostParts = 300 * time.Millisecond, 64
+	tried := min(len(own.Chunks), runtime.GOMAXPROCS(0))
+	if tried == len(own.Chunks) {
+		return 0, nil
 	}
+	began := time.Now()
+	if _, err := expectEach(ctx, own, priors, tried); err != nil {
+		return 0, err
+	}
+	whole := time.Since(began) * time.Duration(len(own.Chunks)) / time.Duration(tried)
+	if whole <= s.above {
+		return 0, nil
+	}
+	return min(max(4, int(whole/worthATrip)), mostParts, len(own.Chunks)), nil
+}
+
+// close takes the plans out of the bucket.
+func (s *spreader) close(ctx context.Context) {
+	for _, p := range s.plans {
+		for part := range p.parts {
+			s.bucket.discard(ctx, numbered(p.portions, part))
+		}
+	}
+}
+
+// gather has the workers do each part of a step.
+func (s *spreader) gather(ctx context.Context, p plan, parameters step) ([]share, error) {
+	t := s.ticket
+	t.Step, t.Portions, t.Parts, t.Trace = callsFolder+uuid.NewString(), p.portions, p.parts, telemetry.Carry(ctx)
+	if err := s.bucket.values().Put(ctx, t.Step, parameters); err != nil {
+		return nil, err
+	}
+	names := make([]string, p.parts)
+	for part := range names {
+		names[part] = numbered(t.Step, part)
+	}
+	defer func() { go s.bucket.discard(context.WithoutCancel(ctx), append(names, t.Step)...) }()
+	if _, err := s.await(ctx, stepWorkflow, t, nil); err != nil {
+		return nil, err
+	}
+	shares := make([]share, p.parts)
+	var reading errgroup.Group
+	for part, name := range names {
+		reading.Go(func() error { return s.bucket.read(ctx, name, &shares[part]) })
+	}
+	return shares, reading.Wait()
+}
+
+// expectEach gives the statistics of a step's first chunks, one after another.
+func expectEach(ctx context.Context, own *em.Step, priors []float64, chunks int) ([]float64, error) {
+	size := own.Size()
+	all := make([]float64, chunks*size)
+	return all, parallel.Each(ctx, chunks, func(i int) error { return own.Expect(ctx, i, priors, all[i*size:][:size]) })
+}
+
+// runChunks does one part of a step. It loads no rows but that part's.
+func (n *node) runChunks(ctx context.Context, t Ticket, _ *reporter) (string, error) {
+	var parameters step
+	if err := n.bucket.read(ctx, t.Step, &parameters); err != nil {
+		return "", err
+	}
+	var portion wire.Portion
+	if err := n.bucket.read(ctx, numbered(t.Portions, t.Part), &portion); err != nil {
+		return "", err
+	}
+	defer memory.Own().Free()
+	w := &wire.Wire{Registry: n.registry, Arrays: arrays{n.bucket, ctx, t.Call}}
+	own, err := w.UnpackPortion(portion, parameters.Members)
 	if err != nil {
 		return "", err
 	}
-	m, err := tasks[s.Task].New()
-	if err == nil {
-		err = em.SetParameters(m, s.Members)
-	}
-	var statistics []float64
-	if err == nil {
-		statistics, err = expectEach(ctx, em.NewStep(tasks[s.Task], s.Task, m), s.Priors, t.First, t.End)
-	}
+	statistics, err := expectEach(ctx, own, parameters.Priors, len(own.Chunks))
 	if ctx.Err() != nil {
 		return "", ctx.Err()
 	}
-	return "", n.bucket.values().Put(ctx, t.shareName(), share{trees.Bytes(statistics), wire.Mistakes(err)})
+	return "", n.bucket.values().Put(ctx, numbered(t.Step, t.Part), share{trees.Bytes(statistics), err != nil})
 }

@@ -13,15 +13,10 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/hashicorp/golang-lru/v2/expirable"
 	"github.com/spf13/cobra"
-	"go.opentelemetry.io/otel"
-	"go.opentelemetry.io/otel/codes"
 	"go.temporal.io/sdk/activity"
-	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
-	"golang.org/x/sync/singleflight"
 
 	"github.com/baum-pipelines/baum/engine/cache"
 	"github.com/baum-pipelines/baum/engine/cli"
@@ -30,6 +25,7 @@ import (
 	"github.com/baum-pipelines/baum/engine/wire"
 	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/em"
+	"github.com/baum-pipelines/baum/plugins/memory"
 )
 
 // A node is one worker process.
@@ -41,9 +37,6 @@ type node struct {
 	log         io.Writer
 	leases      leases
 	refused     sync.Map // builds
-
-	preparing singleflight.Group
-	tasks     *expirable.LRU[string, []*em.Task] // by call, so that data stays here between iterations
 }
 
 func workerCommand(s *site, registry contract.Registry) *cobra.Command {
@@ -97,7 +90,7 @@ func (n *node) serve(ctx context.Context) error {
 	if n.temporal == nil {
 		return cli.Usage(errors.New("--temporal is needed"))
 	}
-	n.tasks, n.leases = expirable.NewLRU[string, []*em.Task](8, nil, 10*time.Minute), newLeases(n.bucket)
+	n.leases = newLeases(n.bucket)
 	options := worker.Options{
 		MaxConcurrentActivityExecutionSize: runtime.GOMAXPROCS(0), MaxHeartbeatThrottleInterval: time.Second / 2, DisableEagerActivities: true,
 		StickyScheduleToStartTimeout: time.Second, DeadlockDetectionTimeout: silence / 2, Identity: identity(n.build),
@@ -122,40 +115,28 @@ func (n *node) serve(ctx context.Context) error {
 	return nil
 }
 
-var errAbandoned = temporal.NewNonRetryableApplicationError("the stage was dropped, since its client went silent", "abandoned", nil)
-
-// guarded joins the client's trace, shows Temporal that the worker lives, and stops if the client does not.
-func (n *node) guarded(name string, work func(context.Context, Ticket, *reporter) (string, error)) func(context.Context, Ticket) (string, error) {
-	return func(ctx context.Context, t Ticket) (string, error) {
-		ctx, span := otel.Tracer("github.com/baum-pipelines/baum/engine/cluster").Start(telemetry.Continue(ctx, t.Trace), "worker "+name)
-		defer span.End()
-		ctx, stop := context.WithCancelCause(ctx)
-		defer stop(nil)
-		r := &reporter{bucket: n.bucket, ctx: ctx}
-		go r.beat()
-		go func() {
-			for ctx.Err() == nil && !n.leases.lapsed(ctx, t.Lease) {
-				time.Sleep(time.Second)
-			}
-			stop(errAbandoned)
-		}()
-		result, err := work(ctx, t, r)
-		if err != nil && errors.Is(context.Cause(ctx), errAbandoned) {
-			err = errAbandoned
-		}
-		if err != nil {
-			span.SetStatus(codes.Error, "the work failed")
-		}
-		return result, err
-	}
-}
-
-// run runs the stage of a call. A failure of the stage is in the reply, and so is neither retried nor in any history.
-func (n *node) run(ctx context.Context, t Ticket, attend func(call) (contract.Observer, em.Executor)) (r reply, err error) {
+// runStage runs the stage of a call, and returns the name of its reply.
+func (n *node) runStage(ctx context.Context, t Ticket, observer *reporter) (string, error) {
 	var c call
 	if err := n.bucket.read(ctx, t.Call, &c); err != nil {
-		return r, err
+		return "", err
 	}
+	observer.checkpoints = &cache.Progress{Cache: n.bucket.values(), Key: c.Key}
+	r, err := n.run(ctx, t, c, observer)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return "", err
+	}
+	name := callsFolder + uuid.NewString()
+	r.Warnings = observer.warnings
+	if err := n.bucket.values().Put(ctx, name, r); err != nil {
+		return "", err
+	}
+	observer.checkpoints.Drop(ctx)
+	return name, nil
+}
+
+// run puts a failure of the stage into the reply, so that it is neither retried nor in any history.
+func (n *node) run(ctx context.Context, t Ticket, c call, observer contract.Observer) (r reply, err error) {
 	registry := n.registry
 	if len(n.executables) > 0 { // Each stage has processes of its own, so a crash harms no other.
 		var hosted host.Host
@@ -165,38 +146,22 @@ func (n *node) run(ctx context.Context, t Ticket, attend func(call) (contract.Ob
 			return r, cmp.Or(err, errors.New("a worker's executable or plugin has changed since it started; restart it"))
 		}
 	}
-	w := &wire.Wire{Registry: registry, Arrays: arrays{n.bucket, ctx}, Carried: true, Serving: true}
+	defer memory.Own().Free()
+	w := &wire.Wire{Registry: registry, Arrays: arrays{n.bucket, ctx, t.Call}, Carried: true, Serving: true}
 	arguments, err := w.Decode(c.Arguments)
 	if err != nil {
 		return r, err
 	}
-	observer, executor := attend(c)
-	results, err := registry.Find(c.Kind, c.Type).Run(em.WithExecutor(ctx, executor), &contract.Run{Registry: registry, Observer: observer}, arguments.(map[string]any))
-	r.Mistakes = wire.Mistakes(err)
-	if err == nil {
-		r.Results, err = w.Encode(results)
-	} else if _, passing := errors.AsType[outage](err); !passing {
-		err = nil
+	executor := &spreader{node: n, ticket: t, above: c.SplitAbove, plans: map[*em.Step]plan{}}
+	defer executor.close(ctx)
+	run := &contract.Run{Registry: registry, Observer: observer}
+	results, err := registry.Find(c.Kind, c.Type).Run(em.WithExecutor(ctx, executor), run, arguments.(map[string]any))
+	if _, passing := errors.AsType[outage](err); passing {
+		return r, err
 	}
-	return r, cmp.Or(ctx.Err(), err)
-}
-
-// An outage is a failure of the cluster and not of the stage, so another attempt may do better.
-type outage struct{ error }
-
-func (n *node) runStage(ctx context.Context, t Ticket, observer *reporter) (string, error) {
-	r, err := n.run(ctx, t, func(c call) (contract.Observer, em.Executor) {
-		observer.key = c.Key
-		return observer, &spreader{node: n, ticket: t, above: c.SplitAbove}
-	})
-	if err != nil {
-		return "", err
+	if r.Mistakes = wire.Mistakes(err); r.Mistakes != nil {
+		return r, nil
 	}
-	name := callsFolder + uuid.NewString()
-	r.Warnings = observer.warnings
-	if err := n.bucket.values().Put(ctx, name, r); err != nil {
-		return "", err
-	}
-	observer.saved.Range(func(item, _ any) bool { n.bucket.values().Delete(ctx, item.(string)); return true })
-	return name, nil
+	r.Results, err = w.Encode(results)
+	return r, err
 }

@@ -25,9 +25,9 @@ type Ticket struct {
 	Queue string
 
 	// For a part of an E-step:
-	Step       string // its parameters
-	First, End int    // its chunks
-	Parts      int    // in the whole
+	Step        string // its parameters
+	Portions    string // its data
+	Part, Parts int
 }
 
 // These stand in the bucket.
@@ -44,9 +44,13 @@ type (
 		Warnings []string
 	}
 	step struct {
-		Task    int
 		Members []map[string]any
 		Priors  []float64
+	}
+	// A share is the statistics of each chunk of a part. They stay apart, since a sum of sums would round differently.
+	share struct {
+		Statistics []byte
+		Failed     bool
 	}
 )
 
@@ -57,10 +61,11 @@ const (
 	silence = 8 * time.Second // after which a worker counts as lost
 )
 
+// withRetries leaves it to the attempts to give up; see [mostFruitless].
 func withRetries(ctx workflow.Context, queue string) workflow.Context {
 	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		TaskQueue: queue, StartToCloseTimeout: 30 * 24 * time.Hour, HeartbeatTimeout: silence,
-		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 100 * time.Millisecond, MaximumInterval: 2 * time.Second, MaximumAttempts: 10},
+		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 100 * time.Millisecond, MaximumInterval: 2 * time.Second},
 	})
 }
 
@@ -76,8 +81,8 @@ func (n *node) stage(ctx workflow.Context, t Ticket) (name string, err error) {
 // runStep is one E-step. Each is a workflow of its own, so no history grows with the iterations.
 func runStep(ctx workflow.Context, t Ticket) (string, error) {
 	var parts []workflow.Future
-	for i := range t.Parts {
-		parts = append(parts, workflow.ExecuteActivity(withRetries(ctx, chunkQueue(t.Queue, t.Build)), partActivity, t.part(i)))
+	for t.Part = range t.Parts {
+		parts = append(parts, workflow.ExecuteActivity(withRetries(ctx, chunkQueue(t.Queue, t.Build)), partActivity, t))
 	}
 	for _, part := range parts {
 		if err := part.Get(ctx, nil); err != nil {
@@ -85,11 +90,6 @@ func runStep(ctx workflow.Context, t Ticket) (string, error) {
 		}
 	}
 	return "", nil
-}
-
-func (t Ticket) part(i int) Ticket {
-	t.First, t.End = i*t.End/t.Parts, (i+1)*t.End/t.Parts
-	return t
 }
 
 // await runs a workflow, through any restart of the server, and cancels it if interrupted. watch gets its ID,
@@ -113,7 +113,8 @@ func (s *site) await(ctx context.Context, name string, t Ticket, watch func(ctx 
 			err = run.Get(ctx, &result)
 		}
 		_, down := errors.AsType[*serviceerror.Unavailable](err)
-		if _, slow := errors.AsType[*serviceerror.DeadlineExceeded](err); err != nil && !down && !slow && !errors.Is(err, context.DeadlineExceeded) {
+		_, slow := errors.AsType[*serviceerror.DeadlineExceeded](err)
+		if err != nil && !down && !slow && !errors.Is(err, context.DeadlineExceeded) {
 			err = backoff.Permanent(err)
 		}
 		return result, err
@@ -126,6 +127,9 @@ func (s *site) await(ctx context.Context, name string, t Ticket, watch func(ctx 
 	}
 	if cause, ok := errors.AsType[*temporal.ApplicationError](err); ok {
 		err = errors.New(cause.Message())
+		if cause.Type() == lostType {
+			err = lost{err}
+		}
 	}
 	return result, err
 }

@@ -29,8 +29,10 @@ type Settings struct {
 // A Task is one model to train.
 type Task struct {
 	Data *model.Data
-	// New builds the model, and Start initializes it.
-	New   func() (model.Model, error)
+	// Definition and Shape are all that another machine needs to build the model.
+	Definition *model.Definition
+	Shape      model.Shape
+	// Start initializes the model.
 	Start func(ctx context.Context, m model.Model, sample model.Group, random *rand.Rand) error
 	// Members counts the classes that train together, and MemberOf gives the member for each of the origin's.
 	Members  int
@@ -38,6 +40,9 @@ type Task struct {
 	Seed     uint64
 	Name     string // for messages
 }
+
+// New builds the task's model, with neutral parameters.
+func (t *Task) New() (model.Model, error) { return t.Definition.NewModel(t.Shape) }
 
 // A Fit is the state of an ascent between iterations: a checkpoint, or the result.
 type Fit struct {
@@ -58,13 +63,10 @@ type Fit struct {
 
 // Train runs every restart of every task side by side, and returns each task's best.
 func Train(ctx context.Context, observer plugins.Observer, tasks []*Task, settings Settings) ([]*Fit, error) {
-	if err := executorOf(ctx).Begin(tasks); err != nil {
-		return nil, err
-	}
 	fits := make([]*Fit, len(tasks)*settings.Restarts)
 	err := parallel.Each(ctx, len(fits), func(i int) error {
 		task := tasks[i/settings.Restarts]
-		a := ascent{Task: task, Settings: settings, observer: observer, task: i / settings.Restarts, restart: i % settings.Restarts}
+		a := ascent{Task: task, Settings: settings, observer: observer, restart: i % settings.Restarts}
 		a.progress = plugins.Progress{Task: i, Tasks: len(fits), Limit: settings.MaxIterations}
 		if err := a.run(ctx); err != nil {
 			return fmt.Errorf("%s: %w", task.Name, err)
@@ -99,7 +101,7 @@ type ascent struct {
 	*Task
 	Settings
 	Fit
-	task, restart int
+	restart int
 
 	model    model.Model
 	sample   model.Group
@@ -112,7 +114,7 @@ func (a *ascent) run(ctx context.Context) error {
 	if err := a.start(ctx); err != nil || a.Done {
 		return err
 	}
-	step, began := NewStep(a.Task, a.task, a.model), a.saved
+	step, began := NewStep(a.Task, a.model), a.saved
 	statistics := make([]float64, step.Size())
 	for !a.Done {
 		if time.Since(a.saved) > checkpointEvery {

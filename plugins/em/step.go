@@ -15,17 +15,16 @@ import (
 // A Step is a task's E-step: (parameters, chunk) → statistics. Those are the log-likelihood, then the weight of each
 // class that trains with others, then the model's own.
 type Step struct {
-	Index  int // of the task
+	Task   *Task
 	Model  model.Model
 	Chunks []*model.Chunk
 
-	task   *Task
 	weight float64
 }
 
 // NewStep cuts a task's data into chunks.
-func NewStep(task *Task, index int, m model.Model) *Step {
-	s := &Step{Index: index, Model: m, task: task}
+func NewStep(task *Task, m model.Model) *Step {
+	s := &Step{Task: task, Model: m}
 	whole := m.Sequential() || task.Members > 1 && task.Data.Starts != nil
 	s.Chunks, s.weight = task.Data.Cut(whole, !whole), task.Data.TotalWeight()
 	return s
@@ -33,14 +32,14 @@ func NewStep(task *Task, index int, m model.Model) *Step {
 
 // Size is the length of the statistics.
 func (s *Step) Size() int {
-	if s.task.Members > 1 {
-		return 1 + s.task.Members + s.Model.StatisticsSize()
+	if s.Task.Members > 1 {
+		return 1 + s.Task.Members + s.Model.StatisticsSize()
 	}
 	return 1 + s.Model.StatisticsSize()
 }
 
 // Parameters lists the model's, by member.
-func (s *Step) Parameters() []map[string]any { return parametersOf(s.Model, s.task.Members) }
+func (s *Step) Parameters() []map[string]any { return parametersOf(s.Model, s.Task.Members) }
 
 func parametersOf(m model.Model, members int) []map[string]any {
 	all := make([]map[string]any, members)
@@ -87,7 +86,7 @@ func (s *Step) classify(ctx context.Context, c *model.Chunk, priors, counts []fl
 	c.EachLine(func(line, row, _ int) {
 		weights[line] = c.Weight(row)
 		for k := 0; c.Label(row) >= 0 && k < len(priors); k++ {
-			if k != s.task.MemberOf[c.Label(row)] {
+			if k != s.Task.MemberOf[c.Label(row)] {
 				shares.Set(k, line, math.Inf(-1))
 			}
 		}
@@ -131,15 +130,15 @@ func RowShares(d *model.Data, memberOf []int, members int) []float64 {
 func (s *Step) explain(ctx context.Context, objective float64) error {
 	for _, c := range s.Chunks {
 		rows := &model.Chunk{Data: c.Data, Spans: c.Spans, PerRow: true}
-		scores := kernel.NewMatrix(s.task.Members, rows.Lines())
+		scores := kernel.NewMatrix(s.Task.Members, rows.Lines())
 		if err := s.Model.Score(ctx, rows, scores); err != nil {
 			return err
 		}
 		var found error
 		rows.EachLine(func(line, row, _ int) {
 			k := 0
-			if s.task.Members > 1 && c.Label(row) >= 0 {
-				k = s.task.MemberOf[c.Label(row)]
+			if s.Task.Members > 1 && c.Label(row) >= 0 {
+				k = s.Task.MemberOf[c.Label(row)]
 			}
 			if score := scores.At(k, line); found == nil && math.IsInf(score, -1) {
 				found = fmt.Errorf("%s is impossible under the model; check its values and its label, and any probability given as 0", c.Place(row))
@@ -156,10 +155,9 @@ func (s *Step) explain(ctx context.Context, objective float64) error {
 
 // An Executor runs E-steps. Threads are the default, and a cluster stands behind the same seam.
 type Executor interface {
-	// Expect adds up the statistics of the step's chunks, in order.
+	// Expect adds up the statistics of the step's chunks, in order. It may have them worked out elsewhere, from the
+	// task's definition and shape, the step's parameters, and the rows of the chunks.
 	Expect(ctx context.Context, step *Step, priors, total []float64) error
-	// Begin sees a stage's tasks before they train. A remote worker keeps them, and stops the stage with an error.
-	Begin(tasks []*Task) error
 }
 
 type executorKey struct{}
@@ -185,6 +183,3 @@ func (Threads) Expect(ctx context.Context, step *Step, priors, total []float64) 
 		return step.Expect(ctx, chunk, priors, partial)
 	})
 }
-
-// Begin implements [Executor].
-func (Threads) Begin([]*Task) error { return nil }

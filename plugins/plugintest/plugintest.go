@@ -174,10 +174,10 @@ func agree(whole, other []float64, scale float64, how, advice string) error {
 func (s *subject) train(ctx context.Context, settings em.Settings, from map[string]any) (*em.Fit, error) {
 	fits, err := em.Train(ctx, plugins.Unobserved{}, []*em.Task{{
 		Name: "training", Data: s.data, Members: 1,
-		New: func() (model.Model, error) { return s.build(from) },
+		Definition: s.definition, Shape: model.Shape{Space: s.space, Size: 1, Siblings: 1},
 		Start: func(ctx context.Context, m model.Model, sample model.Group, random *rand.Rand) error {
 			if from != nil {
-				return nil
+				return m.SetParameters(0, from)
 			}
 			return s.definition.Initialize(ctx, m, []model.Group{sample}, model.Start{Random: random})
 		},
@@ -231,7 +231,7 @@ func (s *subject) survives(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	step := em.NewStep(&em.Task{Data: s.data, Members: 1}, 0, m)
+	step := em.NewStep(&em.Task{Data: s.data, Members: 1}, m)
 	sums := make([]float64, step.Size())
 	if err := (em.Threads{}).Expect(ctx, step, nil, sums); err != nil {
 		return err

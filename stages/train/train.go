@@ -149,9 +149,11 @@ func (j *job) readLabels() (err error) {
 	return nil
 }
 
-func (j *job) newModel(members int) (model.Model, error) {
-	return j.Model.NewModel(model.Shape{Space: j.space, Size: members, Siblings: members, Frozen: j.EM.Freeze})
+func (j *job) shape(members int) model.Shape {
+	return model.Shape{Space: j.space, Size: members, Siblings: members, Frozen: j.EM.Freeze}
 }
+
+func (j *job) newModel(members int) (model.Model, error) { return j.Model.NewModel(j.shape(members)) }
 
 // check refuses what would give a wrong answer without a word.
 func (j *job) check() error {
@@ -233,7 +235,7 @@ func (j *job) task(name string, d *model.Data, first int, together []*data.Set) 
 	members := max(1, len(together))
 	return &em.Task{
 		Name: name, Data: d, Members: members, MemberOf: j.memberOf, Seed: chance.NewRandom(j.Seed, first).Uint64(),
-		New: func() (model.Model, error) { return j.newModel(members) },
+		Definition: j.Model, Shape: j.shape(members),
 		Start: func(ctx context.Context, m model.Model, sample model.Group, random *rand.Rand) error {
 			if j.from != nil {
 				return j.inherit(m, first, members)
