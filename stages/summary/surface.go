@@ -93,7 +93,7 @@ func newSurface(t *model.Trained, space *model.Space, task *em.Task, first int) 
 	if err := em.SetParameters(m, t.Members[first:][:task.Members]); err != nil {
 		return nil, err
 	}
-	s := &surface{model: m, members: task.Members, step: em.NewStep(task, 0, m)}
+	s := &surface{model: m, members: task.Members, step: em.NewStep(task, m)}
 	s.Vector, err = model.Vector(m)
 	if errors.Is(err, model.ErrNoVector) {
 		return nil, plugins.Invalid("model", "has a density that gives no gradient, which standard errors need; "+
