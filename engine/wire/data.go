@@ -56,10 +56,12 @@ type (
 		Labels, Weights *array
 		Columns         []column
 		Transcript      []column // none or one
+		Spellings       []column
 	}
 	column struct {
 		Bare              data.Column
 		Numbers, Integers *array
+		Spelling          []column // none or one
 	}
 	table struct {
 		Bare    data.Table
@@ -83,7 +85,7 @@ func (w *Wire) packSet(s *data.Set) set {
 			columns, err = o.Columns(context.Background(), o.Carried)
 			w.fail(err)
 		}
-		packed.Origin = &origin{o.Records, o.Expands, plugins.Tree(o.Reading), o.Digest(), o.Label, o.Classes, put(w, o.Labels), put(w, o.Weights), w.packColumns(columns), nil}
+		packed.Origin = &origin{o.Records, o.Expands, plugins.Tree(o.Reading), o.Digest(), o.Label, o.Classes, put(w, o.Labels), put(w, o.Weights), w.packColumns(columns), nil, w.packColumns(o.Spellings)}
 		if o.Transcript != nil {
 			packed.Origin.Transcript = w.packColumns([]*data.Column{o.Transcript})
 		}
@@ -96,6 +98,7 @@ func (w *Wire) unpackSet(packed set) *data.Set {
 	if p := packed.Origin; p != nil {
 		o := data.NewOrigin(p.Records, w.unpackColumns(p.Columns)...)
 		o.Expands, o.Label, o.Classes, o.Labels, o.Weights = p.Expands, p.Label, p.Classes, get[int32](w, p.Labels), get[float64](w, p.Weights)
+		o.Spellings = w.unpackColumns(p.Spellings)
 		o.Reading, _ = p.Reading.(map[string]any)
 		for _, c := range w.unpackColumns(p.Transcript) {
 			o.Transcript = c
@@ -116,7 +119,10 @@ func (w *Wire) unpackSet(packed set) *data.Set {
 func (w *Wire) packColumns(columns []*data.Column) []column {
 	packed := make([]column, len(columns))
 	for i, c := range columns {
-		packed[i] = column{data.Column{Name: c.Name, Type: c.Type, Symbols: c.Symbols}, put(w, c.Numbers), put(w, c.Integers)}
+		packed[i] = column{data.Column{Name: c.Name, Type: c.Type, Symbols: c.Symbols}, put(w, c.Numbers), put(w, c.Integers), nil}
+		if c.Spelling != nil {
+			packed[i].Spelling = w.packColumns([]*data.Column{c.Spelling})
+		}
 	}
 	return packed
 }
@@ -125,6 +131,9 @@ func (w *Wire) unpackColumns(packed []column) []*data.Column {
 	columns := make([]*data.Column, len(packed))
 	for i, c := range packed {
 		c.Bare.Numbers, c.Bare.Integers = get[float64](w, c.Numbers), get[int64](w, c.Integers)
+		for _, spelling := range w.unpackColumns(c.Spelling) {
+			c.Bare.Spelling = spelling
+		}
 		columns[i] = &c.Bare
 	}
 	return columns

@@ -33,7 +33,7 @@ const Null = math.MinInt64
 // A Type is a kind with its details.
 type Type struct {
 	Kind Kind
-	Tick time.Duration // of a Time
+	Tick time.Duration // of a Time, or of an Integer that is a duration or a time of day
 	UTC  bool          // of a Time
 }
 
@@ -44,6 +44,7 @@ type Column struct {
 	Numbers  []float64
 	Integers []int64
 	Symbols  []string
+	Spelling *Column // the cells as text, if they were read from that; it may be nil
 }
 
 // NewColumn allocates a column.
@@ -89,6 +90,9 @@ func (c *Column) Number(i int) float64 {
 func (c *Column) Text(i int) string {
 	if c.IsNull(i) {
 		return ""
+	}
+	if c.Spelling != nil {
+		return c.Spelling.Text(i)
 	}
 	switch c.Kind {
 	case Number:
@@ -143,8 +147,10 @@ func (c *Column) Compare(i, j int) int {
 	switch c.Kind {
 	case Text:
 		return CompareText(c.Text(i), c.Text(j))
-	case Number, Unsigned:
-		return cmp.Compare(c.Number(i), c.Number(j))
+	case Number:
+		return cmp.Compare(c.Numbers[i], c.Numbers[j])
+	case Unsigned:
+		return cmp.Compare(uint64(c.Integers[i]), uint64(c.Integers[j]))
 	default:
 		return cmp.Compare(c.Integers[i], c.Integers[j])
 	}
@@ -161,18 +167,25 @@ func CompareText(a, b string) int {
 	return strings.Compare(a, b)
 }
 
-// Take returns a column of the cells at the given places.
+// Take returns a column of the cells at the given places. A place of -1 gives a missing cell.
 func (c *Column) Take(count int, place func(i int) int) *Column {
 	taken := NewColumn(c.Name, c.Type, count)
 	taken.Symbols = c.Symbols
-	for i := range count {
-		if c.Kind == Number {
-			taken.Numbers[i] = c.Numbers[place(i)]
-		} else {
-			taken.Integers[i] = c.Integers[place(i)]
+	if c.Spelling != nil {
+		taken.Spelling = c.Spelling.Take(count, place)
+	}
+	take(taken.Numbers, c.Numbers, math.NaN(), place)
+	take(taken.Integers, c.Integers, Null, place)
+	return taken
+}
+
+func take[T any](dst, cells []T, null T, place func(i int) int) {
+	for i := range dst {
+		dst[i] = null
+		if from := place(i); from >= 0 {
+			dst[i] = cells[from]
 		}
 	}
-	return taken
 }
 
 // Groups numbers the distinct values in order of first appearance. It returns each cell's number, or -1 for a missing

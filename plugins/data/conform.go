@@ -16,6 +16,16 @@ import (
 // value if the set has them already.
 func (s *Set) Conform(ctx context.Context, wanted []Feature) (*Set, error) {
 	names, same := FeatureNames(s.Features), len(wanted) == len(s.Features)
+	var spelt []int
+	for _, want := range wanted {
+		if want.Numbered() {
+			continue
+		}
+		if d := Match(want.Name, names); d >= 0 && s.spelling(d) != nil {
+			spelt = append(spelt, d)
+		}
+	}
+	s = s.asText(spelt...)
 	from, coders := make([]int, len(wanted)), make([]coder, len(wanted))
 	for d, want := range wanted {
 		from[d] = d
@@ -66,13 +76,10 @@ func (f Feature) Symbol(value float64) string {
 // Coder returns a function that gives a symbol's index in the feature's alphabet, or -1. In an open alphabet, that of
 // a new symbol is the best of the stand-ins that its spelling has, or else the last.
 func (f Feature) Coder() func(symbol string) int {
-	codes := make(map[string]int, len(f.Symbols))
-	for code, symbol := range f.Symbols {
-		codes[symbol] = code
-	}
+	codes := newLexicon(f.Symbols)
 	spelt := f.Open && slices.ContainsFunc(f.Symbols, spelling.IsClass)
 	return func(symbol string) int {
-		code, known := codes[symbol]
+		code, known := codes.find(symbol)
 		switch {
 		case known:
 			return code
@@ -80,7 +87,7 @@ func (f Feature) Coder() func(symbol string) int {
 			return -1
 		case spelt:
 			for _, standIn := range spelling.StandIns(symbol) {
-				if code, known := codes[standIn]; known {
+				if code, known := codes.exact[standIn]; known {
 					return code
 				}
 			}
@@ -133,6 +140,9 @@ func (s *Set) coded(d int, have, want Feature) bool {
 
 // Symbols lists the values that a feature takes, in order. It gives nil for more than most.
 func (s *Set) Symbols(d, most int) []string {
+	if s.spelling(d) != nil {
+		s = s.asText(d)
+	}
 	seen, last := map[float64]bool{}, math.NaN()
 	var values []float64
 	for row := range s.Rows() {

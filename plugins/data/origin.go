@@ -22,6 +22,9 @@ type Origin struct {
 	// Reading holds the source's arguments that say how to read more data of the same kind.
 	Reading map[string]any
 
+	// Spellings has the text of the features whose numbers may be codes, such as 01 or 1.10, for models of symbols.
+	Spellings []*Column
+
 	Label   string // the column that Labels came from
 	Labels  []int32
 	Classes []string
@@ -30,14 +33,14 @@ type Origin struct {
 	Transcript *Column // the words of each record's sequence; nil if the source names none
 
 	digest func() string
-	made   []*Column // carried columns that no file's digest covers
-	mutex  sync.Mutex
+	made   []*Column   // carried columns that no file's digest covers
+	mutex  *sync.Mutex // guards loaded, which the origins that Relabel makes share
 	loaded map[string]*Column
 }
 
 // NewOrigin makes an origin of columns that are already loaded.
 func NewOrigin(records int, columns ...*Column) *Origin {
-	o := &Origin{Records: records, made: columns, loaded: map[string]*Column{}}
+	o := &Origin{Records: records, made: columns, mutex: new(sync.Mutex), loaded: map[string]*Column{}}
 	for _, c := range columns {
 		o.Carried, o.loaded[c.Name] = append(o.Carried, c.Name), c
 	}
@@ -46,9 +49,6 @@ func NewOrigin(records int, columns ...*Column) *Origin {
 
 // Add carries one more column, which comes from a file. Only the source may call it.
 func (o *Origin) Add(c *Column) {
-	if o.loaded == nil {
-		o.loaded = map[string]*Column{}
-	}
 	o.Carried = append(o.Carried, c.Name)
 	o.loaded[c.Name] = c
 }
@@ -62,11 +62,14 @@ func (o *Origin) FromFiles() *Origin {
 // Adopt finishes the set that a source made from this origin.
 func (o *Origin) Adopt(s Set) *Set {
 	s.Origin = o
+	if o.mutex == nil {
+		o.mutex, o.loaded = new(sync.Mutex), map[string]*Column{}
+	}
 	values := sync.OnceValue(func() string { return s.withCovariates(plugins.DigestOf(s.Values)) })
 	o.digest = sync.OnceValue(func() string {
-		covered := o.made
+		covered := slices.Concat(o.made, o.Spellings)
 		if o.Transcript != nil {
-			covered = append(slices.Clip(covered), o.Transcript)
+			covered = append(covered, o.Transcript)
 		}
 		return plugins.Digest(values(), plugins.DigestOf(o.Labels), o.Classes, plugins.DigestOf(o.Weights), digestColumns(covered))
 	})
@@ -98,15 +101,15 @@ func (o *Origin) Column(ctx context.Context, name string) (*Column, error) {
 
 // Columns is Column for several exact names, in one pass over the files.
 func (o *Origin) Columns(ctx context.Context, names []string) (columns []*Column, err error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	if absent := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return o.loaded[name] != nil }); len(absent) > 0 {
 		if columns, err = o.Read(ctx, absent); err != nil {
 			return nil, err
 		}
-	}
-	if o.loaded == nil {
-		o.loaded = map[string]*Column{}
 	}
 	for _, c := range columns {
 		o.loaded[c.Name] = c

@@ -142,7 +142,7 @@ func (t *Trained) Prepare(ctx context.Context, registry plugins.Registry, s *dat
 		s, err = s.Replay(ctx, registry, t.Lineage)
 	}
 	if err == nil {
-		s, err = s.Conform(ctx, t.Features)
+		s, err = s.Relabel(slices.Concat(t.Classes, t.States)).Conform(ctx, t.Features)
 	}
 	if err == nil {
 		s, err = s.Condition(ctx, t.Covariates)

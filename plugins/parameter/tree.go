@@ -10,22 +10,25 @@ import (
 )
 
 // Lacks names a parameter of a full set that is not given, or returns "".
-func Lacks(given, full any) string {
+func Lacks(given, full any) string { return lacks(given, full, "") }
+
+func lacks(given, full any, name string) string {
 	if object, ok := full.(map[string]any); ok {
 		have, _ := given.(map[string]any)
 		for _, name := range slices.Sorted(maps.Keys(Visible(object))) {
-			if items, isList := have[name].([]any); have[name] == nil || isList && len(items) == 0 {
-				return name
-			}
-			if inner := Lacks(have[name], object[name]); inner != "" {
+			if inner := lacks(have[name], object[name], name); inner != "" {
 				return inner
 			}
 		}
+		return ""
 	}
-	items, _ := full.([]any)
-	have, _ := given.([]any)
+	items, _ := trees.Items(full)
+	have, isList := trees.Items(given)
+	if given == nil || isList && len(have) == 0 && len(items) > 0 {
+		return name
+	}
 	for i := range min(len(items), len(have)) {
-		if inner := Lacks(have[i], items[i]); inner != "" {
+		if inner := lacks(have[i], items[i], name); inner != "" {
 			return inner
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/stages/source"
 )
@@ -93,7 +94,7 @@ func (d *draft) read(ctx context.Context, registry plugins.Registry, path string
 	if d.Tokens != "" {
 		arguments["tokens"] = d.Tokens
 	}
-	set, _, err := registry.Call(ctx, plugins.Unobserved{}, "source", d.Format, arguments)
+	set, _, err := registry.Call(ctx, contract.Unobserved{}, "source", d.Format, arguments)
 	if err != nil {
 		return nil, err
 	}

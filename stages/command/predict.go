@@ -17,8 +17,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/export"
 	"github.com/baum-pipelines/baum/stages/source"
 )
@@ -65,7 +67,7 @@ type prediction struct {
 
 // warnings prints what stages warn of.
 type warnings struct {
-	plugins.Unobserved
+	contract.Unobserved
 	to io.Writer
 }
 
@@ -119,7 +121,7 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-func (p *prediction) read(ctx context.Context, observer plugins.Observer, trained *model.Trained, path string) (plugins.Product, error) {
+func (p *prediction) read(ctx context.Context, observer contract.Observer, trained *model.Trained, path string) (trees.Product, error) {
 	format, err := formatOf(p.format, path)
 	if err != nil {
 		return nil, err
@@ -128,7 +130,7 @@ func (p *prediction) read(ctx context.Context, observer plugins.Observer, traine
 	maps.Copy(arguments, trained.Reading)
 	arguments["covariates"] = trained.InputCovariates()
 	if d := p.registry.Find("source", format); d != nil {
-		known := plugins.Names(d.Arguments)
+		known := trees.Names(d.Arguments)
 		maps.DeleteFunc(arguments, func(name string, value any) bool { return value == "" || !slices.Contains(known, name) })
 	}
 	maps.Copy(arguments, p.given)

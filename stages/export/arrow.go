@@ -34,6 +34,7 @@ func (c *counter) Write(bytes []byte) (int, error) {
 func (c *counter) Seek(int64, int) (int64, error) { return c.written, nil }
 
 func writeArrow(ctx context.Context, w io.Writer, columns []*data.Column) error {
+	columns = withCodesAsText(columns)
 	fields := make([]arrow.Field, len(columns))
 	for i, c := range columns {
 		fields[i] = arrow.Field{Name: c.Name, Type: typeOf(c.Type), Nullable: true}

@@ -16,6 +16,7 @@ import (
 
 // writeParquet uses the column writers, since package pqarrow would link Arrow's whole compute library.
 func writeParquet(ctx context.Context, w io.Writer, columns []*data.Column) error {
+	columns = withCodesAsText(columns)
 	options := []parquet.WriterProperty{parquet.WithCompression(compress.Codecs.Snappy)}
 	nodes := make(schema.FieldList, len(columns))
 	for i, c := range columns {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/stages/source/table"
@@ -30,12 +31,19 @@ func (a *fastaArguments) Reads(dir string) ([]plugins.File, error) {
 }
 
 // read goes through the files twice: once to count, so that a genome need not be held twice.
-func (a *fastaArguments) read(ctx context.Context, _ *plugins.Run, files []plugins.File) (*data.Set, error) {
+func (a *fastaArguments) read(ctx context.Context, run *plugins.Run, files []plugins.File) (*data.Set, error) {
 	var r records
+	var empty []string
 	for _, file := range files {
-		if err := table.Guard(file.Name, func() error { return a.count(ctx, file, &r) }); err != nil {
+		if err := table.Guard(file.Name, func() error { return a.count(ctx, file, &r, &empty) }); err != nil {
 			return nil, err
 		}
+	}
+	if len(r.places) == 0 {
+		return nil, fmt.Errorf("%s has no record with any letters", files[0].Name)
+	}
+	if len(empty) > 0 {
+		run.Warnf("%d records have no letters, so they make no sequence: %s", len(empty), blame.Some(empty))
 	}
 	set := data.Set{Features: data.NumberFeatures("symbol"), Values: memory.Allocate[float64](r.rows())[:0]}
 	var symbols []string
@@ -61,7 +69,8 @@ func (a *fastaArguments) read(ctx context.Context, _ *plugins.Run, files []plugi
 	return r.adopt(set, a.Label, map[string]any{"missing": a.Missing})
 }
 
-func (a *fastaArguments) count(ctx context.Context, file plugins.File, r *records) error {
+// count adds a file's records to r, and the ids of those with no letters to empty.
+func (a *fastaArguments) count(ctx context.Context, file plugins.File, r *records, empty *[]string) error {
 	pattern, patternErr := table.NewPattern("pattern", a.Pattern)
 	header, headerErr := table.NewPattern("header", a.Header)
 	var headers []string
@@ -78,6 +87,10 @@ func (a *fastaArguments) count(ctx context.Context, file plugins.File, r *record
 	}
 	for i, line := range headers {
 		id, description, _ := strings.Cut(strings.Replace(line, "\t", " ", 1), " ")
+		if lengths[i] == 0 {
+			*empty = append(*empty, id)
+			continue
+		}
 		names := append([]string{"file", "id", "description"}, ownNames...)
 		values := append([]string{file.Name, id, strings.TrimSpace(description)}, ownValues...)
 		if header != nil {
@@ -112,7 +125,7 @@ func scanFASTA(ctx context.Context, path string, header func(string), letters fu
 		switch {
 		case len(piece) == 0, fresh && whole && (piece[0] == ';' || piece[0] == '#'):
 		case fresh && whole && piece[0] == '>':
-			header(strings.ToValidUTF8(string(bytes.TrimSpace(piece[1:])), "?"))
+			header(table.UTF8(string(bytes.TrimSpace(piece[1:]))))
 			started = true
 		case !started:
 			return fmt.Errorf(`line %d comes before any header line, which starts with ">"`, line)

@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"fmt"
-	"math"
 	"path"
 	"slices"
 	"strings"
@@ -31,6 +30,9 @@ func readAnnotated(ctx context.Context, run *plugins.Run, r reader) (*data.Set, 
 		return nil, err
 	}
 	a, more := r.Common(), new(metadata)
+	if left := passedOver(plugins.Resolve(run.Dir, a.Path), files); len(left) > 0 {
+		run.Warnf("%d files in %s are not read, by their names: %s; a glob as path picks files exactly", len(left), a.Path, blame.Some(left))
+	}
 	if a.Metadata != "" {
 		last := len(files) - 1
 		if more, err = readMetadata(ctx, files[last]); err != nil {
@@ -136,9 +138,9 @@ func (m *metadata) join(ctx context.Context, run *plugins.Run, o *data.Origin) e
 		if c == key {
 			continue
 		}
-		o.Add(withGap(c).Take(o.Records, func(record int) int {
+		o.Add(c.Take(o.Records, func(record int) int {
 			if groups[record] < 0 {
-				return c.Len()
+				return -1
 			}
 			return lines[groups[record]]
 		}))
@@ -153,7 +155,7 @@ func (m *metadata) join(ctx context.Context, run *plugins.Run, o *data.Origin) e
 	return err
 }
 
-// match returns the line for each of the data's keys. One that has none gets the line after the last.
+// match returns the line for each of the data's keys. One that has none gets -1.
 func (m *metadata) match(run *plugins.Run, key, wanted *data.Column) ([]int, error) {
 	index := newNameIndex(key)
 	lines := make([]int, wanted.Len())
@@ -162,7 +164,7 @@ func (m *metadata) match(run *plugins.Run, key, wanted *data.Column) ([]int, err
 		name := wanted.Text(i)
 		switch found := index.find(name); len(found) {
 		case 0:
-			lines[i] = key.Len()
+			lines[i] = -1
 			absent = append(absent, name)
 		case 1:
 			lines[i] = found[0]
@@ -177,15 +179,4 @@ func (m *metadata) match(run *plugins.Run, key, wanted *data.Column) ([]int, err
 		run.Warnf("%s has no line for %d of %d, whose cells are left empty: %s", m.name, len(absent), len(lines), blame.Some(absent))
 	}
 	return lines, nil
-}
-
-// withGap returns a column with one more cell, which is missing.
-func withGap(c *data.Column) *data.Column {
-	longer := *c
-	if c.Kind == data.Number {
-		longer.Numbers = append(slices.Clip(c.Numbers), math.NaN())
-	} else {
-		longer.Integers = append(slices.Clip(c.Integers), data.Null)
-	}
-	return &longer
 }

@@ -29,7 +29,7 @@ func newNameIndex(c *data.Column) nameIndex {
 // tailsOf lists a name, and then what is left of it without one folder, without two, and so on.
 func (index nameIndex) tailsOf(name string) []string {
 	if !index.files {
-		return []string{name}
+		return []string{data.Plain(name)}
 	}
 	var tails []string
 	name = path.Clean(strings.ReplaceAll(name, `\`, "/"))

@@ -27,9 +27,16 @@ var (
 var Extensions = map[string][]string{
 	"parquet": {".parquet", ".parq", ".pq"},
 	"arrow":   {".arrow", ".arrows", ".feather", ".ipc"},
-	"csv":     {".csv", ".tsv", ".txt", ".data", ".csv.gz", ".tsv.gz"},
+	"csv":     orPacked(".csv", ".tsv", ".txt", ".data", ".dat", ".tab", ".psv"),
 	"wav":     {".wav", ".wave"},
-	"fasta":   {".fasta", ".fa", ".fna", ".faa", ".fas", ".fasta.gz", ".fa.gz", ".fna.gz", ".faa.gz"},
+	"fasta":   orPacked(".fasta", ".fa", ".fna", ".faa", ".fas", ".ffn", ".frn", ".fsa"),
+}
+
+func orPacked(endings ...string) []string {
+	for _, ending := range endings {
+		endings = append(endings, ending+".gz")
+	}
+	return endings
 }
 
 func declare[A any, PA interface {

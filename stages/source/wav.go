@@ -11,6 +11,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/stages/source/table"
 )
@@ -57,7 +58,7 @@ func (a *wavArguments) read(ctx context.Context, _ *plugins.Run, files []plugins
 		set.Features = append(set.Features[:c], data.Feature{Name: fmt.Sprint("sample_", c+1)})
 	}
 	width := len(set.Features)
-	set.Values = data.Allocate[float64](r.rows() * width)
+	set.Values = memory.Allocate[float64](r.rows() * width)
 	err = eachFile(ctx, files, func(i int, f *os.File) error {
 		return sounds[i].decode(f, set.Values[int(r.starts[i])*width:int(r.starts[i+1])*width])
 	})

@@ -26,13 +26,13 @@ func Describe(path string) (table.File, error) {
 		return table.File{}, err
 	}
 	defer f.Close()
-	buffered := bufio.NewReader(f)
-	start, _ := buffered.Peek(len(ipc.Magic))
-	describe := func() (table.File, error) { return describeStream(f, buffered) }
+	start := make([]byte, len(ipc.Magic))
+	_, _ = f.ReadAt(start, 0) // A shorter file is refused as a stream.
+	describe := describeStream
 	if bytes.Equal(start, ipc.Magic) {
-		describe = func() (table.File, error) { return describeFile(f) }
+		describe = describeFile
 	}
-	described, err := describe()
+	described, err := describe(f)
 	if err != nil {
 		return table.File{}, fmt.Errorf("the file is truncated, is not Arrow, or has a type that baum cannot read: %w", err)
 	}
@@ -61,16 +61,19 @@ func (b bounded) Allocate(size int) []byte {
 	return b.Allocator.Allocate(size)
 }
 
-func describeStream(f *os.File, buffered io.Reader) (table.File, error) {
+func describeStream(f *os.File) (table.File, error) {
 	if err := checkStreamSchema(f); err != nil {
 		return table.File{}, err
 	}
-	r, err := ipc.NewReader(buffered, boundedBy(f))
+	stream := &counted{Reader: bufio.NewReader(f)}
+	r, err := ipc.NewReader(stream, boundedBy(f))
 	if err != nil {
 		return table.File{}, err
 	}
 	described := table.File{Fields: fieldsOf(r.Schema())}
+	whole := stream.bytes
 	for r.Next() {
+		whole = stream.bytes
 		batch := r.Record()
 		batch.Retain()
 		described.Parts = append(described.Parts, partOf(batch.NumRows(), func() (arrow.Record, error) { return batch, nil }))
@@ -78,15 +81,30 @@ func describeStream(f *os.File, buffered io.Reader) (table.File, error) {
 	if r.Err() != nil {
 		return table.File{}, r.Err()
 	}
-	// A stream cut between two batches would read as a shorter one.
-	end := make([]byte, 8)
-	if _, err := f.Seek(-8, io.SeekEnd); err == nil {
-		_, _ = io.ReadFull(f, end)
-	}
-	if !bytes.Equal(end, []byte{0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0}) {
-		return table.File{}, errors.New("the stream has no end marker")
+	// The format makes the end marker optional, so a stream that was cut between two batches is a sound, shorter one.
+	rest, err := io.ReadAll(io.NewSectionReader(f, whole, int64(len(endMarker)+1)))
+	switch {
+	case err != nil:
+		return table.File{}, err
+	case len(rest) == 0:
+		described.Warnings = []string{"the stream has no end marker, so it may have been cut short"}
+	case string(rest) != endMarker:
+		return table.File{}, errors.New("the stream ends within a batch, or goes on past its end marker")
 	}
 	return described, nil
+}
+
+const endMarker = "\xff\xff\xff\xff\x00\x00\x00\x00"
+
+type counted struct {
+	io.Reader
+	bytes int64
+}
+
+func (c *counted) Read(p []byte) (int, error) {
+	count, err := c.Reader.Read(p)
+	c.bytes += int64(count)
+	return count, err
 }
 
 func describeFile(f *os.File) (table.File, error) {
@@ -134,7 +152,7 @@ func partOf(rows int64, load func() (arrow.Record, error)) table.Part {
 		}
 		columns := make([]*data.Column, len(requests))
 		for i, request := range requests {
-			if columns[i], err = columnOf(batch.Column(request.Field)); err != nil {
+			if columns[i], err = cellsOf(batch.Schema().Field(request.Field), batch.Column(request.Field), request.Numbers); err != nil {
 				return fmt.Errorf("column %q: %w", batch.ColumnName(request.Field), err)
 			}
 		}

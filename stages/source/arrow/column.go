@@ -2,9 +2,11 @@ package arrow
 
 import (
 	"math"
+	"math/big"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/ipc"
 
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/stages/source/table"
@@ -19,7 +21,10 @@ func fieldsOf(schema *arrow.Schema) []table.Field {
 			t, readable = typeOf(list.Elem())
 			t, readable = data.Type{}, readable && t.Kind != data.Text
 		}
-		fields[i] = (table.Field{Name: f.Name, Type: t, List: isList})
+		fields[i] = table.Field{Name: f.Name, Type: t, List: isList, Blank: f.Type.ID() == arrow.NULL}
+		if isLongDecimal(f.Type) {
+			fields[i] = table.LongDecimals(f.Name)
+		}
 		if !readable {
 			fields[i].Unread = f.Type.String()
 		}
@@ -39,9 +44,9 @@ func typeOf(t arrow.DataType) (_ data.Type, readable bool) {
 		return data.Type{Kind: data.Boolean}, true
 	case *arrow.Uint64Type:
 		return data.Type{Kind: data.Unsigned}, true
-	case *arrow.DurationType, *arrow.Time32Type, *arrow.Time64Type:
-		return data.Type{Kind: data.Integer}, true
-	case arrow.BinaryDataType:
+	case arrow.TemporalWithUnit:
+		return data.Type{Kind: data.Integer, Tick: t.TimeUnit().Multiplier()}, true
+	case arrow.BinaryDataType, *arrow.FixedSizeBinaryType:
 		return data.Type{Kind: data.Text}, true
 	}
 	if arrow.IsInteger(t.ID()) {
@@ -72,6 +77,42 @@ type integers[T ~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32 | 
 
 func whole[T ~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32 | ~uint64](a integers[T]) []int64 {
 	return cells(a, data.Null, func(i int) int64 { return int64(a.Value(i)) })
+}
+
+func isLongDecimal(t arrow.DataType) bool {
+	decimal, ok := t.(arrow.DecimalType)
+	return ok && decimal.GetPrecision() > table.MostDigits
+}
+
+// cellsOf converts a whole field.
+func cellsOf(field arrow.Field, a arrow.Array, numbers bool) (*data.Column, error) {
+	if isLongDecimal(field.Type) && !numbers {
+		var dictionary data.Dictionary
+		codes := cells(a, data.Null, func(i int) int64 { return dictionary.Code(table.DecimalText(decimalAt(a, i))) })
+		return &data.Column{Type: data.Type{Kind: data.Text}, Integers: codes, Symbols: dictionary.Symbols}, nil
+	}
+	c, err := columnOf(a)
+	if err != nil {
+		return nil, err
+	}
+	stored := field.Type
+	if dictionary, ok := stored.(*arrow.DictionaryType); ok {
+		stored = dictionary.ValueType
+	}
+	if extension, _ := field.Metadata.GetValue(ipc.ExtensionTypeKeyName); extension == "arrow.uuid" {
+		table.Respell(c, table.UUIDText)
+	} else if text, ok := stored.(arrow.BinaryDataType); !ok || !text.IsUtf8() {
+		table.Respell(c, table.BytesText)
+	}
+	return c, nil
+}
+
+func decimalAt(a arrow.Array, i int) (unscaled *big.Int, scale int) {
+	scale = int(a.DataType().(arrow.DecimalType).GetScale())
+	if wide, ok := a.(*array.Decimal256); ok {
+		return wide.Value(i).BigInt(), scale
+	}
+	return a.(*array.Decimal128).Value(i).BigInt(), scale
 }
 
 func columnOf(a arrow.Array) (*data.Column, error) {
@@ -108,14 +149,8 @@ func numberOf(a arrow.Array) func(int) float64 {
 		return func(i int) float64 { return float64(a.Value(i)) }
 	case *array.Float16:
 		return func(i int) float64 { return table.Half(a.Value(i).Uint16()) }
-	case *array.Decimal128:
-		return func(i int) float64 {
-			return table.Decimal(a.Value(i).BigInt(), int(a.DataType().(arrow.DecimalType).GetScale()))
-		}
-	case *array.Decimal256:
-		return func(i int) float64 {
-			return table.Decimal(a.Value(i).BigInt(), int(a.DataType().(arrow.DecimalType).GetScale()))
-		}
+	case *array.Decimal128, *array.Decimal256:
+		return func(i int) float64 { return table.Decimal(decimalAt(a, i)) }
 	}
 	return func(int) float64 { return math.NaN() }
 }

@@ -21,7 +21,8 @@ type scanner struct {
 	last bool   // The text ends where the file does.
 
 	cells         []string
-	stray         int // the line of a quote that is likelier a character than the start of a cell
+	stray         bool // A quote is likelier a character than the start of a cell.
+	strayLine     int
 	line, started int // of what is left, and of the present record
 }
 
@@ -109,9 +110,9 @@ func (s *scanner) splitQuoted() (finished bool) {
 		for at < len(text) && text[at] != s.separator && text[at] != '\n' {
 			at++
 		}
-		if s.quotes == nil && s.stray == 0 && strings.Contains(quoted, "\n") &&
+		if s.quotes == nil && !s.stray && strings.Contains(quoted, "\n") &&
 			(trim(text[plain:at]) != "" || strings.IndexByte(quoted, s.separator) >= 0 && (quoted[0] == s.separator || strings.IndexAny(quoted, "\r\n") == 0)) {
-			s.stray = s.line
+			s.stray, s.strayLine = true, s.line
 		}
 		if s.separator != ' ' || at > start {
 			s.cells = append(s.cells, quoted+trim(text[plain:at]))

@@ -15,12 +15,15 @@ import (
 // A guess is the start of a file as one separator reads it.
 type guess struct {
 	dialect
-	names   []string
-	start   int        // of the data, in bytes
-	sample  [][]string // the first rows of data
-	found   int        // how many of the wanted columns the header has
-	named   int        // how many of those are no globs. An earlier header with them all beats a line of text that has the words.
-	fitting float64    // the share of the sample with as many cells as the header
+	names      []string
+	units      []string
+	subheaders [][]string // the rows between the names and the data
+	starts     []int      // of the sample's rows, in bytes, and of what follows
+	start      int        // of the data, in bytes
+	sample     [][]string // the first rows of data
+	found      int        // how many of the wanted columns the header has
+	named      int        // how many of those are no globs. An earlier header with them all beats a line of text that has the words.
+	fitting    float64    // the share of the sample with as many cells as the header
 }
 
 const (
@@ -28,8 +31,8 @@ const (
 	mostTitles = 50
 )
 
-// sniff finds the separator, the header and the decimal mark. It returns where the data starts, and its first rows.
-func (r *reader) sniff(head string, wanted []string) (start int, sample [][]string, err error) {
+// sniff finds the separator and the header.
+func (r *reader) sniff(head string, wanted []string) (guess, error) {
 	separators := []byte("\t;|, ") // The rarer ones come first: where one fits, a comma is a decimal mark.
 	if r.Separator != "" {
 		separators = []byte(r.Separator)
@@ -43,20 +46,21 @@ func (r *reader) sniff(head string, wanted []string) (start int, sample [][]stri
 		return cmp.Or(cmp.Compare(a.found, b.found), cmp.Compare(b.start*min(1, b.named), a.start*min(1, a.named)), cmp.Compare(merit(a), merit(b)))
 	})
 	if best.names == nil && r.Columns != nil && len(best.sample) > 0 {
-		return 0, nil, fmt.Errorf("columns gives %d names, but no line has that many cells", len(r.Columns))
+		return best, fmt.Errorf("columns gives %d names, but no line has that many cells", len(r.Columns))
 	}
 	if best.names == nil {
-		return 0, nil, errors.New("the file is empty, or opens a quote that it never closes")
+		return best, errors.New("the file is empty, or opens a quote that it never closes")
 	}
-	for _, name := range best.names {
-		r.names = append(r.names, clean(name, mark{}))
-	}
-	r.dialect, r.single = best.dialect, len(r.names) == 1
-	r.marks = r.decimalMarks(best.sample)
+	r.dialect = best.dialect
+	r.single = len(best.names) == 1
 	if r.Columns == nil && r.looksLikeData(best.names, wanted) {
-		return 0, nil, errors.New("the first line holds numbers, not the columns' names; give those with columns = [...]")
+		return best, errors.New("the first line holds numbers, not the columns' names; give those with columns = [...]")
 	}
-	return best.start, best.sample, nil
+	count := r.countSubheaders(best.sample, len(best.names))
+	best.subheaders, best.sample, best.start = best.sample[:count], best.sample[count:], best.starts[count]
+	best.names, best.units = underHeader(best.names, best.subheaders)
+	nameIndex(best.names, best.sample)
+	return best, nil
 }
 
 func (r *reader) guess(head string, d dialect, wanted []string) guess {
@@ -77,7 +81,7 @@ func (r *reader) guess(head string, d dialect, wanted []string) guess {
 	if first < 0 {
 		return g
 	}
-	g.start, g.sample = starts[first], g.sample[first:]
+	g.start, g.starts, g.sample = starts[first], starts[first:], g.sample[first:]
 	for _, cells := range g.sample {
 		if fits(cells, len(g.names)) {
 			g.fitting += 1 / float64(len(g.sample))
@@ -101,6 +105,12 @@ func isTitle(cells []string, usual int) bool {
 	return filled(cells) < min(usual, max(2, usual/2+1)) && (cells[0] != "" || filled(cells) < usual-1) || strings.HasPrefix(cells[0], "#") && filled(cells) != usual
 }
 
+// overhangs reports whether a row has more cells than any after it, the first of which has names.
+func overhangs(rows [][]string) bool {
+	return len(rows) > 2 && !slices.ContainsFunc(rows[1], isValue) && !slices.ContainsFunc(rows[1:], func(cells []string) bool { return len(cells) >= filled(rows[0]) }) &&
+		slices.ContainsFunc(rows[len(rows)-1], isValue)
+}
+
 // findHeader picks, among the first rows, the one with most of the wanted columns that is no title.
 func (r *reader) findHeader(g *guess, wanted []string) int {
 	header, best, usual := 0, -1, usualWidth(g.sample)
@@ -111,7 +121,7 @@ func (r *reader) findHeader(g *guess, wanted []string) int {
 				found, named = found+1, named+int(table.Bit(data.Match(name, names) >= 0))
 			}
 		}
-		if merit := 2*found + int(table.Bit(!isTitle(cells, usual))); merit > best {
+		if merit := 2*found + int(table.Bit(!isTitle(cells, usual) && !overhangs(g.sample[i:]))); merit > best {
 			header, best, g.found, g.named = i, merit, found, named
 		}
 	}
@@ -135,7 +145,7 @@ func (r *reader) findHeader(g *guess, wanted []string) int {
 // uncommented gives a header's names, without the "# " that NumPy puts before them.
 func uncommented(cells []string) (names []string) {
 	for _, cell := range cells {
-		names = append(names, clean(cell, mark{}))
+		names = append(names, clean(cell))
 	}
 	names[0] = strings.TrimPrefix(names[0], "# ")
 	return names

@@ -2,8 +2,9 @@ package parquet
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
+	"fmt"
+	"io"
 	"math"
 	"math/big"
 	"os"
@@ -12,8 +13,8 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/apache/arrow/go/v17/parquet"
+	"github.com/apache/arrow/go/v17/parquet/compress"
 	"github.com/apache/arrow/go/v17/parquet/file"
-	"github.com/apache/arrow/go/v17/parquet/metadata"
 	"github.com/apache/arrow/go/v17/parquet/schema"
 
 	"github.com/baum-pipelines/baum/plugins/data"
@@ -26,8 +27,9 @@ var buffers = sync.Pool{New: func() any { return memory.NewResizableBuffer(memor
 type chunk struct {
 	*schema.Column
 	reader file.ColumnChunkReader
-	room   *pageRoom
-	total  int // of values, with nulls
+	pages  *pages
+	digits bool // Decimals are wanted as text.
+	total  int  // of values, with nulls
 
 	// Of the block in hand:
 	count                    int
@@ -36,45 +38,30 @@ type chunk struct {
 	err                      error
 }
 
-// A pageRoom gives each page the memory of the one before. That is sound only where values are copied out of a page.
-type pageRoom struct {
-	memory.Allocator
-	bytes []byte
-}
-
-var pageRooms = sync.Pool{New: func() any { return &pageRoom{Allocator: memory.DefaultAllocator} }}
-
-func (r *pageRoom) Allocate(size int) []byte {
-	r.bytes = slices.Grow(r.bytes[:0], size)
-	return r.bytes[:size]
-}
-
-func (r *pageRoom) release() { pageRooms.Put(r) }
-
-func openChunk(f *os.File, footer *metadata.FileMetaData, group, index int) (*chunk, error) {
+func openChunk(f *os.File, footer *footer, group, index int) (*chunk, error) {
 	const mostValues = 1 << 30
-	c := &chunk{Column: footer.Schema.Column(index), room: pageRooms.Get().(*pageRoom)}
-	described, err := footer.RowGroup(group).ColumnChunk(index)
-	if err != nil {
-		return nil, err
+	c := &chunk{Column: footer.Schema.Column(index)}
+	described := footer.RowGroups[group].Columns[index].MetaData
+	if described == nil {
+		return nil, fmt.Errorf("the column %q is encrypted, or the file is damaged", c.Path())
 	}
-	rows := int(footer.RowGroup(group).NumRows())
-	if c.total = int(described.NumValues()); c.total < rows || c.total > rows && (c.MaxRepetitionLevel() == 0 || c.total > mostValues) {
+	c.total = int(described.NumValues)
+	rows := int(footer.RowGroups[group].NumRows)
+	if c.total < rows || c.total > rows && (c.MaxRepetitionLevel() == 0 || c.total > mostValues) {
 		return nil, errCount
 	}
-	properties := parquet.NewReaderProperties(c.room)
-	if physical := c.PhysicalType(); physical == parquet.Types.ByteArray || physical == parquet.Types.FixedLenByteArray {
-		properties = parquet.NewReaderProperties(nil)
-	}
-	// Unbuffered, the reader would hold the whole chunk, and take a damaged footer's word for its size.
-	properties.BufferedStreamEnabled, properties.BufferSize = true, 1<<15
-	r, err := file.NewParquetReader(f, file.WithMetadata(footer), file.WithReadProps(properties))
+	codec, err := compress.GetCodec(compress.Compression(described.Codec))
 	if err != nil {
 		return nil, err
 	}
-	pages, err := r.RowGroup(group).GetColumnPageReader(index)
-	c.reader = file.NewColumnReader(c.Column, &plainPages{PageReader: pages, column: c.Column}, memory.DefaultAllocator, &buffers)
-	return c, err
+	start := described.DataPageOffset
+	if dictionary := described.GetDictionaryPageOffset(); dictionary > 0 && dictionary < start {
+		start = dictionary
+	}
+	c.pages = newPages(io.NewSectionReader(f, start, footer.start-start), c.Column, codec)
+	c.pages.left, c.pages.largest = c.total, described.TotalUncompressedSize
+	c.reader = file.NewColumnReader(c.Column, c.pages, memory.DefaultAllocator, &buffers)
+	return c, nil
 }
 
 // read reads the next rows; all of them, for a list.
@@ -181,8 +168,8 @@ func (c *chunk) decode() *data.Column {
 	case *file.FixedLenByteArrayColumnChunkReader:
 		decodeBytes(c, values(c, r), column)
 	}
-	if decimal, ok := c.LogicalType().(*schema.DecimalLogicalType); ok && column.Numbers == nil {
-		column.Numbers = convert(c, column.Integers, func(v int64) float64 { return table.Decimal(big.NewInt(v), int(decimal.Scale())) })
+	if physical := c.PhysicalType(); c.isDecimal() && (physical == parquet.Types.Int32 || physical == parquet.Types.Int64) {
+		decodeDecimals(c, column.Integers, column, big.NewInt)
 	}
 	if column.Kind == data.Number {
 		column.Numbers, column.Integers = spread(c, column.Numbers, math.NaN()), nil
@@ -192,26 +179,48 @@ func (c *chunk) decode() *data.Column {
 	return column
 }
 
-func decodeBytes[T ~[]byte](c *chunk, found []T, column *data.Column) {
+func (c *chunk) isDecimal() bool {
+	_, ok := c.LogicalType().(*schema.DecimalLogicalType)
+	return ok
+}
+
+func decodeDecimals[T any](c *chunk, found []T, column *data.Column, unscaled func(T) *big.Int) {
+	scale := int(c.LogicalType().(*schema.DecimalLogicalType).Scale())
+	if !c.digits {
+		column.Numbers = convert(c, found, func(v T) float64 { return table.Decimal(unscaled(v), scale) })
+		return
+	}
 	var dictionary data.Dictionary
-	switch logical := c.LogicalType().(type) {
+	column.Integers = convert(c, found, func(v T) int64 { return dictionary.Code(table.DecimalText(unscaled(v), scale)) })
+	column.Kind, column.Symbols = data.Text, dictionary.Symbols
+}
+
+func decodeBytes[T ~[]byte](c *chunk, found []T, column *data.Column) {
+	switch c.LogicalType().(type) {
 	case schema.Float16LogicalType:
 		column.Numbers = convert(c, found, func(v T) float64 { return table.Half(uint16(v[0]) | uint16(v[1])<<8) })
+		return
 	case *schema.DecimalLogicalType:
 		var unscaled, wrap big.Int
-		column.Numbers = convert(c, found, func(v T) float64 {
+		decodeDecimals(c, found, column, func(v T) *big.Int {
 			unscaled.SetBytes(v)
 			if len(v) > 0 && v[0] >= 0x80 { // two's complement
 				unscaled.Sub(&unscaled, wrap.Lsh(wrap.SetInt64(1), uint(8*len(v))))
 			}
-			return table.Decimal(&unscaled, int(logical.Scale()))
+			return &unscaled
 		})
-	case schema.UUIDLogicalType:
-		column.Integers = convert(c, found, func(v T) int64 { return dictionary.Code(hex.EncodeToString(v)) })
-	default:
-		column.Integers = convert(c, found, func(v T) int64 { return dictionary.CodeOf(v) })
+		return
 	}
+	var dictionary data.Dictionary
+	column.Integers = convert(c, found, func(v T) int64 { return dictionary.CodeOf(v) })
 	column.Symbols = dictionary.Symbols
+	switch c.LogicalType().(type) {
+	case schema.UUIDLogicalType:
+		table.Respell(column, table.UUIDText)
+	case schema.StringLogicalType:
+	default:
+		table.Respell(column, table.BytesText)
+	}
 }
 
 // int96Micros reads the nanoseconds of a Julian day. Microseconds reach the year 9999, which people use for "never".

@@ -63,12 +63,11 @@ func bitsAt(packed []byte, first, count int) (bits uint64) {
 	return bits & (1<<count - 1)
 }
 
-func (p *plainPages) undelta(encoded []byte) (plain []byte) {
-	d, most, physical := deltas(encoded), int(p.page.NumValues()), p.column.PhysicalType()
+func (p *pages) undelta(encoded []byte, encoding parquet.Encoding, most int) (plain []byte) {
+	d, physical := deltas(encoded), p.column.PhysicalType()
 	if len(encoded) == 0 { // Every value is null.
 		return nil
 	}
-	encoding := parquet.Encoding(p.page.Encoding())
 	if encoding == parquet.Encodings.DeltaBinaryPacked {
 		for _, v := range d.integers(most) {
 			plain = binary.LittleEndian.AppendUint64(plain, uint64(v))[:len(plain)+physical.ByteSize()]

@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/apache/arrow/go/v17/parquet"
-	"github.com/apache/arrow/go/v17/parquet/file"
-	"github.com/apache/arrow/go/v17/parquet/metadata"
 	"github.com/apache/arrow/go/v17/parquet/schema"
 
 	"github.com/baum-pipelines/baum/plugins/data"
@@ -25,17 +23,20 @@ func Describe(path string) (table.File, error) {
 		return table.File{}, err
 	}
 	defer f.Close()
-	r, err := file.NewParquetReader(f)
+	footer, err := readFooter(f)
 	if err != nil {
 		return table.File{}, fmt.Errorf("the file is truncated, or is not Parquet: %w", err)
 	}
-	footer := r.MetaData()
 	described, total := table.File{Columnar: true}, int64(0)
 	for i := range footer.Schema.NumColumns() {
-		described.Fields = append(described.Fields, fieldOf(footer.Schema.Column(i)))
+		field := fieldOf(footer.Schema.Column(i))
+		if footer.newer[i] {
+			field.Unread = "a newer type, such as a geometry or a variant"
+		}
+		described.Fields = append(described.Fields, field)
 	}
 	for group := range footer.RowGroups {
-		rows := footer.RowGroup(group).NumRows()
+		rows := footer.RowGroups[group].NumRows
 		total += rows
 		described.Parts = append(described.Parts, table.Part{Rows: int(rows), Read: func(requests []table.Request, take func(int, []*data.Column) error) error {
 			return readGroup(path, footer, group, requests, take)
@@ -49,19 +50,20 @@ func Describe(path string) (table.File, error) {
 }
 
 // readGroup reads a row group's columns in step, so that a block of each is all that it holds.
-func readGroup(path string, footer *metadata.FileMetaData, group int, requests []table.Request, take func(int, []*data.Column) error) error {
+func readGroup(path string, footer *footer, group int, requests []table.Request, take func(int, []*data.Column) error) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
 	chunks, columns := make([]*chunk, len(requests)), make([]*data.Column, len(requests))
-	left, blockRows := int(footer.RowGroup(group).NumRows()), 4096
+	left, blockRows := int(footer.RowGroups[group].NumRows), 4096
 	for i, request := range requests {
 		if chunks[i], err = openChunk(f, footer, group, request.Field); err != nil {
 			return err
 		}
-		defer chunks[i].room.release()
+		defer chunks[i].pages.release()
+		chunks[i].digits = isLongDecimal(chunks[i].Column) && !request.Numbers
 		if chunks[i].MaxRepetitionLevel() > 0 { // Where a list's rows end shows only once it is read.
 			blockRows = left
 		}
@@ -79,8 +81,14 @@ func readGroup(path string, footer *metadata.FileMetaData, group int, requests [
 
 func fieldOf(c *schema.Column) table.Field {
 	f := table.Field{Name: c.Path(), Type: typeOf(c), List: c.MaxRepetitionLevel() > 0}
-	if _, ok := c.LogicalType().(schema.IntervalLogicalType); ok {
+	switch c.LogicalType().(type) {
+	case schema.IntervalLogicalType:
 		f.Unread = "intervals"
+	case schema.NullLogicalType:
+		f.Blank = true
+	}
+	if isLongDecimal(c) {
+		return table.LongDecimals(f.Name)
 	}
 	if !f.List {
 		return f
@@ -97,6 +105,15 @@ func fieldOf(c *schema.Column) table.Field {
 	return f
 }
 
+func isLongDecimal(c *schema.Column) bool {
+	decimal, ok := c.LogicalType().(*schema.DecimalLogicalType)
+	return ok && decimal.Precision() > table.MostDigits && c.MaxRepetitionLevel() == 0
+}
+
+var ticks = map[schema.TimeUnitType]time.Duration{
+	schema.TimeUnitMillis: time.Millisecond, schema.TimeUnitMicros: time.Microsecond, schema.TimeUnitNanos: time.Nanosecond,
+}
+
 func typeOf(c *schema.Column) data.Type {
 	switch logical := c.LogicalType().(type) {
 	case *schema.DecimalLogicalType, schema.Float16LogicalType:
@@ -104,8 +121,9 @@ func typeOf(c *schema.Column) data.Type {
 	case schema.DateLogicalType:
 		return data.Type{Kind: data.Date}
 	case *schema.TimestampLogicalType:
-		ticks := map[schema.TimeUnitType]time.Duration{schema.TimeUnitMillis: time.Millisecond, schema.TimeUnitMicros: time.Microsecond}
-		return data.Type{Kind: data.Time, Tick: max(time.Nanosecond, ticks[logical.TimeUnit()]), UTC: logical.IsAdjustedToUTC()}
+		return data.Type{Kind: data.Time, Tick: ticks[logical.TimeUnit()], UTC: logical.IsAdjustedToUTC()}
+	case *schema.TimeLogicalType:
+		return data.Type{Kind: data.Integer, Tick: ticks[logical.TimeUnit()]}
 	case *schema.IntLogicalType:
 		if !logical.IsSigned() && logical.BitWidth() == 64 {
 			return data.Type{Kind: data.Unsigned}

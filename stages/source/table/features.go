@@ -11,8 +11,11 @@ import (
 	"sync/atomic"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/memory"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 const (
@@ -61,7 +64,7 @@ func (t *table) pick(argument string, features, roles []string) ([]Field, error)
 			return nil, plugins.Invalid(argument, "has the label %q among them, which would give every answer away", name)
 		}
 		if len(found) == 0 {
-			return nil, plugins.Invalid(argument, "names %q, which matches no column of %s.%s", feature, t.parts[0].name, plugins.Suggest(feature, names))
+			return nil, plugins.Invalid(argument, "names %q, which matches no column of %s.%s", feature, t.parts[0].name, blame.Suggest(feature, names))
 		}
 		for _, i := range found {
 			if !taken[names[i]] {
@@ -70,6 +73,23 @@ func (t *table) pick(argument string, features, roles []string) ([]Field, error)
 		}
 	}
 	return picked, nil
+}
+
+// markSymbols makes some fields text, whatever they hold.
+func (t *table) markSymbols(globs []string) error {
+	for _, glob := range globs {
+		found := Select(glob, t.names())
+		if found == nil {
+			return plugins.Invalid("symbols", "names %q, which matches no column of %s.%s", glob, t.parts[0].name, blame.Suggest(glob, t.names()))
+		}
+		for _, i := range found {
+			if field := &t.fields[i]; !field.List {
+				field.Type = data.Type{Kind: data.Text}
+				field.Loose, field.Numeric = false, false
+			}
+		}
+	}
+	return nil
 }
 
 // A layout places the fields' values in the rows of a set.
@@ -104,7 +124,8 @@ func (l *layout) plan(ctx context.Context, fields []Field) ([]batch, error) {
 		switch {
 		case isText:
 			a, s := l.assemble(field, false)
-			a.loose, l.texts[at], batches = false, a, append(batches, batch{sinks: []sink{s}})
+			l.texts[at] = a
+			batches = append(batches, batch{sinks: []sink{s}})
 		case field.List:
 			width, err := l.listWidth(ctx, field)
 			if err != nil {
@@ -126,7 +147,7 @@ func (l *layout) plan(ctx context.Context, fields []Field) ([]batch, error) {
 	if width > mostFeatures || width*l.records > mostValues {
 		return nil, fmt.Errorf("the data has %d rows of %d features; the limits are %d features and %d values", l.records, width, mostFeatures, mostValues)
 	}
-	l.set.Values = data.Allocate[float64](width * l.records)
+	l.set.Values = memory.Allocate[float64](width * l.records)
 	return batches, nil
 }
 
@@ -162,7 +183,7 @@ func (l *layout) store(p part, pieces []*data.Column, first, width int) error {
 		}
 		if at := l.screen(columns[j]); at >= 0 {
 			return fmt.Errorf("%s, column %q: %s is too large for a feature, which must lie within ±%g; to treat it as missing, list it in missing",
-				l.locate(p.first+at/width), l.set.Features[first+j+at%width].Name, plugins.FormatNumber(columns[j][at]), Largest)
+				l.locate(p.first+at/width), l.set.Features[first+j+at%width].Name, trees.FormatNumber(columns[j][at]), Largest)
 		}
 	}
 	stride := len(l.set.Features)
@@ -212,7 +233,7 @@ func (l *layout) storeTexts(missing []string) {
 	stride := len(l.set.Features)
 	l.set.Gaps = l.gaps.Load()
 	for d, a := range l.texts {
-		column := a.finish()
+		column := a.text()
 		for i, code := range column.Integers {
 			if len(missing) > 0 && code != data.Null && slices.Contains(missing, column.Symbols[code]) {
 				column.Integers[i] = data.Null

@@ -15,7 +15,7 @@ import (
 type sink struct {
 	field    Field
 	numbers  bool
-	optional bool // A file may lack the column, and then gives nil.
+	optional bool // A file may lack the column, whose cells are then missing.
 	store    func(p part, piece *data.Column) error
 }
 
@@ -67,7 +67,9 @@ func (p part) request(sinks []sink) (requests []Request, targets []int, err erro
 			return nil, nil, fmt.Errorf("%s has two columns named %q; rename one", p.name, s.field.Name)
 		case s.field.Unread != "":
 			return nil, nil, fmt.Errorf("%s: the column %q holds %s, which baum cannot read", p.name, s.field.Name, s.field.Unread)
-		case place < len(p.Fields)-len(p.constants):
+		case s.field.clash != "" && !s.optional:
+			return nil, nil, errors.New(s.field.clash)
+		case place < len(p.Fields)-len(p.constants) && (p.Fields[place].Loose || !p.Fields[place].Blank):
 			requests, targets = append(requests, Request{place, s.numbers}), append(targets, i)
 		}
 	}
@@ -81,18 +83,24 @@ func (p part) each(sinks []sink, visit func(block part, pieces []*data.Column) e
 		return err
 	}
 	block, pieces, errCount := p, make([]*data.Column, len(sinks)), errors.New("the file is damaged: a column has another length than its rows")
+	var unread []int
+	for i := range sinks {
+		if _, isRead := slices.BinarySearch(targets, i); !isRead {
+			unread = append(unread, i)
+		}
+	}
 	var visitErr error
-	take := func(rows int, columns []*data.Column) error {
+	take := func(rows int, columns []*data.Column) (err error) {
 		for j, c := range columns {
-			pieces[targets[j]] = c
 			if rows < 1 || c.Len() != rows && (!p.Fields[requests[j].Field].List || c.Len() == 0 || c.Len()%rows != 0) {
 				return errCount
 			}
-		}
-		for i, s := range sinks {
-			if place, found := p.places[s.field.Name]; found && place >= len(p.Fields)-len(p.constants) {
-				pieces[i] = constantColumn(p.constants[p.Fields[place].Name], rows)
+			if pieces[targets[j]], err = sinks[targets[j]].field.inUnit(c); err != nil {
+				return err
 			}
+		}
+		for _, i := range unread {
+			pieces[i] = constantColumn(p.constant(sinks[i].field.Name), rows)
 		}
 		block.Rows = rows
 		if block.first+rows > p.first+p.Rows {
@@ -114,10 +122,18 @@ func (p part) each(sinks []sink, visit func(block part, pieces []*data.Column) e
 	return cmp.Or(visitErr, err)
 }
 
-func constantColumn(value string, rows int) *data.Column {
-	c := &data.Column{Type: data.Type{Kind: data.Text}, Symbols: []string{value}, Integers: make([]int64, rows)}
-	if value == "" {
-		c.Integers = slices.Repeat([]int64{data.Null}, rows)
+// constant returns the value that a file's name gives a column, or "".
+func (f *file) constant(name string) string {
+	if place, found := f.places[name]; found {
+		return f.constants[f.Fields[place].Name]
 	}
-	return c
+	return ""
+}
+
+func constantColumn(value string, rows int) *data.Column {
+	text := data.Type{Kind: data.Text}
+	if value == "" {
+		return &data.Column{Type: text, Integers: slices.Repeat([]int64{data.Null}, rows)}
+	}
+	return &data.Column{Type: text, Symbols: []string{value}, Integers: make([]int64, rows)}
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
 )
 
@@ -19,8 +20,10 @@ type Arguments struct {
 	Covariates []string `baum:"covariates" help:"Columns that models may condition on, and do not model: names or globs. One of text is a factor."`
 	Sequence   string   `baum:"sequence" help:"Rows with one value in this column form a sequence, even if sequences are interleaved."`
 	Order      string   `baum:"order" help:"The column that orders the rows of a sequence. The default is file order."`
+	Dates      string   `baum:"dates" choices:"day_first month_first year_first" help:"How to read dates such as 01/02/03 in the order column. The default is the one way that fits them all."`
 	Weight     string   `baum:"weight" help:"The column with the number of copies that each row, or sequence, counts as."`
 	Missing    []string `baum:"missing" noun:"list(number or string)" help:"Values of features that stand for a missing one, such as -999."`
+	Symbols    []string `baum:"symbols" help:"Features or covariates that are text, though their cells may look like numbers: names or globs."`
 	Tokens     string   `baum:"tokens" choices:"characters words" help:"Makes each cell of the one text feature a sequence."`
 }
 
@@ -55,6 +58,9 @@ func (a *Arguments) Read(ctx context.Context, run *plugins.Run, files []plugins.
 	if err != nil {
 		return nil, err
 	}
+	if err := t.markSymbols(a.Symbols); err != nil {
+		return nil, err
+	}
 	roles, assemblies := a.Roles(), make([]*assembly, len(roleNames))
 	var batches []batch
 	for role, name := range roles {
@@ -63,7 +69,7 @@ func (a *Arguments) Read(ctx context.Context, run *plugins.Run, files []plugins.
 			continue
 		}
 		if i < 0 || t.fields[i].List {
-			return nil, plugins.Invalid(roleNames[role], "names %q, which is not a column of single values in %s.%s", name, files[0].Name, plugins.Suggest(name, t.names()))
+			return nil, plugins.Invalid(roleNames[role], "names %q, which is not a column of single values in %s.%s", name, files[0].Name, blame.Suggest(name, t.names()))
 		}
 		var s sink
 		assemblies[role], s = t.assemble(t.fields[i], role == weightRole || role == orderRole && t.fields[i].Numeric && !t.fields[i].Long)
@@ -91,9 +97,16 @@ func (a *Arguments) Read(ctx context.Context, run *plugins.Run, files []plugins.
 		return nil, err
 	}
 	l.storeTexts(a.Missing)
-	l.set.Origin = t.origin(fields)
+	var warnings []string
+	l.set.Origin, warnings = t.origin(fields)
+	for _, warning := range slices.Concat(t.warnings(), warnings) {
+		run.Warnf("%s", warning)
+	}
+	if l.set.Origin.Spellings, err = t.spellings(ctx, fields); err != nil {
+		return nil, err
+	}
 	l.set.Origin.Reading = map[string]any{"features": namesOf(fields), "sequence": a.Sequence, "order": a.Order, "tokens": a.Tokens, "missing": a.Missing}
-	if err := cmp.Or(assignRoles(&l.set, assemblies), a.tokenize(run, &l.set)); err != nil {
+	if err := cmp.Or(a.assignRoles(&l.set, assemblies), a.tokenize(run, &l.set)); err != nil {
 		return nil, err
 	}
 	covariates.attach(&l.set, a.Missing)
@@ -110,36 +123,21 @@ func (a *Arguments) newLayout(t *table) *layout {
 	return l
 }
 
-func (t *table) origin(features []Field) *data.Origin {
-	o := &data.Origin{Records: t.records, Read: t.columns, Locate: t.locate}
-	skipped := map[string]bool{"": true}
-	for _, field := range features {
-		skipped[field.Name] = true
-	}
-	for _, field := range t.fields {
-		twice := slices.ContainsFunc(t.parts, func(p part) bool { return p.places[field.Name] == ambiguous })
-		if !skipped[field.Name] && !field.List && field.Unread == "" && !twice {
-			o.Carried = append(o.Carried, field.Name)
-		}
-	}
-	return o
-}
-
-func assignRoles(s *data.Set, assemblies []*assembly) (err error) {
+func (a *Arguments) assignRoles(s *data.Set, assemblies []*assembly) (err error) {
 	columns := make([]*data.Column, len(assemblies))
-	for role, a := range assemblies {
-		if a == nil {
+	for role, assembly := range assemblies {
+		if assembly == nil {
 			continue
 		}
-		columns[role] = a.finish()
+		columns[role] = assembly.finish()
 		if role == orderRole {
-			if columns[role], err = orderOf(columns[role]); err != nil {
+			if columns[role], err = a.orderOf(columns[role], s.Origin.Reading); err != nil {
 				return err
 			}
 		}
 		for record := 0; role != labelRole && record < s.Origin.Records; record++ {
 			if columns[role].IsNull(record) {
-				return fmt.Errorf("%s has no value in the %s column %q", s.Origin.Place(record), roleNames[role], a.Name)
+				return fmt.Errorf("%s has no value in the %s column %q", s.Origin.Place(record), roleNames[role], assembly.Name)
 			}
 		}
 	}
@@ -159,63 +157,6 @@ func assignRoles(s *data.Set, assemblies []*assembly) (err error) {
 		return fmt.Errorf("%s: the weight changes within a sequence, but a sequence has one weight", s.Place(row))
 	}
 	return nil
-}
-
-// arrange makes the rows of each sequence adjacent, and puts them in order. Sequences follow their earliest
-// rows, and otherwise keep the order in which they first appear.
-func arrange(s *data.Set, sequence, order *data.Column) {
-	rows, sorted := s.Rows(), true
-	var groups []int32
-	if sequence != nil {
-		var firsts []int
-		groups, firsts = sequence.Groups()
-		if order != nil {
-			sortGroups(groups, firsts, order)
-		}
-		s.Starts, sorted = make([]int32, len(firsts)+1), slices.IsSorted(groups)
-		for _, group := range groups {
-			s.Starts[group+1]++
-		}
-		for i := range firsts {
-			s.Starts[i+1] += s.Starts[i]
-		}
-	}
-	for row := 1; sorted && order != nil && row < rows; row++ {
-		sorted = groups != nil && groups[row] != groups[row-1] || order.Compare(row-1, row) <= 0
-	}
-	if sorted {
-		return
-	}
-	index, next := data.Allocate[int32](rows), slices.Clone(s.Starts)
-	for row := range rows {
-		place := row
-		if groups != nil {
-			place = int(next[groups[row]])
-			next[groups[row]]++
-		}
-		index[place] = int32(row)
-	}
-	for i := 0; order != nil && i < s.Sequences(); i++ {
-		first, end := s.Sequence(i)
-		slices.SortFunc(index[first:end], func(a, b int32) int { return cmp.Or(order.Compare(int(a), int(b)), cmp.Compare(a, b)) })
-	}
-	s.Index = index
-}
-
-func sortGroups(groups []int32, earliest []int, order *data.Column) {
-	for row, group := range groups {
-		if order.Compare(row, earliest[group]) < 0 {
-			earliest[group] = row
-		}
-	}
-	slices.SortStableFunc(earliest, order.Compare)
-	ranks := make([]int32, len(earliest))
-	for rank, row := range earliest {
-		ranks[groups[row]] = int32(rank)
-	}
-	for row, group := range groups {
-		groups[row] = ranks[group]
-	}
 }
 
 // Recode gives symbols, which values hold in any order, their sorted order. It makes those in missing NaN.

@@ -3,12 +3,11 @@
 package table
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/url"
-	"slices"
 	"sort"
+	"strconv"
 	"strings"
 
 	"github.com/baum-pipelines/baum/plugins"
@@ -22,6 +21,9 @@ type File struct {
 	Parts  []Part
 	// Columnar says that a part's fields can be read apart at no extra cost.
 	Columnar bool
+	// Coded reports whether a field that was read as numbers had cells such as 01 or 1.10, and may hold codes. It may be nil.
+	Coded    func(field int) bool
+	Warnings []string
 }
 
 // A Field is a column of a file.
@@ -33,6 +35,11 @@ type Field struct {
 	Numeric bool   // A loose field mostly does.
 	Long    bool   // Some have more digits than a float64 holds.
 	Unread  string // names a type that cannot be read
+	Blank   bool   // The file has no value in it, and so says nothing of its type.
+	Unit    string // of its numbers, if the file says
+
+	firstFile string
+	clash     string // how files disagree on what it holds
 }
 
 // A Part is consecutive rows of a file.
@@ -53,6 +60,7 @@ type Request struct {
 
 // A table is the files of one source.
 type table struct {
+	files   []*file // that have rows
 	parts   []part
 	fields  []Field // of all files, in order of appearance
 	records int
@@ -99,6 +107,7 @@ func open(ctx context.Context, files []plugins.File, pattern *Pattern, describe 
 			}
 		}
 		if offset > 0 {
+			t.files = append(t.files, f)
 			t.merge(f)
 		}
 	}
@@ -135,9 +144,9 @@ func (f *file) index(pattern *Pattern) error {
 	f.constants = map[string]string{}
 	for i, name := range names {
 		if _, inFile := f.places[name]; !inFile {
-			_, isNumber := plainNumber(values[i])
+			_, err := strconv.ParseFloat(values[i], 64)
 			f.places[name], f.constants[name] = len(f.Fields), values[i]
-			f.Fields = append(f.Fields, Field{Name: name, Type: data.Type{Kind: data.Text}, Loose: true, Numeric: isNumber})
+			f.Fields = append(f.Fields, Field{Name: name, Type: data.Type{Kind: data.Text}, Loose: true, Numeric: err == nil, Blank: values[i] == ""})
 		}
 	}
 	return err
@@ -147,11 +156,12 @@ func (f *file) index(pattern *Pattern) error {
 func NameColumns(name string, pattern *Pattern) (names, values []string, err error) {
 	folders := strings.Split(name, "/")
 	for _, folder := range folders[:len(folders)-1] {
-		if key, value, ok := strings.Cut(folder, "="); ok {
-			if plain, err := url.PathUnescape(value); err == nil {
-				value = strings.TrimSuffix(plain, "__HIVE_DEFAULT_PARTITION__")
-			}
-			names, values = append(names, key), append(values, value)
+		key, value, ok := strings.Cut(folder, "=")
+		if value == "__HIVE_DEFAULT_PARTITION__" {
+			value = ""
+		}
+		if ok {
+			names, values = append(names, unescaped(key)), append(values, unescaped(value))
 		}
 	}
 	if pattern == nil {
@@ -161,34 +171,26 @@ func NameColumns(name string, pattern *Pattern) (names, values []string, err err
 	return append(names, pattern.Names...), append(values, matched...), err
 }
 
-// merge adds a file's fields to the table's. Where files disagree on a type, numbers widen and the rest become text.
-func (t *table) merge(f *file) {
-	known := make(map[string]int, len(t.fields))
-	for i, field := range t.fields {
-		known[field.Name] = i + 1
+// unescaped undoes %-escapes. A name with a bare % was never escaped.
+func unescaped(name string) string {
+	if plain, err := url.PathUnescape(name); err == nil {
+		return plain
 	}
-	before := t.names()
-	for _, field := range f.Fields {
-		i := known[field.Name] - 1
-		if i < 0 {
-			i = data.Match(field.Name, before)
+	return name
+}
+
+// warnings lists the first few that files gave.
+func (t *table) warnings() (all []string) {
+	const most = 5
+	for _, f := range t.files {
+		for _, warning := range f.Warnings {
+			all = append(all, f.name+": "+warning)
 		}
-		if i < 0 || before[i] != field.Name && slices.ContainsFunc(f.Fields, func(other Field) bool { return other.Name == before[i] }) {
-			t.fields = append(t.fields, field)
-			continue
-		}
-		merged := &t.fields[i]
-		f.places[merged.Name], merged.Unread = f.places[field.Name], cmp.Or(merged.Unread, field.Unread)
-		merged.Numeric = merged.Numeric || field.Numeric
-		if merged.Type == field.Type {
-			continue
-		}
-		kind := data.Text
-		if max(merged.Kind, field.Kind) <= data.Boolean {
-			kind = data.Number
-		}
-		merged.Type = data.Type{Kind: kind}
 	}
+	if len(all) > most {
+		return append(all[:most], fmt.Sprintf("other files gave %d more warnings", len(all)-most))
+	}
+	return all
 }
 
 func (t *table) names() []string { return namesOf(t.fields) }

@@ -2,61 +2,63 @@ package table
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 	"os"
-	"strings"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 )
 
-func isPacked(head string) bool { return strings.HasPrefix(head, "\x1f\x8b") }
-
-func isUTF16(head string) bool {
-	return strings.HasPrefix(head, "\xff\xfe") || strings.HasPrefix(head, "\xfe\xff")
-}
-
-func endsLinesWithCR(head string) bool {
-	return strings.Contains(strings.TrimSuffix(head, "\r"), "\r") && !strings.Contains(head, "\n")
-}
-
-// NeedsDecoding reports whether a file that starts so must be read through [OpenText].
-func NeedsDecoding(head string) bool { return isPacked(head) || isUTF16(head) || endsLinesWithCR(head) }
-
-// OpenText opens a file of text that may be packed by gzip, be in UTF-16, or end its lines as old Macs did.
+// OpenText opens a file of text that may be packed by gzip, start with a byte order mark, or end its lines as old Macs did.
 func OpenText(path string) (io.ReadCloser, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	text := bufio.NewReader(f)
-	head := func() string {
-		start, _ := text.Peek(text.Size()) // An error comes again when the text is read.
-		return string(start)
-	}
-	if isPacked(head()) {
-		unpacked, err := gzip.NewReader(text)
-		if err != nil {
-			f.Close()
-			return nil, err
-		}
-		text = bufio.NewReader(unpacked)
-	}
-	if isUTF16(head()) {
-		text = bufio.NewReader(transform.NewReader(text, unicode.BOMOverride(transform.Nop)))
-	}
-	if endsLinesWithCR(head()) {
-		text = bufio.NewReader(transform.NewReader(text, runes.Map(func(r rune) rune {
-			if r == '\r' {
-				return '\n'
-			}
-			return r
-		})))
+	text, err := decode(f)
+	if err != nil {
+		f.Close()
+		return nil, err
 	}
 	return struct {
 		io.Reader
 		io.Closer
 	}{text, f}, nil
+}
+
+func decode(file io.Reader) (io.Reader, error) {
+	text := bufio.NewReader(file)
+	if magic, _ := text.Peek(2); string(magic) == "\x1f\x8b" { // An error comes again when the text is read.
+		unpacked, err := gzip.NewReader(text)
+		if err != nil {
+			return nil, err
+		}
+		text = bufio.NewReader(unpacked)
+	}
+	text = bufio.NewReader(transform.NewReader(text, unicode.BOMOverride(transform.Nop)))
+	head, _ := text.Peek(text.Size())
+	if bytes.Contains(bytes.TrimSuffix(head, []byte("\r")), []byte("\r")) && !bytes.Contains(head, []byte("\n")) {
+		return returnsAsNewlines{text}, nil
+	}
+	return text, nil
+}
+
+type returnsAsNewlines struct{ io.Reader }
+
+func (r returnsAsNewlines) Read(p []byte) (int, error) {
+	count, err := r.Reader.Read(p)
+	copy(p, bytes.ReplaceAll(p[:count], []byte("\r"), []byte("\n")))
+	return count, err
+}
+
+// UTF8 returns a cell in UTF-8. What is not in that already comes from Windows.
+func UTF8(cell string) string {
+	if !utf8.ValidString(cell) {
+		cell, _ = charmap.Windows1252.NewDecoder().String(cell) // It takes any bytes.
+	}
+	return cell
 }
