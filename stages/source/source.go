@@ -23,22 +23,6 @@ var (
 	Model   = plugins.Declare("source", "model", `Reads a model file that export "model" wrote.`, readModel)
 )
 
-// Extensions lists the endings of each type of source's files.
-var Extensions = map[string][]string{
-	"parquet": {".parquet", ".parq", ".pq"},
-	"arrow":   {".arrow", ".arrows", ".feather", ".ipc"},
-	"csv":     orPacked(".csv", ".tsv", ".txt", ".data", ".dat", ".tab", ".psv"),
-	"wav":     {".wav", ".wave"},
-	"fasta":   orPacked(".fasta", ".fa", ".fna", ".faa", ".fas", ".ffn", ".frn", ".fsa"),
-}
-
-func orPacked(endings ...string) []string {
-	for _, ending := range endings {
-		endings = append(endings, ending+".gz")
-	}
-	return endings
-}
-
 func declare[A any, PA interface {
 	*A
 	reader

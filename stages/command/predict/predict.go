@@ -1,5 +1,5 @@
-// Package command owns the commands that need to know about models and data: predict and init.
-package command
+// Package predict owns the command baum predict, which applies a model file to new data.
+package predict
 
 import (
 	"bufio"
@@ -25,8 +25,8 @@ import (
 	"github.com/baum-pipelines/baum/stages/source"
 )
 
-// Predict is baum predict.
-func Predict(registry plugins.Registry) *cobra.Command {
+// Command is baum predict.
+func Command(registry plugins.Registry) *cobra.Command {
 	var p prediction
 	c := &cobra.Command{
 		Use: "predict MODEL DATA", Short: "Apply a model file to new data", Args: cobra.ExactArgs(2),
@@ -122,7 +122,7 @@ func sameFile(a, b string) bool {
 }
 
 func (p *prediction) read(ctx context.Context, observer contract.Observer, trained *model.Trained, path string) (trees.Product, error) {
-	format, err := formatOf(p.format, path)
+	format, err := source.FormatOf(p.format, path)
 	if err != nil {
 		return nil, err
 	}
@@ -137,30 +137,4 @@ func (p *prediction) read(ctx context.Context, observer contract.Observer, train
 	arguments["path"] = path
 	set, _, err := p.registry.Call(ctx, observer, "source", format, arguments)
 	return set, err
-}
-
-func formatByName(name string) string {
-	for format, endings := range source.Extensions {
-		if slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(name), ending) }) {
-			return format
-		}
-	}
-	return ""
-}
-
-// formatOf finds the type of source from the endings of a path, or of the files in it. Text files come last, since
-// a folder of anything may hold a note.
-func formatOf(given, path string) (string, error) {
-	if format := cmp.Or(given, formatByName(filepath.Clean(path))); format != "" {
-		return format, nil
-	}
-	if _, err := os.Stat(path); err != nil && !strings.ContainsAny(path, "*?[{") {
-		return "", err
-	}
-	for _, format := range []string{"parquet", "arrow", "wav", "fasta", "csv"} {
-		if files, err := plugins.FindFiles(".", path, source.Extensions[format]...); err == nil && formatByName(files[0].Name) == format {
-			return format, nil
-		}
-	}
-	return "", fmt.Errorf("the name of %s does not say what it holds; give --format parquet, arrow, csv, wav or fasta", path)
 }
