@@ -22,6 +22,7 @@ import (
 type problem struct {
 	model     trees.Product
 	spherical bool
+	searches  bool // A search is too dear for every seed.
 	table
 }
 
@@ -42,7 +43,11 @@ func randomProblem(t *testing.T, r *rand.Rand, units int) problem {
 
 func (p problem) decide(t *testing.T, training, test table) (trained, decided outcome) {
 	t.Helper()
-	trained = run(t, "train", "", object{"model": p.model, "data": training.set()})
+	settings := object{"restarts": 1}
+	if p.searches {
+		settings = object{}
+	}
+	trained = run(t, "train", "", object{"model": p.model, "data": training.set(), "em": settings})
 	return trained, run(t, "decision", "map", object{"model": trained.product, "data": test.set()})
 }
 
@@ -77,6 +82,7 @@ func TestDefaultsSurviveRoughData(t *testing.T) {
 	eachSeed(t, 400, func(t *testing.T, r *rand.Rand) {
 		p := randomProblem(t, r, []int{3, 12, 150}[r.IntN(3)])
 		tb := roughen(r, p.table)
+		p.searches = r.IntN(10) == 0
 		if r.IntN(4) == 0 && tb.lengths == nil {
 			for i := 3; i < len(tb.labels); i += 2 {
 				tb.labels[i] = -1
@@ -152,6 +158,7 @@ func TestUnitsAndOriginsChangeNoDecision(t *testing.T) {
 			}
 		}
 		moved := p.mapped(func(d int, v float64) float64 { return (v + shifts[d]) * scales[d] })
+		p.searches = r.IntN(10) == 0
 		_, before := p.decide(t, p.table, p.table)
 		_, after := p.decide(t, moved, moved)
 		sameDecisions(t, before, after, 1e-4)

@@ -1,39 +1,26 @@
-// Package em owns the one EM loop: restarts, convergence, threads, checkpoints and progress. A model brings only its
-// start, its statistics and its M-step.
+// Package em owns the one EM loop, and its strategies: where to start, how to step and when to stop. A model brings only
+// its own start, its statistics and its M-step.
 package em
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"slices"
-	"time"
 
-	"github.com/baum-pipelines/baum/plugins"
-	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 )
 
-// Settings is the em block.
-type Settings struct {
-	MaxIterations int      `baum:"max_iterations" default:"100" range:"0 1000000" help:"The most M-steps."`
-	Tolerance     float64  `baum:"tolerance" default:"1e-4" range:"0 1e9" help:"The least gain in mean log-likelihood a row for which EM goes on. 0 runs exactly max_iterations."`
-	Restarts      int      `baum:"restarts" default:"1" range:"1 10000" help:"How many starts to run. The best is kept."`
-	Freeze        []string `baum:"freeze" help:"The names of parameters that keep their starting values."`
-	Relevance     float64  `baum:"relevance" range:"0 1e12" help:"Turns on MAP adaptation: each density of the starting model counts as this many rows."`
-}
-
 // A Task is one model to train.
 type Task struct {
 	Data *model.Data
-	// Definition and Shape are all that another machine needs to build the model.
+	// Definition and Shape say what model to build, and Start initializes it.
 	Definition *model.Definition
 	Shape      model.Shape
-	// Start initializes the model.
-	Start func(ctx context.Context, m model.Model, sample model.Group, random *rand.Rand) error
+	Start      func(ctx context.Context, m model.Model, sample model.Group, start model.Start) error
+	// Chosen says that the user chose how to start.
+	Chosen bool
 	// Members counts the classes that train together, and MemberOf gives the member for each of the origin's.
 	Members  int
 	MemberOf []int
@@ -41,10 +28,10 @@ type Task struct {
 	Name     string // for messages
 }
 
-// New builds the task's model, with neutral parameters.
+// New builds the model.
 func (t *Task) New() (model.Model, error) { return t.Definition.NewModel(t.Shape) }
 
-// A Fit is the state of an ascent between iterations: a checkpoint, or the result.
+// A Fit is the state of a climb between iterations, or its result.
 type Fit struct {
 	Members        []map[string]any `baum:"members"`
 	Priors         []float64        `baum:"priors"`
@@ -53,170 +40,71 @@ type Fit struct {
 	Iterations     int              `baum:"iterations"`
 	Reseeds        int              `baum:"reseeds"`
 	Degenerate     int              `baum:"degenerate"`
+	Twins          int              `baum:"twins"`
+	Unbounded      []string         `baum:"unbounded"`
 	Rounding       float64          `baum:"rounding"`
 	FreeParameters int              `baum:"free_parameters"`
 	Converged      bool             `baum:"converged"`
-	Done           bool             `baum:"done"`
 
-	Restarts [][]float64 // the history of every restart
+	Starts    [][]float64 `baum:"starts"`    // the history of each independent start
+	Agreement int         `baum:"agreement"` // how many of those reached the best fit
+	Passes    float64     `baum:"passes"`    // over the data, in all; one over a sample counts as its share
 }
 
-// Train runs every restart of every task side by side, and returns each task's best.
-func Train(ctx context.Context, observer plugins.Observer, tasks []*Task, settings Settings) ([]*Fit, error) {
-	fits := make([]*Fit, len(tasks)*settings.Restarts)
-	err := parallel.Each(ctx, len(fits), func(i int) error {
-		task := tasks[i/settings.Restarts]
-		a := ascent{Task: task, Settings: settings, observer: observer, restart: i % settings.Restarts}
-		a.progress = plugins.Progress{Task: i, Tasks: len(fits), Limit: settings.MaxIterations}
-		if err := a.run(ctx); err != nil {
-			return fmt.Errorf("%s: %w", task.Name, err)
+func (f *Fit) objective() float64 { return f.History[len(f.History)-1] }
+
+// alike is the difference in the objective under which two fits count as the same.
+const alike = 0.1
+
+// beats reports whether a fit is clearly better than another. A regularized component can buy any likelihood, so the
+// fit with fewer of them wins first, unless it only avoids them by repeating a state.
+func (f *Fit) beats(other *Fit) bool {
+	if flaws, others := f.Degenerate+f.Twins, other.Degenerate+other.Twins; f.Degenerate != other.Degenerate && flaws != others {
+		return flaws < others
+	}
+	return f.objective() > other.objective()+alike/4
+}
+
+// judge returns the first of the best fits, with what all the starts came to.
+func judge(fits []*Fit) *Fit {
+	best := *fits[0]
+	for _, fit := range fits {
+		if fit.beats(&best) {
+			best = *fit
 		}
-		fits[i] = new(a.Fit) // A copy, so that the model's scratch space can go.
+	}
+	best.Starts, best.Agreement, best.Passes = nil, 0, 0
+	for _, fit := range fits {
+		best.Starts = append(best.Starts, fit.History)
+		best.Passes += fit.Passes
+		if fit.Degenerate == best.Degenerate && fit.objective() > best.objective()-alike {
+			best.Agreement++
+		}
+	}
+	return &best
+}
+
+// Train fits every task side by side, and returns the best fit of each.
+func Train(ctx context.Context, observer contract.Observer, tasks []*Task, settings Settings) ([]*Fit, error) {
+	restarts := 1
+	if settings.Restarts != nil {
+		restarts = *settings.Restarts
+	}
+	fits := make([]*Fit, len(tasks)*restarts)
+	err := parallel.Each(ctx, len(fits), func(i int) (err error) {
+		t := training{Task: tasks[i/restarts], Settings: settings, observer: observer, restart: i % restarts, share: 1 / float64(len(tasks))}
+		t.progress = contract.Progress{Task: i, Tasks: len(fits)}
+		if fits[i], err = t.run(ctx); err != nil {
+			return fmt.Errorf("%s: %w", t.Name, err)
+		}
 		return nil
 	})
-	if err != nil {
-		return nil, err
+	if err != nil || restarts == 1 {
+		return fits, err
 	}
 	var best []*Fit
-	for restarts := range slices.Chunk(fits, settings.Restarts) {
-		// A regularized component can buy any likelihood, so a start with fewer of them wins first.
-		winner := *slices.MaxFunc(restarts, func(a, b *Fit) int {
-			return cmp.Or(cmp.Compare(b.Degenerate, a.Degenerate), cmp.Compare(a.History[len(a.History)-1], b.History[len(b.History)-1]))
-		})
-		for _, fit := range restarts {
-			winner.Restarts = append(winner.Restarts, fit.History)
-		}
-		best = append(best, &winner)
+	for own := range slices.Chunk(fits, restarts) {
+		best = append(best, judge(own))
 	}
 	return best, nil
-}
-
-const (
-	mostReseeds     = 3
-	checkpointEvery = 5 * time.Second
-)
-
-// An ascent is one restart of one task.
-type ascent struct {
-	*Task
-	Settings
-	Fit
-	restart int
-
-	model    model.Model
-	sample   model.Group
-	observer plugins.Observer
-	progress plugins.Progress
-	saved    time.Time
-}
-
-func (a *ascent) run(ctx context.Context) error {
-	if err := a.start(ctx); err != nil || a.Done {
-		return err
-	}
-	step, began := NewStep(a.Task, a.model), a.saved
-	statistics := make([]float64, step.Size())
-	for !a.Done {
-		if time.Since(a.saved) > checkpointEvery {
-			a.save()
-		}
-		clear(statistics)
-		if err := executorOf(ctx).Expect(ctx, step, a.Priors, statistics); err != nil {
-			if ctx.Err() != nil {
-				a.save()
-			}
-			return err
-		}
-		if err := a.judge(ctx, step, statistics[0]); err != nil {
-			return err
-		}
-		if !a.Done {
-			if err := a.maximize(ctx, statistics[1:]); err != nil {
-				return err
-			}
-		}
-	}
-	a.Fit.Members = step.Parameters()
-	if time.Since(began) > checkpointEvery/10 {
-		a.save()
-	}
-	return nil
-}
-
-// start initializes the model, and then moves on to a checkpoint if there is one.
-func (a *ascent) start(ctx context.Context) (err error) {
-	a.saved, a.Priors = time.Now(), a.startingPriors()
-	if checkpoint := a.observer.Load(fmt.Sprint(a.progress.Task)); checkpoint != nil {
-		if err := plugins.Bind(checkpoint, &a.Fit); err != nil || a.Done {
-			return err
-		}
-	}
-	if a.model, err = a.New(); err != nil {
-		return err
-	}
-	random := chance.NewRandom(a.Seed, a.restart)
-	a.sample = model.Sample(a.Data, random.Uint64())
-	if err := a.Start(ctx, a.model, a.sample, random); err != nil {
-		return err
-	}
-	if a.Relevance > 0 {
-		if err := model.Anchor(a.model, a.Relevance); err != nil {
-			return err
-		}
-	}
-	a.FreeParameters = a.model.FreeParameters() // Only the zeros of the start are fixed.
-	return SetParameters(a.model, a.Fit.Members)
-}
-
-func (a *ascent) save() {
-	a.Fit.Members = parametersOf(a.model, a.Task.Members)
-	a.observer.Save(fmt.Sprint(a.progress.Task), plugins.Tree(a.Fit))
-	a.saved = time.Now()
-}
-
-// judge records the objective under the present parameters, and decides whether to stop.
-func (a *ascent) judge(ctx context.Context, step *Step, logLikelihood float64) error {
-	objective := logLikelihood + a.model.LogPrior()
-	if math.IsNaN(objective) || math.IsInf(objective, 0) {
-		return step.explain(ctx, objective)
-	}
-	if len(a.History) > 0 {
-		gain := (objective - a.History[len(a.History)-1]) / step.weight
-		switch fell := gain < -(1e-9 + a.Rounding + 1e-11*math.Abs(objective)/step.weight); {
-		case fell && a.Iterations == 1: // A given start need not meet the variance floor.
-			a.History = nil
-		case fell:
-			return fmt.Errorf("EM's objective fell by %.3g a row in iteration %d, so the model's M-step is at fault", -gain, a.Iterations)
-		default:
-			a.Converged = a.Tolerance > 0 && gain < a.Tolerance
-		}
-	}
-	a.LogLikelihood, a.History = logLikelihood, append(a.History, objective)
-	a.Done = a.Converged || a.Iterations == a.MaxIterations
-	a.progress.Iteration, a.progress.Objective, a.progress.Done = a.Iterations, objective/step.weight, a.Done
-	a.observer.Progress(a.progress)
-	return nil
-}
-
-func (a *ascent) maximize(ctx context.Context, statistics []float64) error {
-	update := model.Update{
-		Sample: a.sample, Random: chance.NewRandom(a.Seed, a.restart, a.Iterations),
-		MayReseed: a.Reseeds < mostReseeds && a.Iterations+2 < a.MaxIterations &&
-			len(a.Freeze) == 0 && a.Data.StateOf == nil,
-		Adapting: a.Relevance > 0,
-	}
-	if err := a.model.Maximize(ctx, statistics[len(a.Priors):], &update); err != nil {
-		return err
-	}
-	if a.Priors != nil {
-		a.Priors = chance.Normalized(statistics[:len(a.Priors)])
-	}
-	if update.Reseeded {
-		a.Reseeds++
-	}
-	if update.Restarted {
-		a.History = nil
-	}
-	a.Iterations, a.Degenerate, a.Rounding = a.Iterations+1, update.Degenerate, update.Rounding
-	return nil
 }

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A Step is a task's E-step: (parameters, chunk) → statistics. Those are the log-likelihood, then the weight of each
@@ -52,7 +52,7 @@ func parametersOf(m model.Model, members int) []map[string]any {
 // SetParameters sets a model's, by member.
 func SetParameters(m model.Model, members []map[string]any) error {
 	for k, parameters := range members {
-		if err := m.SetParameters(k, plugins.Tree(parameters).(map[string]any)); err != nil {
+		if err := m.SetParameters(k, trees.Of(parameters).(map[string]any)); err != nil {
 			return err
 		}
 	}

@@ -82,18 +82,20 @@ func (c *clustering) find(ctx context.Context, count int, method string, random 
 	switch method {
 	case Random:
 		centres, err = c.seed(ctx, count, 0, random)
+	case Plain:
+		centres, err = c.best(ctx, count, 1, random)
 	case Split:
 		centres, err = c.split(ctx, count)
 	default:
-		centres, err = c.best(ctx, count, random)
+		centres, err = c.best(ctx, count, min(5, max(1, 48/count)), random)
 	}
 	slices.SortFunc(centres, slices.Compare)
 	return centres, err
 }
 
 // best keeps the best of a few runs, where runs are cheap.
-func (c *clustering) best(ctx context.Context, count int, random *rand.Rand) (best [][]float64, err error) {
-	tries, least := min(5, max(1, 48/count)), math.Inf(1)
+func (c *clustering) best(ctx context.Context, count, tries int, random *rand.Rand) (best [][]float64, err error) {
+	least := math.Inf(1)
 	for range tries {
 		centres, err := c.seed(ctx, count, 2+int(math.Log(float64(count))), random)
 		if err == nil {

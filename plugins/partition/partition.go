@@ -37,11 +37,13 @@ func Divide(ctx context.Context, g model.Group, count int, method string, random
 	var open []int
 	for k, part := range parts {
 		if len(part.Rows) == 0 {
-			open, parts[k].Arbitrary = append(open, k), count > 1 && method != Uniform && method != Flat && !hasNumbers(g)
+			open, parts[k].Arbitrary = append(open, k), count > 1 && len(hidden.Rows) > 0 && isArbitrary(g, method)
 		}
 	}
 	if method != Flat && len(open) > 0 && len(hidden.Rows) > 0 {
-		hidden = gathered(hidden)
+		if !slices.Contains(searched, method) {
+			hidden = gathered(hidden)
+		}
 		assigned, err := assign(ctx, hidden, len(open), method, random)
 		if err != nil {
 			return nil, err
@@ -76,14 +78,23 @@ func assign(ctx context.Context, g model.Group, count int, method string, random
 			first, end := g.Sequence(g.SequenceOf(row))
 			assigned[i] = (row - first) * count / max(end-first, count)
 		}
-	case !hasNumbers(g):
-		for i := range assigned {
-			assigned[i] = random.IntN(count)
+	case slices.Contains(searched, method):
+		assigned, err := search(ctx, g, count, method, random)
+		if err == nil && method != Uneven {
+			byCentres(g, assigned, count)
 		}
+		return assigned, err
+	case !hasNumbers(g):
+		return atRandom(len(g.Rows), count, random), nil
 	default:
 		return newClustering(g).run(ctx, count, method, random)
 	}
 	return assigned, nil
+}
+
+// isArbitrary reports whether a method puts symbols together for no reason.
+func isArbitrary(g model.Group, method string) bool {
+	return !hasNumbers(g) && slices.Contains([]string{"", KMeans, Random, Split, Shares}, method)
 }
 
 func hasNumbers(g model.Group) bool {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"runtime"
 	"testing"
 
@@ -174,12 +173,12 @@ func agree(whole, other []float64, scale float64, how, advice string) error {
 func (s *subject) train(ctx context.Context, settings em.Settings, from map[string]any) (*em.Fit, error) {
 	fits, err := em.Train(ctx, plugins.Unobserved{}, []*em.Task{{
 		Name: "training", Data: s.data, Members: 1,
-		Definition: s.definition, Shape: model.Shape{Space: s.space, Size: 1, Siblings: 1},
-		Start: func(ctx context.Context, m model.Model, sample model.Group, random *rand.Rand) error {
+		Definition: s.definition, Shape: model.Shape{Space: s.space, Size: 1, Siblings: 1}, Chosen: from != nil,
+		Start: func(ctx context.Context, m model.Model, sample model.Group, start model.Start) error {
 			if from != nil {
 				return m.SetParameters(0, from)
 			}
-			return s.definition.Initialize(ctx, m, []model.Group{sample}, model.Start{Random: random})
+			return s.definition.Initialize(ctx, m, []model.Group{sample}, start)
 		},
 	}}, settings)
 	if err != nil {
@@ -189,7 +188,7 @@ func (s *subject) train(ctx context.Context, settings em.Settings, from map[stri
 }
 
 func (s *subject) ascends(ctx context.Context) (err error) {
-	fromTruth, err := s.train(ctx, em.Settings{MaxIterations: 3, Restarts: 1}, s.parameters)
+	fromTruth, err := s.train(ctx, em.Settings{MaxIterations: new(3), Tolerance: new(0.0)}, s.parameters)
 	if err != nil {
 		return err
 	}
@@ -197,7 +196,7 @@ func (s *subject) ascends(ctx context.Context) (err error) {
 	if err == nil && fromTruth.LogLikelihood < truth[0]-1e-4*rows {
 		return fmt.Errorf("started at the true parameters, the log-likelihood fell from %v to %v; Maximize must maximize what LogDensity gives", truth[0], fromTruth.LogLikelihood)
 	}
-	s.fit, err = s.train(ctx, em.Settings{MaxIterations: 500, Tolerance: 1e-7, Restarts: 3}, nil)
+	s.fit, err = s.train(ctx, em.Settings{Restarts: new(3)}, nil)
 	return err
 }
 
@@ -248,7 +247,7 @@ func (s *subject) repeats(ctx context.Context) error {
 	digests := map[string]bool{}
 	for _, threads := range []int{1, 4, 7} {
 		runtime.GOMAXPROCS(threads)
-		fit, err := s.train(ctx, em.Settings{MaxIterations: 5, Restarts: 2}, nil)
+		fit, err := s.train(ctx, em.Settings{MaxIterations: new(5), Restarts: new(2)}, nil)
 		if err != nil {
 			return err
 		}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
@@ -25,7 +25,7 @@ func (j *job) checkStart() error {
 	}
 	named := func(names []string) bool { return !slices.Equal(names, data.Numerals(len(names))) }
 	if before, now := model.States(earlier), model.States(j.probe); named(before) && named(now) && !slices.Equal(before, now) {
-		return fmt.Errorf("the model in from has the states %s, and this one has %s; list the same ones in the same order", plugins.Some(before), plugins.Some(now))
+		return fmt.Errorf("the model in from has the states %s, and this one has %s; list the same ones in the same order", blame.Some(before), blame.Some(now))
 	}
 	declared, _ := j.Model.Measure(&data.Set{Features: j.from.Features, Origin: &data.Origin{}}) // Any mistake shows when the model is built.
 	for d, f := range declared[:min(len(declared), len(j.from.Features))] {

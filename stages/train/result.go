@@ -20,7 +20,9 @@ type Outcome struct {
 	Stop          string         `baum:"stop" help:"converged or max_iterations."`
 	Degenerate    int            `baum:"degenerate" help:"The number of components and states that are regularized or empty."`
 	Parameters    map[string]any `baum:"parameters,large" help:"The fitted parameters; null with classes."`
-	Restarts      [][]float64    `baum:"restarts,large" help:"The history of each restart; with classes that train apart, under each class."`
+	Restarts      [][]float64    `baum:"restarts,large" help:"The history of each independent start; with classes that train apart, under each class. On large data, a search's are of a sample."`
+	Agreement     int            `baum:"agreement" help:"How many independent starts reached the best fit; with classes, the fewest."`
+	Passes        float64        `baum:"passes" help:"The work of the whole training, in passes over the data."`
 }
 
 // Result is what the train block returns.
@@ -43,7 +45,7 @@ const (
 )
 
 func outcomeOf(fit *em.Fit) Outcome {
-	o := Outcome{fit.LogLikelihood, fit.History, fit.Iterations, ranOut, fit.Degenerate, nil, fit.Restarts}
+	o := Outcome{fit.LogLikelihood, fit.History, fit.Iterations, ranOut, fit.Degenerate, nil, fit.Starts, fit.Agreement, fit.Passes}
 	if fit.Converged {
 		o.Stop = converged
 	}
@@ -75,13 +77,7 @@ func (j *job) report(fits []*em.Fit) Result {
 			}
 		}
 	}
-	if r.Degenerate > 0 {
-		j.run.Warnf("degenerate components or states: %d. Each is empty, has too few rows or distinct points, or has constant "+
-			"or collinear features, and is regularized; fewer components or features would avoid that", r.Degenerate)
-	}
-	if r.Stop == ranOut && j.EM.Tolerance > 0 && j.EM.MaxIterations > 0 {
-		j.run.Warnf("EM reached max_iterations = %d before it converged", j.EM.MaxIterations)
-	}
+	j.warn(r, fits)
 	return j.finish(r)
 }
 
@@ -92,8 +88,10 @@ func (j *job) pool(fits []*em.Fit) Outcome {
 		logPriors[k] = math.Log(prior)
 	}
 	ofLabels, longest := kernel.WeightedSum(logPriors, em.ClassWeights(j.data, j.memberOf, len(fits))), 0
-	o := Outcome{LogLikelihood: ofLabels, Stop: converged}
+	o := Outcome{LogLikelihood: ofLabels, Stop: converged, Agreement: fits[0].Agreement}
 	for _, fit := range fits {
+		o.Agreement = min(o.Agreement, fit.Agreement)
+		o.Passes += fit.Passes / float64(len(fits))
 		o.LogLikelihood, o.Degenerate = o.LogLikelihood+fit.LogLikelihood, o.Degenerate+fit.Degenerate
 		o.Iterations, longest = max(o.Iterations, fit.Iterations), max(longest, len(fit.History))
 		if !fit.Converged {

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/em"
@@ -143,7 +143,7 @@ func (j *job) readLabels() (err error) {
 	}
 	for i, class := range present {
 		if j.memberOf[class] = places[names[i]] - 1; j.memberOf[class] < 0 {
-			return fmt.Errorf("the label %q is not one of the model's %d states.%s", names[i], len(targets), plugins.Suggest(names[i], targets))
+			return fmt.Errorf("the label %q is not one of the model's %d states.%s", names[i], len(targets), blame.Suggest(names[i], targets))
 		}
 	}
 	return nil
@@ -155,13 +155,21 @@ func (j *job) shape(members int) model.Shape {
 
 func (j *job) newModel(members int) (model.Model, error) { return j.Model.NewModel(j.shape(members)) }
 
+// startIsChosen reports whether the start is the user's. So it is if a parameter is to keep a value that only the start
+// gives it, since a search would fit that one too.
+func (j *job) startIsChosen() bool {
+	given := parameterNames(j.Model.Initialization.Parameters)
+	return j.from != nil || j.Model.Initialization.Method != "" || j.EM.Relevance > 0 ||
+		slices.ContainsFunc(j.EM.Freeze, func(name string) bool { return !slices.Contains(given, name) })
+}
+
 // check refuses what would give a wrong answer without a word.
 func (j *job) check() error {
 	const mostClasses = 1 << 16
 	known := parameterNames(parameter.Visible(j.probe.Parameters(0)))
 	for _, name := range j.EM.Freeze {
 		if !slices.Contains(known, name) {
-			return plugins.Invalid("em.freeze", "names %q, which is not a parameter of the model.%s", name, plugins.Suggest(name, known))
+			return plugins.Invalid("em.freeze", "names %q, which is not a parameter of the model.%s", name, blame.Suggest(name, known))
 		}
 	}
 	if j.EM.Relevance > 0 && j.from == nil && len(j.Model.Initialization.Parameters) == 0 {
@@ -235,16 +243,16 @@ func (j *job) task(name string, d *model.Data, first int, together []*data.Set) 
 	members := max(1, len(together))
 	return &em.Task{
 		Name: name, Data: d, Members: members, MemberOf: j.memberOf, Seed: chance.NewRandom(j.Seed, first).Uint64(),
-		Definition: j.Model, Shape: j.shape(members),
-		Start: func(ctx context.Context, m model.Model, sample model.Group, random *rand.Rand) error {
+		Definition: j.Model, Shape: j.shape(members), Chosen: j.startIsChosen(),
+		Start: func(ctx context.Context, m model.Model, sample model.Group, start model.Start) error {
 			if j.from != nil {
 				return j.inherit(m, first, members)
 			}
 			groups := []model.Group{sample}
 			for k, part := range together {
-				groups = append(groups[:k], model.Sample(&model.Data{Set: part}, random.Uint64()))
+				groups = append(groups[:k], model.Sample(&model.Data{Set: part}, start.Random.Uint64()))
 			}
-			return j.Model.Initialize(ctx, m, groups, model.Start{Random: random})
+			return j.Model.Initialize(ctx, m, groups, start)
 		},
 	}
 }

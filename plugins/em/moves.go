@@ -1,0 +1,99 @@
+package em
+
+import (
+	"context"
+
+	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/partition"
+)
+
+// part is the density of one state, if the states are interchangeable: no label and no given parameter tells them apart.
+func (s *search) part() *model.Definition {
+	compound, ok := s.Definition.Arguments.(model.Compound)
+	if !ok || s.Shape.States != nil || len(s.Definition.Initialization.Parameters) > 0 {
+		return nil
+	}
+	return compound.Part()
+}
+
+// movable reports whether there are hidden states to move.
+func (s *search) movable() bool {
+	_, decodes := s.probe.(model.Decoder)
+	return decodes && len(model.States(s.probe)) > 1 && s.Members == 1 && s.Data.StateOf == nil
+}
+
+// move starts a climb near a fit, with some of its states put elsewhere.
+func (t *start) move(ctx context.Context, from *climb) (*climb, error) {
+	path, err := t.draw(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	if t.part() == nil {
+		err = t.shift(ctx, &path)
+	} else {
+		path, err = t.growAndPrune(ctx, path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.begin(ctx, 0, path.Known(), partition.Exact)
+}
+
+func (t *start) draw(ctx context.Context, from *climb) (partition.Path, error) {
+	return partition.Draw(ctx, from.model.(model.Decoder), t.Data, from.model.Sequential(), t.random)
+}
+
+// splits lists the ways to split a state.
+func (s *search) splits() []string {
+	ways := []string{partition.Plain, partition.Plain, partition.Whitened, partition.Salient, partition.Radii, partition.Niche}
+	if s.probe.Sequential() {
+		ways = append(ways, partition.Levels, partition.Levels, partition.Swings, partition.Before, partition.After)
+	}
+	return ways
+}
+
+// growAndPrune splits many states at once, lets EM show which splits the data wants, and merges as many pairs again. So a
+// state that was wasted in one place turns up in another.
+func (t *start) growAndPrune(ctx context.Context, path partition.Path) (partition.Path, error) {
+	count, ways, methods := path.Count, t.splits(), map[int]string{}
+	for _, state := range t.random.Perm(count)[:max(2, int(float64(count)*T("grow_share", 1)))] {
+		methods[state] = ways[t.random.IntN(len(ways))]
+	}
+	if err := path.Split(ctx, methods, t.random); err != nil {
+		return path, err
+	}
+	grown, err := t.begin(ctx, len(methods), path.Known(), partition.Exact)
+	if err == nil {
+		grown.Reseeds = mostReseeds
+		err = t.climb(ctx, grown, settled, int(Grown))
+		t.log("grown", grown)
+	}
+	if err == nil {
+		path, err = t.draw(ctx, grown)
+	}
+	if err != nil {
+		return path, err
+	}
+	t.spent += 2 * setUp
+	err = path.Merge(ctx, count, func(members int) (model.Model, error) {
+		return t.part().NewModel(model.Shape{Space: t.Shape.Space, Size: members, Siblings: 1})
+	}, t.random)
+	path.Sort()
+	return path, err
+}
+
+// shift is for states that have roles of their own, as along a chain. Two trade places, or two neighbours become one while
+// another becomes two.
+func (t *start) shift(ctx context.Context, path *partition.Path) error {
+	order := t.random.Perm(path.Count)
+	if t.random.IntN(4) == 0 {
+		path.Swap(order[0], order[1])
+		return nil
+	}
+	path.Join(max(order[0], 1))
+	method := partition.Halves
+	if !path.Sequential {
+		method = partition.Plain
+	}
+	return path.Split(ctx, map[int]string{t.random.IntN(path.Count): method}, t.random)
+}

@@ -1,0 +1,161 @@
+package em
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/partition"
+	"github.com/baum-pipelines/baum/plugins/trees"
+)
+
+// A search runs independent starts on a sample, until enough of them agree on the best fit or its budget is spent.
+type search struct {
+	Task // on the sample
+	Settings
+	rows  model.Group      // all of the sample
+	own   []map[string]any // the model's own start
+	probe model.Model
+	plan
+}
+
+// A plan is what a search may spend. Work is counted in passes over the sample and never in seconds, so that every
+// machine finds the same fit.
+type plan struct {
+	rows           int
+	least, most    float64 // passes
+	agreeing, wave int     // starts that must agree, and that run side by side
+}
+
+// plan weighs a pass of a model against the budget.
+func (t *training) plan(m model.Model) plan {
+	const (
+		mostRows, rowsEach = 1 << 15, 100
+		enoughPasses       = 600
+	)
+	p, work := plan{agreeing: 2, wave: 2}, Budget*t.share
+	if t.Effort == Thorough {
+		p, work = plan{agreeing: 6, wave: 8}, 20*work
+	}
+	// The unit of work is about a nanosecond of one core.
+	states, numbers := float64(max(1, len(model.States(m)))), float64(m.StatisticsSize())
+	fixed := 2e4 + 2e3*states + 40*numbers
+	for _, f := range t.Data.Features {
+		numbers -= min(numbers, states*float64(len(f.Symbols)))
+	}
+	each := 3 + 2*states + numbers/16
+	if m.Sequential() {
+		each += 3*states + states*states/8
+	}
+	p.rows = max(min(mostRows, int(work/enoughPasses/each)), rowsEach*int(states), m.FreeParameters())
+	if t.Data.Rows() < p.rows*3/2 {
+		p.rows = t.Data.Rows()
+	}
+	p.most = work / (fixed + each*float64(p.rows))
+	p.least = p.most / T("least", 16)
+	return p
+}
+
+// search moves a climb to the best start that it finds. found are the starts of an earlier run.
+func (t *training) search(ctx context.Context, c *climb, found []*Fit) error {
+	const fewestPasses, mostStarts = 40, 64
+	s := &search{Task: *t.Task, Settings: t.Settings, probe: c.model, plan: t.plan(c.model)}
+	if s.most < fewestPasses || !c.model.Sequential() && isAFewPoints(c.sample, len(model.States(c.model))) {
+		return nil
+	}
+	if varies, err := s.varies(ctx, c.sample); !varies || err != nil {
+		return err
+	}
+	s.Tolerance, s.own = nil, c.step.Parameters()
+	s.Data = excerpt(t.Data, s.plan.rows, s.stretch(), t.Seed)
+	s.rows = model.Group{Data: s.Data, Rows: partition.Count(s.Data.Rows())}
+	if s.Data.Rows() > 2*s.plan.rows { // A few sequences that cannot be cut are too long.
+		s.most *= float64(s.plan.rows) / float64(s.Data.Rows())
+	}
+	best := &Fit{}
+	for {
+		if len(found) > 0 {
+			best = judge(found)
+		}
+		if best.Agreement >= s.agreeing && best.Passes >= s.least || best.Passes > s.most-fewestPasses || len(found) >= mostStarts*s.wave/2 {
+			break
+		}
+		wave := make([]*Fit, s.wave)
+		err := parallel.Each(ctx, s.wave, func(i int) (err error) {
+			wave[i], err = s.start(ctx, len(found)+i, (s.most-best.Passes)/float64(s.wave))
+			return err
+		})
+		if err != nil {
+			if ctx.Err() != nil {
+				t.save(checkpoint{Found: found})
+			}
+			return err
+		}
+		found = append(found, slices.DeleteFunc(wave, func(f *Fit) bool { return f == nil })...)
+		t.saveNowAndThen(func() checkpoint { return checkpoint{Found: found} })
+	}
+	if Debug > 0 {
+		fmt.Fprintf(os.Stderr, "search: rows %d most %.0f spent %.0f starts %d agree %d\n", s.plan.rows, s.most, best.Passes, len(found), best.Agreement)
+	}
+	return s.handOver(ctx, c, best)
+}
+
+// isAFewPoints reports whether rows take no more values than there are components. No fit of those is sound.
+func isAFewPoints(g model.Group, components int) bool {
+	seen := map[string]bool{}
+	for _, row := range g.Rows {
+		seen[string(trees.Bytes(g.Row(row)))+string(trees.Bytes(g.CovariatesOf(row)))] = true
+		if len(seen) > components {
+			return false
+		}
+	}
+	return len(g.Features[0].Symbols) == 0
+}
+
+// varies reports whether there is anything to search for: a start that draws no random number is the only one.
+func (s *search) varies(ctx context.Context, sample model.Group) (bool, error) {
+	m, err := s.New()
+	if err != nil {
+		return false, err
+	}
+	source := &watchedSource{Source: chance.NewRandom(s.Seed)}
+	err = s.Start(ctx, m, sample, model.Start{Method: partition.Shares, Random: rand.New(source)})
+	return source.used, err
+}
+
+type watchedSource struct {
+	rand.Source
+	used bool
+}
+
+func (w *watchedSource) Uint64() uint64 {
+	w.used = true
+	return w.Source.Uint64()
+}
+
+// stretch is the length to which the sample may cut sequences.
+func (s *search) stretch() int {
+	switch {
+	case !s.probe.Sequential() && (s.Members == 1 || s.Data.Starts == nil):
+		return 1
+	case s.part() == nil || s.plan.rows == s.Data.Rows():
+		return s.Data.Rows()
+	}
+	return max(64, s.plan.rows/32)
+}
+
+// handOver has the climb on all the data go on from the best fit of the sample.
+func (s *search) handOver(ctx context.Context, c *climb, best *Fit) error {
+	share := float64(s.Data.Rows()) / float64(c.Data.Rows())
+	c.Starts, c.Agreement, c.Passes = best.Starts, best.Agreement, best.Passes*share
+	if share == 1 && c.accelerates { // It is the same climb, and its history goes on.
+		c.History, c.Iterations, c.Priors = slices.Clone(best.History[:len(best.History)-1]), best.Iterations, best.Priors
+		c.Degenerate, c.Rounding, c.Reseeds, c.Unbounded = best.Degenerate, best.Rounding, best.Reseeds, best.Unbounded
+	}
+	return SetParameters(c.model, best.Members)
+}

@@ -1,0 +1,62 @@
+package em
+
+import "math"
+
+// A rule says from a climb's history whether it has converged. promises are the gains that its steps were expected
+// to leave, the latest last; plain EM steps make none.
+type rule func(history, promises []float64) bool
+
+// smallStep is the textbook's rule: one step gained less than some amount. An amount of 0 never stops.
+func smallStep(least float64) rule {
+	return func(history, _ []float64) bool {
+		return least > 0 && len(history) > 1 && gain(history, 0) < least
+	}
+}
+
+// littleLeft holds once the estimate of all that is left to gain has been well under some amount for a few steps.
+// One small step shows nothing, since a plateau has those too.
+func littleLeft(most float64) rule {
+	return func(history, promises []float64) bool {
+		if len(history) > 1 && gain(history, 0) <= 1e-14*math.Abs(history[0]) {
+			return true // a fixed point
+		}
+		return left(history, promises) < most/4
+	}
+}
+
+// watched is the number of steps on which an estimate rests.
+const watched = 3
+
+// left estimates what a climb has still to gain. Gains that shrink by a ratio r leave gain·r/(1 − r), and a
+// quasi-Newton step knows the top of its own parabola.
+func left(history, promises []float64) (most float64) {
+	if len(history) < watched+2 {
+		return math.Inf(1)
+	}
+	for back := range watched {
+		last := gain(history, back)
+		if len(promises) >= watched {
+			most = max(most, last, promises[len(promises)-1-back])
+			continue
+		}
+		ratio := last / gain(history, back+1)
+		if !(ratio < 1) {
+			return math.Inf(1)
+		}
+		most = max(most, last/(1-ratio))
+	}
+	return most
+}
+
+// gain is that of the last step, or of one some steps before it.
+func gain(history []float64, back int) float64 {
+	at := len(history) - 1 - back
+	return history[at] - history[at-1]
+}
+
+// orBehind also gives up a climb that will not reach a rival's objective.
+func (r rule) orBehind(rival float64) rule {
+	return func(history, promises []float64) bool {
+		return r(history, promises) || history[len(history)-1]+Behind*left(history, promises) < rival
+	}
+}

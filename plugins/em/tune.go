@@ -1,0 +1,29 @@
+package em
+
+import (
+	"os"
+	"strconv"
+)
+
+func T(name string, v float64) float64 {
+	if x, err := strconv.ParseFloat(os.Getenv("T_"+name), 64); err == nil {
+		return x
+	}
+	return v
+}
+
+var (
+	Behind   = T("behind", 10)
+	Flat     = T("flat", 0.3)
+	Grow     = T("grow", 2)
+	Memory   = T("memory", 12)
+	Farthest = T("far", 2)
+	Warm     = T("warm", 2)
+	Retreats = T("retreats", 1)
+	Short    = T("short", 10)
+	Grown    = T("grown", 12)
+	Patience = T("patience", 3)
+	Budget   = T("budget", 1e9)
+	Racers   = T("racers", 3)
+	Debug    = T("debug", 0)
+)

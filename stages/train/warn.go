@@ -1,0 +1,34 @@
+package train
+
+import (
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/em"
+)
+
+// warn says what is doubtful about a fit.
+func (j *job) warn(r Result, fits []*em.Fit) {
+	if r.Degenerate > 0 {
+		j.run.Warnf("degenerate components or states: %d. Each is empty, has too few rows or distinct points, or has constant "+
+			"or collinear features, and is regularized; fewer components or features would avoid that", r.Degenerate)
+	}
+	if r.Stop == ranOut && !j.EM.Counted() {
+		j.run.Warnf("EM reached max_iterations = %d before it converged", r.Iterations)
+	}
+	var unbounded []string
+	alike := false
+	for _, fit := range fits {
+		unbounded = append(unbounded, fit.Unbounded...)
+		alike = alike || fit.Twins > 0 && fit.Iterations > 0
+	}
+	if alike && (j.from != nil || len(j.Model.Initialization.Parameters) > 0) {
+		j.run.Warnf("some components or states are still alike: EM can never part those that start alike. " +
+			"Give them different parameters, or leave those out of the initialization")
+	}
+	if unbounded != nil {
+		slices.Sort(unbounded)
+		j.run.Warnf("the data puts no real bound on the coefficients of %s: the covariates separate the outcomes perfectly, or nearly "+
+			"so, and those coefficients are large and arbitrary; drop or coarsen them", blame.Some(slices.Compact(unbounded)))
+	}
+}
