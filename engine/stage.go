@@ -71,7 +71,7 @@ func (w *walk) execute(ctx context.Context, instance *schema.Instance) *Stage {
 		e.Status = Waiting
 	}
 	if e.Results == nil {
-		e.Results = trees.Placeholder(e.declaration.Results)
+		e.Results = e.declaration.Placeholder(e.Arguments)
 	}
 	for _, r := range trees.References(e.Results) {
 		r.Address, r.Provenance = e.Address, e.provenance

@@ -127,7 +127,7 @@ func (w *walk) visitStages(ctx context.Context, b *schema.Block) {
 		group.Go(func() {
 			for i := int(next.Add(1)) - 1; i < len(instances); i = int(next.Add(1)) - 1 {
 				if !w.isWanted(instances[i]) {
-					results[i] = trees.Placeholder(b.Declaration.Results)
+					results[i] = b.Declaration.Placeholder(nil)
 					continue
 				}
 				w.slots <- struct{}{}

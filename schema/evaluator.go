@@ -47,7 +47,7 @@ func (p *Pipeline) Evaluator(settings []Setting, required bool) (*Evaluator, hcl
 func (e *Evaluator) Constants(b *Block, dst any) hcl.Diagnostics {
 	var diagnostics hcl.Diagnostics
 	eachAttribute(b.body, func(attribute *hclsyntax.Attribute) {
-		diagnostics = append(diagnostics, checkFunctions(attribute.Expr)...)
+		diagnostics = append(diagnostics, checkFunctions(attribute.Expr, false)...)
 		for _, traversal := range attribute.Expr.Variables() {
 			if traversal.RootName() != Variable || e.pipeline.Find(Variable+"."+secondName(traversal)) == nil {
 				diagnostics = append(diagnostics, Mistake(traversal.SourceRange(), "Invalid reference", "A %s block can refer only to declared variables.", b.Kind))

@@ -130,6 +130,9 @@ func (s *Scope) argument(expression hclsyntax.Expression, f trees.Field, context
 	if f.IsRule() {
 		return s.newRule(expression, context)
 	}
+	if f.Formulas {
+		return formulas(expression, context)
+	}
 	if tree, done := s.fixed.Load(expression); done {
 		return tree, nil
 	}

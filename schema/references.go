@@ -45,7 +45,7 @@ func (p *Pipeline) resolve(b *Block, registry contract.Registry) (diagnostics hc
 		if b.Kind == Variable && attribute.Name == "type" {
 			return
 		}
-		diagnostics = append(diagnostics, checkFunctions(attribute.Expr)...)
+		diagnostics = append(diagnostics, checkFunctions(attribute.Expr, b.takesFormulas(attribute.Name))...)
 		for _, traversal := range attribute.Expr.Variables() {
 			target, mistake := p.target(b, attribute, traversal, registry)
 			switch {
@@ -65,6 +65,8 @@ func (p *Pipeline) target(from *Block, attribute *hclsyntax.Attribute, traversal
 	root, name, place := traversal.RootName(), secondName(traversal), traversal.SourceRange()
 	kinds := append(registry.Kinds(), Variable, Local)
 	switch target := p.byAddress[root+"."+name]; {
+	case isRow(root) && from.takesFormulas(attribute.Name):
+		return nil, nil
 	case root == "each" && (from.forEach == nil || attribute.Expr == from.forEach):
 		return nil, Mistake(place, "Invalid reference", "each is only known inside a block that has for_each.")
 	case root == "row" && (!from.takesRule(attribute.Name) || name == ""):
@@ -85,7 +87,15 @@ func (b *Block) takesRule(argument string) bool {
 		return b.Kind != Variable && b.Kind != Local && b.Kind != Output && b.Kind != Check // An unknown type has its own message.
 	}
 	f, _ := fieldNamed(b.Declaration.Arguments, argument)
-	return f.IsRule()
+	return f.IsRule() || f.Formulas
+}
+
+func (b *Block) takesFormulas(argument string) bool {
+	if b.Declaration == nil {
+		return false
+	}
+	f, _ := fieldNamed(b.Declaration.Arguments, argument)
+	return f.Formulas
 }
 
 func (p *Pipeline) explainName(root, name string, inRule bool, kinds []string) string {
@@ -117,10 +127,11 @@ func (p *Pipeline) explainAddress(traversal hcl.Traversal) string {
 	return "There is no " + strings.TrimSuffix(root+"."+name, ".") + "." + blame.Suggest(root+"."+name, addresses)
 }
 
-func checkFunctions(expression hclsyntax.Expression) hcl.Diagnostics {
+// checkFunctions leaves a formula's functions of columns to its translator.
+func checkFunctions(expression hclsyntax.Expression, inFormula bool) hcl.Diagnostics {
 	return hclsyntax.VisitAll(expression, func(node hclsyntax.Node) hcl.Diagnostics {
 		call, ok := node.(*hclsyntax.FunctionCallExpr)
-		if !ok {
+		if !ok || inFormula && readsColumns(call) {
 			return nil
 		}
 		if names := FunctionNames(); !slices.Contains(names, call.Name) {

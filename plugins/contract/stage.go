@@ -21,6 +21,8 @@ type Declaration struct {
 
 	// Pure stages are quick and read no data, so validation runs them.
 	Pure bool
+	// Like names an argument whose kind of product the stage's own has.
+	Like string
 	// Restore rebuilds what a stage of this type left in a model file.
 	Restore func(tree any) (any, error)
 
@@ -62,6 +64,17 @@ func Declare[A, R any](kind, name, help string, stage func(context.Context, *Run
 		return trees.Of(results), nil
 	}
 	return d
+}
+
+// Placeholder is the tree of the stage's results before it has run.
+func (d *Declaration) Placeholder(arguments map[string]any) any {
+	results := trees.Placeholder(d.Results)
+	if like, ok := arguments[d.Like].(*trees.Reference); ok {
+		results.(*trees.Reference).Type = like.Type
+	} else if d.Like != "" {
+		return trees.Unknown{}
+	}
+	return results
 }
 
 // With returns the declaration with commands.

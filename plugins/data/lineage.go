@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A Transform turns features into others. Its tagged fields are all that a model needs to replay it.
@@ -18,6 +19,12 @@ type Transform interface {
 type RowTransform interface {
 	// AppendRow appends the row's new features to dst.
 	AppendRow(dst, row []float64) []float64
+}
+
+// A ColumnTransform finds the columns that it reads by their names, among the features and the carried columns. It
+// takes a set's features as they come, text too.
+type ColumnTransform interface {
+	Columns() []string
 }
 
 // A Step is a transform that a data set has had.
@@ -43,8 +50,8 @@ func (in *Input) input() *Set { return in.Data }
 func DeclareTransform[A any, T Transform, PA interface {
 	*A
 	input() *Set
-}](name, help string, learn func(context.Context, *A) (T, Traits, error)) *plugins.Declaration {
-	d := plugins.Declare("transform", name, help, func(ctx context.Context, _ *plugins.Run, arguments *A) (Result, error) {
+}](name, help string, learn func(context.Context, *A) (T, Traits, error)) *contract.Declaration {
+	d := contract.Declare("transform", name, help, func(ctx context.Context, _ *contract.Run, arguments *A) (Result, error) {
 		s := PA(arguments).input()
 		inputs := NumberFeatures(FeatureNames(s.Features)...)
 		if _, err := s.Conform(ctx, inputs); err != nil {
@@ -54,7 +61,7 @@ func DeclareTransform[A any, T Transform, PA interface {
 		if err != nil {
 			return Result{}, err
 		}
-		step := &Step{name, inputs, plugins.Tree(transform), traits.Learnt, traits.LooksAhead}
+		step := &Step{name, inputs, trees.Of(transform), traits.Learnt, traits.LooksAhead}
 		if s, err = step.Apply(ctx, s, transform); err != nil {
 			return Result{}, err
 		}
@@ -62,7 +69,7 @@ func DeclareTransform[A any, T Transform, PA interface {
 	})
 	d.Restore = func(tree any) (any, error) {
 		var transform T
-		err := plugins.Bind(tree, &transform)
+		err := trees.Bind(tree, &transform)
 		return transform, err
 	}
 	return d
@@ -70,9 +77,11 @@ func DeclareTransform[A any, T Transform, PA interface {
 
 // Apply runs the step's transform, and records the step in the new set's lineage.
 func (step *Step) Apply(ctx context.Context, s *Set, transform Transform) (*Set, error) {
-	s, err := s.Conform(ctx, step.Inputs)
-	if err != nil {
-		return nil, err
+	if _, byName := transform.(ColumnTransform); !byName {
+		var err error
+		if s, err = s.Conform(ctx, step.Inputs); err != nil {
+			return nil, err
+		}
 	}
 	next, err := transform.Apply(ctx, s)
 	if err == nil {
@@ -89,9 +98,9 @@ func (step *Step) Apply(ctx context.Context, s *Set, transform Transform) (*Set,
 }
 
 // Replay applies the steps of a lineage that the set has not had yet.
-func (s *Set) Replay(ctx context.Context, registry plugins.Registry, lineage []*Step) (*Set, error) {
+func (s *Set) Replay(ctx context.Context, registry contract.Registry, lineage []*Step) (*Set, error) {
 	for i, had := range s.Lineage {
-		if i >= len(lineage) || plugins.Digest(plugins.Tree(had)) != plugins.Digest(plugins.Tree(lineage[i])) {
+		if i >= len(lineage) || trees.Digest(trees.Of(had)) != trees.Digest(trees.Of(lineage[i])) {
 			return nil, fmt.Errorf("the data has had a %s transform that the model's training data did not have; "+
 				"give the model the data from before it, and the model applies its own transforms", had.Type)
 		}

@@ -5,14 +5,17 @@ import (
 	"context"
 	"slices"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/memory"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // Tabular is a table or a data set.
 type Tabular interface {
-	plugins.Product
+	trees.Product
 	// Flatten returns every column, with the lines in input order.
 	Flatten(ctx context.Context) ([]*Column, error)
+	// Holds tests a rule on each row or line.
+	Holds(ctx context.Context, rule trees.Rule) ([]bool, error)
 }
 
 // A Table holds what a stage found out about a data set. Each line is about one row, or starts at one.
@@ -27,6 +30,7 @@ type Table struct {
 	LogOdds []float64   // of the second of two classes; they still rank lines whose posterior rounds to 1
 	Unnamed bool        // States have numbers that no label gave.
 	Trained int         // rows that also trained the model
+	Seen    []byte      // a bit for each of the origin's records that did; nil for none
 }
 
 // NewTable starts a table with a line for each row or sequence.
@@ -41,12 +45,12 @@ func NewTable(s *Set, perSequence bool) *Table {
 	return t
 }
 
-// Noun implements [plugins.Product].
+// Noun implements [trees.Product].
 func (*Table) Noun() string { return "table" }
 
-// Digest implements [plugins.Product].
+// Digest implements [trees.Product].
 func (t *Table) Digest() string {
-	return plugins.Digest(t.Set, digestColumns(t.Columns), plugins.DigestOf(t.Rows), plugins.DigestOf(t.LogOdds), t.PerSequence, t.Classes, t.Loss, t.Unnamed, t.Trained)
+	return trees.Digest(t.Set, digestColumns(t.Columns), trees.DigestOf(t.Rows), trees.DigestOf(t.LogOdds), t.PerSequence, t.Classes, t.Loss, t.Unnamed, t.Trained)
 }
 
 // Lines counts the lines.
@@ -90,7 +94,7 @@ func (t *Table) Find(name string) *Column {
 // A carried column whose name is taken gets the prefix input_.
 func (t *Table) Flatten(ctx context.Context) ([]*Column, error) {
 	record := func(line int32) int { return t.Set.Record(t.Row(int(line))) }
-	order := Allocate[int32](t.Lines())
+	order := memory.Allocate[int32](t.Lines())
 	for line := range order {
 		order[line] = int32(line)
 	}
@@ -136,11 +140,7 @@ func (t *Table) positions() []*Column {
 
 // Flatten implements [Tabular].
 func (s *Set) Flatten(ctx context.Context) ([]*Column, error) {
-	t := NewTable(s, false)
-	for d := range s.Features {
-		t.Columns = append(t.Columns, s.feature(d))
-	}
-	return t.Flatten(ctx)
+	return NewTable(s, false).WithFeatures().Flatten(ctx)
 }
 
 // TableResult is what a stage that makes a table returns.

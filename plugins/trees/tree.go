@@ -106,7 +106,9 @@ func structTree(v reflect.Value) any {
 	for _, f := range FieldsOf(v.Type()) {
 		switch item := Of(v.FieldByIndex(f.index).Interface()); {
 		case f.Product:
-			product, _ = item.(Product)
+			if own, ok := item.(Product); ok {
+				product = own
+			}
 		case f.Rest:
 			rest, _ := item.(map[string]any)
 			maps.Copy(object, rest)

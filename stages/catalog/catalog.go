@@ -5,6 +5,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/stages/categorical"
 	"github.com/baum-pipelines/baum/stages/density"
+	"github.com/baum-pipelines/baum/stages/derive"
 	"github.com/baum-pipelines/baum/stages/gaussian"
 	"github.com/baum-pipelines/baum/stages/hmm"
 	"github.com/baum-pipelines/baum/stages/independent"
@@ -16,7 +17,7 @@ import (
 // Blocks returns the built-in transforms and models, and then the blocks of any plugins.
 func Blocks(more ...*plugins.Declaration) plugins.Registry {
 	return append(plugins.Registry{
-		transform.Filter, transform.Standardize, transform.PCA, transform.MFCC, transform.Deltas, transform.Quantize,
+		transform.Filter, derive.Declaration, transform.Standardize, transform.PCA, transform.MFCC, transform.Deltas, transform.Quantize,
 		gaussian.Declaration, mixture.GMM, hmm.Declaration, mixture.Declaration, logistic.Declaration,
 		categorical.Declaration, density.Bernoulli, density.Poisson, density.Gamma, independent.Declaration,
 	}, more...)

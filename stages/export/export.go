@@ -48,7 +48,8 @@ func (d *destination) write(run *plugins.Run, write func(io.Writer) error) (resu
 }
 
 type tableArguments struct {
-	Data data.Tabular `baum:"data,required" noun:"table or data set" help:"What to write."`
+	Data     data.Tabular `baum:"data,required" noun:"table or data set" help:"What to write."`
+	Features bool         `baum:"features" help:"Adds to a table the features of its rows, as its model read them."`
 	destination
 }
 
@@ -57,6 +58,12 @@ func (*tableArguments) ReadsCarried() bool { return true }
 
 func declare(name, help string) *plugins.Declaration {
 	return plugins.Declare("export", name, help, func(ctx context.Context, run *plugins.Run, a *tableArguments) (result, error) {
+		if table, ok := a.Data.(*data.Table); ok && a.Features {
+			if table.PerSequence {
+				return result{}, plugins.Invalid("features", "needs a table with a line for each row, but this one's lines are about several; set per = \"row\" where it is made")
+			}
+			a.Data = table.WithFeatures()
+		}
 		columns, err := a.Data.Flatten(ctx)
 		if err != nil {
 			return result{}, err
