@@ -22,13 +22,13 @@ import (
 type problem struct {
 	model     trees.Product
 	spherical bool
-	searches  bool // A search is too dear for every seed.
+	em        object
 	table
 }
 
 func randomProblem(t *testing.T, r *rand.Rand, units int) problem {
 	covariance := []string{"full", "diagonal", "spherical", "tied"}[r.IntN(4)]
-	p, length := problem{spherical: covariance == "spherical"}, 1
+	p, length := problem{spherical: covariance == "spherical", em: object{"restarts": 1}}, 1
 	p.model = define(t, "gaussian", object{"covariance": covariance})
 	if r.IntN(3) > 0 {
 		method := []string{"kmeans", "split", "random"}[r.IntN(3)]
@@ -41,13 +41,16 @@ func randomProblem(t *testing.T, r *rand.Rand, units int) problem {
 	return p
 }
 
+// maySearch now and then leaves EM wholly at its defaults. A search is too dear for every seed.
+func (p problem) maySearch(r *rand.Rand) {
+	if r.IntN(10) == 0 {
+		clear(p.em)
+	}
+}
+
 func (p problem) decide(t *testing.T, training, test table) (trained, decided outcome) {
 	t.Helper()
-	settings := object{"restarts": 1}
-	if p.searches {
-		settings = object{}
-	}
-	trained = run(t, "train", "", object{"model": p.model, "data": training.set(), "em": settings})
+	trained = run(t, "train", "", object{"model": p.model, "data": training.set(), "em": p.em})
 	return trained, run(t, "decision", "map", object{"model": trained.product, "data": test.set()})
 }
 
@@ -82,7 +85,7 @@ func TestDefaultsSurviveRoughData(t *testing.T) {
 	eachSeed(t, 400, func(t *testing.T, r *rand.Rand) {
 		p := randomProblem(t, r, []int{3, 12, 150}[r.IntN(3)])
 		tb := roughen(r, p.table)
-		p.searches = r.IntN(10) == 0
+		p.maySearch(r)
 		if r.IntN(4) == 0 && tb.lengths == nil {
 			for i := 3; i < len(tb.labels); i += 2 {
 				tb.labels[i] = -1
@@ -158,7 +161,7 @@ func TestUnitsAndOriginsChangeNoDecision(t *testing.T) {
 			}
 		}
 		moved := p.mapped(func(d int, v float64) float64 { return (v + shifts[d]) * scales[d] })
-		p.searches = r.IntN(10) == 0
+		p.maySearch(r)
 		_, before := p.decide(t, p.table, p.table)
 		_, after := p.decide(t, moved, moved)
 		sameDecisions(t, before, after, 1e-4)
@@ -168,6 +171,7 @@ func TestUnitsAndOriginsChangeNoDecision(t *testing.T) {
 func TestAWeightIsThatManyCopies(t *testing.T) {
 	eachSeed(t, 80, func(t *testing.T, r *rand.Rand) {
 		p := randomProblem(t, r, 90)
+		p.em["tolerance"] = 1e-4 // Accelerated steps magnify rounding, up to what their stop leaves.
 		weighted, copied, first := p.table, table{}, 0
 		for unit := range 90 {
 			length, copies := 1, r.IntN(4)
