@@ -3,6 +3,7 @@ package disk
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -63,6 +64,21 @@ func Find(dir, path string, extensions ...string) ([]File, error) {
 		files[i] = File{filepath.Join(root, name), name}
 	}
 	return files, nil
+}
+
+// One finds the one file that an argument other than path names.
+func One(dir, path string) (File, error) {
+	if info, err := os.Stat(Resolve(dir, path)); err == nil && info.IsDir() {
+		return File{}, fmt.Errorf("%q is a folder", path)
+	}
+	files, err := Find(dir, path)
+	if mistake, ok := errors.AsType[*blame.ArgumentError](err); ok {
+		return File{}, errors.New(mistake.Problem)
+	}
+	if len(files) != 1 {
+		return File{}, fmt.Errorf("%q matches %d files, not one", path, len(files))
+	}
+	return files[0], nil
 }
 
 func isHidden(name string) bool {

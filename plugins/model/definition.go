@@ -55,7 +55,10 @@ type blockResults struct {
 
 // Declare declares a model block. *A is a [Density] or a [Family], and its tagged fields are the block's arguments.
 func Declare[A any](name, help string) *plugins.Declaration {
-	d := plugins.Declare("model", name, help, func(_ context.Context, _ *plugins.Run, a *blockArguments[A]) (blockResults, error) {
+	d := plugins.Declare("model", name, help, func(_ context.Context, run *plugins.Run, a *blockArguments[A]) (blockResults, error) {
+		if err := a.load(run.Dir); err != nil {
+			return blockResults{}, err
+		}
 		definition := &Definition{name, &a.Arguments, a.Initialization}
 		return blockResults{definition, name}, definition.check()
 	})

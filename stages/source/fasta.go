@@ -13,6 +13,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/disk"
 	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/stages/source/table"
 )
@@ -109,7 +110,7 @@ func (a *fastaArguments) count(ctx context.Context, file plugins.File, r *record
 
 // scanFASTA visits each header line, and the letters after it. Lines of any length take little memory.
 func scanFASTA(ctx context.Context, path string, header func(string), letters func([]byte)) error {
-	file, err := table.OpenText(path)
+	file, err := disk.OpenText(path)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/disk"
 	"github.com/baum-pipelines/baum/stages/source/table"
 )
 
@@ -100,7 +101,7 @@ func (r *reader) decode() error {
 	if err != nil {
 		return err
 	}
-	text, err := table.OpenText(r.path)
+	text, err := disk.OpenText(r.path)
 	if err != nil {
 		return err
 	}
