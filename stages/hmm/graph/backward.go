@@ -65,7 +65,7 @@ func (p *Pass) divide(tokens []token, row int, weight float64, counts []float64)
 			}
 			xi := to.gamma * math.Exp(t.score+arc.Weight-to.arriving)
 			gamma += xi
-			if counts != nil && arc.Tag != NoTag {
+			if counts != nil && arc.Tag >= 0 {
 				counts[arc.Tag] += weight * xi
 			}
 		}

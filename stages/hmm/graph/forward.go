@@ -88,7 +88,7 @@ func (p *Pass) replay(s stretch, end int) {
 func (p *Pass) Filter(ctx context.Context, g *Graph, scores Scores, visit func(row int, logC float64, states []int, posteriors []float64)) error {
 	var states []int
 	var posteriors []float64
-	p.beam = p.width()
+	p.openBeam()
 	p.begin(g, scores, filtering)
 	before := 0.0 // log Σ α of the row before, against its best
 	for row := range scores.Rows() {

@@ -15,7 +15,7 @@ const (
 	Start = 0
 	// Silent is the emission of a state that takes no row.
 	Silent = -1
-	// NoTag is the tag of an arc that its owner need not tell from others.
+	// NoTag is the tag of an arc that its owner need not tell from others. No tag under 0 is counted.
 	NoTag = -1
 	// Never is the number of rows in a path that does not exist.
 	Never = math.MaxInt32

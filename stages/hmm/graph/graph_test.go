@@ -184,7 +184,7 @@ func TestFilterAgreesWithEnumeration(t *testing.T) {
 
 func TestANarrowBeamStillFindsAPath(t *testing.T) {
 	eachCase(t, func(p *Pass, g *Graph, scores *table) {
-		p.Beam = 0.1
+		p.Beam, p.Most = 0.1, 1
 		total, best := sums(g, scores)
 		forward, _ := p.Forward(t.Context(), g, scores)
 		_, viterbi, _ := p.Viterbi(t.Context(), g, scores)

@@ -18,6 +18,8 @@ type Pass struct {
 	// Beam drops a state whose score is this far under the row's best; 0 drops none. If that loses every path, the
 	// pass widens it and tries again.
 	Beam float64
+	// Most narrows the beam at a row where it would hold more emitting states; 0 sets no limit.
+	Most int
 	// Least is the posterior under which the backward pass drops a state.
 	Least float64
 	// Room is how many tokens are kept before the pass saves memory, at some cost in time. 0 means about 32 MB of them.
@@ -27,6 +29,7 @@ type Pass struct {
 	scores Scores
 	mode   mode
 	beam   float64
+	most   int
 	pruned bool    // The beam has dropped a state.
 	offset float64 // the sum of the rows' best scores, against which the tokens' are given
 
@@ -74,7 +77,7 @@ func (p *Pass) room() int {
 
 // widening runs a pass, with wider and wider beams while it finds no path.
 func (p *Pass) widening(run func() (float64, error)) (float64, error) {
-	for p.beam = p.width(); ; p.beam *= 4 {
+	for p.openBeam(); ; p.beam, p.most = 4*p.beam, 4*p.most {
 		total, err := run()
 		if err != nil || total > impossible || !p.pruned {
 			return total, err
@@ -82,11 +85,35 @@ func (p *Pass) widening(run func() (float64, error)) (float64, error) {
 	}
 }
 
-func (p *Pass) width() float64 {
-	if p.Beam > 0 {
-		return p.Beam
+func (p *Pass) openBeam() {
+	p.beam, p.most = p.Beam, p.Most
+	if p.Beam == 0 {
+		p.beam, p.most = math.Inf(1), 0
 	}
-	return math.Inf(1)
+}
+
+// floor is the score, against the best, under which some tokens are out of the beam. A histogram finds how far down
+// there are not too many.
+func (p *Pass) floor(tokens []token, best float64) float64 {
+	const bins = 128
+	if p.most == 0 || len(tokens) <= p.most {
+		return -p.beam
+	}
+	var counts [bins]int
+	width := p.beam / bins
+	for i := range tokens {
+		if bin := (best - tokens[i].score) / width; bin < bins {
+			counts[int(bin)]++
+		}
+	}
+	held := counts[0]
+	for bin := 1; bin < bins; bin++ {
+		held += counts[bin]
+		if held > p.most {
+			return -float64(bin) * width
+		}
+	}
+	return -p.beam
 }
 
 // begin leaves the pass before the first row.
@@ -139,11 +166,12 @@ func (p *Pass) step(row int) float64 {
 
 	reached := p.tokens[p.latest:]
 	p.tokens = p.tokens[:p.latest]
+	floor := p.floor(reached, best)
 	for _, t := range reached {
 		t.score -= best
-		p.keep(t, -p.beam)
+		p.keep(t, floor)
 	}
-	p.crossSilent(-p.beam)
+	p.crossSilent(floor)
 	return best
 }
 
