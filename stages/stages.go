@@ -13,6 +13,8 @@ import (
 	"github.com/baum-pipelines/baum/stages/evaluate"
 	"github.com/baum-pipelines/baum/stages/export"
 	"github.com/baum-pipelines/baum/stages/figure"
+	"github.com/baum-pipelines/baum/stages/forecast"
+	"github.com/baum-pipelines/baum/stages/residuals"
 	"github.com/baum-pipelines/baum/stages/sample"
 	"github.com/baum-pipelines/baum/stages/score"
 	"github.com/baum-pipelines/baum/stages/show"
@@ -30,6 +32,7 @@ func All(more ...*plugins.Declaration) plugins.Registry {
 		split.Holdout, split.KFold,
 	}, catalog.Blocks(), plugins.Registry{
 		train.Declaration.Drawn(figure.Training).Shown(show.Fit), summary.Declaration.Shown(show.Summary), table.Declaration,
+		residuals.Declaration, forecast.Declaration,
 		decision.MAP.Drawn(figure.Regions(false)), decision.ML.Drawn(figure.Regions(true)),
 		decision.MinRisk.Drawn(figure.Regions(false)), decision.Threshold.Drawn(figure.Scores),
 		score.Declaration, decode.Viterbi.Drawn(figure.Decoding), decode.Posterior.Drawn(figure.Decoding), decode.Filter.Drawn(figure.Decoding),

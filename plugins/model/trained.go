@@ -28,6 +28,7 @@ type Trained struct {
 	Classes    []string         `baum:"classes"`
 	Priors     []float64        `baum:"priors"`
 	Members    []map[string]any `baum:"parameters,required"`
+	Frozen     []string         `baum:"frozen"` // parameters that training did not estimate
 	// Seen has a bit for each record that trained the model, by the digest of its origin. Model files leave it out.
 	Seen map[string]string `baum:"seen"`
 
@@ -191,10 +192,8 @@ func (t *Trained) Record(s *data.Set, earlier *Trained) {
 func (t *Trained) NewTable(d *Data, perSequence bool) *data.Table {
 	table := data.NewTable(d.Set, perSequence)
 	if bits := t.Seen[d.Origin.Digest()]; len(bits) == (d.Origin.Records+7)/8 {
-		for row := range d.Rows() {
-			record := d.Record(row)
-			table.Trained += int(bits[record/8] >> (record % 8) & 1)
-		}
+		table.Seen = []byte(bits)
+		table.CountTrained()
 	}
 	return table
 }

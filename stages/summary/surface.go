@@ -86,7 +86,7 @@ func placesOf(s *data.Set, names []string, noun string) ([]int, error) {
 }
 
 func newSurface(t *model.Trained, space *model.Space, task *em.Task, first int) (*surface, error) {
-	m, err := t.Definition.NewModel(model.Shape{Space: space, Size: task.Members, Siblings: task.Members})
+	m, err := t.Definition.NewModel(model.Shape{Space: space, Size: task.Members, Siblings: task.Members, Frozen: t.Frozen})
 	if err != nil {
 		return nil, err
 	}

@@ -82,7 +82,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	if set.Rows() == 0 {
 		return errors.New("there are no rows to train on")
 	}
-	j.trained = &model.Trained{Definition: j.Model, Reading: set.Origin.Reading}
+	j.trained = &model.Trained{Definition: j.Model, Reading: set.Origin.Reading, Frozen: j.EM.Freeze}
 	if j.from != nil {
 		j.trained.Features, j.trained.States = j.from.Features, j.from.States
 		set, err = set.Replay(ctx, j.run.Registry, j.from.Lineage)
