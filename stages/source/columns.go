@@ -19,6 +19,7 @@ type Column struct {
 	Name           string
 	Numeric, Text  bool
 	Discrete       bool // It has no fractions.
+	Counts         bool // It numbers the rows, or those of each sequence.
 	Rows, Distinct int
 }
 
@@ -46,8 +47,34 @@ func Columns(ctx context.Context, format, path string, names []string) ([]Column
 			_, firsts := cells.Groups()
 			c.Rows, c.Distinct = cells.Len(), len(firsts)
 			c.Discrete = c.Text || cells.Kind != data.Text && !slices.ContainsFunc(cells.Numbers, func(v float64) bool { return math.Mod(math.Abs(v), 1) > 0 })
+			c.Counts = c.Discrete && !c.Text && counts(cells, c.Distinct)
 		}
 		columns = append(columns, c)
 	})
 	return columns, err
+}
+
+// counts knows a counter among whole numbers: it nearly always takes one step, or never repeats and only rises, or
+// takes each value of its range once.
+func counts(c *data.Column, distinct int) bool {
+	const fewest, fewestByChance = 5, 30
+	rows := c.Len()
+	if rows < fewest {
+		return false
+	}
+	first := c.Number(1) - c.Number(0)
+	least, most := c.Number(0), c.Number(0)
+	even, rising := 0, 0
+	for i := 1; i < rows; i++ {
+		step := c.Number(i) - c.Number(i-1)
+		even += int(table.Bit(step == first && step != 0))
+		rising += int(table.Bit(step > 0))
+		least, most = min(least, c.Number(i)), max(most, c.Number(i))
+	}
+	switch span := most - least + 1; {
+	case distinct == rows && span == float64(rows), 5*even >= 4*(rows-1):
+		return true
+	default: // Rows were taken out, unless the values are too far apart: then they are a sorted measurement.
+		return rows >= fewestByChance && rising == rows-1 && span <= 10*float64(rows)
+	}
 }

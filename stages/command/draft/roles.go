@@ -13,7 +13,6 @@ import (
 var (
 	labelName    = regexp.MustCompile(`(?i)^(label|class|target|species|category|y|outcome|tag|state|diagnosis|type)$`)
 	sequenceName = regexp.MustCompile(`(?i)^(sequence|seq|utterance|sentence|session|trial|series|recording|episode)(_?id)?$`)
-	numberName   = regexp.MustCompile(`(?i)^(|id|index|row\.?names|no|unnamed: \d+|__index_level_\d+__|year|time|timestamp|.*[_ .]id)$`)
 )
 
 // assign guesses the columns' roles.
@@ -34,11 +33,11 @@ func (d *draft) assign(columns []source.Column) error {
 	for _, c := range columns {
 		switch {
 		case c.Name != "" && (strings.EqualFold(c.Name, d.Label) || strings.EqualFold(c.Name, d.Sequence)):
-		case c.Numeric && !numberName.MatchString(c.Name) && c.Distinct > 1:
+		case c.Numeric && !identifies(c) && c.Distinct > 1:
 			d.Features = append(d.Features, c.Name)
 		case c.Name != "":
 			d.Ignored = append(d.Ignored, c.Name)
-			if c.Text {
+			if c.Text && !identifies(c) {
 				texts = append(texts, c)
 			}
 		}
@@ -70,7 +69,7 @@ func (d *draft) assign(columns []source.Column) error {
 func likelyLabel(columns []source.Column, sequence string) string {
 	const mostClasses = 50
 	for i, c := range slices.Backward(columns) {
-		if c.Name != sequence && c.Discrete && c.Repeats() && c.Distinct > 1 && c.Distinct <= mostClasses && !numberName.MatchString(c.Name) &&
+		if c.Name != sequence && c.Discrete && c.Repeats() && c.Distinct > 1 && c.Distinct <= mostClasses && !identifies(c) &&
 			(c.Text || i == len(columns)-1 && c.Distinct <= 12) && len(columns) > 1 {
 			return c.Name
 		}

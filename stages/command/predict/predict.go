@@ -36,7 +36,7 @@ func Command(registry plugins.Registry) *cobra.Command {
 		Example: "  baum predict digits.model recordings/ > digits.csv\n  baum predict species.model new.csv --output species.parquet",
 		RunE: func(c *cobra.Command, paths []string) error {
 			p.registry, p.given = registry, map[string]any{}
-			for _, name := range []string{"sequence", "order", "pattern", "separator", "decimal"} {
+			for _, name := range []string{"sequence", "order", "pattern", "dates", "separator", "decimal"} {
 				if flag := c.Flag(name); flag.Changed {
 					p.given[name] = flag.Value.String()
 				}
@@ -54,6 +54,7 @@ func Command(registry plugins.Registry) *cobra.Command {
 	c.Flags().String("decimal", "", "a CSV file's decimal `mark`")
 	c.Flags().String("sequence", "", "the `column` that groups rows into sequences; empty for none")
 	c.Flags().String("order", "", "the `column` that orders each sequence; empty for file order")
+	c.Flags().String("dates", "", "the `way` to read dates such as 01/02/03: day_first, month_first or year_first")
 	c.Flags().String("pattern", "", "make columns of the files' names by this `pattern`")
 	return c
 }
@@ -129,6 +130,7 @@ func (p *prediction) read(ctx context.Context, observer contract.Observer, train
 	arguments := map[string]any{"features": data.FeatureNames(trained.Inputs())}
 	maps.Copy(arguments, trained.Reading)
 	arguments["covariates"] = trained.InputCovariates()
+	arguments["symbols"] = textInputs(trained)
 	if d := p.registry.Find("source", format); d != nil {
 		known := trees.Names(d.Arguments)
 		maps.DeleteFunc(arguments, func(name string, value any) bool { return value == "" || !slices.Contains(known, name) })
@@ -137,4 +139,19 @@ func (p *prediction) read(ctx context.Context, observer contract.Observer, train
 	arguments["path"] = path
 	set, _, err := p.registry.Call(ctx, observer, "source", format, arguments)
 	return set, err
+}
+
+// textInputs lists the columns that were text in training. They stay so, though a new file's cells may all look like numbers.
+func textInputs(trained *model.Trained) (names []string) {
+	for _, f := range trained.Inputs() {
+		if !f.Numbered() && trained.Reading["tokens"] == "" && !strings.HasSuffix(f.Name, "]") { // A list holds only numbers.
+			names = append(names, f.Name)
+		}
+	}
+	for _, c := range trained.Covariates {
+		if len(c.Levels) > 0 && slices.Contains(trained.InputCovariates(), c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }
