@@ -29,8 +29,9 @@ type Options struct {
 	Path           string
 	Vars, VarFiles []string
 	Targets        []string
-	Jobs           int         // how many stages may run at once
-	Store          cache.Store // nil for no cache
+	Outputs        map[string]string // the files that the command will write, by flag
+	Jobs           int               // how many stages may run at once
+	Store          cache.Store       // nil for no cache
 	// Locked recomputes everything, and compares it with the lock file.
 	Locked bool
 	// Static says that no stage will run, so variables need no values.
@@ -53,8 +54,10 @@ type Job struct {
 
 	settings  []schema.Setting
 	evaluator *schema.Evaluator
-	blocks    []*schema.Block            // that the targets need
-	readers   map[string]contract.Reader // whose arguments validation knows, by address
+	blocks    []*schema.Block      // that the targets need
+	foreseen  map[string]foresight // by address
+	guard     disk.Guard
+	surveyed  sync.Once
 	cache     cache.Cache
 	checksums map[string]string // of the plugins
 	code      func() (string, error)
@@ -63,7 +66,7 @@ type Job struct {
 // Load reads a pipeline, and finds every mistake that can be found without data. The job has its Pipeline even then.
 func Load(ctx context.Context, registry contract.Registry, options Options) (*Job, hcl.Diagnostics) {
 	j := &Job{Options: options, Pipeline: &schema.Pipeline{}, Registry: registry, cache: cache.Cache{Store: options.Store}, checksums: map[string]string{}}
-	j.readers = map[string]contract.Reader{}
+	j.foreseen = map[string]foresight{}
 	if j.Listener == nil {
 		j.Listener = deaf{}
 	}
@@ -87,7 +90,8 @@ func Load(ctx context.Context, registry contract.Registry, options Options) (*Jo
 	}
 	diagnostics = append(diagnostics, j.Pipeline.Link(j.Registry)...)
 	j.evaluator, more = j.Pipeline.Evaluator(j.settings, !j.Static)
-	diagnostics, j.blocks = append(diagnostics, more...), j.Pipeline.Blocks
+	diagnostics = append(diagnostics, more...)
+	j.blocks = j.Pipeline.Blocks
 	for _, d := range j.newWalk(validating).run(ctx).Diagnostics {
 		diagnostics = append(diagnostics, d.Source)
 	}
@@ -114,6 +118,7 @@ func (j *Job) startPlugins() (diagnostics hcl.Diagnostics) {
 			diagnostics = append(diagnostics, mistakes...)
 			continue
 		}
+		j.guard.Reads(disk.Resolve(j.Pipeline.Dir, plugin.Path), "is a plugin")
 		registry, checksum, err := j.Plugins.Start(j.Registry, b.Name, j.Pipeline.Dir, plugin)
 		diagnostics = append(diagnostics, b.Explain("Plugin "+b.Name+" cannot be used", err)...)
 		if err == nil {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/baum-pipelines/baum/engine/cache"
 	"github.com/baum-pipelines/baum/plugins/contract"
-	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A Listener follows a run, on many goroutines.
@@ -45,14 +44,14 @@ var (
 // it, since messages may quote the data.
 type observer struct {
 	*execution
-	ctx   context.Context
-	span  trace.Span
-	began time.Time
+	ctx         context.Context
+	span        trace.Span
+	began       time.Time
+	checkpoints *cache.Progress
 
-	mutex       sync.Mutex
-	warnings    []string
-	ascents     map[int]*ascent
-	checkpoints map[string]bool
+	mutex    sync.Mutex
+	warnings []string
+	ascents  map[int]*ascent
 }
 
 // An ascent is the span of one class's and restart's EM.
@@ -62,7 +61,7 @@ type ascent struct {
 }
 
 func (e *execution) observe(ctx context.Context) *observer {
-	o := &observer{execution: e, began: time.Now(), ascents: map[int]*ascent{}, checkpoints: map[string]bool{}}
+	o := &observer{execution: e, began: time.Now(), ascents: map[int]*ascent{}}
 	o.ctx, o.span = tracer.Start(ctx, e.Address, trace.WithAttributes(attribute.String("baum.kind", e.Block.Kind), attribute.String("baum.type", e.Block.Type)))
 	return o
 }
@@ -125,33 +124,15 @@ func (a *ascent) end() {
 	a.span.End()
 }
 
-func (o *observer) checkpoint(name string) string {
-	return cache.Checkpoints + trees.Digest(o.Key, name)
-}
+func (o *observer) Save(name string, tree any) { o.checkpoints.Save(o.ctx, name, tree) }
 
-func (o *observer) remember(item string) {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	o.checkpoints[item] = true
-}
-
-// Save also works once the run is interrupted. If it fails, the next run only starts earlier.
-func (o *observer) Save(name string, tree any) {
-	o.remember(o.checkpoint(name))
-	_ = o.w.cache.Put(context.WithoutCancel(o.ctx), o.checkpoint(name), tree)
-}
-
-func (o *observer) Load(name string) (tree any) {
-	if o.w.Locked || !o.w.cache.Get(o.ctx, o.checkpoint(name), &tree) {
+func (o *observer) Load(name string) any {
+	if o.w.Locked {
 		return nil
 	}
-	o.remember(o.checkpoint(name))
-	o.span.SetAttributes(attribute.Bool("baum.resumed", true))
-	return trees.Of(tree)
-}
-
-func (o *observer) dropCheckpoints() {
-	for item := range o.checkpoints {
-		o.w.cache.Delete(o.ctx, item)
+	tree := o.checkpoints.Load(o.ctx, name)
+	if tree != nil {
+		o.span.SetAttributes(attribute.Bool("baum.resumed", true))
 	}
+	return tree
 }

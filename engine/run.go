@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
@@ -22,6 +24,9 @@ import (
 func (j *Job) Run(ctx context.Context) *Report {
 	ctx, span := tracer.Start(ctx, "baum run")
 	defer span.End()
+	if refusals := j.claimOutputs(); refusals != nil {
+		return NewReport(refusals)
+	}
 	old, err := j.readLock()
 	if err != nil && (j.Locked || errors.Is(err, lock.ErrNewer)) {
 		r := NewReport(nil)
@@ -30,20 +35,34 @@ func (j *Job) Run(ctx context.Context) *Report {
 	}
 	r := j.newWalk(running).run(ctx)
 	j.checkTargets(r)
-	switch current := j.record(r, old); {
+	current := j.record(r, old)
+	switch {
 	case r.Status != OK && r.Status != CheckFailed:
 	case j.Locked:
 		j.compare(r, old, current)
 	default:
-		if err := current.Write(lock.PathFor(j.Path)); err != nil {
-			r.Add(OK, Warning("The lock file cannot be written", err))
-		}
+		j.writeLock(r, current)
 	}
 	span.SetAttributes(attribute.String("baum.status", r.Status), attribute.Int("baum.stages", len(r.Stages)), attribute.String("baum.kernels", kernel.Active()))
 	if r.Status != OK {
 		span.SetStatus(codes.Error, r.Status)
 	}
 	return r
+}
+
+// writeLock only warns in a folder that is read-only, so that a pipeline can be run from one.
+func (j *Job) writeLock(r *Report, f *lock.File) {
+	const summary = "The lock file cannot be written"
+	path := lock.PathFor(j.Path)
+	err := j.MayWrite(path, lockUse)
+	if err == nil {
+		err = f.Write(path)
+	}
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		r.Add(OK, Warning(summary, err))
+	} else if err != nil {
+		r.Add(StageFailed, schema.Placeless(summary, "%v.", err))
+	}
 }
 
 func (j *Job) checkTargets(r *Report) {
@@ -123,7 +142,8 @@ func (j *Job) Plan(ctx context.Context) *Report {
 	old, _ := j.readLock() // Without one, every stage is new.
 	unsettled := map[*schema.Block]bool{}
 	for _, stage := range r.Stages {
-		switch unsettled[stage.Block] = unsettled[stage.Block] || stage.Status != Cached; {
+		unsettled[stage.Block] = unsettled[stage.Block] || stage.Status != Cached
+		switch {
 		case stage.Status == Stale && stage.Reason == "":
 			stage.Reason = j.explain(stage.record, old.Stages[stage.Address], old, "the cache has no result for this build of baum and these files")
 		case stage.Status == Waiting:

@@ -7,15 +7,16 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/baum-pipelines/baum/engine/cache"
 	"github.com/baum-pipelines/baum/engine/lock"
+	"github.com/baum-pipelines/baum/engine/wire"
 	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/disk"
+	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/schema"
 )
@@ -53,6 +54,7 @@ type execution struct {
 	w           *walk
 	declaration *contract.Declaration
 	provenance  string
+	reader      contract.Reader
 	files       []disk.File // that it reads
 	stamp       cache.Stamp
 	writes      string
@@ -62,8 +64,8 @@ func (w *walk) execute(ctx context.Context, instance *schema.Instance) *Stage {
 	began := time.Now()
 	e := &execution{Stage: &Stage{Address: instance.Address, Status: Skipped, Block: instance.Block}, w: w, declaration: instance.Declaration}
 	bound, ready := e.evaluate(instance)
-	if reader, ok := bound.(contract.Reader); ok && ready && w.mode == validating {
-		w.locked(func() { w.readers[e.Address] = reader })
+	if w.mode == validating {
+		e.foresee(bound, ready)
 	}
 	if ready && ctx.Err() == nil && (w.mode != validating || e.declaration.Pure) {
 		e.attempt(ctx, bound)
@@ -93,7 +95,8 @@ func (e *execution) evaluate(instance *schema.Instance) (bound any, ready bool) 
 	var diagnostics hcl.Diagnostics
 	e.Arguments, diagnostics = e.w.scope.Arguments(instance)
 	bound, err := e.declaration.Bind(e.Arguments)
-	if diagnostics = append(diagnostics, e.Block.Explain("Invalid argument", err)...); diagnostics.HasErrors() {
+	diagnostics = append(diagnostics, e.Block.Explain("Invalid argument", err)...)
+	if diagnostics.HasErrors() {
 		e.Status = Failed
 	}
 	e.w.report(e.Address, diagnostics...)
@@ -115,6 +118,7 @@ func (e *execution) attempt(ctx context.Context, bound any) {
 	o := e.observe(ctx)
 	defer o.finish()
 	err := e.identify(o.ctx, bound)
+	o.checkpoints = &cache.Progress{Cache: e.w.cache, Key: e.Key}
 	switch {
 	case err != nil, e.recall(o.ctx):
 	case e.w.mode == planning:
@@ -124,7 +128,11 @@ func (e *execution) attempt(ctx context.Context, bound any) {
 		}
 	default:
 		e.w.Listener.Started(e.Stage)
-		err = e.produce(o)
+		owner := memory.Own()
+		if err = e.produce(o); err != nil {
+			e.Results = nil
+		}
+		e.settle(ctx, owner)
 	}
 	if err != nil && ctx.Err() == nil {
 		e.fail(e.Address+" failed", err)
@@ -142,8 +150,8 @@ func (e *execution) identify(ctx context.Context, bound any) error {
 	for _, r := range trees.Leaves[*trees.Reference](arguments) {
 		sources = append(sources, r.Provenance)
 	}
-	if reader, ok := bound.(contract.Reader); ok {
-		if e.files, err = reader.Reads(e.w.Pipeline.Dir); err != nil {
+	if e.reader, _ = bound.(contract.Reader); e.reader != nil {
+		if e.files, err = e.reader.Reads(e.w.Pipeline.Dir); err != nil {
 			return err
 		}
 	}
@@ -151,6 +159,7 @@ func (e *execution) identify(ctx context.Context, bound any) error {
 		if e.record.Inputs, e.stamp, err = e.w.cache.DigestFiles(ctx, e.files); err != nil {
 			return err
 		}
+		e.w.locked(func() { e.w.readers = append(e.w.readers, e) })
 		delete(arguments, "path")
 		sources = append(sources, e.record.Inputs, trees.Digest(arguments))
 	}
@@ -179,21 +188,11 @@ func (e *execution) recall(ctx context.Context) bool {
 		e.Reason = "its file was deleted or edited"
 		return false
 	}
-	e.Status = Cached
-	// Data sets and tables are cheap to make and large to keep, so they are made again if a later stage needs them.
-	remade := sync.OnceValues(func() (any, error) { return e.call(ctx, contract.Unobserved{}) })
-	e.Digest, e.Results = entry.Digest, cache.Unpack(entry.Results, e.w.Registry, func(digest string) (trees.Product, error) {
-		results, err := remade()
-		if err != nil {
-			return nil, fmt.Errorf("%s: %s", e.Address, err.Error())
-		}
-		for _, r := range trees.References(results) {
-			if r.Digest == digest {
-				return r.Load()
-			}
-		}
-		return nil, fmt.Errorf("%s no longer gives its cached result; run again once its files stop changing", e.Address)
-	})
+	results, err := wire.Recall(entry.Results, e.w.Registry, e.remaker(ctx))
+	if err != nil {
+		return false
+	}
+	e.Status, e.Digest, e.Results = Cached, entry.Digest, results
 	e.warn(entry.Warnings)
 	return true
 }
@@ -207,7 +206,7 @@ func (e *execution) warn(messages []string) {
 }
 
 func (e *execution) written(ctx context.Context) (string, error) {
-	if e.writes == "" {
+	if e.writes == "" || disk.IsStream(e.writes) {
 		return "", nil
 	}
 	digest, _, err := e.w.cache.DigestFiles(ctx, []disk.File{{Path: e.writes}})
@@ -219,7 +218,11 @@ func (e *execution) call(ctx context.Context, observer contract.Observer) (any, 
 	if err != nil {
 		return nil, err
 	}
-	return e.declaration.Run(ctx, &contract.Run{Dir: e.w.Pipeline.Dir, Registry: e.w.Registry, Observer: observer}, arguments)
+	results, err := e.declaration.Run(ctx, &contract.Run{Dir: e.w.Pipeline.Dir, Registry: e.w.Registry, Observer: observer}, arguments)
+	if changed := e.watch(results); changed != nil {
+		return nil, changed // It also explains any fault that the stage found.
+	}
+	return results, err
 }
 
 func (e *execution) compute(ctx context.Context, observer contract.Observer) (err error) {
@@ -251,22 +254,24 @@ func (e *execution) produce(o *observer) error {
 	if written != "" {
 		e.Digest = written
 	}
-	if stamp, _ := cache.StampOf(e.files); e.files != nil && stamp.Digest != e.stamp.Digest {
-		return errors.New("its files changed while they were read; run again")
-	}
 	e.Status = Ran
 	slices.Sort(o.warnings)
 	e.warn(o.warnings)
-	if e.w.Store == nil {
+	if e.w.Store == nil || e.writes != "" && written == "" { // What went into a pipe is gone.
 		return nil
 	}
-	if err := e.w.cache.Put(o.ctx, cache.Results+e.Key, cache.Entry{Address: e.Address, Digest: e.Digest, Results: cache.Pack(e.Results), Warnings: o.warnings, Written: written}); err != nil {
-		e.w.report("", &hcl.Diagnostic{Severity: hcl.DiagWarning, Summary: "The cache cannot be written", Detail: "The next run will repeat this work: " + rootCause(err).Error() + "."})
+	entry := cache.Entry{Address: e.Address, Digest: e.Digest, Warnings: o.warnings, Written: written}
+	if entry.Results, err = wire.Store(e.Results); err == nil {
+		err = e.w.cache.Put(o.ctx, cache.Results+e.Key, entry)
 	}
-	o.dropCheckpoints()
+	if err != nil {
+		e.w.report("", Warning("The cache cannot be written", fmt.Errorf("%w, so the next run will repeat this work", rootCause(err))))
+	}
+	o.checkpoints.Drop(o.ctx)
 	return nil
 }
 
+// rootCause leaves out the name of a file, so that one warning serves for every stage.
 func rootCause(err error) error {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)

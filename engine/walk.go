@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/schema"
 )
@@ -28,17 +28,17 @@ const (
 
 type walk struct {
 	*Job
-	mode  mode
-	scope *schema.Scope
-	slots chan struct{}
+	mode   mode
+	scope  *schema.Scope
+	slots  chan struct{}
+	keeper *keeper
 
 	mutex       sync.Mutex
 	stages      map[*schema.Block][]*Stage
 	outputs     map[string]any
 	verdicts    map[*schema.Block]schema.Verdict
 	diagnostics hcl.Diagnostics
-	claims      map[string]string // each file's use
-	surveyed    bool
+	readers     []*execution // that have read files
 }
 
 func (j *Job) newWalk(m mode) *walk {
@@ -47,8 +47,8 @@ func (j *Job) newWalk(m mode) *walk {
 		jobs = runtime.GOMAXPROCS(0)
 	}
 	return &walk{
-		Job: j, mode: m, scope: j.evaluator.Scope(), slots: make(chan struct{}, jobs),
-		stages: map[*schema.Block][]*Stage{}, outputs: map[string]any{}, verdicts: map[*schema.Block]schema.Verdict{}, claims: map[string]string{},
+		Job: j, mode: m, scope: j.evaluator.Scope(), slots: make(chan struct{}, jobs), keeper: newKeeper(),
+		stages: map[*schema.Block][]*Stage{}, outputs: map[string]any{}, verdicts: map[*schema.Block]schema.Verdict{},
 	}
 }
 
@@ -59,6 +59,9 @@ func (w *walk) run(ctx context.Context) *Report {
 	go func() {
 		defer close(done)
 		w.visitAll(ctx)
+		if w.mode == running {
+			w.checkInputs()
+		}
 	}()
 	select {
 	case <-done:
@@ -81,11 +84,12 @@ func (w *walk) visitAll(ctx context.Context) {
 	for _, b := range w.blocks {
 		done[b] = make(chan struct{})
 	}
+	awaited := w.awaited()
 	var group sync.WaitGroup
 	for _, b := range w.blocks {
 		group.Go(func() {
 			defer close(done[b])
-			for _, need := range b.Needs {
+			for _, need := range slices.Concat(b.Needs, awaited[b]) {
 				<-done[need]
 			}
 			w.visit(ctx, b)
@@ -121,24 +125,19 @@ func (w *walk) visitStages(ctx context.Context, b *schema.Block) {
 	w.report(b.Address, diagnostics...)
 	stages, results := make([]*Stage, len(instances)), make([]any, len(instances))
 	w.locked(func() { w.stages[b] = stages })
-	var next atomic.Int64
-	var group sync.WaitGroup
-	for range min(len(instances), cap(w.slots)) {
-		group.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(instances); i = int(next.Add(1)) - 1 {
-				if !w.isWanted(instances[i]) {
-					results[i] = b.Declaration.Placeholder(nil)
-					continue
-				}
-				w.slots <- struct{}{}
-				stage := w.execute(ctx, instances[i])
-				<-w.slots
-				results[i] = stage.Results
-				w.locked(func() { stages[i] = stage })
-			}
-		})
-	}
-	group.Wait()
+	err := parallel.EachOn(context.WithoutCancel(ctx), cap(w.slots), len(instances), func(i int) error { // Each needs a status.
+		if !w.isWanted(instances[i]) {
+			results[i] = b.Declaration.Placeholder(nil)
+			return nil
+		}
+		w.slots <- struct{}{}
+		defer func() { <-w.slots }()
+		stage := w.execute(ctx, instances[i])
+		results[i] = stage.Results
+		w.locked(func() { stages[i] = stage })
+		return nil
+	})
+	w.report(b.Address, b.Explain(b.Address+" failed", err)...)
 	w.scope.Set(b, instances, results)
 }
 

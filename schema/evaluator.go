@@ -30,7 +30,7 @@ type Evaluator struct {
 
 // Evaluator sets the variables. Unless they are required, those without a value are unknown.
 func (p *Pipeline) Evaluator(settings []Setting, required bool) (*Evaluator, hcl.Diagnostics) {
-	e := &Evaluator{pipeline: p, root: &hcl.EvalContext{Functions: functions(p.Dir), Variables: map[string]cty.Value{}}}
+	e := &Evaluator{pipeline: p, root: &hcl.EvalContext{Functions: functions(p), Variables: map[string]cty.Value{}}}
 	e.mentioned = sync.OnceValue(e.words)
 	diagnostics := e.variables(settings, required)
 	if p.settings != nil {

@@ -1,13 +1,11 @@
 package schema
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
-	"os"
 	"slices"
 	"sync"
 
@@ -17,16 +15,15 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
 	"github.com/baum-pipelines/baum/plugins/blame"
-	"github.com/baum-pipelines/baum/plugins/disk"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // FunctionNames lists the functions.
-var FunctionNames = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(functions(""))) })
+var FunctionNames = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(functions(&Pipeline{}))) })
 
-// functions returns those of a pipeline in a folder. None reads a clock or draws a random number.
-func functions(dir string) map[string]function.Function {
+// functions returns those of a pipeline. None reads a clock or draws a random number.
+func functions(p *Pipeline) map[string]function.Function {
 	return map[string]function.Function{
 		"abs": stdlib.AbsoluteFunc, "ceil": stdlib.CeilFunc, "floor": stdlib.FloorFunc, "log": stdlib.LogFunc, "max": stdlib.MaxFunc,
 		"min": stdlib.MinFunc, "parseint": stdlib.ParseIntFunc, "pow": stdlib.PowFunc, "signum": stdlib.SignumFunc, "int": stdlib.IntFunc,
@@ -49,10 +46,7 @@ func functions(dir string) map[string]function.Function {
 		"tolist": stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)), "tomap": stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
 		"toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)), "try": tryfunc.TryFunc, "can": tryfunc.CanFunc,
 
-		"file": of(func(path string) (any, error) {
-			text, err := os.ReadFile(disk.Resolve(dir, path))
-			return string(bytes.TrimPrefix(text, []byte("\ufeff"))), err
-		}),
+		"file": of(func(path string) (any, error) { return p.readFile(path) }),
 		// go-cty's own parses each level of nesting again, which takes seconds on a model's parameters.
 		"jsondecode": of(func(text string) (tree any, err error) {
 			err = json.Unmarshal([]byte(text), &tree)

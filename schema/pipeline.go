@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -26,6 +27,7 @@ type Pipeline struct {
 
 	settings  *Block
 	byAddress map[string]*Block
+	texts     sync.Map // what file() has read, by path
 }
 
 // The kinds of block that are not stages.

@@ -8,7 +8,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -89,21 +91,34 @@ func (d Dir) Get(_ context.Context, name string) ([]byte, error) {
 	return contents, err
 }
 
-// Put implements [Store].
+// Put implements [Store]. An item is replaced in one step, so a kill cannot cost the checkpoint before the last.
 func (d Dir) Put(_ context.Context, name string, contents []byte) error {
 	path := filepath.Join(string(d), name)
-	err := os.WriteFile(path, contents, 0o666)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return err
+	draft := fmt.Sprint(path, "-", rand.Uint64())
+	err := os.WriteFile(draft, contents, 0o666)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = d.makeFolder(filepath.Dir(path)); err == nil {
+			err = os.WriteFile(draft, contents, 0o666)
+		}
 	}
+	if err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err != nil {
+		_ = os.Remove(draft)
+	}
+	return err
+}
+
+func (d Dir) makeFolder(folder string) error {
 	_, absent := os.Stat(string(d))
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}
 	if absent != nil {
 		_ = os.WriteFile(filepath.Join(string(d), ".gitignore"), []byte("*\n"), 0o666)
 	}
-	return os.WriteFile(path, contents, 0o666)
+	return nil
 }
 
 // Delete implements [Store].

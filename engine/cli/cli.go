@@ -2,9 +2,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime"
@@ -44,8 +46,9 @@ func Main(registry contract.Registry) {
 			"  baum run --report report.html  run it, and draw the results\n" +
 			"  baum docs model gmm            explain a block",
 	}
-	root.AddCommand(RunCommand(registry, nil), validateCommand(registry), planCommand(registry), showCommand(registry), outputCommand(registry),
-		diffCommand(), fmtCommand(), graphCommand(registry), cacheCommand(), docsCommand(registry), reportCommand(registry), lspCommand(registry), pluginCommand(), versionCommand())
+	root.AddCommand(CacheCommands(registry, here)...)
+	root.AddCommand(RunCommand(registry, here), validateCommand(registry), diffCommand(), fmtCommand(), graphCommand(registry), cacheCommand(),
+		docsCommand(registry), reportCommand(registry), lspCommand(registry), pluginCommand(), versionCommand())
 	for _, d := range registry {
 		for _, command := range d.Commands {
 			root.AddCommand(command.(func(contract.Registry) *cobra.Command)(registry))
@@ -72,6 +75,18 @@ type usageError struct{ error }
 // Usage marks an error as a mistake in the command line.
 func Usage(err error) error { return usageError{err} }
 
+// watched remembers that a write has failed, so that no command need check each line that it prints.
+type watched struct {
+	to  io.Writer
+	err error
+}
+
+func (w *watched) Write(text []byte) (int, error) {
+	n, err := w.to.Write(text)
+	w.err = cmp.Or(w.err, err)
+	return n, err
+}
+
 // Execute runs a command line, and returns the exit status.
 func Execute(root *cobra.Command) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -84,7 +99,12 @@ func Execute(root *cobra.Command) int {
 		started = err == nil
 		return err
 	}
+	stdout := &watched{to: os.Stdout}
+	root.SetOut(stdout)
 	command, err := root.ExecuteContextC(ctx)
+	if _, said := errors.AsType[exit](err); stdout.err != nil && (err == nil || said) {
+		err = fmt.Errorf("the output cannot be written: %w", stdout.err)
+	}
 	if code, ok := errors.AsType[exit](err); ok || err == nil {
 		return int(code)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"html"
@@ -53,18 +54,36 @@ func diffCommand() *cobra.Command {
 	return c
 }
 
+// readOld reads a lock file, or a revision's. A revision from before the first lock file has no outputs.
 func readOld(c *cobra.Command, old, path string) (*lock.File, error) {
 	if info, err := os.Stat(old); err == nil && !info.IsDir() {
 		return lock.Read(old)
 	}
-	var complaint bytes.Buffer
-	git := exec.CommandContext(c.Context(), "git", "-C", filepath.Dir(path), "cat-file", "blob", "--end-of-options", old+":./"+filepath.Base(path))
-	git.Stderr = &complaint
-	text, err := git.Output()
+	dir, name := filepath.Dir(path), "./"+filepath.Base(path)
+	listed, err := git(c.Context(), dir, "ls-tree", "--end-of-options", old, name)
 	if err != nil {
-		return nil, fmt.Errorf("%s is neither a lock file nor a git revision that has %s (%s: %w)", old, filepath.Base(path), strings.TrimSpace(complaint.String()), err)
+		return nil, fmt.Errorf("%s is neither a lock file nor a git revision (%w)", old, err)
+	}
+	if len(listed) == 0 {
+		fmt.Fprintf(c.ErrOrStderr(), "%s has no %s, so every output is new.\n", old, filepath.Base(path))
+		return &lock.File{}, nil
+	}
+	text, err := git(c.Context(), dir, "cat-file", "blob", "--end-of-options", old+":"+name)
+	if err != nil {
+		return nil, err
 	}
 	return lock.Parse(old, text)
+}
+
+func git(ctx context.Context, dir string, arguments ...string) ([]byte, error) {
+	var complaint bytes.Buffer
+	command := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, arguments...)...)
+	command.Stderr = &complaint
+	output, err := command.Output()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", strings.TrimSpace(complaint.String()), err)
+	}
+	return output, nil
 }
 
 func writeDifferences(w io.Writer, differences []lock.Difference, markdown bool) error {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,6 +27,7 @@ type pipelineFlags struct {
 	cache   string
 	noCache bool
 	json    bool
+	place   Placement
 }
 
 func (f *pipelineFlags) addVariables(flags *pflag.FlagSet) {
@@ -68,15 +70,22 @@ func (f *pipelineFlags) locate(paths []string) cache.Dir {
 	return folder
 }
 
+// A Placement changes where a command keeps its cache, and runs its stages. It returns what ends that.
+type Placement func(ctx context.Context, options *engine.Options) (end func(), err error)
+
+// here is the placement that changes nothing.
+func here(context.Context, *engine.Options) (func(), error) { return func() {}, nil }
+
 // withJob loads the pipeline, and hands it to use unless it is invalid.
 func (f *pipelineFlags) withJob(c *cobra.Command, registry contract.Registry, use func(*engine.Job) *engine.Report) (*engine.Job, *engine.Report) {
 	f.Plugins = new(host.Host)
 	defer f.Plugins.Close()
 	job, diagnostics := engine.Load(c.Context(), registry, f.Options)
-	if r := engine.NewReport(diagnostics); c.Context().Err() != nil {
+	r := engine.NewReport(diagnostics)
+	if c.Context().Err() != nil {
 		r.Status = engine.Interrupted
-		return job, r
-	} else if diagnostics.HasErrors() || use == nil {
+	}
+	if r.Status != engine.OK || use == nil {
 		return job, r
 	}
 	return job, use(job)

@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"os"
 
 	"github.com/jstemmer/go-junit-report/v2/junit"
 
@@ -46,4 +49,18 @@ func writeJUnit(path string, r *engine.Report) error {
 	suite.Time = fmt.Sprintf("%.3f", total)
 	suites.AddSuite(suite)
 	return disk.Write(path, suites.WriteXML)
+}
+
+// holdsOnlyJUnit reports whether writing a JUnit file there would lose nothing but an older one.
+func holdsOnlyJUnit(path string) bool {
+	if disk.IsStream(path) {
+		return true
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 100))
+	return len(start) == 0 || bytes.Contains(start, []byte("<testsuites"))
 }

@@ -1,8 +1,10 @@
 package cli
 
 import (
-	"context"
+	"bytes"
 	"fmt"
+	"io"
+	"maps"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,27 +13,26 @@ import (
 	"github.com/baum-pipelines/baum/engine/report"
 	"github.com/baum-pipelines/baum/engine/telemetry"
 	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/disk"
 	"github.com/baum-pipelines/baum/schema"
 )
-
-// A Placement changes where a run keeps its cache, and runs its stages. It returns what ends that.
-type Placement func(ctx context.Context, options *engine.Options) (end func(), err error)
 
 type runFlags struct {
 	pipelineFlags
 	limits               Limits
 	junit, trace, report string
+	reportFlag           string
 }
 
-// RunCommand is baum run. With a placement, it is a cluster's.
+// RunCommand is baum run, in a place.
 func RunCommand(registry contract.Registry, place Placement) *cobra.Command {
-	var f runFlags
+	f := runFlags{pipelineFlags: pipelineFlags{place: place}, reportFlag: "--report"}
 	c := &cobra.Command{
 		Use: "run [PATH]", Short: "Run a pipeline", Args: cobra.MaximumNArgs(1),
 		Long: "Runs the stages that the cache lacks, prints the outputs, and writes the lock file. PATH is an .hcl file or a folder of them.\n\n" +
 			"Exit status: 0 fine, 1 a stage failed, 2 the pipeline or the command line is invalid,\n3 a check failed or --locked found drift, 130 interrupted.",
 		Example: "  baum run\n  baum run speech.hcl --var states=8 --report report.html\n  baum run --locked --junit results.xml",
-		RunE:    func(c *cobra.Command, paths []string) error { return f.run(c, registry, paths, place) },
+		RunE:    func(c *cobra.Command, paths []string) error { return f.run(c, registry, paths) },
 	}
 	flags := c.Flags()
 	f.addAll(flags)
@@ -45,40 +46,39 @@ func RunCommand(registry contract.Registry, place Placement) *cobra.Command {
 	return c
 }
 
-func (f *runFlags) run(c *cobra.Command, registry contract.Registry, paths []string, place Placement) error {
+func (f *runFlags) run(c *cobra.Command, registry contract.Registry, paths []string) error {
 	if err := f.limits.Apply(f.locate(paths)); err != nil {
 		return err
 	}
-	ctx, stopTelemetry, err := telemetry.Start(c.Context(), Version(), f.trace)
+	f.Outputs = map[string]string{f.reportFlag: f.report, "--junit": f.junit, "--trace": f.trace}
+	maps.DeleteFunc(f.Outputs, func(_, path string) bool { return path == "" })
+	var spans bytes.Buffer // Its file is written last, once every input is known.
+	var traced io.Writer
+	if f.trace != "" {
+		traced = &spans
+	}
+	ctx, session := telemetry.Start(c.Context(), Version(), traced)
+	end, err := f.place(ctx, &f.Options)
 	if err != nil {
-		return usageError{err}
+		return err
 	}
-	if place != nil {
-		end, err := place(ctx, &f.Options)
-		if err != nil {
-			return err
-		}
-		defer end()
-	}
+	defer end()
 	began, progress := time.Now(), newProgress(c.ErrOrStderr(), f.json)
 	f.Listener = progress
 	job, r := f.withJob(c, registry, func(job *engine.Job) *engine.Report {
 		r := job.Run(ctx)
-		if f.report != "" && r.Status != engine.Interrupted {
-			f.note(r, "The report cannot be written", report.Write(ctx, f.report, job, r, Version()))
+		if r.Status != engine.Interrupted && r.Status != engine.Invalid {
+			f.write(job, r, f.reportFlag, func(path string) error { return report.Write(ctx, path, job, r, Version()) })
 		}
 		return r
 	})
 	progress.stop()
-	if f.junit != "" {
-		f.note(r, "The JUnit file cannot be written", writeJUnit(f.junit, r))
+	stopTelemetry(session, r)
+	if r.Status != engine.Invalid {
+		f.write(job, r, "--trace", func(path string) error { return disk.WriteBytes(path, spans.Bytes()) })
 	}
-	patience := 1500 * time.Millisecond
-	if r.Status == engine.Interrupted {
-		patience = 200 * time.Millisecond
-	}
-	if err := stopTelemetry(patience); err != nil {
-		r.Add(engine.OK, engine.Warning("Telemetry was not all sent", err))
+	if r.Status != engine.Invalid || holdsOnlyJUnit(f.junit) { // An invalid pipeline may not have said what it reads.
+		f.write(job, r, "--junit", func(path string) error { return writeJUnit(path, r) })
 	}
 	if f.json {
 		return f.finish(c, job, r)
@@ -90,9 +90,33 @@ func (f *runFlags) run(c *cobra.Command, registry contract.Registry, paths []str
 	return exitWith(r)
 }
 
-func (f *runFlags) note(r *engine.Report, summary string, err error) {
-	if err != nil {
-		r.Add(engine.StageFailed, schema.Placeless(summary, "%v.", err))
+func stopTelemetry(session *telemetry.Session, r *engine.Report) {
+	patience := 1500 * time.Millisecond
+	if r.Status == engine.Interrupted {
+		patience = 200 * time.Millisecond
+	}
+	for _, err := range session.Ignored {
+		r.Add(engine.OK, engine.Warning("A telemetry setting is ignored", err))
+	}
+	if err := session.Stop(patience); err != nil {
+		r.Add(engine.OK, engine.Warning("Telemetry was not all sent", err))
+	}
+}
+
+// write writes the file that a flag names, if it does, unless that has turned out to be an input.
+func (f *runFlags) write(job *engine.Job, r *engine.Report, flag string, write func(path string) error) {
+	path := f.Outputs[flag]
+	if path == "" {
+		return
+	}
+	if err := job.MayWrite(path, flag+" writes"); err != nil {
+		if r.Status != engine.Invalid { // Or the run has said so.
+			r.Add(engine.StageFailed, schema.Placeless("Invalid output", "%s %v.", flag, err))
+		}
+		return
+	}
+	if err := write(path); err != nil {
+		r.Add(engine.StageFailed, schema.Placeless("The file of "+flag+" cannot be written", "%v.", err))
 	}
 }
 
@@ -107,12 +131,12 @@ func (f *pipelineFlags) finish(c *cobra.Command, job *engine.Job, r *engine.Repo
 }
 
 func reportCommand(registry contract.Registry) *cobra.Command {
-	var f runFlags
+	f := runFlags{pipelineFlags: pipelineFlags{place: here}, reportFlag: "--output"}
 	c := &cobra.Command{
 		Use: "report [PATH]", Short: "Draw a pipeline's results in one HTML page", Args: cobra.MaximumNArgs(1),
 		Long:    "Runs what the cache lacks, and writes a page that needs no network: the graph, the figures, the checks and the warnings.",
 		Example: "  baum report\n  baum report speech.hcl --output speech.html",
-		RunE:    func(c *cobra.Command, paths []string) error { return f.run(c, registry, paths, nil) },
+		RunE:    func(c *cobra.Command, paths []string) error { return f.run(c, registry, paths) },
 	}
 	f.addAll(c.Flags())
 	f.addTargets(c.Flags())
@@ -140,15 +164,23 @@ func validateCommand(registry contract.Registry) *cobra.Command {
 	return c
 }
 
-func planCommand(registry contract.Registry) *cobra.Command {
-	var f pipelineFlags
+// CacheCommands are those that only read a cache, in a place: plan, show and output.
+func CacheCommands(registry contract.Registry, place Placement) []*cobra.Command {
+	return []*cobra.Command{planCommand(registry, place), showCommand(registry, place), outputCommand(registry, place)}
+}
+
+func planCommand(registry contract.Registry, place Placement) *cobra.Command {
+	f := pipelineFlags{place: place}
 	c := &cobra.Command{
 		Use: "plan [PATH]", Short: "Say what would run, and why", Args: cobra.MaximumNArgs(1),
 		Example: "  baum plan --var states=8",
 		RunE: func(c *cobra.Command, paths []string) error {
 			f.locate(paths)
-			job, r := f.withJob(c, registry, func(job *engine.Job) *engine.Report { return job.Plan(c.Context()) })
-			if r.Status != engine.Invalid && !f.json {
+			job, r, err := f.recall(c, registry)
+			if err != nil {
+				return err
+			}
+			if !f.json {
 				newView(c, job).plan(r)
 			}
 			return f.finish(c, job, r)

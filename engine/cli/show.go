@@ -11,12 +11,19 @@ import (
 
 	"github.com/baum-pipelines/baum/engine"
 	"github.com/baum-pipelines/baum/engine/lock"
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/schema"
 )
 
 // recall plans a pipeline, which gives the results that the cache has.
-func (f *pipelineFlags) recall(c *cobra.Command, registry plugins.Registry) (*engine.Job, *engine.Report, error) {
+func (f *pipelineFlags) recall(c *cobra.Command, registry contract.Registry) (*engine.Job, *engine.Report, error) {
+	end, err := f.place(c.Context(), &f.Options)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer end()
 	job, r := f.withJob(c, registry, func(job *engine.Job) *engine.Report { return job.Plan(c.Context()) })
 	if r.Status == engine.Invalid || r.Status == engine.Interrupted {
 		return job, r, f.finish(c, job, r)
@@ -35,8 +42,8 @@ func (f *pipelineFlags) print(c *cobra.Command, job *engine.Job, names []string,
 	return nil
 }
 
-func showCommand(registry plugins.Registry) *cobra.Command {
-	var f pipelineFlags
+func showCommand(registry contract.Registry, place Placement) *cobra.Command {
+	f := pipelineFlags{place: place}
 	c := &cobra.Command{
 		Use: "show ADDRESS [PATH]", Short: "Print a stage's results from the cache", Args: cobra.RangeArgs(1, 2),
 		Example: "  baum show train.words\n  baum show 'train.sweep[\"4\"]' --json",
@@ -54,11 +61,11 @@ func showCommand(registry plugins.Registry) *cobra.Command {
 				if !engine.Names(arguments[0], stage.Address) {
 					continue
 				}
-				if !plugins.Known(stage.Results) {
+				if !trees.Known(stage.Results) {
 					return fmt.Errorf("%s has no result for the pipeline as it stands (%s); run it first", stage.Address, stage.Reason)
 				}
 				stages = append(stages, stage)
-				addresses, results[stage.Address] = append(addresses, stage.Address), plugins.Plain(stage.Results)
+				addresses, results[stage.Address] = append(addresses, stage.Address), trees.Plain(stage.Results)
 			}
 			if addresses == nil {
 				return usageError{fmt.Errorf("%s is not a stage; baum output prints outputs", arguments[0])}
@@ -78,8 +85,8 @@ func showCommand(registry plugins.Registry) *cobra.Command {
 	return c
 }
 
-func outputCommand(registry plugins.Registry) *cobra.Command {
-	var f pipelineFlags
+func outputCommand(registry contract.Registry, place Placement) *cobra.Command {
+	f := pipelineFlags{place: place}
 	c := &cobra.Command{
 		Use: "output [NAME] [PATH]", Short: "Print the outputs without running anything", Args: cobra.MaximumNArgs(2),
 		Long:    "Prints the outputs from the cache. If the cache lacks one, it prints those of the lock file, and says so.",
@@ -101,7 +108,7 @@ func outputCommand(registry plugins.Registry) *cobra.Command {
 				}
 			}
 			if name != "" && !slices.Contains(names, name) {
-				return usageError{fmt.Errorf("the pipeline has no output %q.%s", name, plugins.Suggest(name, names))}
+				return usageError{fmt.Errorf("the pipeline has no output %q.%s", name, blame.Suggest(name, names))}
 			} else if name != "" {
 				names = []string{name}
 			}

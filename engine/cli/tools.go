@@ -65,7 +65,7 @@ func format(c *cobra.Command, path string, check bool) (changed bool, err error)
 		fmt.Fprintln(c.OutOrStdout(), name)
 		changed = true
 		if !check {
-			err = cmp.Or(err, disk.Write(name, func(w io.Writer) error { _, err := w.Write(formatted); return err }))
+			err = cmp.Or(err, disk.WriteBytes(name, formatted))
 		}
 	}
 	return changed, err
@@ -160,8 +160,10 @@ func pruneCommand(f *pipelineFlags) *cobra.Command {
 			folder, size := f.locate(paths), uint64(0)
 			var removed []cache.Item
 			for _, item := range slices.SortedFunc(slices.Values(folder.Items()), func(a, b cache.Item) int { return b.Used.Compare(a.Used) }) {
-				if size += uint64(item.Size); all || size > room || time.Since(item.Used).Hours() > 24*days {
-					err, removed = cmp.Or(err, folder.Delete(c.Context(), item.Name)), append(removed, item)
+				size += uint64(item.Size)
+				if all || size > room || time.Since(item.Used).Hours() > 24*days {
+					err = cmp.Or(err, folder.Delete(c.Context(), item.Name))
+					removed = append(removed, item)
 				}
 			}
 			if err == nil {

@@ -71,18 +71,31 @@ func Main(registry contract.Registry) {
 	run.Flags().IntVar(&inFlight, "in-flight", 64, "hand out this `many` stages at once")
 	run.Flags().DurationVar(&splitAbove, "split-above", time.Second, "spread a training whose E-step takes one worker longer than this")
 	root.AddCommand(run, workerCommand(&s, registry))
+	root.AddCommand(cli.CacheCommands(registry, func(ctx context.Context, options *engine.Options) (func(), error) {
+		err := s.openBucket(ctx)
+		options.Store = s.bucket
+		return s.close, err
+	})...)
 	os.Exit(cli.Execute(root))
 }
 
-func (s *site) open(ctx context.Context) (err error) {
-	if s.bucketURL = cmp.Or(s.bucketURL, os.Getenv("BAUM_BUCKET")); s.bucketURL == "" {
+func (s *site) openBucket(ctx context.Context) (err error) {
+	address := cmp.Or(s.bucketURL, os.Getenv("BAUM_BUCKET"))
+	if address == "" {
 		return cli.Usage(errors.New("name a bucket with --bucket or BAUM_BUCKET"))
 	}
-	if s.bucket, err = openBucket(ctx, s.bucketURL); err != nil {
+	s.bucket, err = openBucket(ctx, address)
+	return err
+}
+
+// open opens the bucket, and connects to Temporal if there is an address.
+func (s *site) open(ctx context.Context) error {
+	if err := s.openBucket(ctx); err != nil {
 		return err
 	}
 	options, err := envconfig.LoadDefaultClientOptions()
-	if options.HostPort = cmp.Or(s.address, options.HostPort); err != nil || options.HostPort == "" {
+	options.HostPort = cmp.Or(s.address, options.HostPort)
+	if err != nil || options.HostPort == "" {
 		return err
 	}
 	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler)) // Failures that matter come back as errors.

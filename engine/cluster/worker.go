@@ -23,7 +23,9 @@ import (
 	"github.com/baum-pipelines/baum/engine/host"
 	"github.com/baum-pipelines/baum/engine/telemetry"
 	"github.com/baum-pipelines/baum/engine/wire"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/disk"
 	"github.com/baum-pipelines/baum/plugins/em"
 	"github.com/baum-pipelines/baum/plugins/memory"
 )
@@ -50,11 +52,16 @@ func workerCommand(s *site, registry contract.Registry) *cobra.Command {
 			if err := limits.Apply(cache.Dir(cmp.Or(os.Getenv("BAUM_CACHE"), filepath.Join(cmp.Or(scratch, os.TempDir()), "baum")))); err != nil {
 				return err
 			}
-			ctx, stopTelemetry, err := telemetry.Start(c.Context(), cli.Version(), trace)
+			spans, err := openTrace(trace, executables)
 			if err != nil {
 				return cli.Usage(err)
 			}
-			defer stopTelemetry(time.Second) //nolint:errcheck // The worker is ending anyway.
+			ctx, session := telemetry.Start(c.Context(), cli.Version(), spans)
+			defer func() {
+				for _, err := range append(session.Ignored, blame.Each(session.Stop(time.Second))...) {
+					fmt.Fprintln(c.ErrOrStderr(), "Warning:", err)
+				}
+			}()
 			n := &node{site: s, registry: registry, executables: executables, log: c.ErrOrStderr()}
 			var hosted host.Host
 			_, n.build, err = n.startPlugins(ctx, &hosted)
@@ -69,6 +76,21 @@ func workerCommand(s *site, registry contract.Registry) *cobra.Command {
 	c.Flags().StringArrayVar(&executables, "plugin", nil, "start the plugin at this `path`; a worker needs just those of the pipeline")
 	c.Flags().StringVar(&trace, "trace", "", "write the spans to a `file`, as a line of JSON each")
 	return c
+}
+
+// openTrace opens the file of --trace, if there is one, for as long as the process lasts.
+func openTrace(path string, plugins []string) (io.Writer, error) {
+	if path == "" {
+		return nil, nil
+	}
+	var guard disk.Guard
+	for _, plugin := range plugins {
+		guard.Reads(plugin, "is a plugin")
+	}
+	if err := guard.Writes(path, "--trace writes"); err != nil {
+		return nil, fmt.Errorf("--trace %w", err)
+	}
+	return os.Create(path)
 }
 
 func (n *node) startPlugins(ctx context.Context, hosted *host.Host) (registry contract.Registry, build string, err error) {
@@ -123,7 +145,7 @@ func (n *node) runStage(ctx context.Context, t Ticket, observer *reporter) (stri
 	}
 	observer.checkpoints = &cache.Progress{Cache: n.bucket.values(), Key: c.Key}
 	r, err := n.run(ctx, t, c, observer)
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return "", err
 	}
 	name := callsFolder + uuid.NewString()

@@ -52,7 +52,8 @@ func (h *Host) Start(registry contract.Registry, name, dir string, settings cont
 	}
 	for _, b := range blocks {
 		if registry.Find(b.Kind, b.Type) == nil {
-			h.owners[[2]string{b.Kind, b.Type}], registry = p, append(registry, h.routed(p.declare(b, registry)))
+			h.owners[[2]string{b.Kind, b.Type}] = p
+			registry = append(registry, h.routed(p.declare(b, registry)))
 		}
 	}
 	return registry, checksum, nil

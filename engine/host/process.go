@@ -70,17 +70,23 @@ func checksumOf(path string) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
+// longestSocketFolder leaves room for the socket's name in the 104 bytes that every system allows its path.
+const longestSocketFolder = 80
+
 func (p *process) start(path string) ([]Block, error) {
 	path, err := filepath.Abs(path) // A bare name would be looked for in PATH.
 	if err != nil {
 		return nil, err
 	}
 	p.command = exec.Command(path) //nolint:noctx // stop ends it.
+	if len(os.TempDir()) > longestSocketFolder {
+		p.command.Env = []string{plugin.EnvUnixSocketDir + "=/tmp"}
+	}
 	p.client = plugin.NewClient(&plugin.ClientConfig{
-		HandshakeConfig: handshake, Plugins: plugin.PluginSet{service: connection{}}, Cmd: p.command,
-		StartTimeout: min(p.timeout, 10*time.Second), Logger: hclog.NewNullLogger(), Stderr: &p.said, SyncStderr: os.Stderr, SyncStdout: os.Stderr,
+		HandshakeConfig: handshake, Plugins: plugin.PluginSet{service: connection{}}, Cmd: p.command, AutoMTLS: true,
+		StartTimeout: min(p.timeout, 30*time.Second), Logger: hclog.NewNullLogger(), Stderr: &p.said, SyncStderr: stderr, SyncStdout: stderr,
 	})
-	protocol, err := p.client.Client()
+	protocol, err := connect(p.client)
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), "\n")
 		return nil, fmt.Errorf("plugin %q does not start as a baum plugin of protocol version %d: %s%s", p.name, handshake.ProtocolVersion, strings.TrimRight(reason, ": "), &p.said)
@@ -90,11 +96,13 @@ func (p *process) start(path string) ([]Block, error) {
 		return nil, p.blame(err)
 	}
 	p.line = dispensed.(line)
-	setup, blocks, encoded := Setup{Jobs: runtime.GOMAXPROCS(0)}, []Block(nil), []byte(nil)
+	setup := Setup{Jobs: runtime.GOMAXPROCS(0)}
 	setup.Budget, setup.Spool = memory.Budget()
+	var encoded []byte
 	if err := p.call(context.Background(), "Describe", setup, &encoded, nil); err != nil {
 		return nil, err
 	}
+	var blocks []Block
 	err = trees.Decode(encoded, &blocks)
 	return blocks, err
 }
@@ -166,22 +174,34 @@ func (p *process) run(ctx context.Context, d *contract.Declaration, run *contrac
 	defer os.Remove(arrays.Name())
 	defer arrays.Close()
 	w := &wire.Wire{Registry: run.Registry, Arrays: file{arrays}, Carried: wire.ReadsCarried(d, arguments)}
-	call, reply := Call{ID: p.line.broker.NextId(), Kind: d.Kind, Type: d.Type, Dir: run.Dir, Arrays: arrays.Name()}, Reply{}
+	call := Call{ID: p.line.broker.NextId(), Kind: d.Kind, Type: d.Type, Dir: run.Dir, Arrays: arrays.Name()}
 	if call.Arguments, err = w.Encode(arguments); err != nil {
 		return nil, err
 	}
+	listening, stop := context.WithCancel(context.Background())
+	defer stop()
+	var reply Reply
 	err = p.call(ctx, "Run", call, &reply, func(alive func()) func() {
-		go func() {
-			if back, err := p.line.broker.Accept(call.ID); err == nil {
-				observer := rpc.NewServer()
-				_ = observer.RegisterName("Plugin", listener{w.Observer(run.Observer), alive}) // Its methods are fixed.
-				observer.ServeConn(back)
-			}
-		}()
+		go p.listen(listening, call.ID, listener{w.Observer(run.Observer), alive})
 		return func() { _ = p.line.Call("Plugin.Cancel", call.ID, new(bool)) }
 	})
 	if err = errors.Join(err, p.mistakes(w, reply)); err != nil {
 		return nil, err
 	}
 	return w.Decode(reply.Results)
+}
+
+// listen serves a stage's observer to the plugin. The broker waits only five seconds at a time, and a busy plugin may
+// take longer to call back.
+func (p *process) listen(ctx context.Context, id uint32, l listener) {
+	for ctx.Err() == nil {
+		back, err := p.line.broker.Accept(id)
+		if err != nil {
+			continue
+		}
+		observer := rpc.NewServer()
+		_ = observer.RegisterName("Plugin", l) // Its methods are fixed.
+		observer.ServeConn(back)
+		return
+	}
 }

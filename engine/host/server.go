@@ -85,6 +85,7 @@ func (s *server) Run(call Call, reply *Reply) error {
 	defer cancel()
 	s.cancels.Store(call.ID, cancel)
 	defer s.cancels.Delete(call.ID)
+	defer memory.Own().Free()
 	back, err := s.broker.Dial(call.ID)
 	if err != nil {
 		return err

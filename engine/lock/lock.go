@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"os"
@@ -53,6 +52,9 @@ var ErrNewer = errors.New("upgrade baum")
 
 // Read reads a lock file.
 func Read(path string) (*File, error) {
+	if disk.IsStream(path) {
+		return nil, fmt.Errorf("%s is not a plain file", path)
+	}
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -63,7 +65,8 @@ func Read(path string) (*File, error) {
 // Parse reads a lock file's text.
 func Parse(name string, text []byte) (*File, error) {
 	f := new(File)
-	switch err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), f); {
+	err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), f)
+	switch {
 	case f.Version > version:
 		return nil, fmt.Errorf("%s has format version %d, and this baum reads up to %d: %w", name, f.Version, version, ErrNewer)
 	case err != nil:
@@ -84,13 +87,12 @@ func (f *File) Write(path string) error {
 	if err := encoder.Encode(f); err != nil {
 		return err
 	}
-	if old, _ := os.ReadFile(path); bytes.Equal(old, text.Bytes()) {
-		return nil
+	if !disk.IsStream(path) {
+		if old, _ := os.ReadFile(path); bytes.Equal(old, text.Bytes()) {
+			return nil
+		}
 	}
-	return disk.Write(path, func(w io.Writer) error {
-		_, err := text.WriteTo(w)
-		return err
-	})
+	return disk.WriteBytes(path, text.Bytes())
 }
 
 // Summarize gives arguments as a stage's record keeps them.

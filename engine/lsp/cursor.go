@@ -190,7 +190,7 @@ func (c *cursor) hover() *protocol.Hover {
 	return &protocol.Hover{Contents: protocol.MarkupContent{Kind: protocol.MarkupKindMarkdown, Value: help}}
 }
 
-func (c *cursor) definition() []protocol.Location {
+func (c *cursor) definition(uriOf func(path string) string) []protocol.Location {
 	chain, _ := c.reference()
 	if symbol, found := c.symbols[strings.Join(chain[:min(2, len(chain))], ".")]; found {
 		return []protocol.Location{{URI: uriOf(symbol.place.Filename), Range: rangeOf(c.sources[symbol.place.Filename], symbol.place)}}

@@ -4,9 +4,7 @@ package lsp
 import (
 	"context"
 	"maps"
-	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -24,12 +22,18 @@ import (
 type session struct {
 	registry contract.Registry
 	mutex    sync.Mutex
-	open     map[string][]byte // the editor's texts, by path
+	open     map[string]document // by path
+}
+
+// A document is one that the editor has open.
+type document struct {
+	uri  string
+	text []byte
 }
 
 // Serve serves an editor over standard input and output.
 func Serve(registry contract.Registry, version string) error {
-	s := &session{registry: registry, open: map[string][]byte{}}
+	s := &session{registry: registry, open: map[string]document{}}
 	handler := &protocol.Handler{
 		Initialized: func(*glsp.Context, *protocol.InitializedParams) error { return nil },
 		Shutdown:    func(*glsp.Context) error { return nil },
@@ -56,7 +60,7 @@ func Serve(registry contract.Registry, version string) error {
 			return s.cursor(p.TextDocumentPositionParams).hover(), nil
 		},
 		TextDocumentDefinition: func(_ *glsp.Context, p *protocol.DefinitionParams) (any, error) {
-			return s.cursor(p.TextDocumentPositionParams).definition(), nil
+			return s.cursor(p.TextDocumentPositionParams).definition(s.uriOf), nil
 		},
 		TextDocumentFormatting: s.format,
 	}
@@ -69,32 +73,18 @@ func Serve(registry contract.Registry, version string) error {
 	return server.NewServer(handler, "baum", false).RunStdio()
 }
 
-func pathOf(uri string) string {
-	parsed, err := url.Parse(uri)
-	if err != nil || parsed.Path == "" {
-		return uri
-	}
-	if drive := strings.TrimPrefix(parsed.Path, "/"); filepath.VolumeName(drive) != "" {
-		return filepath.FromSlash(drive)
-	}
-	return filepath.FromSlash(parsed.Path)
-}
-
-func uriOf(path string) string {
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
-}
-
 // folder returns the texts of the pipeline files beside one, as the editor has them.
 func (s *session) folder(path string) map[string][]byte {
+	sources := map[string][]byte{}
+	if isLocal(path) {
+		_, saved, _ := schema.Sources(filepath.Dir(path)) // There may be none yet.
+		maps.Copy(sources, saved)
+	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	_, sources, err := schema.Sources(filepath.Dir(path))
-	if err != nil {
-		sources = map[string][]byte{}
-	}
-	for other, text := range s.open {
-		if other == path || filepath.Dir(other) == filepath.Dir(path) && schema.IsPipelineFile(other) {
-			sources[other] = text
+	for other, d := range s.open {
+		if other == path || together(other, path) {
+			sources[other] = d.text
 		}
 	}
 	return sources
@@ -103,18 +93,18 @@ func (s *session) folder(path string) map[string][]byte {
 func (s *session) change(c *glsp.Context, uri string, text []byte) {
 	path := pathOf(uri)
 	s.mutex.Lock()
-	s.open[path] = text
+	s.open[path] = document{uri, text}
 	if text == nil {
 		delete(s.open, path)
 	}
-	neighbours := slices.Collect(maps.Keys(s.open))
+	open := maps.Clone(s.open)
 	s.mutex.Unlock()
 	if text == nil {
 		c.Notify(protocol.ServerTextDocumentPublishDiagnostics, protocol.PublishDiagnosticsParams{URI: uri, Diagnostics: []protocol.Diagnostic{}})
 	}
-	for _, other := range neighbours {
-		if filepath.Dir(other) == filepath.Dir(path) && schema.IsPipelineFile(other) {
-			c.Notify(protocol.ServerTextDocumentPublishDiagnostics, protocol.PublishDiagnosticsParams{URI: uriOf(other), Diagnostics: s.diagnose(other)})
+	for other, d := range open {
+		if together(other, path) {
+			c.Notify(protocol.ServerTextDocumentPublishDiagnostics, protocol.PublishDiagnosticsParams{URI: d.uri, Diagnostics: s.diagnose(other)})
 		}
 	}
 }

@@ -1,4 +1,5 @@
-// Package wire owns how a stage's arguments and results cross to another process: a plugin's, or a cluster worker's.
+// Package wire owns how a stage's arguments and results cross to another process: a plugin's, a cluster worker's,
+// or a later run's by way of the cache.
 package wire
 
 import (
@@ -25,6 +26,8 @@ type Wire struct {
 	Carried  bool   // Origins take their carried columns along.
 	Serving  bool   // This side runs the stage.
 
+	cached  bool
+	remake  func(digest string) (trees.Product, error)
 	origins []*data.Origin // that the other side has too, by number
 	err     error
 }
@@ -114,16 +117,10 @@ func unboxed[T any](w *Wire, tag cbor.Tag) (value T) {
 	return value
 }
 
-type (
-	reference struct {
-		Noun, Digest        string
-		Attributes, Product any
-	}
-	definition struct {
-		Type                      string
-		Arguments, Initialization any
-	}
-)
+type definition struct {
+	Type                      string
+	Arguments, Initialization any
+}
 
 func (w *Wire) pack(tree any) any {
 	return trees.Rewrite(tree, func(node any) any {
@@ -133,13 +130,7 @@ func (w *Wire) pack(tree any) any {
 		case trees.Rule:
 			w.fail(errors.New("a rule cannot be handed to another process"))
 		case *trees.Reference:
-			r := reference{trees.NounOf(v.Type), v.Digest, nil, nil}
-			if w.Arrays != nil {
-				product, err := v.Load()
-				w.fail(err)
-				r.Attributes, r.Product = w.pack(v.Attributes), w.pack(product)
-			}
-			return w.boxed(referenceTag, r)
+			return w.boxed(referenceTag, w.packReference(v))
 		case *model.Definition:
 			return w.boxed(definitionTag, definition{v.Type, w.pack(trees.Of(v.Arguments)), w.pack(trees.Of(v.Initialization))})
 		case *model.Trained:
@@ -166,10 +157,7 @@ func (w *Wire) unpack(packed any) any {
 		case unknownTag:
 			return trees.Unknown{}
 		case referenceTag:
-			r := unboxed[reference](w, tag)
-			product, _ := w.unpack(r.Product).(trees.Product)
-			attributes, _ := w.unpack(r.Attributes).(map[string]any)
-			return &trees.Reference{Type: w.productType(r.Noun), Digest: r.Digest, Attributes: attributes, Load: func() (trees.Product, error) { return product, nil }}
+			return w.unpackReference(unboxed[reference](w, tag))
 		case definitionTag:
 			return w.unpackDefinition(unboxed[definition](w, tag))
 		case trainedTag:
@@ -185,14 +173,6 @@ func (w *Wire) unpack(packed any) any {
 		}
 		return node
 	})
-}
-
-func (w *Wire) productType(noun string) reflect.Type {
-	t, known := w.Registry.Products()[noun]
-	if !known {
-		w.fail(fmt.Errorf("a %s cannot be handed to another process", noun))
-	}
-	return t
 }
 
 func (w *Wire) unpackDefinition(d definition) any {

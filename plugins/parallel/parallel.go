@@ -13,6 +13,11 @@ import (
 // Each calls work for 0 to count−1 on every core. It returns the error of the lowest index that failed; a panic is
 // such an error.
 func Each(ctx context.Context, count int, work func(i int) error) error {
+	return EachOn(ctx, runtime.GOMAXPROCS(0), count, work)
+}
+
+// EachOn is Each on a given number of goroutines.
+func EachOn(ctx context.Context, goroutines, count int, work func(i int) error) error {
 	var (
 		next     atomic.Int64
 		mutex    sync.Mutex
@@ -32,7 +37,7 @@ func Each(ctx context.Context, count int, work func(i int) error) error {
 			}
 		}
 	}
-	for range min(count, runtime.GOMAXPROCS(0)) - 1 {
+	for range min(count, goroutines) - 1 {
 		group.Go(drain)
 	}
 	drain()

@@ -1,15 +1,17 @@
 package trees
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"math"
 	"reflect"
-	"sync"
 	"unsafe"
 
 	"github.com/fxamacker/cbor/v2"
 	"github.com/zeebo/xxh3"
+
+	"github.com/baum-pipelines/baum/plugins/parallel"
 )
 
 var (
@@ -51,12 +53,11 @@ func DigestOf[T byte | int32 | int64 | uint64 | float64](values []T) string {
 	const block = 1 << 24
 	contents := Bytes(values)
 	if len(contents) > block {
-		var group sync.WaitGroup
 		digests := make([]string, (len(contents)+block-1)/block)
-		for i := range digests {
-			group.Go(func() { digests[i] = DigestOf(contents[i*block : min(len(contents), (i+1)*block)]) })
-		}
-		group.Wait()
+		_ = parallel.Ranges(context.Background(), len(contents), block, func(first, end int) error { // Hashing cannot fail.
+			digests[first/block] = DigestOf(contents[first:end])
+			return nil
+		})
 		return Digest(digests)
 	}
 	sum := xxh3.Hash128(contents).Bytes()
