@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hashicorp/hcl/v2"
-
 	"github.com/baum-pipelines/baum/engine/lock"
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/contract"
@@ -67,21 +65,27 @@ func (j *Job) MayWrite(path, use string) error {
 const lockUse = "is the lock file"
 
 // claimOutputs refuses a run before it starts, if an output whose path is known would replace another file of it.
-func (j *Job) claimOutputs() (diagnostics hcl.Diagnostics) {
+func (j *Job) claimOutputs() *Report {
+	r := NewReport(nil)
 	if err := j.MayWrite(lock.PathFor(j.Path), lockUse); err != nil {
-		diagnostics = append(diagnostics, schema.Placeless("Invalid output", "The lock file %v.", err))
+		r.Add(Invalid, schema.Placeless("Invalid output", "The lock file %v.", err))
 	}
 	for _, flag := range slices.Sorted(maps.Keys(j.Outputs)) {
 		if err := j.MayWrite(j.Outputs[flag], flag+" writes"); err != nil {
-			diagnostics = append(diagnostics, schema.Placeless("Invalid output", "%s %v.", flag, err))
+			r.Add(Invalid, schema.Placeless("Invalid output", "%s %v.", flag, err))
 		}
 	}
 	for _, address := range slices.Sorted(maps.Keys(j.foreseen)) {
-		if f := j.foreseen[address]; f.writer != nil && slices.Contains(j.blocks, f.block) {
-			diagnostics = append(diagnostics, f.block.Explain("Invalid output", j.claimExport(address, f.writer.Writes(j.Pipeline.Dir)))...)
+		f := j.foreseen[address]
+		if f.writer == nil || !slices.Contains(j.blocks, f.block) {
+			continue
+		}
+		for _, refusal := range f.block.Explain(address+" failed", j.claimExport(address, f.writer.Writes(j.Pipeline.Dir))) {
+			refusal.Extra = address
+			r.Add(StageFailed, refusal)
 		}
 	}
-	return diagnostics
+	return r
 }
 
 func (j *Job) claimExport(address, path string) error {

@@ -24,8 +24,8 @@ import (
 func (j *Job) Run(ctx context.Context) *Report {
 	ctx, span := tracer.Start(ctx, "baum run")
 	defer span.End()
-	if refusals := j.claimOutputs(); refusals != nil {
-		return NewReport(refusals)
+	if refusal := j.claimOutputs(); refusal.Status != OK {
+		return refusal
 	}
 	old, err := j.readLock()
 	if err != nil && (j.Locked || errors.Is(err, lock.ErrNewer)) {
