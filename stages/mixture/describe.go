@@ -30,5 +30,5 @@ func (b *bank) Emission(m, component int) (model.Bank, int) { return b.inner, m*
 
 // Law implements [model.Lawful].
 func (b *bank) Law(m, feature int, at model.At) (law.Law, error) {
-	return model.MixedLaw(b, m, feature, at, b.weights.Row(m))
+	return model.MixedLaw(b, m, feature, at, b.weights.Chances(m, at.Given()))
 }

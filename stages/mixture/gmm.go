@@ -10,6 +10,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/design"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/plugins/partition"
@@ -30,8 +31,13 @@ func (a *gmmArguments) Part() *model.Definition {
 	return &model.Definition{Type: "gaussian", Arguments: &a.Gaussian}
 }
 
+func (a *gmmArguments) mixture() *Arguments { return &Arguments{Count: a.Count, Component: a.Part()} }
+
 // Width implements [model.Sizer].
 func (a *gmmArguments) Width(parameters map[string]any) int {
+	if means, regressed := parameters["means"].(map[string]any); regressed {
+		return parameter.Depth(means[design.Intercept])
+	}
 	if a.Gaussian.Covariance == gaussian.Spherical {
 		return parameter.Depth(parameters["means"])
 	}
@@ -44,8 +50,11 @@ type gmm struct {
 	tied bool
 }
 
+// isCommon reports whether a parameter is shown once, for all components.
+func (g gmm) isCommon(name string) bool { return g.tied && name != "mean" && name != "lags" }
+
 // lists pairs each list's name with that of its entries.
-var lists = [][2]string{{"means", "mean"}, {"covariances", "covariance"}, {"_guards", "_guard"}}
+var lists = [][2]string{{"means", "mean"}, {"covariances", "covariance"}, {"lags", "lags"}, {"_guards", "_guard"}}
 
 // NewBank implements [model.Density].
 func (a *gmmArguments) NewBank(shape model.Shape) (model.Bank, error) {
@@ -55,8 +64,7 @@ func (a *gmmArguments) NewBank(shape model.Shape) (model.Bank, error) {
 			shape.Frozen = append(shape.Frozen, names[1])
 		}
 	}
-	mixture := Arguments{Count: a.Count, Component: a.Part()}
-	b, err := mixture.newBank(shape)
+	b, err := a.mixture().newBank(shape)
 	return gmm{b, a.Gaussian.Shares()}, err
 }
 
@@ -68,16 +76,16 @@ func (g gmm) Initialize(ctx context.Context, groups []model.Group, start model.S
 }
 
 func (g gmm) Parameters(m int) map[string]any {
-	all, components := map[string]any{"weights": slices.Clone(g.weights.Row(m))}, model.InnerParameters(g.inner, m*g.count, g.count)
+	all, components := map[string]any{"weights": g.weights.Parameter(m)}, model.InnerParameters(g.inner, m*g.count, g.count)
 	for _, names := range lists {
 		list := make([]any, g.count)
 		for k, component := range components {
 			list[k] = component.(map[string]any)[names[1]]
 		}
-		if g.tied && names[1] != "mean" && list[0] != nil {
+		if g.isCommon(names[1]) && list[0] != nil {
 			all[names[0]] = list[0]
 		} else if slices.ContainsFunc(list, func(entry any) bool { return entry != nil }) {
-			all[names[0]] = trees.List(list)
+			all[names[0]] = byTerm(list)
 		}
 	}
 	return all
@@ -85,10 +93,11 @@ func (g gmm) Parameters(m int) map[string]any {
 
 func (g gmm) SetParameters(m int, tree map[string]any) error {
 	var p struct {
-		Weights     []float64 `baum:"weights"`
-		Means       any       `baum:"means"`
-		Covariances any       `baum:"covariances"`
-		Guards      any       `baum:"_guards"`
+		Weights     any `baum:"weights"`
+		Means       any `baum:"means"`
+		Covariances any `baum:"covariances"`
+		Lags        any `baum:"lags"`
+		Guards      any `baum:"_guards"`
 	}
 	if err := trees.Bind(tree, &p); err != nil {
 		return err
@@ -99,11 +108,11 @@ func (g gmm) SetParameters(m int, tree map[string]any) error {
 	}
 	for _, names := range lists {
 		given := tree[names[0]]
-		if g.tied && names[1] != "mean" {
+		if g.isCommon(names[1]) {
 			components[0][names[1]] = given
 			continue
 		}
-		entries, _ := trees.Items(given)
+		entries, _ := byComponent(given)
 		if given != nil && len(entries) != g.count {
 			return plugins.Invalid(names[0], "must have an entry for each of the %d components, not be %s", g.count, trees.Brief(given))
 		}
@@ -125,9 +134,9 @@ func (g gmm) blame(k int, err error) error {
 	if !ok {
 		return err
 	}
-	name, _, _ := strings.Cut(mistake.Path, "[")
-	if g.tied && name != "mean" {
+	name, _, _ := strings.Cut(strings.ReplaceAll(mistake.Path, ".", "["), "[")
+	if g.isCommon(name) {
 		return plugins.Invalid(name+"s", "%s", mistake.Problem)
 	}
-	return plugins.Invalid(fmt.Sprintf("%ss[%d]%s", name, k, mistake.Path[len(name):]), "%s", mistake.Problem)
+	return plugins.Invalid(fmt.Sprintf("%ss[%d]%s", strings.TrimSuffix(name, "s"), k, mistake.Path[len(name):]), "%s", mistake.Problem)
 }

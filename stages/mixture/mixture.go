@@ -4,8 +4,8 @@ package mixture
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
@@ -19,9 +19,10 @@ import (
 // Declaration is model "mixture".
 var Declaration = model.Declare[Arguments]("mixture", "A mixture of any density, trained by EM. Its parameters are weights and components, a list of that density's parameters.")
 
-// Count is the argument that every mixture has.
+// Count holds the arguments that every mixture has.
 type Count struct {
-	Components int `baum:"components" range:"1 65536" default:"1" help:"The number of components. With labels = \"states\", the labels give it."`
+	Components int      `baum:"components" range:"1 65536" default:"1" help:"The number of components. With labels = \"states\", the labels give it."`
+	WeightsOn  []string `baum:"weights_on" help:"Covariates that the weights follow, as log-odds against the first component."`
 }
 
 // Arguments are those of a mixture.
@@ -45,15 +46,16 @@ func (a *Arguments) Width(parameters map[string]any) int {
 }
 
 // A bank is several mixtures over one bank of all their components. Its statistics are each component's weight, then
-// the components' own.
+// the components' own, and then those of weights that follow covariates.
 type bank struct {
 	model.Shape
 	component  *model.Definition
 	count      int // of components in each mixture
 	inner      model.Bank
 	innerShape model.Shape
-	weights    *chance.Table
-	logWeights []float64
+	weights    chance.Rows
+	fixed      *chance.Table // the weights, unless they follow covariates
+	logWeights []float64     // of those, or else zeros
 }
 
 // NewBank implements [model.Density].
@@ -65,30 +67,55 @@ func (a *Arguments) newBank(shape model.Shape) (*bank, error) {
 		return nil, err
 	}
 	b := &bank{Shape: shape, component: a.Component, count: count, innerShape: shape.Inner("components", count)}
-	b.weights = chance.NewTable(shape.Size, count, 0, shape.IsFrozen("weights"))
-	b.logWeights = b.weights.Logs(nil)
 	var err error
+	if b.weights, err = a.newWeights(shape, count); err != nil {
+		return nil, err
+	}
+	b.fixed, _ = b.weights.(*chance.Table)
+	b.logWeights = make([]float64, b.innerShape.Size)
+	b.prepare()
 	b.inner, err = a.Component.NewBank(b.innerShape)
 	return b, err
+}
+
+// prepare follows every change of the weights.
+func (b *bank) prepare() {
+	if b.fixed != nil {
+		b.logWeights = b.fixed.Logs(b.logWeights)
+	}
+}
+
+// weightsAt is the place of the weights' statistics. Those of a table are the components' counts.
+func (b *bank) weightsAt() int {
+	if b.fixed != nil {
+		return 0
+	}
+	return b.innerShape.Size + b.inner.StatisticsSize()
+}
+
+func (b *bank) StatisticsSize() int {
+	return max(b.innerShape.Size+b.inner.StatisticsSize(), b.weightsAt()+b.weights.StatisticsSize())
 }
 
 // States implements [model.Stateful].
 func (b *bank) States() []string { return model.NameStates(b.Space.States, b.count) }
 
-func (b *bank) StatisticsSize() int { return b.Size*b.count + b.inner.StatisticsSize() }
 func (b *bank) LogPrior() float64   { return b.weights.LogPrior() + b.inner.LogPrior() }
 func (b *bank) FreeParameters() int { return b.weights.FreeParameters() + b.inner.FreeParameters() }
 
 // Vector implements [model.Smooth].
 func (b *bank) Vector() (parameter.Vector, error) {
 	components, err := model.Vector(b.inner)
-	weights := b.weights.Vector().Then(func() { b.logWeights = b.weights.Logs(b.logWeights) })
+	weights := b.weights.Vector().At(b.weightsAt()).Then(b.prepare)
 	return append(weights, components.At(b.innerShape.Size)...), err
 }
 
 // Anchor implements [model.Adapter].
 func (b *bank) Anchor(relevance float64) error {
-	b.weights.Anchor(relevance * float64(b.count))
+	if b.fixed == nil {
+		return errors.New("weights that follow covariates have no MAP adaptation; leave out relevance")
+	}
+	b.fixed.Anchor(relevance * float64(b.count))
 	return model.Anchor(b.inner, relevance)
 }
 
@@ -112,38 +139,45 @@ func (b *bank) Initialize(ctx context.Context, groups []model.Group, start model
 		}
 		b.weights.Normalize(m, totals)
 	}
-	b.logWeights = b.weights.Logs(b.logWeights)
+	b.prepare()
 	return b.component.Initialize(ctx, b.inner, parts, model.Start{Random: start.Random, Given: given})
 }
 
 // Maximize sets w_k = Σγ_k / Σγ, and starts an empty component again.
 func (b *bank) Maximize(ctx context.Context, statistics []float64, update *model.Update) error {
 	counts := statistics[:b.innerShape.Size]
-	if err := b.inner.Maximize(ctx, statistics[len(counts):], update); err != nil {
+	if err := b.inner.Maximize(ctx, statistics[len(counts):][:b.inner.StatisticsSize()], update); err != nil {
 		return err
 	}
+	var restarted []int
 	for m := range b.Size {
 		own := counts[m*b.count:][:b.count]
-		revived, err := partition.Revive(ctx, update, b.inner, b.innerShape, m*b.count, own, func(k int) bool { return b.weights.At(m, k) > 0 })
+		revived, err := partition.Revive(ctx, update, b.inner, b.innerShape, m*b.count, own, func(k int) bool { return b.fixed == nil || b.fixed.At(m, k) > 0 })
 		if err != nil {
 			return err
 		}
 		for _, k := range revived {
 			own[k] = kernel.Sum(own) / float64(b.count)
 		}
+		if len(revived) > 0 {
+			restarted = append(restarted, m)
+		}
 	}
-	b.weights.Maximize(counts)
-	b.logWeights = b.weights.Logs(b.logWeights)
+	update.Took(b.weights.Fit(statistics[b.weightsAt():]))
+	for _, m := range restarted {
+		b.weights.Normalize(m, counts[m*b.count:][:b.count])
+	}
+	b.prepare()
 	return nil
 }
 
 func (b *bank) Parameters(m int) map[string]any {
-	return map[string]any{"weights": slices.Clone(b.weights.Row(m)), "components": model.InnerParameters(b.inner, m*b.count, b.count)}
+	return map[string]any{"weights": b.weights.Parameter(m), "components": model.InnerParameters(b.inner, m*b.count, b.count)}
 }
 
 func (b *bank) SetParameters(m int, tree map[string]any) error {
 	var p struct {
-		Weights    []float64        `baum:"weights"`
+		Weights    any              `baum:"weights"`
 		Components []map[string]any `baum:"components"`
 	}
 	if err := trees.Bind(tree, &p); err != nil {
@@ -152,16 +186,15 @@ func (b *bank) SetParameters(m int, tree map[string]any) error {
 	return cmp.Or(b.setWeights(m, p.Weights), model.SetInnerParameters(b.inner, m*b.count, b.count, p.Components, "components"))
 }
 
-func (b *bank) setWeights(m int, weights []float64) error {
-	err := b.weights.Give(m, weights, "weights")
-	b.logWeights = b.weights.Logs(b.logWeights)
-	return err
+func (b *bank) setWeights(m int, weights any) error {
+	defer b.prepare()
+	return b.weights.SetParameter(m, weights, "weights")
 }
 
 // DrawGiven implements [model.ConditionalDrawer].
 func (b *bank) DrawGiven(m int, random *rand.Rand, given model.Given, values []float64, states []int64) error {
 	for row := range len(values) / b.Width() {
-		k := chance.Pick(b.weights.Row(m), random)
+		k := chance.Pick(b.weights.Chances(m, given.At(row)), random)
 		if states != nil {
 			states[row] = int64(k)
 		}

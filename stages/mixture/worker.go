@@ -6,7 +6,13 @@ import (
 )
 
 // The memo holds each component's share of a column, each mixture's total of those, and the components' own memo.
-func (b *bank) MemoRows() int { return b.innerShape.Size + b.Size + b.inner.MemoRows() }
+func (b *bank) MemoRows() int {
+	rows := b.innerShape.Size + b.Size + b.inner.MemoRows()
+	if b.fixed == nil {
+		rows += b.innerShape.Size
+	}
+	return rows
+}
 
 type worker struct {
 	*bank
@@ -17,6 +23,9 @@ type worker struct {
 
 func (b *bank) NewWorker() model.Worker {
 	w := &worker{bank: b, components: b.inner.NewWorker(), peaks: kernel.NewTile(1)}
+	if b.fixed == nil {
+		return varying{w, b.weights.NewWorker(), make([]float64, kernel.TileWidth)}
+	}
 	if components, ok := w.components.(model.Selective); ok {
 		return selective{w, components}
 	}
