@@ -31,10 +31,14 @@ func scanNumber(text string, start int, point byte) (number float64, end int) {
 	if w[at] == point {
 		at++
 		first := at
-		for run := uint(8); run == 8 && at < 40; at += run {
-			var value uint64
-			value, run = eightDigits(binary.LittleEndian.Uint64(w[at:]))
-			digits = digits*tens[run] + value
+		value, run := eightDigits(binary.LittleEndian.Uint64(w[at:]))
+		digits, at = digits*tens[run]+value, at+run
+		// Long fractions end on either side of 16 digits, so a branch there would be mispredicted.
+		if run == 8 {
+			second, secondRun := eightDigits(binary.LittleEndian.Uint64(w[at:]))
+			third, thirdRun := eightDigits(binary.LittleEndian.Uint64(w[at+8:]) & -uint64(secondRun/8))
+			digits = (digits*tens[secondRun]+second)*tens[thirdRun] + third
+			at += secondRun + thirdRun
 		}
 		count += at - first
 		exponent = -int(at - first)

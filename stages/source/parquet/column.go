@@ -34,7 +34,7 @@ type chunk struct {
 	// Of the block in hand:
 	count                    int
 	found                    any
-	definitions, repetitions []int16
+	definitions, repetitions []int16 // They may end early, where the rest have values.
 	err                      error
 }
 
@@ -60,8 +60,21 @@ func openChunk(f *os.File, footer *footer, group, index int) (*chunk, error) {
 	}
 	c.pages = newPages(io.NewSectionReader(f, start, footer.start-start), c.Column, codec)
 	c.pages.left, c.pages.largest = c.total, described.TotalUncompressedSize
-	c.reader = file.NewColumnReader(c.Column, c.pages, memory.DefaultAllocator, &buffers)
+	required, err := schema.NewPrimitiveNode(c.Name(), parquet.Repetitions.Required, c.PhysicalType(), -1, int32(c.TypeLength()))
+	if err != nil {
+		return nil, err
+	}
+	c.reader = file.NewColumnReader(schema.NewColumn(required, 0, 0), c.pages, memory.DefaultAllocator, &buffers)
 	return c, nil
+}
+
+// skip passes over the first rows of a column that is no list.
+func (c *chunk) skip(rows int) error {
+	left, err := c.pages.advance(rows)
+	for ; left > 0 && err == nil; left -= blockRows {
+		_, err = c.read(min(left, blockRows))
+	}
+	return err
 }
 
 // read reads the next rows; all of them, for a list.
@@ -98,29 +111,28 @@ type batchReader[T any] interface {
 	Err() error
 }
 
-// values returns the values that are not null. It counts them,
-// since an error in a page only ends the column early.
+// values returns the values that are not null. It counts them, since an error in a page only ends the column early.
 func values[T any](c *chunk, r batchReader[T]) []T {
-	if c.MaxDefinitionLevel() > 0 {
-		c.definitions = slices.Grow(c.definitions[:0], c.count)[:c.count]
-	}
-	if c.MaxRepetitionLevel() > 0 {
-		c.repetitions = make([]int16, c.count)
-	}
 	found, _ := c.found.([]T)
-	found = slices.Grow(found[:0], c.count)[:c.count]
+	found = slices.Grow(found[:0], c.count)
 	c.found = found
-	levels, count, err := r.ReadBatch(int64(c.count), found, c.definitions, c.repetitions)
-	nulls := 0
-	for i := 0; count < c.count && i < len(c.definitions); i++ {
-		if c.definitions[i] != c.MaxDefinitionLevel() {
-			nulls++
+	c.definitions, c.repetitions = c.definitions[:0], c.repetitions[:0]
+	for done := 0; done < c.count && c.err == nil; {
+		if c.pages.levels.left == 0 {
+			_, c.err = c.pages.advance(0)
+			continue
 		}
+		levels := min(c.count-done, c.pages.levels.left)
+		wanted := c.takeLevels(done, levels)
+		done += levels
+		_, count, err := r.ReadBatch(int64(wanted), found[len(found):][:wanted], nil, nil)
+		c.err = errors.Join(err, r.Err())
+		if c.err == nil && count != wanted {
+			c.err = errCount
+		}
+		found = found[:len(found)+count]
 	}
-	if c.err = errors.Join(err, r.Err()); c.err == nil && (int(levels) != c.count || count+nulls != c.count) {
-		c.err = errCount
-	}
-	return found[:count]
+	return found
 }
 
 // spread moves values out to their cells, and puts nulls between.
@@ -129,7 +141,7 @@ func spread[T any](c *chunk, found []T, null T) []T {
 	found = found[:c.count]
 	for i := c.count - 1; i > next && c.err == nil; i-- {
 		found[i] = null
-		if c.definitions[i] == c.MaxDefinitionLevel() {
+		if i >= len(c.definitions) || c.definitions[i] == c.MaxDefinitionLevel() {
 			found[i], next = found[next], next-1
 		}
 	}

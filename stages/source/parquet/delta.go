@@ -9,16 +9,16 @@ import (
 // Arrow v17's delta decoders panic on some sound pages, never return from others, and lack arrays of fixed length.
 // These turn such pages into plain ones. On a damaged page they panic, as Arrow's decoders do.
 
-// deltas is what is left of a page.
-type deltas []byte
+// A cursor is what is left of a page.
+type cursor []byte
 
-func (d *deltas) take(count int) []byte {
+func (d *cursor) take(count int) []byte {
 	taken := (*d)[:count:len(*d)]
 	*d = (*d)[count:]
 	return taken
 }
 
-func (d *deltas) unsigned() uint64 {
+func (d *cursor) unsigned() uint64 {
 	value, size := binary.Uvarint(*d)
 	if size <= 0 {
 		panic("a page ends too soon")
@@ -27,13 +27,13 @@ func (d *deltas) unsigned() uint64 {
 	return value
 }
 
-func (d *deltas) signed() int64 {
+func (d *cursor) signed() int64 {
 	zigzag := d.unsigned()
 	return int64(zigzag>>1) ^ -int64(zigzag&1)
 }
 
 // integers decodes DELTA_BINARY_PACKED: a first value, then blocks of differences, each packed in a few runs.
-func (d *deltas) integers(most int) []int64 {
+func (d *cursor) integers(most int) []int64 {
 	blockSize, runs, count, value := d.unsigned(), d.unsigned(), d.unsigned(), d.signed()
 	if count > uint64(most) || runs == 0 || blockSize < 8*runs || blockSize > 1<<24 {
 		panic("a page's header makes no sense")
@@ -64,10 +64,7 @@ func bitsAt(packed []byte, first, count int) (bits uint64) {
 }
 
 func (p *pages) undelta(encoded []byte, encoding parquet.Encoding, most int) (plain []byte) {
-	d, physical := deltas(encoded), p.column.PhysicalType()
-	if len(encoded) == 0 { // Every value is null.
-		return nil
-	}
+	d, physical := cursor(encoded), p.column.PhysicalType()
 	if encoding == parquet.Encodings.DeltaBinaryPacked {
 		for _, v := range d.integers(most) {
 			plain = binary.LittleEndian.AppendUint64(plain, uint64(v))[:len(plain)+physical.ByteSize()]

@@ -20,15 +20,14 @@ const (
 
 // A header is what precedes a page. Arrow keeps its own to itself.
 type header struct {
-	kind, size, packedSize, values         int32
-	checksum                               int32
-	hasChecksum, packed                    bool
-	encoding                               parquet.Encoding
-	definitionEncoding, repetitionEncoding parquet.Encoding // in version 1
-	definitionBytes, repetitionBytes       int32            // in version 2, where the levels are never packed
+	start                            int64 // of the page itself
+	kind, size, packedSize, values   int32
+	checksum                         int32
+	hasChecksum, packed              bool
+	encoding                         parquet.Encoding
+	definitionEncoding               parquet.Encoding // in version 1
+	definitionBytes, repetitionBytes int32            // in version 2, where the levels are never packed
 }
-
-func (h header) levelBytes() int { return int(h.definitionBytes) + int(h.repetitionBytes) }
 
 // newProtocol reads Thrift that takes at most size bytes.
 func newProtocol(r io.Reader, size int64) thrift.TProtocol {
@@ -47,7 +46,7 @@ func readHeader(p thrift.TProtocol) (header, error) {
 		h.packed = inner[7] == 1
 	} else {
 		h.encoding = parquet.Encoding(inner[2])
-		h.definitionEncoding, h.repetitionEncoding = parquet.Encoding(inner[3]), parquet.Encoding(inner[4])
+		h.definitionEncoding = parquet.Encoding(inner[3])
 	}
 	return h, err
 }

@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"bufio"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -18,98 +17,147 @@ import (
 	"github.com/apache/thrift/lib/go/thrift"
 )
 
-// pages hands a chunk's pages to Arrow's column reader. Unlike Arrow's own it verifies checksums, takes pages with no
-// values, and makes plain those in encodings that the column reader lacks or misreads.
+// pages reads a chunk's pages. It verifies their checksums, keeps their levels, and hands Arrow's column reader only
+// the values, in encodings that it reads well.
 type pages struct {
 	file.PageReader // for the methods that the column reader never calls
-	*pageRoom
-	column   *schema.Column
-	codec    compress.Codec
-	protocol thrift.TProtocol
-	size     int64 // of the file, from the first page on
-	largest  int64 // that a page may be, unpacked
-	left     int   // values
+	column          *schema.Column
+	codec           compress.Codec
+	from            *io.SectionReader
+	at              int64 // of the next header
+	largest         int64 // that a page may be, unpacked
+	left            int   // values, with nulls
 
-	page file.Page
-	err  error
+	headers    *bufio.Reader
+	protocol   thrift.TProtocol
+	room       *[]byte // gives each page the memory of the one before
+	dictionary *header // that has been passed, and that no page has needed yet
+	levels     levels
+	ready      []file.Page
+	page       file.Page
 }
 
-// A pageRoom gives each page the memory of the one before.
-type pageRoom struct {
-	in               *bufio.Reader
-	packed, unpacked []byte
-}
-
-var pageRooms = sync.Pool{New: func() any { return &pageRoom{in: bufio.NewReader(nil)} }}
+var rooms = sync.Pool{New: func() any { return new([]byte) }}
 
 func newPages(from *io.SectionReader, column *schema.Column, codec compress.Codec) *pages {
-	p := &pages{pageRoom: pageRooms.Get().(*pageRoom), column: column, codec: codec, size: from.Size()}
-	p.in.Reset(from)
-	p.protocol = newProtocol(p.in, p.size)
+	p := &pages{column: column, codec: codec, from: from, headers: bufio.NewReader(from), room: rooms.Get().(*[]byte)}
+	p.protocol = newProtocol(p.headers, from.Size())
 	return p
 }
 
-func (p *pages) release() { pageRooms.Put(p.pageRoom) }
+func (p *pages) release() { rooms.Put(p.room) }
 
 func (p *pages) Page() file.Page { return p.page }
 
-func (p *pages) Err() error { return p.err }
+func (p *pages) Err() error { return nil }
 
+// Next hands over the pages that advance has made ready.
 func (p *pages) Next() bool {
-	p.page = nil
-	for p.page == nil && p.err == nil && p.left > 0 {
-		p.page, p.err = p.read()
+	if len(p.ready) == 0 {
+		return false
 	}
-	return p.page != nil
+	p.page, p.ready = p.ready[0], p.ready[1:]
+	return true
 }
 
 var errPage = errors.New("the file is damaged: a page does not fit its header")
 
-// read reads a page. It gives nil for one that holds no values.
-func (p *pages) read() (file.Page, error) {
-	h, err := readHeader(p.protocol)
-	if err != nil {
-		return nil, fmt.Errorf("the file is damaged: a page has no header: %w", err)
-	}
-	const anyPage = 1 << 24 // Some writers get the chunk's size wrong.
-	if min(h.packedSize, h.size, h.values) < 0 || int64(h.packedSize) > p.size || int64(h.size) > max(p.largest, anyPage) {
-		return nil, errPage
-	}
-	p.packed = slices.Grow(p.packed[:0], int(h.packedSize))[:h.packedSize]
-	if _, err := io.ReadFull(p.in, p.packed); err != nil {
-		return nil, errPage
-	}
-	if h.hasChecksum && crc32.ChecksumIEEE(p.packed) != uint32(h.checksum) {
-		return nil, errors.New("the file is damaged: a page fails its checksum")
-	}
-	if h.kind != dictionaryPage && (h.values == 0 || h.kind != dataPage && h.kind != dataPageV2) {
-		return nil, nil //nolint:nilnil // The format allows such pages.
-	}
-	contents, err := p.unpack(h)
-	if err != nil {
-		return nil, err
-	}
-	if h.kind == dictionaryPage {
-		if int(h.values) > 8*len(contents) {
-			return nil, errPage
+// advance reads the next page of data, after those that lie wholly among some values to skip. It returns how many of
+// those are left.
+func (p *pages) advance(skip int) (int, error) {
+	for {
+		h, err := p.nextHeader()
+		switch {
+		case err != nil:
+			return 0, err
+		case h.kind == dictionaryPage:
+			p.dictionary = &h
+		case h.kind != dataPage && h.kind != dataPageV2:
+		case int(h.values) > p.left:
+			return 0, errCount
+		case int(h.values) <= skip:
+			p.left -= int(h.values)
+			skip -= int(h.values)
+		default:
+			p.left -= int(h.values)
+			return skip, p.load(h)
 		}
-		return file.NewDictionaryPage(memory.NewBufferBytes(contents), h.values, h.encoding), nil
 	}
-	if p.left -= int(h.values); p.left < 0 {
-		return nil, errCount
-	}
-	return p.dataPage(h, contents), nil
 }
 
-func (p *pages) unpack(h header) ([]byte, error) {
-	contents := slices.Grow(p.unpacked[:0], int(h.size))[:h.size]
-	p.unpacked = contents
-	// The column reader goes on using a dictionary's page, and its values of bytes point into theirs.
-	if physical := p.column.PhysicalType(); h.kind == dictionaryPage || physical == parquet.Types.ByteArray || physical == parquet.Types.FixedLenByteArray {
-		p.unpacked = nil
+func (p *pages) nextHeader() (header, error) {
+	const anyPage = 1 << 24 // Some writers get the chunk's size wrong.
+	if _, err := p.from.Seek(p.at, io.SeekStart); err != nil {
+		return header{}, err
 	}
-	levels := copy(contents, p.packed[:h.levelBytes()])
-	values := p.packed[levels:]
+	p.headers.Reset(p.from)
+	h, err := readHeader(p.protocol)
+	if err != nil {
+		return h, fmt.Errorf("the file is damaged: a page has no header: %w", err)
+	}
+	read, _ := p.from.Seek(0, io.SeekCurrent) // This one cannot fail.
+	h.start = read - int64(p.headers.Buffered())
+	p.at = h.start + int64(h.packedSize)
+	if min(h.packedSize, h.size, h.values) < 0 || p.at > p.from.Size() || int64(h.size) > max(p.largest, anyPage) {
+		return h, errPage
+	}
+	return h, nil
+}
+
+func (p *pages) load(h header) error {
+	if h.definitionEncoding == parquet.Encodings.BitPacked && p.column.MaxDefinitionLevel() > 0 {
+		return errors.New("its nulls are in an encoding that writers gave up in 2013; write the file again")
+	}
+	room := p.room
+	if physical := p.column.PhysicalType(); physical == parquet.Types.ByteArray || physical == parquet.Types.FixedLenByteArray {
+		room = new([]byte) // Values of bytes point into their page.
+	}
+	contents, err := p.unpack(h, room)
+	if err != nil {
+		return err
+	}
+	values, count := p.readLevels(h, contents)
+	if count == 0 {
+		return nil
+	}
+	switch h.encoding {
+	case byteStreamSplit:
+		values, h.encoding = p.interleave(values), parquet.Encodings.Plain
+	case parquet.Encodings.DeltaBinaryPacked, parquet.Encodings.DeltaLengthByteArray, parquet.Encodings.DeltaByteArray:
+		values, h.encoding = p.undelta(values, h.encoding, int(h.values)), parquet.Encodings.Plain
+	case parquet.Encodings.PlainDict, parquet.Encodings.RLEDict:
+		err = p.loadDictionary()
+	}
+	p.ready = append(p.ready, file.NewDataPageV2(memory.NewBufferBytes(values), int32(count), 0, 0, h.encoding, 0, 0, 0, false))
+	return err
+}
+
+func (p *pages) loadDictionary() error {
+	h := p.dictionary
+	if h == nil {
+		return nil
+	}
+	contents, err := p.unpack(*h, new([]byte))
+	if err == nil && int(h.values) > 8*len(contents) {
+		err = errPage
+	}
+	p.dictionary = nil
+	p.ready = append(p.ready, file.NewDictionaryPage(memory.NewBufferBytes(contents), h.values, h.encoding))
+	return err
+}
+
+func (p *pages) unpack(h header, room *[]byte) ([]byte, error) {
+	scratch := rooms.Get().(*[]byte)
+	defer rooms.Put(scratch)
+	packed, contents := sized(scratch, h.packedSize), sized(room, h.size)
+	if count, _ := p.from.ReadAt(packed, h.start); count < len(packed) {
+		return nil, errPage
+	}
+	if h.hasChecksum && crc32.ChecksumIEEE(packed) != uint32(h.checksum) {
+		return nil, errors.New("the file is damaged: a page fails its checksum")
+	}
+	levels := copy(contents, packed[:h.definitionBytes+h.repetitionBytes])
+	values := packed[levels:]
 	if h.packed && len(values) > 0 {
 		values = p.codec.Decode(contents[levels:], values)
 	}
@@ -122,31 +170,7 @@ func (p *pages) unpack(h header) ([]byte, error) {
 	return contents, nil
 }
 
-func (p *pages) dataPage(h header, contents []byte) file.Page {
-	switch h.encoding {
-	case byteStreamSplit:
-		levels := p.levelBytes(h, contents)
-		contents = slices.Concat(contents[:levels], p.interleave(contents[levels:]))
-		h.encoding = parquet.Encodings.Plain
-	case parquet.Encodings.DeltaBinaryPacked, parquet.Encodings.DeltaLengthByteArray, parquet.Encodings.DeltaByteArray:
-		levels := p.levelBytes(h, contents)
-		contents = slices.Concat(contents[:levels], p.undelta(contents[levels:], h.encoding, int(h.values)))
-		h.encoding = parquet.Encodings.Plain
-	}
-	buffer := memory.NewBufferBytes(contents)
-	if h.kind == dataPageV2 {
-		return file.NewDataPageV2(buffer, h.values, 0, 0, h.encoding, h.definitionBytes, h.repetitionBytes, 0, false)
-	}
-	return file.NewDataPageV1(buffer, h.values, h.encoding, h.definitionEncoding, h.repetitionEncoding, 0)
-}
-
-// levelBytes says where a page's values start.
-func (p *pages) levelBytes(h header, contents []byte) int {
-	levels := h.levelBytes()
-	for _, most := range []int16{p.column.MaxRepetitionLevel(), p.column.MaxDefinitionLevel()} {
-		if most > 0 && h.kind == dataPage {
-			levels += 4 + int(binary.LittleEndian.Uint32(contents[levels:]))
-		}
-	}
-	return levels
+func sized(room *[]byte, size int32) []byte {
+	*room = slices.Grow((*room)[:0], int(size))[:size]
+	return *room
 }

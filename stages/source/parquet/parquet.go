@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -36,11 +37,13 @@ func Describe(path string) (table.File, error) {
 		described.Fields = append(described.Fields, field)
 	}
 	for group := range footer.RowGroups {
-		rows := footer.RowGroups[group].NumRows
-		total += rows
-		described.Parts = append(described.Parts, table.Part{Rows: int(rows), Read: func(requests []table.Request, take func(int, []*data.Column) error) error {
-			return readGroup(path, footer, group, requests, take)
-		}})
+		rows := int(footer.RowGroups[group].NumRows)
+		total += int64(rows)
+		count := partsIn(rows, len(footer.RowGroups), described.Fields)
+		for i := range count {
+			s := span{path, footer, group, i * rows / count, (i + 1) * rows / count}
+			described.Parts = append(described.Parts, table.Part{Rows: s.end - s.first, Read: s.read})
+		}
 	}
 	// Some writers leave the total at 0.
 	if footer.NumRows != total && footer.NumRows != 0 {
@@ -49,32 +52,56 @@ func Describe(path string) (table.File, error) {
 	return described, nil
 }
 
-// readGroup reads a row group's columns in step, so that a block of each is all that it holds.
-func readGroup(path string, footer *footer, group int, requests []table.Request, take func(int, []*data.Column) error) error {
-	f, err := os.Open(path)
+// partsIn says into how many parts a row group is cut, so that each core has rows of its own to fill. Where a list's
+// rows start shows only once it is read.
+func partsIn(rows, groups int, fields []table.Field) int {
+	const fewestRows = 1 << 16
+	if slices.ContainsFunc(fields, func(f table.Field) bool { return f.List }) {
+		return 1
+	}
+	return max(1, min(rows/fewestRows, (runtime.GOMAXPROCS(0)+groups-1)/groups))
+}
+
+// A span is consecutive rows of a row group.
+type span struct {
+	path              string
+	footer            *footer
+	group, first, end int
+}
+
+const blockRows = 2048
+
+// read reads the columns in step, so that a block of each is all that it holds.
+func (s span) read(requests []table.Request, take func(int, []*data.Column) error) error {
+	f, err := os.Open(s.path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
 	chunks, columns := make([]*chunk, len(requests)), make([]*data.Column, len(requests))
-	left, blockRows := int(footer.RowGroups[group].NumRows), 4096
+	left, step := s.end-s.first, blockRows
 	for i, request := range requests {
-		if chunks[i], err = openChunk(f, footer, group, request.Field); err != nil {
+		c, err := openChunk(f, s.footer, s.group, request.Field)
+		if err != nil {
 			return err
 		}
-		defer chunks[i].pages.release()
-		chunks[i].digits = isLongDecimal(chunks[i].Column) && !request.Numbers
-		if chunks[i].MaxRepetitionLevel() > 0 { // Where a list's rows end shows only once it is read.
-			blockRows = left
+		defer c.pages.release()
+		c.digits = isLongDecimal(c.Column) && !request.Numbers
+		if err := c.skip(s.first); err != nil {
+			return fmt.Errorf("column %q: %w", c.Path(), err)
 		}
+		if c.MaxRepetitionLevel() > 0 {
+			step = left
+		}
+		chunks[i] = c
 	}
-	for ; left > 0 && err == nil; left -= blockRows {
+	for ; left > 0 && err == nil; left -= step {
 		for i, c := range chunks {
-			if columns[i], err = c.read(min(left, blockRows)); err != nil {
+			if columns[i], err = c.read(min(left, step)); err != nil {
 				return fmt.Errorf("column %q: %w", c.Path(), err)
 			}
 		}
-		err = take(min(left, blockRows), columns)
+		err = take(min(left, step), columns)
 	}
 	return err
 }

@@ -103,10 +103,12 @@ type layout struct {
 
 // plan allocates the set, and returns the batches that fill it.
 func (l *layout) plan(ctx context.Context, fields []Field) ([]batch, error) {
-	// Neighbouring columns are stored together, so that each cache line of the set is written once. Each core gets as
-	// many of them.
-	cores := runtime.GOMAXPROCS(0)
-	together := max(4, (len(fields)-1)/(((len(fields)-1)/(10*cores)+1)*cores)+1)
+	// Neighbouring columns are stored together, so that each cache line of the set is written once. Where parts are
+	// few, the cores share the columns.
+	const widest = 32
+	sharing := (runtime.GOMAXPROCS(0)-1)/len(l.parts) + 1
+	groups := ((len(fields)-1)/(widest*sharing) + 1) * sharing
+	together := max(4, (len(fields)-1)/groups+1)
 	var batches []batch
 	var open []sink
 	flush := func(first, width int) {
@@ -187,20 +189,40 @@ func (l *layout) store(p part, pieces []*data.Column, first, width int) error {
 		}
 	}
 	stride := len(l.set.Features)
-	// A few rows at a time stay in cache for all the columns.
-	const few = 128
-	for from := 0; from < p.Rows; from += few {
-		out, count := l.set.Values[(p.first+from)*stride+first:], min(few, p.Rows-from)
-		for row := 0; width > 1 && row < count; row++ {
-			copy(out[row*stride:][:width], columns[0][(from+row)*width:])
+	out := l.set.Values[p.first*stride+first:]
+	if width == 1 {
+		weave(out, stride, columns)
+		return nil
+	}
+	for row := range p.Rows {
+		copy(out[row*stride:][:width], columns[0][row*width:])
+	}
+	return nil
+}
+
+// weave writes columns side by side, into rows that start stride apart.
+func weave(out []float64, stride int, columns [][]float64) {
+	const few = 64 // rows, which stay in cache for all the columns
+	for from, rows := 0, len(columns[0]); from < rows; from += few {
+		end, j := min(rows, from+few), 0
+		for ; j+4 <= len(columns); j += 4 {
+			weaveFour(out[from*stride+j:], stride, columns[j][from:end], columns[j+1][from:], columns[j+2][from:], columns[j+3][from:])
 		}
-		for j := 0; width == 1 && j < len(columns); j++ {
-			for row, v := range columns[j][from:][:count] {
-				out[row*stride+j] = v
+		for ; j < len(columns); j++ {
+			for row, v := range columns[j][from:end] {
+				out[(from+row)*stride+j] = v
 			}
 		}
 	}
-	return nil
+}
+
+//go:noinline
+func weaveFour(out []float64, stride int, a, b, c, d []float64) {
+	b, c, d = b[:len(a)], c[:len(a)], d[:len(a)]
+	for row := range a {
+		four := (*[4]float64)(out[row*stride:])
+		four[0], four[1], four[2], four[3] = a[row], b[row], c[row], d[row]
+	}
 }
 
 // screen gives every missing value one form. It returns the place of a value that is too large, or -1.

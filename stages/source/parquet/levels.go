@@ -1,0 +1,99 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+// A level says how deep a value is defined, or at which depth it repeats. Levels come in runs: of one level, or of
+// groups of eight that are packed into bits.
+
+// decodeLevels fills dst. On a damaged page it panics, as Arrow's decoders do.
+func decodeLevels(dst []int16, encoded []byte, most int16) {
+	d, width := cursor(encoded), bits.Len16(uint16(most))
+	for len(dst) > 0 {
+		header := d.unsigned()
+		count := int(min(header>>1, uint64(len(dst))))
+		if header%2 == 0 {
+			level := int16(bitsAt(d.take((width+7)/8), 0, width))
+			for i := range dst[:count] {
+				dst[i] = level
+			}
+		} else {
+			packed := d.take(min(len(d), count*width)) // Some writers leave out the last run's padding.
+			count = min(8*count, len(dst))
+			for i := range dst[:count] {
+				dst[i] = int16(bitsAt(packed, i*width, width))
+			}
+		}
+		dst = dst[count:]
+	}
+}
+
+// allDefined reports whether a page's levels are one run that has no null.
+func allDefined(encoded []byte, most int16, count int) bool {
+	header, size := binary.Uvarint(encoded)
+	return most == 0 || most < 1<<8 && size > 0 && header%2 == 0 && header>>1 >= uint64(count) && encoded[size] == byte(most)
+}
+
+// levels are those of a page that have not been read yet.
+type levels struct {
+	left                     int
+	complete                 bool // There is no null and no list, so the levels are not decoded.
+	definitions, repetitions []int16
+}
+
+// readLevels decodes the levels with which a page starts. It returns the rest, and how many values that holds.
+func (p *pages) readLevels(h header, contents []byte) (values []byte, count int) {
+	d, l := cursor(contents), &p.levels
+	section := func(most int16, size int32) []byte {
+		if h.kind == dataPage && most > 0 {
+			size = int32(binary.LittleEndian.Uint32(d.take(4)))
+		}
+		return d.take(int(size))
+	}
+	deepest, defined := p.column.MaxRepetitionLevel(), p.column.MaxDefinitionLevel()
+	repetitions := section(deepest, h.repetitionBytes)
+	definitions := section(defined, h.definitionBytes)
+	l.left = int(h.values)
+	l.complete = deepest == 0 && allDefined(definitions, defined, l.left)
+	if l.complete {
+		return d, l.left
+	}
+	l.definitions = slices.Grow(l.definitions[:0], l.left)[:l.left]
+	decodeLevels(l.definitions, definitions, defined)
+	if deepest > 0 {
+		l.repetitions = slices.Grow(l.repetitions[:0], l.left)[:l.left]
+		decodeLevels(l.repetitions, repetitions, deepest)
+	}
+	return d, countOf(l.definitions, defined)
+}
+
+func countOf(levels []int16, level int16) (count int) {
+	for _, l := range levels {
+		if l == level {
+			count++
+		}
+	}
+	return count
+}
+
+// takeLevels moves the next levels of the page to those of the block, which has some values already. It returns how
+// many of them have a value.
+func (c *chunk) takeLevels(before, count int) int {
+	l, defined := &c.pages.levels, c.MaxDefinitionLevel()
+	l.left -= count
+	if l.complete {
+		return count
+	}
+	for len(c.definitions) < before { // Complete pages left these out.
+		c.definitions = append(c.definitions, defined)
+	}
+	first := len(l.definitions) - l.left - count
+	c.definitions = append(c.definitions, l.definitions[first:][:count]...)
+	if c.MaxRepetitionLevel() > 0 {
+		c.repetitions = append(c.repetitions, l.repetitions[first:][:count]...)
+	}
+	return countOf(c.definitions[before:], defined)
+}
