@@ -6,28 +6,34 @@ import (
 	"slices"
 )
 
-// A level says how deep a value is defined, or at which depth it repeats. Levels come in runs: of one level, or of
-// groups of eight that are packed into bits.
-
-// decodeLevels fills dst. On a damaged page it panics, as Arrow's decoders do.
-func decodeLevels(dst []int16, encoded []byte, most int16) {
-	d, width := cursor(encoded), bits.Len16(uint16(most))
-	for len(dst) > 0 {
+// decodeRuns fills dst with small numbers of some width in bits. They come in runs: of one number, or of groups of
+// eight that are packed. On a damaged page it panics, as Arrow's decoders do.
+func decodeRuns[T int16 | uint32](dst []T, encoded []byte, width int) {
+	for d := cursor(encoded); len(dst) > 0; {
 		header := d.unsigned()
 		count := int(min(header>>1, uint64(len(dst))))
 		if header%2 == 0 {
-			level := int16(bitsAt(d.take((width+7)/8), 0, width))
+			number := T(bitsAt(d.take((width+7)/8), 0, width))
 			for i := range dst[:count] {
-				dst[i] = level
+				dst[i] = number
 			}
 		} else {
 			packed := d.take(min(len(d), count*width)) // Some writers leave out the last run's padding.
 			count = min(8*count, len(dst))
-			for i := range dst[:count] {
-				dst[i] = int16(bitsAt(packed, i*width, width))
-			}
+			unpack(dst[:count], packed, width)
 		}
 		dst = dst[count:]
+	}
+}
+
+func unpack[T int16 | uint32](dst []T, packed []byte, width int) {
+	mask := uint64(1)<<width - 1
+	for i := range dst {
+		if first := uint(i * width); first/8+8 <= uint(len(packed)) {
+			dst[i] = T(binary.LittleEndian.Uint64(packed[first/8:]) >> (first % 8) & mask)
+		} else {
+			dst[i] = T(bitsAt(packed, i*width, width))
+		}
 	}
 }
 
@@ -37,9 +43,9 @@ func allDefined(encoded []byte, most int16, count int) bool {
 	return most == 0 || most < 1<<8 && size > 0 && header%2 == 0 && header>>1 >= uint64(count) && encoded[size] == byte(most)
 }
 
-// levels are those of a page that have not been read yet.
+// A page's levels say how deep each value is defined, and at which depth it repeats.
 type levels struct {
-	left                     int
+	left                     int  // to read
 	complete                 bool // There is no null and no list, so the levels are not decoded.
 	definitions, repetitions []int16
 }
@@ -62,10 +68,10 @@ func (p *pages) readLevels(h header, contents []byte) (values []byte, count int)
 		return d, l.left
 	}
 	l.definitions = slices.Grow(l.definitions[:0], l.left)[:l.left]
-	decodeLevels(l.definitions, definitions, defined)
+	decodeRuns(l.definitions, definitions, bits.Len16(uint16(defined)))
 	if deepest > 0 {
 		l.repetitions = slices.Grow(l.repetitions[:0], l.left)[:l.left]
-		decodeLevels(l.repetitions, repetitions, deepest)
+		decodeRuns(l.repetitions, repetitions, bits.Len16(uint16(deepest)))
 	}
 	return d, countOf(l.definitions, defined)
 }

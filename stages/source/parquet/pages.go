@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow/memory"
@@ -31,13 +30,20 @@ type pages struct {
 	headers    *bufio.Reader
 	protocol   thrift.TProtocol
 	room       *[]byte // gives each page the memory of the one before
-	dictionary *header // that has been passed, and that no page has needed yet
+	dictionary dictionary
 	levels     levels
 	ready      []file.Page
 	page       file.Page
 }
 
-var rooms = sync.Pool{New: func() any { return new([]byte) }}
+// Each pool holds one size of room, since a large one that serves for a small page is lost to the next large one.
+var (
+	rooms           = sync.Pool{New: newRoom}
+	dictionaryRooms = sync.Pool{New: newRoom}
+	packedRooms     = sync.Pool{New: newRoom}
+)
+
+func newRoom() any { return new([]byte) }
 
 func newPages(from *io.SectionReader, column *schema.Column, codec compress.Codec) *pages {
 	p := &pages{column: column, codec: codec, from: from, headers: bufio.NewReader(from), room: rooms.Get().(*[]byte)}
@@ -45,7 +51,12 @@ func newPages(from *io.SectionReader, column *schema.Column, codec compress.Code
 	return p
 }
 
-func (p *pages) release() { rooms.Put(p.room) }
+func (p *pages) release() {
+	rooms.Put(p.room)
+	if p.dictionary.room != nil {
+		dictionaryRooms.Put(p.dictionary.room)
+	}
+}
 
 func (p *pages) Page() file.Page { return p.page }
 
@@ -71,7 +82,7 @@ func (p *pages) advance(skip int) (int, error) {
 		case err != nil:
 			return 0, err
 		case h.kind == dictionaryPage:
-			p.dictionary = &h
+			p.dictionary.header = &h
 		case h.kind != dataPage && h.kind != dataPageV2:
 		case int(h.values) > p.left:
 			return 0, errCount
@@ -126,30 +137,16 @@ func (p *pages) load(h header) error {
 	case parquet.Encodings.DeltaBinaryPacked, parquet.Encodings.DeltaLengthByteArray, parquet.Encodings.DeltaByteArray:
 		values, h.encoding = p.undelta(values, h.encoding, int(h.values)), parquet.Encodings.Plain
 	case parquet.Encodings.PlainDict, parquet.Encodings.RLEDict:
-		err = p.loadDictionary()
+		values, h.encoding, err = p.lookUp(values, count)
 	}
 	p.ready = append(p.ready, file.NewDataPageV2(memory.NewBufferBytes(values), int32(count), 0, 0, h.encoding, 0, 0, 0, false))
 	return err
 }
 
-func (p *pages) loadDictionary() error {
-	h := p.dictionary
-	if h == nil {
-		return nil
-	}
-	contents, err := p.unpack(*h, new([]byte))
-	if err == nil && int(h.values) > 8*len(contents) {
-		err = errPage
-	}
-	p.dictionary = nil
-	p.ready = append(p.ready, file.NewDictionaryPage(memory.NewBufferBytes(contents), h.values, h.encoding))
-	return err
-}
-
 func (p *pages) unpack(h header, room *[]byte) ([]byte, error) {
-	scratch := rooms.Get().(*[]byte)
-	defer rooms.Put(scratch)
-	packed, contents := sized(scratch, h.packedSize), sized(room, h.size)
+	scratch := packedRooms.Get().(*[]byte)
+	defer packedRooms.Put(scratch)
+	packed, contents := sized(scratch, int(h.packedSize)), sized(room, int(h.size))
 	if count, _ := p.from.ReadAt(packed, h.start); count < len(packed) {
 		return nil, errPage
 	}
@@ -170,7 +167,10 @@ func (p *pages) unpack(h header, room *[]byte) ([]byte, error) {
 	return contents, nil
 }
 
-func sized(room *[]byte, size int32) []byte {
-	*room = slices.Grow((*room)[:0], int(size))[:size]
+func sized(room *[]byte, size int) []byte {
+	if size > cap(*room) {
+		*room = make([]byte, size, size+size/8) // Pages differ a little in size.
+	}
+	*room = (*room)[:size]
 	return *room
 }
