@@ -29,6 +29,7 @@ type Table struct {
 	Loss    [][]float64 // by truth and prediction, over Classes; nil for 0 if right and 1 if wrong
 	LogOdds []float64   // of the second of two classes; they still rank lines whose posterior rounds to 1
 	Unnamed bool        // States have numbers that no label gave.
+	Words   bool        // Each prediction is words between blanks, to compare with a transcript.
 	Trained int         // rows that also trained the model
 	Seen    []byte      // a bit for each of the origin's records that did; nil for none
 }
@@ -50,7 +51,7 @@ func (*Table) Noun() string { return "table" }
 
 // Digest implements [trees.Product].
 func (t *Table) Digest() string {
-	return trees.Digest(t.Set, digestColumns(t.Columns), trees.DigestOf(t.Rows), trees.DigestOf(t.LogOdds), t.PerSequence, t.Classes, t.Loss, t.Unnamed, t.Trained)
+	return trees.Digest(t.Set, digestColumns(t.Columns), trees.DigestOf(t.Rows), trees.DigestOf(t.LogOdds), t.PerSequence, t.Classes, t.Loss, t.Unnamed, t.Words, t.Trained)
 }
 
 // Lines counts the lines.

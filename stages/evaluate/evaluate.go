@@ -1,166 +1,148 @@
-// Package evaluate owns the measures of how well decisions agree with labels.
+// Package evaluate owns the measures of how well decisions agree with labels, and words with transcripts.
 package evaluate
 
 import (
 	"context"
 	"errors"
-	"math"
-	"slices"
+	"fmt"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
 )
 
 // Declaration is the evaluate block.
-var Declaration = plugins.Declare("evaluate", "", "Compares a table's prediction, or its state, with the label. A measure that does not apply is null.", Run)
+var Declaration = plugins.Declare("evaluate", "", "Compares a table's prediction, or its state, with the label; or its words with the transcript. A measure that does not apply is null.", Run)
 
 // Arguments are those of the evaluate block.
 type Arguments struct {
 	Data     []*data.Table `baum:"data,required" help:"A table from decision or decode, or a list of folds to pool."`
 	Positive string        `baum:"positive" help:"For novelty, the label of the novel rows. The default is any label that is not a class of the model or, without classes, novel, anomaly, outlier, true or 1."`
+	By       string        `baum:"by" help:"A column, such as the speaker, for each of whose values groups has the measures."`
 }
 
-// Result is what the evaluate block returns. NaN marks a measure that does not apply.
+// ReadsCarried implements [plugins.CarriedReader].
+func (a *Arguments) ReadsCarried() bool { return a.By != "" }
+
+// Result is what the evaluate block returns.
 type Result struct {
-	Count            float64                       `baum:"count" help:"The weighted number of lines that have a label."`
-	Coverage         float64                       `baum:"coverage" help:"The share of those that were not rejected. The measures of predictions are over these."`
-	Accuracy         float64                       `baum:"accuracy" help:"The share predicted right."`
-	AccuracyInterval []float64                     `baum:"accuracy_interval" help:"Wilson's 95% confidence interval for the accuracy."`
-	Errors           float64                       `baum:"errors" help:"The weighted number predicted wrong."`
-	ErrorRate        float64                       `baum:"error_rate" help:"1 − accuracy."`
-	Risk             float64                       `baum:"risk" help:"The mean loss, under the decision's own loss or else 0 if right and 1 if wrong."`
-	Confusion        map[string]map[string]float64 `baum:"confusion,large" help:"{ truth = { predicted = count } }."`
-	Precision        map[string]float64            `baum:"precision" help:"For each class, the share of its predictions that are right."`
-	Recall           map[string]float64            `baum:"recall" help:"For each class, the share of its lines that are found."`
-	F1               map[string]float64            `baum:"f1" help:"For each class, the harmonic mean of precision and recall."`
-	MacroF1          float64                       `baum:"macro_f1" help:"The mean of f1."`
-	LogLoss          float64                       `baum:"log_loss" help:"The mean of −log p(label), with p no less than 2⁻⁵²."`
-	CalibrationError float64                       `baum:"calibration_error" help:"The mean gap between confidence and accuracy over the bins of calibration."`
-	Calibration      []Bin                         `baum:"calibration" help:"Ten bins of the greatest posterior, each with confidence, accuracy and count."`
-	AUC              float64                       `baum:"auc" help:"The area under the ROC curve, for two classes or a threshold."`
-	EER              float64                       `baum:"eer" help:"The rate at which misses equal false alarms, for two classes or a threshold."`
-	ROC              *Curve                        `baum:"roc,large" help:"The curve's false_alarms and hits, thinned to a few hundred points."`
-	AdjustedRand     float64                       `baum:"adjusted_rand" help:"The adjusted Rand index between states or components and the label."`
-	Folds            []any                         `baum:"folds" help:"Each table's own accuracy."`
-	Trained          int                           `baum:"trained_rows" help:"The number of rows that also trained the model."`
+	Measures
+	Groups  map[string]Measures `baum:"groups,large" help:"With by, the measures above for the lines that have each value."`
+	Folds   []any               `baum:"folds" help:"Each table's own accuracy, or word error rate."`
+	Trained int                 `baum:"trained_rows" help:"The number of rows that also trained the model."`
+}
+
+// An evaluation is the tallies of some tables.
+type evaluation struct {
+	*Arguments
+	subject
+	whole  tally
+	groups map[string]*tally
+}
+
+// A subject is what the tables have in common.
+type subject struct {
+	names   data.Dictionary // of truths and predictions
+	unknown data.Dictionary // labels that the model cannot predict
+	states  bool            // The predictions are states.
+	unnamed bool            // They are not named as the labels are.
 }
 
 // Run evaluates tables.
-func Run(_ context.Context, run *plugins.Run, a *Arguments) (Result, error) {
-	t := tally{pairs: map[[2]int64]float64{}, positive: a.Positive, named: true}
+func Run(ctx context.Context, run *plugins.Run, a *Arguments) (Result, error) {
+	e := evaluation{Arguments: a, groups: map[string]*tally{}}
 	var r Result
 	for _, table := range a.Data {
-		right, decided := t.right, t.decided
-		if err := t.add(table); err != nil {
+		if table.Words != a.Data[0].Words {
+			return Result{}, plugins.Invalid("data", "has tables of words and tables of classes or states; evaluate them apart")
+		}
+		before := e.whole
+		if err := e.add(ctx, table); err != nil {
 			return Result{}, err
 		}
-		r.Folds, r.Trained = append(r.Folds, (t.right-right)/(t.decided-decided)), r.Trained+table.Trained
+		r.Folds = append(r.Folds, e.whole.since(&before))
+		r.Trained += table.Trained
 	}
-	if t.count == 0 {
+	if e.whole.count == 0 {
 		return Result{}, errors.New("no line has a label to compare with; name a label column in the source")
 	}
-	if r.Trained > 0 && t.named {
-		run.Warnf("%d of the evaluated rows also trained the model, so the measures are too hopeful; evaluate on held-out data", r.Trained)
+	if e.unnamed {
+		r.Folds = nil
+	} else {
+		e.warn(run, r.Trained)
 	}
-	if len(t.unknown) > 0 && t.named {
-		run.Warnf("the model has no class for the labels %s, so they count as errors", plugins.Some(t.unknown))
+	r.Measures = e.whole.measure(&e.subject)
+	if a.By != "" {
+		r.Groups = map[string]Measures{}
 	}
-	if err := t.measure(&r); err != nil {
-		return Result{}, err
+	for name, group := range e.groups {
+		if group.count > 0 {
+			r.Groups[name] = group.measure(&e.subject)
+		}
 	}
 	return r, nil
 }
 
-func (t *tally) measure(r *Result) error {
-	const mostCells = 1 << 22
-	nan := math.NaN()
-	r.Count, r.Coverage, r.AdjustedRand = t.count, t.decided/t.count, nan
-	r.Accuracy, r.Errors, r.ErrorRate, r.Risk, r.MacroF1, r.LogLoss, r.CalibrationError, r.AUC, r.EER = nan, nan, nan, nan, nan, nan, nan, nan, nan
-	names := t.names.Symbols
-	if len(names)*len(names) > mostCells {
-		return errors.New("there are more than 2048 labels and predictions to compare")
+func (e *evaluation) warn(run *plugins.Run, trained int) {
+	if trained > 0 {
+		run.Warnf("%d of the evaluated rows also trained the model, so the measures are too hopeful; evaluate on held-out data", trained)
 	}
-	truths, predictions := t.margins()
-	r.Confusion = map[string]map[string]float64{}
-	for i, truth := range names {
-		for j, predicted := range names {
-			if truths[i] > 0 && predictions[j] > 0 || t.named && truths[i]+predictions[i] > 0 && truths[j]+predictions[j] > 0 {
-				if r.Confusion[truth] == nil {
-					r.Confusion[truth] = map[string]float64{}
-				}
-				r.Confusion[truth][predicted] = t.pairs[[2]int64{int64(i), int64(j)}]
-			}
+	if len(e.unknown.Symbols) > 0 {
+		run.Warnf("the model has no class for the labels %s, so they count as errors", blame.Some(e.unknown.Symbols))
+	}
+}
+
+func (e *evaluation) add(ctx context.Context, table *data.Table) error {
+	open := e.openLabels
+	if table.Words {
+		open = openWords
+	}
+	add, err := open(table)
+	if err != nil {
+		return err
+	}
+	by, err := e.groupColumn(ctx, table)
+	if err != nil {
+		return err
+	}
+	for line := range table.Lines() {
+		weight := table.Set.Weight(table.Row(line))
+		if weight == 0 {
+			continue
+		}
+		add(&e.whole, line, weight)
+		if by == nil || by.IsNull(line) {
+			continue
+		}
+		name := by.Text(line)
+		if e.groups[name] == nil {
+			e.groups[name] = new(tally)
+		}
+		add(e.groups[name], line, weight)
+	}
+	return ctx.Err()
+}
+
+// An adder adds one line of a table to a tally.
+type adder func(t *tally, line int, weight float64)
+
+// groupColumn has a cell for each line. It is nil without by.
+func (e *evaluation) groupColumn(ctx context.Context, table *data.Table) (*data.Column, error) {
+	if e.By == "" {
+		return nil, nil
+	}
+	by, err := table.Column(ctx, e.By)
+	if err != nil {
+		return nil, plugins.Invalid("by", "cannot be used: %v", err)
+	}
+	if table.PerSequence && !table.Set.Origin.Expands && table.Find(by.Name) == nil {
+		byRow, err := data.NewTable(table.Set, false).Column(ctx, e.By)
+		if err != nil {
+			return nil, err
+		}
+		if row := data.Varies(table.Set.AsSequences(), byRow.Key); row >= 0 {
+			return nil, fmt.Errorf("%s: the column %q changes within a sequence, but the table has one line for it", table.Set.Place(row), e.By)
 		}
 	}
-	if t.states {
-		r.AdjustedRand = t.adjustedRand(truths, predictions)
-	}
-	if !t.named {
-		r.Folds = nil
-		return nil
-	}
-	r.Accuracy, r.Errors, r.ErrorRate, r.Risk = t.right/t.decided, t.decided-t.right, (t.decided-t.right)/t.decided, t.loss/t.decided
-	r.AccuracyInterval = wilson(r.Accuracy, t.decided)
-	r.Precision, r.Recall, r.F1, r.MacroF1 = map[string]float64{}, map[string]float64{}, map[string]float64{}, 0
-	for i, name := range names {
-		if truths[i]+predictions[i] > 0 {
-			right := t.pairs[[2]int64{int64(i), int64(i)}]
-			r.Precision[name], r.Recall[name], r.F1[name] = right/predictions[i], right/truths[i], 2*right/(truths[i]+predictions[i])
-			r.MacroF1 += r.F1[name]
-		}
-	}
-	r.MacroF1 /= float64(len(r.F1))
-	if t.scored > 0 {
-		r.LogLoss = t.logLoss / t.scored
-		r.Calibration, r.CalibrationError = t.calibration()
-	}
-	r.ROC, r.AUC, r.EER = roc(t.trials)
-	return nil
-}
-
-// cells lists the confusion matrix in a fixed order, so that sums over it have the same bits every time.
-func (t *tally) cells() [][2]int64 {
-	cells := make([][2]int64, 0, len(t.pairs))
-	for cell := range t.pairs {
-		cells = append(cells, cell)
-	}
-	slices.SortFunc(cells, func(a, b [2]int64) int { return slices.Compare(a[:], b[:]) })
-	return cells
-}
-
-func (t *tally) margins() (truths, predictions []float64) {
-	truths, predictions = make([]float64, len(t.names.Symbols)), make([]float64, len(t.names.Symbols))
-	for _, cell := range t.cells() {
-		truths[cell[0]] += t.pairs[cell]
-		predictions[cell[1]] += t.pairs[cell]
-	}
-	return truths, predictions
-}
-
-// adjustedRand is (index − expected) / (most − expected), over pairs of lines.
-func (t *tally) adjustedRand(truths, predictions []float64) float64 {
-	pairs := func(counts ...float64) (total float64) {
-		for _, n := range counts {
-			total += n * n / 2
-			if !t.fractional { // Fractions make no pairs, so they get the limit for large counts.
-				total -= n / 2
-			}
-		}
-		return total
-	}
-	index := 0.0
-	for _, cell := range t.cells() {
-		index += pairs(t.pairs[cell])
-	}
-	expected, most := pairs(truths...)*pairs(predictions...)/pairs(t.decided), (pairs(truths...)+pairs(predictions...))/2
-	if most == expected {
-		return 1
-	}
-	return (index - expected) / (most - expected)
-}
-
-func wilson(share, count float64) []float64 {
-	const z = 1.959963984540054
-	middle, half := share+z*z/(2*count), z*math.Sqrt(share*(1-share)/count+z*z/(4*count*count))
-	return []float64{max(0, (middle-half)/(1+z*z/count)), min(1, (middle+half)/(1+z*z/count))}
+	return by, nil
 }

@@ -23,8 +23,17 @@ func Evaluation(_ context.Context, _ *plugins.Run, _, results map[string]any, _ 
 		return nil, err
 	}
 	grid := &plugins.Grid{Rows: slices.SortedFunc(maps.Keys(r.Confusion), data.CompareText)}
+	if len(grid.Rows) > evaluate.MostWhole { // Its cells would be too small to see.
+		grid.Rows = nil
+	}
 	for _, truth := range grid.Rows {
-		grid.Columns = slices.SortedFunc(maps.Keys(r.Confusion[truth]), data.CompareText)
+		for predicted := range r.Confusion[truth] {
+			grid.Columns = append(grid.Columns, predicted)
+		}
+	}
+	slices.SortFunc(grid.Columns, data.CompareText)
+	grid.Columns = slices.Compact(grid.Columns)
+	for _, truth := range grid.Rows {
 		row := make([]float64, len(grid.Columns))
 		for j, predicted := range grid.Columns {
 			row[j] = r.Confusion[truth][predicted]
