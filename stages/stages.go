@@ -36,6 +36,7 @@ func All(more ...*plugins.Declaration) plugins.Registry {
 		decision.MAP.Drawn(figure.Regions(false)), decision.ML.Drawn(figure.Regions(true)),
 		decision.MinRisk.Drawn(figure.Regions(false)), decision.Threshold.Drawn(figure.Scores),
 		score.Declaration, decode.Viterbi.Drawn(figure.Decoding), decode.Posterior.Drawn(figure.Decoding), decode.Filter.Drawn(figure.Decoding),
+		decode.Words, decode.Align,
 		sample.Declaration, evaluate.Declaration.Drawn(figure.Evaluation),
 		export.Parquet, export.Arrow, export.CSV, export.Model,
 	}, more)

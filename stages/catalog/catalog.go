@@ -11,6 +11,7 @@ import (
 	"github.com/baum-pipelines/baum/stages/independent"
 	"github.com/baum-pipelines/baum/stages/logistic"
 	"github.com/baum-pipelines/baum/stages/mixture"
+	"github.com/baum-pipelines/baum/stages/network"
 	"github.com/baum-pipelines/baum/stages/transform"
 )
 
@@ -18,7 +19,7 @@ import (
 func Blocks(more ...*plugins.Declaration) plugins.Registry {
 	return append(plugins.Registry{
 		transform.Filter, derive.Declaration, transform.Standardize, transform.PCA, transform.MFCC, transform.Deltas, transform.Quantize,
-		gaussian.Declaration, mixture.GMM, hmm.Declaration, mixture.Declaration, logistic.Declaration,
+		gaussian.Declaration, mixture.GMM, hmm.Declaration, network.Declaration, mixture.Declaration, logistic.Declaration,
 		categorical.Declaration, density.Bernoulli, density.Poisson, density.Gamma, independent.Declaration,
 	}, more...)
 }

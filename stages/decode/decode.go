@@ -1,4 +1,4 @@
-// Package decode owns the decode blocks: which hidden state or component each row is in.
+// Package decode owns the decode blocks: which hidden state or component each row is in, and which words a sequence holds.
 package decode
 
 import (
@@ -33,7 +33,7 @@ type arguments struct {
 
 type viterbiArguments struct {
 	Common arguments `baum:",inline"`
-	Per    string    `baum:"per" default:"row" choices:"row segment" help:"segment gives a line for each run of one state, with its start and end: positions in the sequence, from 1, both included."`
+	Per    string    `baum:"per" default:"row" choices:"row segment" help:"segment gives a line for each run of one state, with its start and end: positions in the sequence, from 1, both included; and on sound, start_seconds and end_seconds."`
 }
 
 type viterbiResult struct {
@@ -95,23 +95,6 @@ func viterbi(ctx context.Context, run *plugins.Run, a *viterbiArguments) (viterb
 		d.segment()
 	}
 	return viterbiResult{d.table.Result(), total}, err
-}
-
-// segment leaves a line for each run of one state.
-func (d *decoder) segment() {
-	t := d.table
-	var starts, ends []int64
-	for sequence := range t.Set.Sequences() {
-		first, end := t.Set.Sequence(sequence)
-		for row := first; row < end; row++ {
-			if row == first || d.states[row] != d.states[row-1] {
-				t.Rows, starts, ends = append(t.Rows, int32(row)), append(starts, int64(row-first+1)), append(ends, 0)
-			}
-			ends[len(ends)-1] = int64(row - first + 1)
-		}
-	}
-	t.Columns, t.PerSequence = []*data.Column{t.Columns[0].Take(t.Lines(), t.Row)}, true
-	t.Add("start", data.Integer).Integers, t.Add("end", data.Integer).Integers = starts, ends
 }
 
 func (a *arguments) posteriors(ctx context.Context, run *plugins.Run, filtered bool) (data.TableResult, error) {

@@ -106,8 +106,13 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	if set, err = set.Condition(ctx, j.trained.Covariates); err != nil {
 		return err
 	}
-	j.data, j.trained.Lineage = &model.Data{Set: set}, set.Lineage
-	j.space, err = survey.Measure(ctx, set)
+	t := model.Training{Data: set, Labels: j.Labels, From: j.from, Warn: j.run.Observer.Warn}
+	if j.Model, err = j.Model.Settle(&t); err != nil {
+		return err
+	}
+	j.Labels, j.trained.Definition = t.Labels, j.Model
+	j.data, j.trained.Lineage = &model.Data{Set: t.Data}, set.Lineage
+	j.space, err = survey.Measure(ctx, t.Data)
 	return err
 }
 

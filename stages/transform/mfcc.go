@@ -47,6 +47,9 @@ type cepstrum struct {
 	Rate     float64      `baum:"rate,required"`
 }
 
+// hop counts the samples between frames.
+func (c cepstrum) hop() int { return max(1, int(math.Round(c.Settings.Step*c.Rate))) }
+
 // An analysis is the cepstrum's settings in samples, with its tables.
 type analysis struct {
 	mfccSettings
@@ -58,7 +61,7 @@ type analysis struct {
 }
 
 func (c cepstrum) analysis() (*analysis, error) {
-	a := &analysis{mfccSettings: c.Settings, hop: max(1, int(math.Round(c.Settings.Step*c.Rate)))}
+	a := &analysis{mfccSettings: c.Settings, hop: c.hop()}
 	length := max(2, int(math.Round(a.Window*c.Rate)))
 	a.FFTSize, a.High = cmp.Or(a.FFTSize, 1<<bits.Len(uint(length-1))), cmp.Or(a.High, c.Rate/2)
 	switch {

@@ -21,6 +21,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/trees"
+	"github.com/baum-pipelines/baum/stages/decode"
 	"github.com/baum-pipelines/baum/stages/export"
 	"github.com/baum-pipelines/baum/stages/source"
 )
@@ -87,6 +88,8 @@ func (p *prediction) run(ctx context.Context, modelPath, dataPath string, stdout
 	kind, name := "score", ""
 	if m, _ := trained.Model(); len(trained.Classes) > 0 {
 		kind, name = "decision", "map"
+	} else if decode.HasWords(m) {
+		kind, name = "decode", "words"
 	} else if model.States(m) != nil {
 		kind, name = "decode", "viterbi"
 	}

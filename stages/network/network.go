@@ -1,0 +1,237 @@
+package network
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/trees"
+	"github.com/baum-pipelines/baum/stages/network/grammar"
+	"github.com/baum-pipelines/baum/stages/network/lexicon"
+)
+
+// fillerName is the filler's among the states.
+const fillerName = "<filler>"
+
+// A Network is the model that model "network" builds.
+type Network struct {
+	Lexicon *lexicon.Lexicon // nil if the units are labels
+	Pairs   grammar.Pairs
+
+	shape         model.Shape
+	names         []string // of the units, and then of the filler
+	units, filler *copies
+	pause         *table // whether the filler comes, where it may
+	initial, next *table // which label comes first, and which after another
+
+	parts   []*copies
+	tables  []*table
+	members int // of all the banks
+	size    int // of the statistics
+
+	growth     growth
+	redundancy float64 // how many rows say as much as one independent row would
+	workers    *parallel.Pool[*worker]
+}
+
+// NewModel implements [model.Family].
+func (a *Arguments) NewModel(shape model.Shape) (model.Model, error) {
+	if shape.Size != 1 {
+		return nil, errors.New("a network has no classes")
+	}
+	n := &Network{shape: shape, Pairs: a.Pairs, names: shape.States, redundancy: 1}
+	var err error
+	if len(shape.States) == 0 {
+		if n.Lexicon, err = a.lexicon(); err != nil {
+			return nil, err
+		}
+		n.names = n.Lexicon.Units
+	}
+	count := len(n.names)
+	if n.units, err = n.addCopies(a.Unit, "units", count, shape); err != nil {
+		return nil, err
+	}
+	smoothing := n.units.Discrete.Smoothing
+	switch {
+	case n.Lexicon == nil:
+		if err := shape.Fits(count * count); err != nil {
+			return nil, err
+		}
+		n.initial = n.addTable(1, count, smoothing, shape.IsFrozen("initial"))
+		n.next = n.addTable(count, count, smoothing, shape.IsFrozen("transitions"))
+	case a.Filler != nil:
+		if n.filler, err = n.addCopies(a.Filler, "filler", 1, shape); err != nil {
+			return nil, err
+		}
+		n.pause = n.addBinaryTable(1, smoothing, shape.IsFrozen("pause"))
+		n.names = slices.Concat(n.names, []string{fillerName})
+	}
+	n.workers = parallel.NewPool(n.newWorker)
+	n.prepare()
+	return n, nil
+}
+
+func (n *Network) prepare() {
+	for _, t := range n.tables {
+		t.prepare()
+	}
+}
+
+// OwnStart implements [model.SelfStarting].
+func (*Network) OwnStart() {}
+
+// Sequential implements [model.Model].
+func (*Network) Sequential() bool { return true }
+
+// States implements [model.Stateful]. To the rest of baum, a unit is one state.
+func (n *Network) States() []string { return n.names }
+
+// unitOf returns the place among the states of the copy that has an emission.
+func (n *Network) unitOf(emission int) int { return min(emission/n.units.n, n.units.count) }
+
+// StatisticsSize implements [model.Estimator].
+func (n *Network) StatisticsSize() int { return n.size }
+
+// LogPrior implements [model.Estimator].
+func (n *Network) LogPrior() (total float64) {
+	for _, t := range n.tables {
+		total += t.LogPrior()
+	}
+	for _, c := range n.parts {
+		total += c.Bank.LogPrior()
+	}
+	return total
+}
+
+// FreeParameters implements [model.Estimator]. It counts mixtures as they will be when they are grown.
+func (n *Network) FreeParameters() (total int) {
+	for _, t := range n.tables {
+		total += t.FreeParameters()
+	}
+	for _, c := range n.parts {
+		if c.components < c.grownComponents {
+			total += c.grownParameters
+		} else {
+			total += c.Bank.FreeParameters()
+		}
+	}
+	return total
+}
+
+// Vector implements [model.Smooth].
+func (n *Network) Vector() (all parameter.Vector, err error) {
+	for _, t := range n.tables {
+		all = append(all, t.Vector().At(t.at)...)
+	}
+	for _, c := range n.parts {
+		emissions, err := model.Vector(c.Bank)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, emissions.At(c.at)...)
+	}
+	return all.Then(n.prepare), nil
+}
+
+// Anchor implements [model.Adapter].
+func (n *Network) Anchor(relevance float64) error {
+	for _, t := range n.tables {
+		t.Anchor(relevance)
+	}
+	for _, c := range n.parts {
+		if err := model.Anchor(c.Bank, relevance); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Maximize is Baum-Welch's M-step, on counts that every occurrence of a unit has added to.
+func (n *Network) Maximize(ctx context.Context, statistics []float64, update *model.Update) error {
+	update.MayReseed = false // Rows from anywhere are no start for a part of one unit.
+	for _, c := range n.parts {
+		if err := c.Bank.Maximize(ctx, c.statistics(statistics), update); err != nil {
+			return err
+		}
+	}
+	for _, t := range n.tables {
+		t.Maximize(t.counts(statistics, 0, t.Rows))
+	}
+	n.prepare()
+	if n.Lexicon != nil {
+		update.Rounding = max(update.Rounding, trainingBeam) // A beam may lose a path that it held before.
+	}
+	if n.Lexicon != nil && !update.Adapting {
+		if err := n.measureRedundancy(ctx, update.Data); err != nil {
+			return err
+		}
+	}
+	return n.grow(ctx, update)
+}
+
+// Parameters implements [model.Estimator].
+func (n *Network) Parameters(int) map[string]any {
+	units := make([]any, n.units.count)
+	for k := range units {
+		units[k] = n.units.parameters(k)
+	}
+	all := map[string]any{"units": units, "_redundancy": n.redundancy}
+	if n.filler != nil {
+		all["filler"], all["pause"] = n.filler.parameters(0), n.pause.At(0, yes)
+	}
+	if n.Lexicon == nil {
+		all["initial"], all["transitions"] = slices.Clone(n.initial.Data), n.next.Tree(0, n.next.Rows)
+	}
+	if n.growth.Components > 0 {
+		all["_growth"] = trees.Of(n.growth)
+	}
+	return all
+}
+
+// SetParameters implements [model.Estimator].
+func (n *Network) SetParameters(_ int, tree map[string]any) error {
+	var p struct {
+		Units       []map[string]any `baum:"units"`
+		Filler      map[string]any   `baum:"filler"`
+		Pause       *float64         `baum:"pause"`
+		Initial     []float64        `baum:"initial"`
+		Transitions [][]float64      `baum:"transitions"`
+		Redundancy  float64          `baum:"_redundancy" range:"1 1000"`
+		Growth      growth           `baum:"_growth"`
+	}
+	if err := trees.Bind(tree, &p); err != nil {
+		return err
+	}
+	defer n.prepare()
+	n.redundancy = cmp.Or(p.Redundancy, n.redundancy)
+	switch {
+	case n.filler == nil && (p.Filler != nil || p.Pause != nil):
+		return errors.New("the network has no filler, so it has no parameters filler and pause")
+	case n.Lexicon != nil && (p.Initial != nil || p.Transitions != nil):
+		return errors.New("a network of words has no initial and transitions of its own; give them to its unit")
+	case p.Units != nil && len(p.Units) != n.units.count:
+		return plugins.Invalid("units", "has %d entries, but the units are the %d of %s", len(p.Units), n.units.count, blame.Some(n.names[:n.units.count]))
+	case p.Units != nil:
+		if _, err := n.setGrowth(p.Growth); err != nil {
+			return err
+		}
+	}
+	var mistakes []error
+	for k, unit := range p.Units {
+		mistakes = append(mistakes, blame.Under(fmt.Sprintf("units[%d]", k), n.units.setParameters(k, unit)))
+	}
+	if n.filler != nil {
+		mistakes = append(mistakes, blame.Under("filler", n.filler.setParameters(0, p.Filler)), n.pause.giveChance(0, p.Pause, "pause"))
+	}
+	if n.Lexicon == nil {
+		mistakes = append(mistakes, n.initial.Give(0, p.Initial, "initial"), n.next.GiveRows(0, n.next.Rows, p.Transitions, "transitions"))
+	}
+	return cmp.Or(mistakes...)
+}

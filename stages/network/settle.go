@@ -1,0 +1,210 @@
+package network
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/design"
+	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/survey"
+	"github.com/baum-pipelines/baum/plugins/trees"
+	"github.com/baum-pipelines/baum/stages/hmm/graph"
+	"github.com/baum-pipelines/baum/stages/network/grammar"
+	"github.com/baum-pipelines/baum/stages/network/lexicon"
+)
+
+// Settle implements [model.Settler]. It sets aside the sequences that no path fits, and takes the units and the pairs
+// of words from the others.
+func (a *Arguments) Settle(t *model.Training) error {
+	space := survey.NewSpace(t.Data.Features)
+	space.Catalogue = design.Assume(t.Data.Covariates)
+	least, err := shortest(a.Unit, space)
+	switch {
+	case err != nil:
+		return err
+	case least == graph.Never:
+		return errors.New("the unit's initial and transitions never lead to its last state, from which it is left")
+	case t.Labels == "classes":
+		return plugins.Invalid("labels", `cannot be "classes" for a network, which learns from transcripts or, with "states", from each row's label`)
+	case t.Labels == "states" || t.Labels == "" && !t.Data.Transcribed() && t.Data.Origin.Label != "":
+		return a.settleLabels(t, least)
+	case !t.Data.Transcribed():
+		return errors.New(`a network learns from what was said; name a transcript column in the source, or a label column for labels = "states"`)
+	}
+	t.Labels = "ignore"
+	settled := *a
+	t.Arguments = &settled
+	return settled.settleWords(t, least)
+}
+
+func (a *Arguments) settleLabels(t *model.Training, least int) (err error) {
+	if a.Lexicon != nil || a.Filler != nil || a.Units != nil {
+		return errors.New(`with labels = "states" a network has one unit for each label, so it takes no lexicon, filler or units; to learn words, name a transcript column in the source`)
+	}
+	t.Labels = "states"
+	s := t.Data
+	t.Data, err = setAside(s, t.Warn, func(sequence int) error {
+		first, end := s.Sequence(sequence)
+		for run, row := first, first+1; row < end; row++ { // The last run may be cut short.
+			if s.Label(row) == s.Label(run) {
+				continue
+			}
+			bounded := s.Label(run) >= 0 && s.Label(row) >= 0 && (run == first || s.Label(run-1) >= 0)
+			if bounded && row-run < least {
+				return fmt.Errorf("%s: the label %q lasts %d rows, but a unit takes at least %d", s.Place(run), s.Origin.Classes[s.Label(run)], row-run, least)
+			}
+			run = row
+		}
+		return nil
+	})
+	return err
+}
+
+func (a *Arguments) settleWords(t *model.Training, least int) error {
+	a.Pairs = maps.Clone(a.Pairs)
+	if t.From != nil {
+		earlier, ok := t.From.Definition.Arguments.(*Arguments)
+		if !ok || earlier.Units == nil {
+			return errors.New("the model in from is not a network of words")
+		}
+		a.Units, a.Pairs = earlier.Units, maps.Clone(earlier.Pairs)
+		if a.Lexicon == nil {
+			a.Lexicon = earlier.Lexicon
+		}
+	}
+	words := lexicon.OfWords(wordsOf(t.Data))
+	var err error
+	if a.Lexicon != nil || a.Units != nil {
+		if words, err = a.lexicon(); err != nil {
+			return err
+		}
+	}
+	s := t.Data
+	t.Data, err = setAside(s, t.Warn, func(sequence int) error {
+		if len(s.Transcript(sequence)) == 0 {
+			first, _ := s.Sequence(sequence)
+			return fmt.Errorf("%s: the transcript is empty", s.Place(first))
+		}
+		return misfit(s, sequence, words, func(int) int { return least })
+	})
+	if err != nil {
+		return err
+	}
+	if a.Pairs == nil {
+		a.Pairs = grammar.Pairs{}
+	}
+	for sequence := range t.Data.Sequences() {
+		first, _ := t.Data.Sequence(sequence)
+		a.Pairs.Add(t.Data.Transcript(sequence), t.Data.Weight(first))
+	}
+	if a.Units == nil {
+		a.Units = unitsOf(wordsOf(t.Data), words)
+	}
+	if a.Lexicon != nil {
+		a.keepSpelt(words, t.Warn)
+	}
+	return nil
+}
+
+// keepSpelt drops the words that have a unit with nothing to learn from.
+func (a *Arguments) keepSpelt(words *lexicon.Lexicon, warn func(string)) {
+	kept := words.Over(a.Units)
+	a.Lexicon = trees.Of(kept.Lines())
+	lost := slices.DeleteFunc(slices.Clone(words.Words), func(word string) bool { return kept.Number(word) >= 0 })
+	if len(lost) > 0 {
+		absent := slices.DeleteFunc(slices.Clone(words.Units), func(unit string) bool { return slices.Contains(a.Units, unit) })
+		warn(fmt.Sprintf("no transcript has a word with the units %s, so the model leaves out %d of the lexicon's words: %s", blame.Some(absent), len(lost), blame.Some(lost)))
+	}
+}
+
+// wordsOf lists the distinct words of the transcripts, sorted.
+func wordsOf(s *data.Set) []string {
+	words := map[string]bool{}
+	for sequence := range s.Sequences() {
+		for _, word := range s.Transcript(sequence) {
+			words[word] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(words))
+}
+
+func unitsOf(said []string, words *lexicon.Lexicon) []string {
+	units := map[string]bool{}
+	for _, word := range said {
+		for _, unit := range slices.Concat(words.Spellings[words.Number(word)]...) {
+			units[words.Units[unit]] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(units))
+}
+
+// An unknownWord finds its suggestion only if it is shown, since that compares it with every word.
+type unknownWord struct {
+	place, word string
+	known       []string
+}
+
+func (u unknownWord) Error() string {
+	return fmt.Sprintf("%s: the lexicon lacks the word %q.%s", u.place, u.word, blame.Suggest(u.word, u.known))
+}
+
+// misfit says why no path can follow a sequence's transcript, given the fewest rows that each unit takes.
+func misfit(s *data.Set, sequence int, words *lexicon.Lexicon, least func(unit int) int) error {
+	first, end := s.Sequence(sequence)
+	needed, transcript := 0, s.Transcript(sequence)
+	for _, word := range transcript {
+		if words.Number(word) < 0 {
+			return unknownWord{s.Place(first), word, words.Words}
+		}
+		fewest := graph.Never
+		for _, spelling := range words.Spellings[words.Number(word)] {
+			rows := 0
+			for _, unit := range spelling {
+				rows += least(unit)
+			}
+			fewest = min(fewest, rows)
+		}
+		needed += fewest
+	}
+	if end-first < needed {
+		return fmt.Errorf("%s: the sequence is too short for its transcript: it has %d rows, and its %d words take at least %d", s.Place(first), end-first, len(transcript), needed)
+	}
+	return nil
+}
+
+// setAside returns the sequences that have no fault. A few faults are a warning. Many show a mistake in the pipeline.
+func setAside(s *data.Set, warn func(string), fault func(sequence int) error) (*data.Set, error) {
+	const mostShare = 0.1
+	var first error
+	count := 0
+	sound := make([]bool, s.Sequences())
+	for sequence := range sound {
+		err := fault(sequence)
+		sound[sequence] = err == nil
+		if err != nil {
+			first = cmp.Or(first, err)
+			count++
+		}
+	}
+	switch {
+	case count == 0:
+		return s, nil
+	case len(sound) == 1:
+		return nil, first
+	case float64(count) > mostShare*float64(len(sound)):
+		return nil, fmt.Errorf("%d of %d sequences cannot be used, which is too many to set aside. The first is at %w", count, len(sound), first)
+	}
+	warn(fmt.Sprintf("%d of %d sequences cannot be used, and are set aside. The first is at %v", count, len(sound), first))
+	return s.DivideUnits(1, func(sequence int) int {
+		if sound[sequence] {
+			return 0
+		}
+		return -1
+	})[0], nil
+}
