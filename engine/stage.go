@@ -165,7 +165,7 @@ func (e *execution) identify(ctx context.Context, bound any) error {
 	}
 	carried := ""
 	e.provenance = trees.Digest(sources)
-	if contract.ReadsCarried(bound) {
+	if contract.ReadsCarried(bound) || trees.Replays(arguments) {
 		carried = e.provenance
 	}
 	e.Key = trees.Digest(code, e.declaration.String(), arguments, e.record.Inputs, carried)

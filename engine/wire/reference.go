@@ -12,6 +12,7 @@ import (
 type reference struct {
 	Noun, Digest        string
 	Attributes, Product any
+	Replays             bool
 }
 
 // Store packs results for the cache. Of their products it keeps only those that are [contract.Storable].
@@ -23,7 +24,7 @@ func Recall(stored []byte, registry contract.Registry, remake func(digest string
 }
 
 func (w *Wire) packReference(r *trees.Reference) reference {
-	packed := reference{Noun: trees.NounOf(r.Type), Digest: r.Digest}
+	packed := reference{Noun: trees.NounOf(r.Type), Digest: r.Digest, Replays: r.Replays}
 	if w.Arrays == nil && !w.cached {
 		return packed
 	}
@@ -44,7 +45,7 @@ func (w *Wire) unpackReference(packed reference) *trees.Reference {
 	if !known {
 		w.fail(fmt.Errorf("a %s cannot be handed to another process", packed.Noun))
 	}
-	r := &trees.Reference{Type: t, Digest: packed.Digest}
+	r := &trees.Reference{Type: t, Digest: packed.Digest, Replays: packed.Replays}
 	r.Attributes, _ = w.unpack(packed.Attributes).(map[string]any)
 	switch stored, isStored := packed.Product.([]byte); {
 	case isStored:

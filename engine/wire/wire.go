@@ -74,7 +74,7 @@ func ReadsCarried(d *contract.Declaration, arguments map[string]any) bool {
 		}
 		return node
 	}).(map[string]any))
-	return contract.ReadsCarried(bound)
+	return contract.ReadsCarried(bound) || trees.Replays(arguments)
 }
 
 const (

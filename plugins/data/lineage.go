@@ -34,10 +34,11 @@ type Step struct {
 	Parameters any       `baum:"parameters"`
 	Learnt     bool      `baum:"learnt"`      // from the data's own values
 	LooksAhead bool      `baum:"looks_ahead"` // A row depends on later rows.
+	Carried    bool      `baum:"carried"`     // It reads columns that are not features.
 }
 
 // Traits says what a transform's user must know of it.
-type Traits struct{ Learnt, LooksAhead bool }
+type Traits struct{ Learnt, LooksAhead, Carried bool }
 
 // Input is embedded in the arguments of a stage that takes one data set.
 type Input struct {
@@ -61,7 +62,7 @@ func DeclareTransform[A any, T Transform, PA interface {
 		if err != nil {
 			return Result{}, err
 		}
-		step := &Step{name, inputs, trees.Of(transform), traits.Learnt, traits.LooksAhead}
+		step := &Step{name, inputs, trees.Of(transform), traits.Learnt, traits.LooksAhead, traits.Carried}
 		if s, err = step.Apply(ctx, s, transform); err != nil {
 			return Result{}, err
 		}

@@ -25,10 +25,14 @@ type (
 		Digest     string
 		Attributes map[string]any
 		Load       func() (Product, error) // nil before the stage has a result
+		Replays    bool                    // The product is a [Replayer] that does.
 
 		Address    string // of the stage
 		Provenance string // hashes the files from which the product derives
 	}
+
+	// A Replayer is a product that may read the carried columns of the data to which a stage applies it.
+	Replayer interface{ ReplaysCarried() bool }
 
 	// A Rule is an expression over the columns of a row.
 	Rule interface {
@@ -120,9 +124,15 @@ func structTree(v reflect.Value) any {
 		return object
 	}
 	return &Reference{
-		Type: reflect.TypeOf(product), Digest: product.Digest(), Attributes: object,
+		Type: reflect.TypeOf(product), Digest: product.Digest(), Attributes: object, Replays: Replays(product),
 		Load: func() (Product, error) { return product, nil },
 	}
+}
+
+// Replays reports whether a tree holds a [Replayer] that does, or a reference to one.
+func Replays(tree any) bool {
+	return slices.ContainsFunc(Leaves[Replayer](tree), Replayer.ReplaysCarried) ||
+		slices.ContainsFunc(Leaves[*Reference](tree), func(r *Reference) bool { return r.Replays })
 }
 
 // List gives a list its one form: []float64 if it holds numbers and nothing else.

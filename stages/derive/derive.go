@@ -57,7 +57,9 @@ func declare() *plugins.Declaration {
 }
 
 func run(ctx context.Context, _ *plugins.Run, a *arguments) (data.Result, error) {
-	step := &data.Step{Type: "derive", Inputs: data.NumberFeatures(data.FeatureNames(a.Data.Features)...), Parameters: trees.Of(a.Columns)}
+	features := data.FeatureNames(a.Data.Features)
+	step := &data.Step{Type: "derive", Inputs: data.NumberFeatures(features...), Parameters: trees.Of(a.Columns)}
+	step.Carried = slices.ContainsFunc(a.Columns.Columns(), func(name string) bool { return !slices.Contains(features, name) })
 	s, err := step.Apply(ctx, a.Data, a.Columns)
 	if err != nil {
 		return data.Result{}, err

@@ -29,7 +29,7 @@ func declareStandardize() *plugins.Declaration {
 	d := data.DeclareTransform("standardize", "Gives each feature mean 0 and variance 1.",
 		func(ctx context.Context, a *standardizeArguments) (data.Transform, data.Traits, error) {
 			if a.Within != "" {
-				return groupwise{a.Within}, data.Traits{LooksAhead: true}, nil
+				return groupwise{a.Within}, data.Traits{LooksAhead: true, Carried: true}, nil
 			}
 			t, err := learnStandard(ctx, a.Data)
 			return t, learnt, err
