@@ -26,6 +26,8 @@ type Space struct {
 
 	Counts map[string][]float64 // the weight of each symbol, by the name of each feature that is open
 
+	Shrinkage *Shrinkage // nil unless classes have few rows
+
 	design.Catalogue // of the covariates
 }
 
@@ -40,7 +42,7 @@ func (s *Space) Width() int { return len(s.Features) }
 
 // Range returns the space of some consecutive features.
 func (s *Space) Range(first, end int) *Space {
-	return &Space{s.Features[first:end], s.Mean[first:end], s.Variance[first:end], s.Step[first:end], s.Gaps, nil, s.Counts, s.Catalogue}
+	return &Space{s.Features[first:end], s.Mean[first:end], s.Variance[first:end], s.Step[first:end], s.Gaps, nil, s.Counts, s.Shrinkage, s.Catalogue}
 }
 
 // Measure measures a set's features: their weighted moments over all rows, and their steps over a bounded sample.
@@ -72,25 +74,7 @@ func survey(ctx context.Context, s *data.Set) (*Space, error) {
 	if space.Catalogue, err = design.Measure(ctx, s); err != nil {
 		return nil, err
 	}
-	rows := SampleRows(s.Rows(), 4096, 0)
-	s = s.Excerpt(rows)
-	return space, parallel.Each(ctx, space.Width(), func(d int) error {
-		values := append(make([]float64, 0, len(rows)+2), extremes[d].least, extremes[d].most)
-		for _, row := range rows {
-			values = append(values, s.Row(row)[d])
-		}
-		slices.Sort(values)
-		step := math.Inf(1)
-		for i := 1; i < len(values); i++ {
-			if gap := values[i] - values[i-1]; gap > 0 {
-				step = min(step, gap)
-			}
-		}
-		if !math.IsInf(step, 0) {
-			space.Step[d] = step
-		}
-		return nil
-	})
+	return space, space.measureSteps(ctx, s, extremes)
 }
 
 // moments are a feature's weight, mean, summed squared deviation and extremes.

@@ -1,9 +1,8 @@
 package gaussian
 
 import (
+	"errors"
 	"slices"
-
-	"github.com/baum-pipelines/baum/plugins/kernel"
 )
 
 // An anchor is the prior of MAP adaptation: relevance rows drawn from each starting member.
@@ -14,6 +13,9 @@ type anchor struct {
 
 // Anchor implements [model.Adapter].
 func (b *bank) Anchor(relevance float64) error {
+	if b.span > b.width {
+		return errors.New("a Gaussian with mean_on or lags has no MAP adaptation; leave out relevance")
+	}
 	b.anchor = &anchor{relevance, slices.Clone(b.members)}
 	// A few rows say nothing of the features' resolution, and the anchor already keeps every variance above 0.
 	for d, variance := range b.diagonal(b.members[0].spread.values) {
@@ -22,7 +24,8 @@ func (b *bank) Anchor(relevance float64) error {
 			b.floor.least[d] = 0
 		}
 	}
-	b.floor.constant = false
+	// Nor do they show that a feature is constant, unless it was so before.
+	b.floor.constants = slices.DeleteFunc(slices.Clone(b.floor.constants), func(c constant) bool { return !slices.Contains(b.inherited, c) })
 	return nil
 }
 
@@ -30,7 +33,7 @@ func (b *bank) Anchor(relevance float64) error {
 func (b *bank) anchorScatter(k int, centre []float64) (offset, scatter []float64) {
 	start := b.anchor.members[k]
 	offset, scatter = differences(start.mean, centre), slices.Clone(start.spread.values)
-	b.addOuter(scatter, 1, offset)
+	addOuter(scatter, 1, offset)
 	return offset, scatter
 }
 
@@ -45,22 +48,23 @@ func (b *bank) addAnchor(k int, sums *moments) {
 	}
 }
 
-// LogPrior is the expected log-density of the anchor's rows.
-func (b *bank) LogPrior() float64 {
+// anchorPrior is the expected log-density of the anchor's rows.
+func (b *bank) anchorPrior() float64 {
 	if b.anchor == nil {
 		return 0
 	}
 	total := 0.0
 	for k, m := range b.members {
 		_, scatter := b.anchorScatter(k, m.mean)
-		total += m.spread.peak
-		if b.full {
-			total -= kernel.WeightedSum(scatter, m.spread.precision()) / 2
-			continue
-		}
-		for d, v := range scatter {
-			total -= v / m.spread.values[d] / 2
-		}
+		total += m.spread.expect(scatter)
 	}
 	return b.anchor.relevance * total
+}
+
+func differences(a, b []float64) []float64 {
+	gaps := make([]float64, len(a))
+	for i := range a {
+		gaps[i] = a[i] - b[i]
+	}
+	return gaps
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/plugins/trees"
+	"github.com/baum-pipelines/baum/stages/gaussian/structure"
 )
 
 // A form is how one covariance is written. It is held as a whole matrix, or else as its diagonal.
@@ -26,6 +27,16 @@ type (
 	listForm   int
 	numberForm int
 )
+
+func formOf(s structure.Structure) form {
+	switch {
+	case s.Axes != structure.Identity:
+		return matrixForm(s.Width)
+	case s.Shape != structure.Identity:
+		return listForm(s.Width)
+	}
+	return numberForm(s.Width)
+}
 
 func (f matrixForm) show(values []float64) any {
 	return trees.Of(slices.Collect(slices.Chunk(values, int(f))))

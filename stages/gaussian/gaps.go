@@ -5,6 +5,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/stages/gaussian/square"
 )
 
 // Missing features are hidden variables. Filled with their expectation given the others, a row's distance is that of
@@ -40,7 +41,7 @@ func (w *worker) findGaps(tile *model.Tile) bool {
 		return false
 	}
 	if w.gaps == nil {
-		w.gaps = &gaps{x: kernel.NewTile(w.width), key: make([]byte, w.width)}
+		w.gaps = &gaps{x: kernel.NewTile(w.span), key: make([]byte, w.span)}
 	}
 	g := w.gaps
 	if g.known == nil || g.version != w.version || g.size > mostKnown {
@@ -50,7 +51,7 @@ func (w *worker) findGaps(tile *model.Tile) bool {
 	for _, t := range tile.Gaps {
 		for d := range g.key {
 			g.key[d] = 0
-			if math.IsNaN(tile.X.At(d, t)) {
+			if math.IsNaN(w.x.At(d, t)) {
 				g.key[d] = 1
 			}
 		}
@@ -59,8 +60,8 @@ func (w *worker) findGaps(tile *model.Tile) bool {
 		}
 	}
 	if len(g.columns) > 0 {
-		g.x = tile.Pick(g.x, g.columns)
-		for d := range w.width {
+		g.x = w.pick(tile, g.x, g.columns)
+		for d := range w.span {
 			clear(g.x.Row(d)[len(g.columns):])
 		}
 	}
@@ -79,32 +80,32 @@ func (w *worker) pattern() *pattern {
 				p.observed = append(p.observed, d)
 			}
 		}
-		if w.full {
+		if w.dense {
 			p.conditionals = make([]*conditional, w.Size)
 		}
-		g.known[string(g.key)], g.size = p, g.size+2*w.width+len(p.conditionals)
+		g.known[string(g.key)], g.size = p, g.size+2*w.span+len(p.conditionals)
 	}
 	return p
 }
 
 func (w *worker) conditional(p *pattern, k int) *conditional {
-	k, _ = w.sharers(k)
+	if w.regression == nil {
+		k, _ = w.sharers(k)
+	}
 	if p.conditionals[k] != nil {
 		return p.conditionals[k]
 	}
-	precision, count := kernel.Dense(w.members[k].spread.precision(), w.width, w.width), len(p.missing)
+	precision, count := kernel.Dense(w.members[k].precision(), w.span, w.span), len(p.missing)
 	block := make([]float64, 0, count*count)
 	for _, i := range p.missing {
 		for _, j := range p.missing {
 			block = append(block, precision.At(i, j))
 		}
 	}
-	factor := cholesky(block, nil, count)
+	factor := square.Cholesky(block, nil, count)
 	c := &conditional{slopes: make([]float64, count*len(p.observed)), halfLog: logTwoPi / 2 * float64(count)}
-	for i := range count {
-		c.halfLog -= math.Log(factor[i*count+i])
-	}
-	c.covariance = inverse(factor, count)
+	c.halfLog -= square.HalfLogDeterminant(factor, count)
+	c.covariance = square.Inverse(factor, count)
 	for i := range count {
 		for j, m := range p.missing {
 			for l, o := range p.observed {
@@ -112,17 +113,17 @@ func (w *worker) conditional(p *pattern, k int) *conditional {
 			}
 		}
 	}
-	p.conditionals[k], w.gaps.size = c, w.gaps.size+count*w.width+16
+	p.conditionals[k], w.gaps.size = c, w.gaps.size+count*w.span+16
 	return c
 }
 
 // fill sets each gap to its expectation under member k.
 func (w *worker) fill(k int) {
-	x, mean := w.gaps.x, w.members[k].mean
+	x, negated := w.gaps.x, w.members[k].negated
 	for t, p := range w.gaps.patterns {
-		if !w.full {
+		if !w.dense {
 			for _, d := range p.missing {
-				x.Data[d*x.Stride+t] = mean[d]
+				x.Data[d*x.Stride+t] = -negated[d]
 			}
 			continue
 		}
@@ -134,9 +135,9 @@ func (w *worker) fill(k int) {
 		for i, d := range p.missing {
 			expected, slopes := 0.0, c.slopes[i*len(p.observed):][:len(p.observed)]
 			for l, o := range p.observed {
-				expected += slopes[l] * (x.Data[o*x.Stride+t] - mean[o])
+				expected += slopes[l] * (x.Data[o*x.Stride+t] + negated[o])
 			}
-			x.Data[d*x.Stride+t] = mean[d] + expected
+			x.Data[d*x.Stride+t] = expected - negated[d]
 		}
 	}
 }
@@ -150,9 +151,9 @@ func (w *worker) scoreGaps(first int, dst kernel.Matrix) {
 		for t, p := range w.gaps.patterns {
 			score := scores.Data[t]
 			switch {
-			case len(p.observed) == 0:
+			case len(p.missing) == w.width:
 				score = 0
-			case w.full:
+			case w.dense:
 				score += p.conditionals[k].halfLog
 			default:
 				for _, d := range p.missing {
@@ -173,7 +174,7 @@ func (w *worker) addExpectedGaps(first int, weights kernel.Matrix, statistics []
 				for _, d := range w.gaps.patterns[t].missing {
 					offset := m.mean[d] + m.shift[d]
 					own[1+d] += weight * offset
-					own[1+w.width+d] += weight * (offset*offset + m.spread.values[d])
+					own[1+w.span+d] += weight * (offset*offset + m.spread.values[d])
 				}
 			}
 		}
@@ -193,7 +194,7 @@ func (w *worker) accumulateGaps(first int, weights kernel.Matrix, statistics []f
 			all[w.gaps.columns[t]] = 0
 			for j, d := range p.missing {
 				for l, v := range covariance[j*len(p.missing):][:j+1] {
-					own[(d+1)*(w.width+1)+p.missing[l]+1] += weight * v
+					own[(d+1)*(w.span+1)+p.missing[l]+1] += weight * v
 				}
 			}
 		}

@@ -3,82 +3,162 @@ package gaussian
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 )
 
-// Maximize sets μ = Σwx / Σw and Σ = Σw(x−μ)(x−μ)ᵀ / Σw, under the floor.
+// Maximize sets μ = Σwx / Σw and Σ = Σw(x−μ)(x−μ)ᵀ / Σw, or what the structure allows, under the floor.
 func (b *bank) Maximize(ctx context.Context, statistics []float64, update *model.Update) error {
-	return b.maximize(ctx, statistics, update, b.IsFrozen("mean"), b.IsFrozen("covariance"))
+	return b.maximize(ctx, statistics, update, climbing)
 }
 
-func (b *bank) maximize(ctx context.Context, statistics []float64, update *model.Update, keepMean, keepCovariance bool) error {
+// An occasion is why an M-step is taken.
+type occasion int
+
+const (
+	climbing occasion = iota
+	starting          // from groups, of which some may be absent
+	trying            // a pull, on groups of which some may be empty
+)
+
+// A step is the M-step of one family.
+type step struct {
+	*bank
+	first    int
+	findings []finding // of the family's members
+	afresh   bool      // The present covariances count for nothing.
+
+	moveMeans, moveShared, moveCovariances bool
+}
+
+// A finding is what an M-step saw of a member.
+type finding struct {
+	weight     float64
+	raised     bool // Its guard went up.
+	floored    bool // The floor holds its covariance up.
+	degenerate bool
+}
+
+func (b *bank) maximize(ctx context.Context, statistics []float64, update *model.Update, why occasion) error {
 	b.version++
-	_, together := b.sharers(0)
-	var mutex sync.Mutex
-	return parallel.Ranges(ctx, b.Size/together, 1+2048/b.stride(), func(first, end int) error {
-		for k := first * together; k < end*together; k += together {
-			e, s := b.estimate(k, statistics, keepMean), b.members[k].spread
-			raised, degenerate := false, false
-			if e.values != nil && !keepCovariance {
-				point := !slices.ContainsFunc(differences(b.diagonal(e.values), e.noise), func(v float64) bool { return v > 0 })
-				s, raised = b.constrain(e, s.guard)
-				degenerate = point || b.floor.constant || s.guard.Level != sound
-			}
-			b.setSpread(k, s)
-			rounding := b.rounding(b.members[k])
-			mutex.Lock()
-			update.Restarted, update.Rounding = update.Restarted || raised, max(update.Rounding, rounding)
-			if degenerate {
-				update.Degenerate++
-			}
-			mutex.Unlock()
+	b.constants = b.floor.constants
+	findings := make([]finding, b.Size)
+	for k := range findings {
+		findings[k].weight = statistics[k*b.stride()]
+	}
+	err := parallel.Ranges(ctx, b.Size/b.family, 1+2048/b.stride(), func(first, end int) error {
+		for k := first * b.family; k < end*b.family; k += b.family {
+			s := b.newStep(k, findings[k:][:b.family], why)
+			s.run(statistics)
 		}
 		return nil
 	})
-}
-
-func differences(a, b []float64) []float64 {
-	gaps := make([]float64, len(a))
-	for i := range a {
-		gaps[i] = a[i] - b[i]
+	if err != nil || why != climbing {
+		return err
 	}
-	return gaps
+	b.findSpikes(findings)
+	degenerate := min(1, len(b.constants)) // They are every member's, and must not hide a spike.
+	for k, f := range findings {
+		update.Restarted = update.Restarted || f.raised
+		update.Rounding = max(update.Rounding, b.rounding(&b.members[k]))
+		if f.degenerate {
+			degenerate++
+		}
+	}
+	update.Degenerate += min(degenerate, b.Size)
+	return nil
 }
 
-// estimate moves the means of the members that share member k's covariance, and pools their scatter about them.
-func (b *bank) estimate(k int, statistics []float64, keepMean bool) estimate {
-	e, total := estimate{noise: make([]float64, b.width), rows: 1}, 0.0
-	for k, end := b.sharers(k); k < end; k++ {
-		m, sums := &b.members[k], b.momentsOf(k, statistics)
-		if sums.empty() {
+func (b *bank) newStep(first int, findings []finding, why occasion) step {
+	s := step{bank: b, first: first, findings: findings, moveMeans: true}
+	if why == climbing {
+		s.moveMeans = !b.IsFrozen("mean")
+		s.moveCovariances = !b.IsFrozen("covariance")
+		return s
+	}
+	s.afresh = true
+	s.moveShared = why == trying || !slices.ContainsFunc(findings, func(f finding) bool { return empty(f.weight) })
+	s.moveCovariances = s.moveShared || !b.structure.Tied() && !b.structure.Coupled()
+	return s
+}
+
+func (s *step) run(statistics []float64) {
+	if s.regression != nil {
+		s.regress(statistics)
+	} else {
+		scatters := make([]scatter, 0, 1)
+		for i := range s.family {
+			scatters = append(scatters, s.scatterOf(s.first+i, statistics, s.moveMeans))
+		}
+		s.fitCovariances(scatters)
+	}
+	for i := range s.family {
+		s.prepare(s.first + i)
+	}
+}
+
+// fitCovariances overwrites the scatters.
+func (s *step) fitCovariances(scatters []scatter) {
+	if !s.moveCovariances {
+		return
+	}
+	if s.structure.Coupled() {
+		s.couple(scatters)
+		return
+	}
+	_, together := s.sharers(0)
+	for i := 0; i < len(scatters); i += together {
+		own := scatters[i:][:together]
+		if !slices.ContainsFunc(own, func(s scatter) bool { return !empty(s.weight) }) {
 			continue
 		}
-		m.mean = slices.Clone(m.mean)
-		for d, square := range b.diagonal(sums.second) {
-			if !keepMean {
-				m.mean[d] = sums.first[d]/sums.weight - m.shift[d]
-			}
-			e.noise[d] += 1e-13*square + sums.weight*1e-30*m.mean[d]*m.mean[d]
+		fitted := s.bound(i, s.estimate(s.first+i, own))
+		for j := range together {
+			s.members[s.first+i+j].spread = fitted
 		}
-		b.moveToMean(k, sums)
-		for i, v := range e.values {
-			sums.second[i] += v
-		}
-		e.values = sums.second
-		e.rows = e.rows + sums.weight - 1
-		total += sums.weight
 	}
+}
+
+// bound puts the estimate of the family's member i under the floor, and notes what that took.
+func (s *step) bound(i int, e estimate) *spread {
+	var g guard
+	if !s.afresh {
+		g = s.members[s.first+i].spread.guard
+	}
+	point, f := true, &s.findings[i]
+	for d, noise := range e.noise {
+		point = point && s.variance(e.values, d) <= noise
+	}
+	fitted, floored, raised := s.constrain(e, g)
+	f.raised = f.raised || raised
+	f.floored = floored
+	f.degenerate = point || fitted.guard.Level != sound
+	return fitted
+}
+
+// An estimate is the likeliest covariance of some scatters, with no floor.
+type estimate struct {
+	values []float64
+	noise  []float64 // Variances up to these may be rounding.
+	weight float64
+	rows   float64 // less those that went to the means, but one
+	need   float64 // It is sparse with fewer rows.
+}
+
+// estimate pools the scatters of the members from k on, and overwrites the first.
+func (b *bank) estimate(k int, scatters []scatter) estimate {
+	total := b.pool(k, scatters)
+	e := estimate{values: total.sums, noise: total.noise, weight: total.weight, rows: total.weight + 1 - total.spent}
 	for i := range e.values {
-		e.values[i] /= total
+		e.values[i] /= total.weight
 	}
-	for d := 0; d < b.width && total > 0; d++ {
-		e.noise[d] /= total
+	for d := range e.noise {
+		e.noise[d] /= total.weight
 	}
-	if e.values != nil {
-		b.form.fit(&e)
+	if !b.floor.chosen && b.anchor == nil && b.shrinkageRows(k) == 0 {
+		e.need = float64(b.structure.Span()) + 1.5
 	}
+	b.form.fit(&e)
 	return e
 }

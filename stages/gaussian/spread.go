@@ -5,13 +5,9 @@ import (
 	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/lapack/gonum"
-
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/stages/gaussian/square"
 )
-
-var lapack gonum.Implementation
 
 const logTwoPi = 1.8378770664093454835606594728112352797227949472755668
 
@@ -31,103 +27,117 @@ type spread struct {
 
 // newSpread returns nil unless the covariance is positive definite.
 func newSpread(values []float64, width int, full bool) *spread {
-	s := &spread{values: values}
-	if !full {
-		s.scales, s.halfLogs = make([]float64, width), slices.Repeat([]float64{1}, kernel.Padded(width))
-		for d, variance := range values {
-			if !(variance >= 1e-300 && variance <= 1e300) {
-				return nil
-			}
-			s.scales[d], s.halfLogs[d] = 1/math.Sqrt(2*variance), 2*math.Pi*variance
-		}
-		kernel.Log(s.halfLogs, s.halfLogs)
-		for d := range width {
-			s.halfLogs[d] /= 2
-			s.peak -= s.halfLogs[d]
-		}
-		return s
+	if full {
+		return factoredSpread(values, square.Cholesky(values, nil, width), width)
 	}
-	if s.factor = cholesky(values, nil, width); s.factor == nil {
+	room := make([]float64, width+kernel.Padded(width))
+	s := &spread{values: values, scales: room[:width], halfLogs: room[width:]}
+	for d, variance := range values {
+		if !(variance >= 1e-300 && variance <= 1e300) {
+			return nil
+		}
+		s.scales[d], s.halfLogs[d] = 1/math.Sqrt(2*variance), 2*math.Pi*variance
+	}
+	kernel.Log(s.halfLogs, s.halfLogs)
+	for d := range width {
+		s.halfLogs[d] /= 2
+		s.peak -= s.halfLogs[d]
+	}
+	return s
+}
+
+func factoredSpread(values, factor []float64, width int) *spread {
+	if factor == nil {
 		return nil
 	}
-	s.whiten, s.peak = kernel.Dense(slices.Clone(s.factor), width, width), -logTwoPi/2*float64(width)
-	lapack.Dtrti2(blas.Lower, blas.NonUnit, width, s.whiten.Data, width)
-	s.scales = make([]float64, width)
+	s := &spread{values: values, factor: factor, scales: make([]float64, width)}
+	s.peak = -logTwoPi/2*float64(width) - square.HalfLogDeterminant(factor, width)
+	if math.IsInf(s.peak, 0) || math.IsNaN(s.peak) {
+		return nil
+	}
+	s.whiten = kernel.Dense(square.InvertLower(factor, width), width, width)
 	for i := range width {
-		for d, v := range s.whiten.Row(i)[:i+1] {
-			s.whiten.Set(i, d, v/math.Sqrt2)
-			s.scales[d] += v * v / 2
+		row := s.whiten.Row(i)[:i+1]
+		for d := range row {
+			row[d] *= 1 / math.Sqrt2
+			s.scales[d] += row[d] * row[d]
 		}
 	}
 	for d := range width {
 		s.scales[d] = math.Sqrt(s.scales[d])
-		s.peak -= math.Log(s.factor[d*width+d])
 	}
-	if math.IsInf(s.peak, 0) {
-		return nil
-	}
-	s.precision = sync.OnceValue(func() []float64 { return inverse(slices.Clone(s.factor), width) })
+	s.precision = sync.OnceValue(func() []float64 { return square.Inverse(factor, width) })
 	return s
 }
 
-// cholesky returns the lower factor of a matrix plus a diagonal, or nil if that sum is not positive definite.
-func cholesky(matrix, diagonal []float64, width int) []float64 {
-	factor := make([]float64, width*width)
-	for i := range width {
-		copy(factor[i*width:][:i+1], matrix[i*width:])
+// precisionAt returns an element of Σ⁻¹.
+func (s *spread) precisionAt(i, j int) float64 {
+	switch {
+	case s.factor != nil:
+		return s.precision()[i*len(s.scales)+j]
+	case i == j:
+		return 1 / s.values[i]
 	}
-	for d, v := range diagonal {
-		factor[d*width+d] += v
-	}
-	if !lapack.Dpotf2(blas.Lower, width, factor, width) {
-		return nil
-	}
-	return factor
+	return 0
 }
 
-// inverse turns a matrix's lower factor into its inverse.
-func inverse(factor []float64, width int) []float64 {
-	lapack.Dpotri(blas.Lower, width, factor, width)
-	for i := range width {
-		for j := range i {
-			factor[j*width+i] = factor[i*width+j]
-		}
+// expect is the mean log-density of rows that have a mean scatter: −½ log |2πΣ| − ½ tr Σ⁻¹S.
+func (s *spread) expect(scatter []float64) float64 {
+	if s.factor != nil {
+		return s.peak - square.Dot(scatter, s.precision())/2
 	}
-	return factor
+	total := s.peak
+	for d, v := range scatter {
+		total -= v / s.values[d] / 2
+	}
+	return total
 }
 
 // diagonalSpread makes a spread of the bank's form from positive variances.
 func (b *bank) diagonalSpread(variances []float64) *spread {
-	if !b.full {
-		return newSpread(variances, b.width, false)
+	if b.full {
+		variances = square.FromDiagonal(variances)
 	}
-	matrix := make([]float64, b.width*b.width)
-	for d, v := range variances {
-		matrix[d*b.width+d] = v
+	return newSpread(variances, b.width, b.full)
+}
+
+// variance returns one of a covariance of the bank's form.
+func (b *bank) variance(values []float64, d int) float64 {
+	if b.full {
+		return values[d*b.width+d]
 	}
-	return newSpread(matrix, b.width, true)
+	return values[d]
 }
 
 // diagonal returns the variances of a covariance of the bank's form.
 func (b *bank) diagonal(values []float64) []float64 {
-	if !b.full {
-		return values
+	if b.full {
+		return square.Diagonal(values, b.width)
 	}
-	variances := make([]float64, b.width)
-	for d := range variances {
-		variances[d] = values[d*b.width+d]
+	return values
+}
+
+// deviations are the scale of member k's features.
+func (b *bank) deviations(k int) []float64 {
+	deviations := slices.Clone(b.diagonal(b.members[k].spread.values))
+	for d, variance := range deviations {
+		deviations[d] = math.Sqrt(variance)
 	}
-	return variances
+	return deviations
 }
 
 // rounding bounds how far the last bits of the parameters move a row's log-density.
-func (b *bank) rounding(m member) float64 {
+func (b *bank) rounding(m *member) float64 {
 	const epsilon = 0x1p-52
 	total := 0.0
-	for d, variance := range b.diagonal(m.spread.values) {
-		precision := 2 * m.spread.scales[d] * m.spread.scales[d]
-		ulp := epsilon * math.Abs(m.mean[d])
-		total += precision*(64*epsilon*variance+ulp*ulp) + math.Sqrt(precision)*ulp
+	for d, scale := range m.spread.scales {
+		precision, ulp := 2*scale*scale, epsilon*math.Abs(m.mean[d])
+		variance := b.variance(m.spread.values, d)
+		if b.regression != nil { // A residual's sum of squares is a difference of the features' own.
+			variance += b.Variance[d]
+			ulp += epsilon * math.Abs(m.coefficients[d*b.regression.Len()])
+		}
+		total += precision*(64*epsilon*variance+ulp*ulp) + math.Sqrt2*scale*ulp
 	}
 	return total
 }

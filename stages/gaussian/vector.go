@@ -1,59 +1,47 @@
 package gaussian
 
 import (
-	"errors"
 	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/stages/gaussian/square"
 )
 
 // Vector implements [model.Smooth].
 func (b *bank) Vector() (v parameter.Vector, err error) {
 	for k := range b.members {
-		if !b.IsFrozen("mean") {
+		head := k%b.family == 0
+		switch {
+		case b.regression != nil && head:
+			v = append(v, b.coefficientsBlock(k))
+		case b.regression == nil && !b.IsFrozen("mean"):
 			v = append(v, b.meanBlock(k))
 		}
-		if first, _ := b.sharers(k); k == first && !b.IsFrozen("covariance") {
+		switch first, _ := b.sharers(k); {
+		case b.IsFrozen("covariance"):
+		case b.structure.Coupled() && head:
+			v = append(v, b.coupledBlock(k))
+		case !b.structure.Coupled() && k == first:
 			v = append(v, b.form.chart(b, k))
 		}
 	}
-	return v.Then(func() { b.version++ }), nil
-}
-
-// aboutMean returns member k's statistics about its present mean.
-func (b *bank) aboutMean(k int, statistics []float64) moments {
-	sums := b.momentsOf(k, statistics)
-	if !sums.empty() {
-		b.moveToMean(k, sums)
-	}
-	return sums
-}
-
-// deviations are the scale of member k's features.
-func (b *bank) deviations(k int) []float64 {
-	deviations := slices.Clone(b.diagonal(b.members[k].spread.values))
-	for d, variance := range deviations {
-		deviations[d] = math.Sqrt(variance)
-	}
-	return deviations
-}
-
-// scatter pools Σw(x−μ)(x−μ)ᵀ over the members that share member k's covariance.
-func (b *bank) scatter(k int, statistics []float64) (weight float64, scatter []float64) {
-	scatter = make([]float64, len(b.members[k].spread.values))
-	for k, end := b.sharers(k); k < end; k++ {
-		sums := b.aboutMean(k, statistics)
-		weight += sums.weight
-		for i, v := range sums.second {
-			scatter[i] += v
+	return v.Then(func() {
+		b.version++
+		for k := range b.members {
+			b.prepare(k)
 		}
+	}), nil
+}
+
+// pooledScatter is what member k's covariance answers to, about the present means.
+func (b *bank) pooledScatter(k int, statistics []float64) scatter {
+	first, end := b.sharers(k)
+	scatters := make([]scatter, 0, 1)
+	for k := first; k < end; k++ {
+		scatters = append(scatters, b.scatterOf(k, statistics, false))
 	}
-	return weight, scatter
+	return b.pool(first, scatters)
 }
 
 // meanBlock counts deviations from the present mean. The slope along μ is Σ⁻¹ Σw(x−μ).
@@ -72,20 +60,23 @@ func (b *bank) meanBlock(k int) parameter.Block {
 			for d := range x {
 				m.mean[d] = origin[d] + x[d]*deviations[d]
 			}
-			b.prepare(k)
 			return nil
 		},
 		Gradient: func(dst, statistics []float64) {
-			copy(dst, b.aboutMean(k, statistics).first)
-			if b.full {
-				blas64.Trsv(blas.NoTrans, m.spread.lower(), blas64.Vector{N: b.width, Data: dst, Inc: 1})
-				blas64.Trsv(blas.Trans, m.spread.lower(), blas64.Vector{N: b.width, Data: dst, Inc: 1})
+			sums := b.momentsOf(k, statistics)
+			for d := range dst {
+				sums.first[d] -= sums.weight * (m.mean[d] + m.shift[d])
+			}
+			for d := range dst {
+				if !b.full {
+					dst[d] = sums.first[d] / m.spread.values[d]
+					continue
+				}
+				row := m.spread.whiten.Row(d)[:d+1]
+				square.AddScaled(dst, 2*square.Dot(row, sums.first), row)
 			}
 			for d := range dst {
 				dst[d] *= deviations[d]
-				if !b.full {
-					dst[d] /= m.spread.values[d]
-				}
 			}
 		},
 	}
@@ -109,9 +100,9 @@ func (b *bank) variancesBlock(k, size int) parameter.Block {
 			return b.setCovariance(k, values)
 		},
 		Gradient: func(dst, statistics []float64) {
-			weight, scatter := b.scatter(k, statistics)
+			s := b.pooledScatter(k, statistics)
 			for d, variance := range m.spread.values {
-				dst[d%size] += (scatter[d]/variance - weight) / 2
+				dst[d%size] += (s.sums[d]/variance - s.weight) / 2
 			}
 		},
 	}
@@ -128,61 +119,51 @@ func (b *bank) factorBlock(k int) parameter.Block {
 				for j, v := range m.spread.factor[i*width:][:i] {
 					x[j] = v / deviations[i]
 				}
-				x[i], x = math.Log(m.spread.factor[i*width+i]), x[i+1:]
+				x[i] = math.Log(m.spread.factor[i*width+i])
+				x = x[i+1:]
 			}
 		},
 		Set: func(x []float64) error {
-			factor, values := make([]float64, width*width), make([]float64, width*width)
+			factor := zeros(width, width)
 			for i := range width {
-				row := factor[i*width:][:i+1]
-				for j := range i {
-					row[j] = x[j] * deviations[i]
-				}
-				row[i], x = math.Exp(x[i]), x[i+1:]
-				for j := range i + 1 {
-					values[i*width+j] = kernel.WeightedSum(factor[j*width:][:j+1], row)
-					values[j*width+i] = values[i*width+j]
-				}
+				square.AddScaled(factor.Row(i), deviations[i], x[:i])
+				factor.Set(i, i, math.Exp(x[i]))
+				x = x[i+1:]
 			}
-			return b.setCovariance(k, values)
+			return b.setCovariance(k, square.Gram(factor))
 		},
 		Gradient: func(dst, statistics []float64) {
-			weight, scatter := b.scatter(k, statistics)
-			slopes, factor := blas64.General{Rows: width, Cols: width, Stride: width, Data: scatter}, m.spread.lower()
-			blas64.Trsm(blas.Left, blas.NoTrans, 1, factor, slopes)
-			blas64.Trsm(blas.Right, blas.Trans, 1, factor, slopes)
+			s, whiten := b.pooledScatter(k, statistics), m.spread.whiten.Data // which is L⁻¹/√2
+			excess := square.Congruent(whiten, s.sums, width)
 			for d := range width {
-				scatter[d*width+d] -= weight
+				excess[d*width+d] -= s.weight / 2
 			}
-			blas64.Trsm(blas.Left, blas.Trans, 1, factor, slopes)
+			slopes := kernel.Dense(square.Product(excess, whiten, width), width, width) // transposed
 			for i := range width {
-				for j, v := range scatter[i*width:][:i] {
-					dst[j] = v * deviations[i]
+				for j := range i {
+					dst[j] = 2 * math.Sqrt2 * slopes.At(j, i) * deviations[i]
 				}
-				dst[i], dst = scatter[i*width+i]*factor.Data[i*width+i], dst[i+1:]
+				dst[i] = 2 * math.Sqrt2 * slopes.At(i, i) * m.spread.factor[i*width+i]
+				dst = dst[i+1:]
 			}
 		},
 	}
-}
-
-func (s *spread) lower() blas64.Triangular {
-	return blas64.Triangular{Uplo: blas.Lower, Diag: blas.NonUnit, N: len(s.scales), Stride: len(s.scales), Data: s.factor}
 }
 
 // setCovariance keeps to the floor and the member's guard, as an M-step does.
 func (b *bank) setCovariance(k int, values []float64) error {
-	g, margins := b.members[k].spread.guard, negated(b.floor.least)
-	for d, least := range g.Floor {
-		margins[d] = min(margins[d], -least)
-	}
-	if !b.definite(values, margins) {
-		values = b.clip(values, g.Floor)
+	g := b.members[k].spread.guard
+	least := b.least(g.Floor)
+	if !b.definite(values, negated(least)) {
+		values = b.clip(values, least)
 	}
 	s := newSpread(values, b.width, b.full)
 	if s == nil {
-		return errors.New("a covariance is not positive definite")
+		return errIndefinite
 	}
 	s.guard = g
-	b.setSpread(k, s)
+	for k, end := b.sharers(k); k < end; k++ {
+		b.members[k].spread = s
+	}
 	return nil
 }

@@ -101,8 +101,10 @@ func (a *Arguments) NewModel(shape model.Shape) (model.Model, error) {
 		return nil, err
 	}
 	h := &hmm{states: states}
-	for range shape.Size {
-		c, err := newChain(a, shape, states)
+	for k := range shape.Size {
+		own := shape
+		own.Space = shape.ForClasses(k, 1)
+		c, err := newChain(a, own, states)
 		if err != nil {
 			return nil, err
 		}

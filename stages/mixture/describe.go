@@ -3,6 +3,7 @@ package mixture
 import (
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/stages/gaussian"
 )
 
 func (c Count) axis(space *model.Space) model.Axis {
@@ -18,8 +19,8 @@ func (a *Arguments) Layout(space *model.Space) []model.Layout {
 // Layout implements [model.Labeller].
 func (a *gmmArguments) Layout(space *model.Space) []model.Layout {
 	components := a.axis(space)
-	layouts := []model.Layout{model.Along("weights", components), model.Along("means", components)}
-	if a.Gaussian.Shares() {
+	layouts := []model.Layout{model.Along("weights", components), model.Along("means", components), model.Along("lags", components, a.Gaussian.LagAxis())}
+	if a.Gaussian.Covariance == gaussian.Tied {
 		return layouts
 	}
 	return append(layouts, model.Along("covariances", components))

@@ -33,12 +33,15 @@ func (a *gmmArguments) Part() *model.Definition {
 
 func (a *gmmArguments) mixture() *Arguments { return &Arguments{Count: a.Count, Component: a.Part()} }
 
+// Validate implements [plugins.Validator].
+func (a *gmmArguments) Validate() error { return a.Gaussian.Validate() }
+
 // Width implements [model.Sizer].
 func (a *gmmArguments) Width(parameters map[string]any) int {
 	if means, regressed := parameters["means"].(map[string]any); regressed {
 		return parameter.Depth(means[design.Intercept])
 	}
-	if a.Gaussian.Covariance == gaussian.Spherical {
+	if a.Gaussian.IsSpherical() {
 		return parameter.Depth(parameters["means"])
 	}
 	return cmp.Or(parameter.Depth(parameters["means"]), parameter.Depth(parameters["covariances"]))
@@ -54,7 +57,7 @@ type gmm struct {
 func (g gmm) isCommon(name string) bool { return g.tied && name != "mean" && name != "lags" }
 
 // lists pairs each list's name with that of its entries.
-var lists = [][2]string{{"means", "mean"}, {"covariances", "covariance"}, {"lags", "lags"}, {"_guards", "_guard"}}
+var lists = [][2]string{{"means", "mean"}, {"covariances", "covariance"}, {"lags", "lags"}, {"_guards", "_guard"}, {"_constants", "_constants"}}
 
 // NewBank implements [model.Density].
 func (a *gmmArguments) NewBank(shape model.Shape) (model.Bank, error) {
@@ -65,7 +68,7 @@ func (a *gmmArguments) NewBank(shape model.Shape) (model.Bank, error) {
 		}
 	}
 	b, err := a.mixture().newBank(shape)
-	return gmm{b, a.Gaussian.Shares()}, err
+	return gmm{b, a.Gaussian.Covariance == gaussian.Tied}, err
 }
 
 func (g gmm) Initialize(ctx context.Context, groups []model.Group, start model.Start) error {
@@ -98,6 +101,7 @@ func (g gmm) SetParameters(m int, tree map[string]any) error {
 		Covariances any `baum:"covariances"`
 		Lags        any `baum:"lags"`
 		Guards      any `baum:"_guards"`
+		Constants   any `baum:"_constants"`
 	}
 	if err := trees.Bind(tree, &p); err != nil {
 		return err

@@ -33,6 +33,7 @@ type Result struct {
 	AIC            float64            `baum:"aic" help:"2·free_parameters − 2·log_likelihood. Lower is better."`
 	BIC            float64            `baum:"bic" help:"log(rows)·free_parameters − 2·log_likelihood. Lower is better."`
 	Priors         map[string]float64 `baum:"priors" help:"Each class's share of the rows, or of the sequences."`
+	Shrinkage      map[string]float64 `baum:"shrinkage" help:"For each class, the share of its covariances that is drawn from all the classes; 0 unless it has few rows for its features."`
 	Classes        map[string]any     `baum:"classes,large" help:"For each class, its parameters and, if it trained apart, its own log_likelihood, history, iterations and stop."`
 	Features       []string           `baum:"features" help:"The features, in the order of the parameters."`
 	States         []string           `baum:"states" help:"The names of the states or components."`
@@ -111,6 +112,7 @@ func (j *job) finish(r Result) Result {
 	free := float64(r.FreeParameters)
 	r.AIC, r.BIC = 2*free-2*r.LogLikelihood, math.Log(j.data.TotalWeight())*free-2*r.LogLikelihood
 	r.Model, r.Features, r.States = j.trained, data.FeatureNames(j.trained.Features), model.States(j.probe)
+	r.Shrinkage = j.shrunkShares()
 	r.Alphabet = j.trained.Features[0].Symbols
 	for k, name := range j.trained.Classes {
 		if r.Priors == nil {

@@ -48,6 +48,8 @@ type job struct {
 	probe    model.Model // answers questions about the model before any training
 	trained  *model.Trained
 	memberOf []int // by the origin's classes
+
+	parts []*data.Set // each class's labelled rows
 }
 
 // Run trains a model.
@@ -65,6 +67,10 @@ func Run(ctx context.Context, run *plugins.Run, a *Arguments) (Result, error) {
 	j.trained.Record(j.data.Set, j.from)
 	if _, ok := j.probe.(model.Discriminant); ok {
 		return j.discriminate(ctx)
+	}
+	j.divide()
+	if err := j.chooseShrinkage(ctx); err != nil {
+		return Result{}, err
 	}
 	fits, err := em.Train(ctx, run.Observer, j.tasks(), a.EM)
 	if err != nil {
@@ -211,18 +217,25 @@ func parameterNames(parameters map[string]any) []string {
 	return names
 }
 
-// tasks gives each class a task of its own, unless the classes share parameters or unlabelled rows.
-func (j *job) tasks() []*em.Task {
+// divide parts the labelled rows by class.
+func (j *job) divide() {
 	if j.Labels != classes {
-		return []*em.Task{j.task("the model", j.data, 0, nil)}
+		return
 	}
-	count := len(j.trained.Classes)
-	parts := j.data.Divide(count, func(row int) int {
+	j.parts = j.data.Divide(len(j.trained.Classes), func(row int) int {
 		if label := j.data.Label(row); label >= 0 {
 			return j.memberOf[label]
 		}
 		return -1
 	})
+}
+
+// tasks gives each class a task of its own, unless the classes share parameters or unlabelled rows.
+func (j *job) tasks() []*em.Task {
+	if j.Labels != classes {
+		return []*em.Task{j.task("the model", j.data, 0, nil)}
+	}
+	count, parts := len(j.parts), j.parts
 	unlabelled := j.data.Rows()
 	for _, part := range parts {
 		unlabelled -= part.Rows()
@@ -248,7 +261,7 @@ func (j *job) task(name string, d *model.Data, first int, together []*data.Set) 
 	members := max(1, len(together))
 	return &em.Task{
 		Name: name, Data: d, Members: members, MemberOf: j.memberOf, Seed: chance.NewRandom(j.Seed, first).Uint64(),
-		Definition: j.Model, Shape: j.shape(members), Chosen: j.startIsChosen(),
+		Definition: j.Model, Shape: j.shapeOf(first, members), Chosen: j.startIsChosen(),
 		Start: func(ctx context.Context, m model.Model, sample model.Group, start model.Start) error {
 			if j.from != nil {
 				return j.inherit(m, first, members)

@@ -10,8 +10,8 @@ import (
 // warn says what is doubtful about a fit.
 func (j *job) warn(r Result, fits []*em.Fit) {
 	if r.Degenerate > 0 {
-		j.run.Warnf("degenerate components or states: %d. Each is empty, has too few rows or distinct points, or has constant "+
-			"or collinear features, and is regularized; fewer components or features would avoid that", r.Degenerate)
+		j.run.Warnf("degenerate components or states: %d. Each is empty, hugs a handful of rows, or has constant "+
+			"or collinear features; fewer components or features would avoid that", r.Degenerate)
 	}
 	if r.Stop == ranOut && !j.EM.Counted() {
 		j.run.Warnf("EM reached max_iterations = %d before it converged", r.Iterations)
