@@ -22,6 +22,8 @@ func (p *Pass) Backward(ctx context.Context, weight float64, counts []float64, v
 		p.shares = append(p.shares, make([]share, missing)...)
 	}
 	defer p.unshare()
+	p.least = max(p.Least, 1e-290) // Denormal numbers are slow.
+	p.logLeast = math.Log(p.least)
 	end := p.scores.Rows()
 	for i, s := range slices.Backward(p.stretches) {
 		if i < len(p.stretches)-1 {
@@ -47,11 +49,10 @@ func (p *Pass) Backward(ctx context.Context, weight float64, counts []float64, v
 
 // divide takes the shares from the next row's emitting states to this row's. It overwrites the scores with γ.
 func (p *Pass) divide(tokens []token, row int, weight float64, counts []float64) {
-	const leastNormal = 1e-290 // Denormal numbers are slow.
 	if len(tokens) == 0 {
 		return
 	}
-	least, last := max(p.Least, leastNormal), row == p.scores.Rows()-1
+	last := row == p.scores.Rows()-1
 	emitting := p.emittingOf(tokens)
 	for i := len(tokens) - 1; i >= 0; i-- {
 		t, gamma := &tokens[i], 0.0
@@ -63,20 +64,26 @@ func (p *Pass) divide(tokens []token, row int, weight float64, counts []float64)
 			if to.gamma == 0 {
 				continue
 			}
-			xi := to.gamma * math.Exp(t.score+arc.Weight-to.arriving)
+			xi, log := to.gamma, t.score+arc.Weight-to.arriving
+			if log < p.logLeast {
+				continue
+			}
+			if log < 0 { // Many states are reached by one arc.
+				xi *= math.Exp(log)
+			}
 			gamma += xi
 			if counts != nil && arc.Tag >= 0 {
 				counts[arc.Tag] += weight * xi
 			}
 		}
 		t.score = gamma
-		if i >= len(emitting) && gamma > least {
+		if i >= len(emitting) && gamma > p.least {
 			p.share(t)
 		}
 	}
 	p.unshare()
 	for i := range emitting {
-		if emitting[i].score > least {
+		if emitting[i].score > p.least {
 			p.share(&emitting[i])
 		}
 	}

@@ -14,6 +14,8 @@ type trellis struct {
 
 	shares []share // by state
 	shared []int32 // the states that have one
+
+	least, logLeast float64
 }
 
 // A stretch is a row, and what arrived for it.

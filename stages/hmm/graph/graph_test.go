@@ -217,3 +217,13 @@ func TestTheBeamSavesScoresAndMemory(t *testing.T) {
 		t.Errorf("%d rows took %d scores and %d tokens", scores.Rows(), scores.asked, len(p.tokens))
 	}
 }
+
+func TestLogAddAgreesWithItsFormula(t *testing.T) {
+	for d := 0.0; d < 45; d += 0.00137 {
+		if got, want := logAdd(-d, 0), math.Log1p(math.Exp(-d)); !(math.Abs(got-want) < 1e-14) {
+			t.Fatalf("at %v apart it gives %v, want %v", d, got, want)
+		}
+	}
+	expectNear(t, "the sum of no paths", logAdd(impossible, impossible), impossible)
+	expectNear(t, "the sum of one", logAdd(impossible, -3), -3)
+}

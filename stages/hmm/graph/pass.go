@@ -229,15 +229,3 @@ func (p *Pass) emittingOf(tokens []token) []token {
 	}
 	return tokens
 }
-
-// logAdd is log(eᵃ + eᵇ).
-func logAdd(a, b float64) float64 {
-	const negligible = -37 // e⁻³⁷ is under the rounding of 1.
-	if a < b {
-		a, b = b, a
-	}
-	if !(b-a > negligible) {
-		return a
-	}
-	return a + math.Log1p(math.Exp(b-a))
-}
