@@ -1,5 +1,7 @@
 package em
 
+import "cmp"
+
 // Settings is the em block.
 type Settings struct {
 	Effort        string   `baum:"effort" default:"standard" choices:"quick standard thorough" help:"How hard to look for the best fit. quick is one start and a loose stop, for huge models; thorough is for a paper."`
@@ -33,6 +35,17 @@ func (s Settings) Counted() bool { return s.Limit() == 0 || s.Tolerance != nil &
 // searches reports whether the settings leave the starts to baum.
 func (s Settings) searches() bool {
 	return s.Restarts == nil && s.Effort != Quick && !s.Counted()
+}
+
+// once is the settings for one start, with plain steps down to a tolerance that the effort may tighten.
+func (s Settings) once(tolerance float64) Settings {
+	if s.Effort == Thorough {
+		tolerance /= 30
+	}
+	s.MaxIterations = new(s.Limit())
+	s.Tolerance = cmp.Or(s.Tolerance, &tolerance)
+	s.Effort = Quick
+	return s
 }
 
 // rule says when a climb over rows of some total weight has converged.

@@ -73,8 +73,8 @@ func (t *training) start(ctx context.Context, from checkpoint) (*climb, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, own := m.(model.SelfStarting); own {
-		t.Effort = Quick
+	if own, ok := m.(model.SelfStarting); ok {
+		t.Settings = t.once(own.OwnStart())
 	}
 	random := chance.NewRandom(t.Seed, t.restart)
 	sample := model.Sample(t.Data, random.Uint64())

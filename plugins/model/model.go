@@ -136,8 +136,9 @@ type (
 		// Decode returns the weighted log-probability of the best paths, if it is asked for those.
 		Decode(ctx context.Context, chunk *Chunk, dst *Decoding) (float64, error)
 	}
-	// A SelfStarting model has one good start, and an E-step too dear for a search. It gets a loose stop.
-	SelfStarting interface{ OwnStart() }
+	// A SelfStarting model has one good start, and an E-step too dear for a search. It gets plain steps, and says
+	// what tolerance they have by default.
+	SelfStarting interface{ OwnStart() (tolerance float64) }
 	// A Discriminant is fitted to labelled rows without EM. Its scores are log-likelihoods up to a term for each
 	// row, and member 0 holds all its parameters.
 	Discriminant interface {

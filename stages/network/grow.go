@@ -15,14 +15,16 @@ import (
 // growth is how far the mixtures have come. From a flat start, a whole mixture would learn to cover many sounds in one
 // state. So each begins as one component, and gets more once the states have found their rows. The zero value is grown.
 type growth struct {
-	Components int `baum:"components" range:"0 65536"` // the most that a mixture has
-	Steps      int `baum:"steps"`                      // taken at that size
+	Components int     `baum:"components" range:"0 65536"` // the most that a mixture has
+	Steps      int     `baum:"steps"`                      // taken at that size
+	Reached    float64 `baum:"reached"`                    // the mean log-likelihood a row, before the last of them
 }
 
 const (
-	firstSteps     = 8 // with one component
-	laterSteps     = 3 // at each size after that
-	growthFactor   = 3
+	leastSteps     = 2 // at one size
+	mostSteps      = 20
+	settledGain    = 5.0 // times the tolerance
+	growthFactor   = 6
 	rowsAComponent = 64 // to start from
 )
 
@@ -65,28 +67,25 @@ func (n *Network) setGrowth(g growth) (replaced []*copies, err error) {
 	return replaced, nil
 }
 
-// grow follows each M-step. After a few at one size, it starts larger mixtures from the rows that align with each state.
-// It hurries if few steps are left.
-func (n *Network) grow(ctx context.Context, update *model.Update) error {
+// grow follows each M-step. Once the steps at one size gain little, it starts larger mixtures from the rows that align
+// with each state. It hurries if few steps are left.
+func (n *Network) grow(ctx context.Context, reached float64, update *model.Update) error {
 	if n.growth.Components == 0 || update.Adapting {
 		return nil
 	}
 	update.Restarted = true // It has not converged until it is grown.
+	settled := n.growth.Steps >= leastSteps && reached-n.growth.Reached < settledGain*n.OwnStart()
 	n.growth.Steps++
-	due := laterSteps
-	if n.growth.Components == 1 {
-		due = firstSteps
-	}
-	hurried := update.Left <= n.growth.Steps
-	if n.growth.Steps < due && !hurried {
+	n.growth.Reached = reached
+	if !settled && n.growth.Steps < min(mostSteps, update.Left) {
 		return nil
 	}
-	next := growth{Components: growthFactor * n.growth.Components}
-	rowsEach := rowsAComponent * min(next.Components, n.mostComponents())
-	if next.Components >= n.mostComponents() || update.Left <= 2*due {
-		next = growth{}
-		rowsEach = rowsAComponent * n.mostComponents()
+	components := min(growthFactor*n.growth.Components, n.mostComponents())
+	next := growth{Components: components}
+	if components == n.mostComponents() || update.Left <= n.growth.Steps {
+		components, next = n.mostComponents(), growth{}
 	}
+	rowsEach := rowsAComponent * components
 	aligned, err := n.alignSample(ctx, update.Data, 3*rowsEach*n.members, update.Random.Uint64())
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
@@ -19,6 +20,13 @@ import (
 
 // fillerName is the filler's among the states.
 const fillerName = "<filler>"
+
+// The statistics begin with these sums, and go on with the tables' counts and the banks' own.
+const (
+	totalLogLikelihood = iota
+	totalRows
+	totals
+)
 
 // A Network is the model that model "network" builds.
 type Network struct {
@@ -46,7 +54,7 @@ func (a *Arguments) NewModel(shape model.Shape) (model.Model, error) {
 	if shape.Size != 1 {
 		return nil, errors.New("a network has no classes")
 	}
-	n := &Network{shape: shape, Pairs: a.Pairs, names: shape.States, redundancy: 1}
+	n := &Network{shape: shape, Pairs: a.Pairs, names: shape.States, redundancy: 1, size: totals}
 	var err error
 	if len(shape.States) == 0 {
 		if n.Lexicon, err = a.lexicon(); err != nil {
@@ -84,8 +92,14 @@ func (n *Network) prepare() {
 	}
 }
 
-// OwnStart implements [model.SelfStarting].
-func (*Network) OwnStart() {}
+// OwnStart implements [model.SelfStarting]. With many features, small gains go on long after the words have stopped
+// being found any better. With labels, all that there is to gain may be small.
+func (n *Network) OwnStart() (tolerance float64) {
+	if n.Lexicon == nil {
+		return 1e-5
+	}
+	return min(0.025, 1e-4*math.Pow(float64(n.shape.Width()), 1.5))
+}
 
 // Sequential implements [model.Model].
 func (*Network) Sequential() bool { return true }
@@ -173,7 +187,7 @@ func (n *Network) Maximize(ctx context.Context, statistics []float64, update *mo
 			return err
 		}
 	}
-	return n.grow(ctx, update)
+	return n.grow(ctx, statistics[totalLogLikelihood]/statistics[totalRows], update)
 }
 
 // Parameters implements [model.Estimator].

@@ -26,6 +26,8 @@ func (n *Network) Accumulate(ctx context.Context, c *model.Chunk, _ kernel.Matri
 		}
 		weight := c.Weight(first)
 		total += weight * logLikelihood
+		statistics[totalLogLikelihood] += weight * logLikelihood
+		statistics[totalRows] += weight * float64(w.Rows())
 		defer w.flush()
 		return w.Backward(ctx, weight, statistics, func(row, state int, gamma float64) { w.add(row, g.Emission(state), gamma) })
 	})

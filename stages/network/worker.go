@@ -10,8 +10,8 @@ import (
 
 // What training drops does not show in the parameters.
 const (
-	trainingBeam   = 200.0
-	leastPosterior = 1e-8
+	trainingBeam   = 130.0
+	leastPosterior = 1e-4
 )
 
 // A worker is one goroutine's scratch space. It is the [graph.Scores] of the sequence that it has open.
