@@ -141,12 +141,11 @@ func eachTile(ctx context.Context, s *data.Set, prepare func() func(rows []int, 
 	})
 }
 
-// store copies a tile's columns to consecutive rows of a set.
-func store(dst *data.Set, first, count int, tile kernel.Matrix) {
-	for t := range count {
-		out := dst.Row(first + t)
-		for d := range out {
-			out[d] = tile.At(d, t)
+// store fills consecutive rows from a tile's first columns.
+func store(rows []float64, tile kernel.Matrix) {
+	for d := range tile.Rows {
+		for t, v := range tile.Row(d)[:len(rows)/tile.Rows] {
+			rows[t*tile.Rows+d] = v
 		}
 	}
 }
@@ -182,7 +181,7 @@ func (p projection) Apply(ctx context.Context, s *data.Set) (*data.Set, error) {
 		projected := kernel.NewTile(axes.Rows)
 		return func(rows []int, x kernel.Matrix) {
 			kernel.Product(projected.Narrow(x.Cols), axes, nil, centred(x, p.Mean))
-			store(next, rows[0], len(rows), projected)
+			store(next.Values[rows[0]*axes.Rows:][:len(rows)*axes.Rows], projected)
 		}
 	})
 }

@@ -7,23 +7,25 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"math/cmplx"
-	"slices"
-
-	"gonum.org/v1/gonum/dsp/fourier"
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/stages/sound"
 )
 
 // MFCC is transform "mfcc".
 var MFCC = data.DeclareTransform("mfcc", "Turns sound into frames of mel-frequency cepstral coefficients, named mfcc_0, mfcc_1 and so on.",
 	func(_ context.Context, a *mfccArguments) (cepstrum, data.Traits, error) {
+		if a.Settings.Silence == "" && a.Settings.DynamicRange == 0 { // A model file that does not say keeps to the floor.
+			a.Settings.Silence = missing
+		}
 		return cepstrum{a.Settings, a.Data.Rate}, data.Traits{LooksAhead: a.Settings.DynamicRange > 0}, nil
 	})
+
+const missing = "missing"
 
 type mfccArguments struct {
 	data.Input
@@ -34,12 +36,13 @@ type mfccSettings struct {
 	Coefficients int     `baum:"coefficients" default:"13" range:"1 512" help:"How many coefficients to keep."`
 	Window       float64 `baum:"window" default:"0.025" range:"0.001 1" help:"The length of a frame's Hann window, in seconds."`
 	Step         float64 `baum:"step" default:"0.01" range:"0.0005 10" help:"The time between frames, in seconds."`
-	FFTSize      int     `baum:"fft_size" range:"0 262144" help:"The default is the least power of two that holds a window. A size that is no power of two is slower, a prime one by far."`
+	FFTSize      int     `baum:"fft_size" range:"0 262144" help:"The default is the least power of two that holds a window. A size with a large prime factor is slow."`
 	Filters      int     `baum:"filters" default:"26" range:"1 512" help:"The number of mel filters."`
 	Low          float64 `baum:"low" range:"0 1e6" help:"The lowest frequency, in hertz."`
 	High         float64 `baum:"high" range:"0 1e6" help:"The highest frequency. The default is half the sample rate."`
 	Preemphasis  float64 `baum:"preemphasis" range:"0 1" help:"Takes this much of each sample from the next, which lifts high frequencies. 0.97 is usual."`
 	DynamicRange float64 `baum:"dynamic_range" range:"0 1000" help:"Raises every filter's energy to within this many decibels of the recording's loudest. librosa uses 80. The default is no limit."`
+	Silence      string  `baum:"silence" choices:"missing floor" help:"What a frame becomes whose centre lies in digital silence, a run of equal samples of half a window or more: missing, or the least energy. The default is missing, unless dynamic_range is set."`
 }
 
 type cepstrum struct {
@@ -54,7 +57,8 @@ func (c cepstrum) hop() int { return max(1, int(math.Round(c.Settings.Step*c.Rat
 type analysis struct {
 	mfccSettings
 	hop          int
-	taper        []float64 // the window, in the middle of an FFT's length
+	plan         *sound.Plan
+	taper        kernel.Matrix // the window, in the middle of an FFT's length, for each frame of a tile
 	mel, cosines kernel.Matrix
 	band         kernel.Band
 	analysers    *parallel.Pool[*analyser]
@@ -72,9 +76,13 @@ func (c cepstrum) analysis() (*analysis, error) {
 	case a.Coefficients > a.Filters:
 		return nil, plugins.Invalid("coefficients", "cannot be more than the %d filters", a.Filters)
 	}
-	a.taper = make([]float64, a.FFTSize)
+	var err error
+	if a.plan, err = sound.NewPlan(a.FFTSize); err != nil {
+		return nil, plugins.Invalid("fft_size", "%v", err)
+	}
+	a.taper = kernel.NewMatrix(a.FFTSize, sound.Frames)
 	for i := range length {
-		a.taper[(a.FFTSize-length)/2+i] = (1 - math.Cos(2*math.Pi*float64(i)/float64(length))) / 2
+		a.taper.RowRange((a.FFTSize-length)/2+i, 1).Fill((1 - math.Cos(2*math.Pi*float64(i)/float64(length))) / 2)
 	}
 	// Triangles of equal area, evenly spaced in mels.
 	a.mel, a.cosines = kernel.NewMatrix(a.Filters, a.FFTSize/2+1), kernel.NewMatrix(a.Coefficients, a.Filters)
@@ -113,127 +121,60 @@ func hertz(mels float64) float64 {
 	return 1000 * math.Pow(6.4, (mels-15)/27)
 }
 
+// frames counts those of some samples.
+func (a *analysis) frames(samples int) int { return 1 + (samples-a.FFTSize%2)/a.hop }
+
 // Apply implements [data.Transform]. Frame t is centred on sample t·hop, with silence beyond the recording's ends.
 func (c cepstrum) Apply(ctx context.Context, s *data.Set) (*data.Set, error) {
-	switch {
-	case s.Rate == 0 || len(s.Features) != 1:
+	if s.Rate == 0 || len(s.Features) != 1 {
 		return nil, errors.New(`mfcc needs one channel of sound, from source "wav"`)
-	case s.Rate != c.Rate:
-		return nil, fmt.Errorf("the model was made for sound at %v Hz, but this has a sample rate of %v Hz; resample it", c.Rate, s.Rate)
 	}
 	a, err := c.analysis()
 	if err != nil {
 		return nil, err
 	}
+	if s.Rate < 2*a.High {
+		return nil, fmt.Errorf("the model listens up to %v Hz, but sound with a sample rate of %v Hz ends at %v Hz; train it with mfcc's high at most that",
+			a.High, s.Rate, s.Rate/2)
+	}
 	next := *s
 	next.Features, next.Index, next.Rate, next.Starts = numbered("mfcc", 0, a.Coefficients), nil, 0, []int32{0}
 	for i := range s.Sequences() {
 		first, end := s.Sequence(i)
-		next.Starts = append(next.Starts, next.Starts[i]+int32(1+(end-first-a.FFTSize%2)/a.hop))
+		next.Starts = append(next.Starts, next.Starts[i]+int32(a.frames(sound.Length(end-first, int(s.Rate), int(c.Rate)))))
 	}
 	frames := int(next.Starts[s.Sequences()])
 	next.Values, next.Records = memory.Allocate[float64](frames*a.Coefficients), memory.Allocate[int32](frames)
-	return &next, parallel.Each(ctx, s.Sequences(), func(i int) error { return a.recording(ctx, &next, s, i) })
-}
-
-const framesEach = 2 * kernel.Lanes
-
-// recording fills one sequence of frames. The floor under its energies is known only once they all are.
-func (a *analysis) recording(ctx context.Context, dst, sound *data.Set, i int) error {
-	first, end := sound.Sequence(i)
-	out, stop := dst.Sequence(i)
-	tiles := make([]kernel.Matrix, (stop-out+framesEach-1)/framesEach)
-	err := parallel.Each(ctx, len(tiles), func(k int) error {
-		w, frames := a.analysers.Get(), min(framesEach, stop-out-k*framesEach)
-		defer a.analysers.Put(w)
-		w.load(sound, first, end, first+k*framesEach*a.hop-a.FFTSize/2, frames)
-		tiles[k] = w.energies(frames)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	floor, cepstrums := a.floor(tiles), kernel.NewMatrix(a.Coefficients, framesEach)
-	for k, energies := range tiles {
-		for m := range a.Filters {
-			row := energies.Row(m)
-			for j, energy := range row {
-				row[j] = max(energy, floor)
+	resampler := sound.NewResampler(int(s.Rate), int(c.Rate))
+	err = parallel.Each(ctx, s.Sequences(), func(i int) error {
+		first, end := next.Sequence(i)
+		samples := samplesOf(s, i)
+		if s.Rate != c.Rate {
+			samples = memory.Allocate[float64](sound.Length(len(samples), int(s.Rate), int(c.Rate)))
+			if err := resampler.Resample(ctx, samples, samplesOf(s, i), 1); err != nil {
+				return err
 			}
-			kernel.Log(row, row)
 		}
-		kernel.Product(cepstrums, a.cosines, nil, energies)
-		store(dst, out+k*framesEach, min(framesEach, stop-out-k*framesEach), cepstrums)
-	}
-	for row := out; row < stop; row++ {
-		dst.Records[row] = int32(sound.Record(first))
-	}
-	return nil
+		return a.cepstra(ctx, next.Values[first*a.Coefficients:end*a.Coefficients], samples)
+	})
+	a.annotate(&next, s, float64(a.hop)*s.Rate/c.Rate)
+	return &next, err
 }
 
-// floor lies the dynamic range under the loudest energy. A tile's padding is 0, so it does not count.
-func (a *analysis) floor(tiles []kernel.Matrix) float64 {
-	loudest := 0.0
-	for k := 0; a.DynamicRange > 0 && k < len(tiles); k++ {
-		loudest = max(loudest, slices.Max(tiles[k].Data))
-	}
-	return max(1e-10, loudest*math.Pow(10, -a.DynamicRange/10))
-}
-
-// An analyser is one goroutine's room for a tile of frames.
-type analyser struct {
-	*analysis
-	fft     func([]complex128) []complex128
-	samples []float64
-	pair    []complex128
-	power   kernel.Matrix
-}
-
-func (a *analysis) newAnalyser() *analyser {
-	w := &analyser{
-		analysis: a, fft: fourier.CoefficientsRadix2, pair: make([]complex128, a.FFTSize),
-		samples: make([]float64, (framesEach-1)*a.hop+a.FFTSize), power: kernel.NewMatrix(a.mel.Cols, framesEach),
-	}
-	if bits.OnesCount(uint(a.FFTSize)) > 1 {
-		slower := fourier.NewCmplxFFT(a.FFTSize)
-		w.fft = func(z []complex128) []complex128 { return slower.Coefficients(z, z) }
-	}
-	return w
-}
-
-// load copies the samples that some frames cover, from one row on.
-func (w *analyser) load(sound *data.Set, first, end, from, frames int) {
-	samples := w.samples[:(frames-1)*w.hop+w.FFTSize]
-	clear(samples)
-	previous := 0.0
-	if from > first {
-		previous = sound.Values[sound.Stored(from-1)]
-	}
-	for row := max(first, from); row < min(end, from+len(samples)); row++ {
-		v := sound.Values[sound.Stored(row)]
-		samples[row-from], previous = v-w.Preemphasis*previous, v
-	}
-}
-
-// energies returns those of the mel filters, and 0 past the last frame. One transform Z of x + iy serves two frames:
-// X_k = (Z_k + Z*_−k)/2, and Y_k = (Z_k − Z*_−k)/2i.
-func (w *analyser) energies(frames int) kernel.Matrix {
-	for t := 0; t < frames; t += 2 {
-		x, y := w.samples[t*w.hop:], w.samples[min(t+1, frames-1)*w.hop:]
-		for i, taper := range w.taper {
-			w.pair[i] = complex(x[i]*taper, y[i]*taper)
-		}
-		z := w.fft(w.pair)
-		for k, opposite := 0, 0; k < w.power.Rows; k, opposite = k+1, len(z)-k-1 {
-			mirror := cmplx.Conj(z[opposite])
-			w.power.Set(k, t, squared(z[k]+mirror)/4)
-			w.power.Set(k, t+1, squared(z[k]-mirror)/4)
+// annotate gives the frames their recordings' records, and blanks those in digital silence. Their logarithms would lie so
+// far from those of any real sound as to outweigh it. The hop is in the recordings' own samples.
+func (a *analysis) annotate(frames, recordings *data.Set, hop float64) {
+	shortest := max(2, int(a.Window*recordings.Rate/2))
+	for i := range frames.Sequences() {
+		start, _ := recordings.Sequence(i)
+		record, samples := int32(recordings.Record(start)), samplesOf(recordings, i)
+		first, end := frames.Sequence(i)
+		for row := first; row < end; row++ {
+			frames.Records[row] = record
+			if a.Silence == missing && isSilent(samples, int(float64(row-first)*hop), shortest) {
+				kernel.Repeat(frames.Row(row), 1).Fill(math.NaN())
+				frames.Gaps = true
+			}
 		}
 	}
-	energies := kernel.NewMatrix(w.Filters, framesEach)
-	kernel.Product(energies, w.mel, w.band, w.power)
-	energies.ColRange(frames, framesEach-frames).Fill(0)
-	return energies
 }
-
-func squared(z complex128) float64 { return real(z)*real(z) + imag(z)*imag(z) }
