@@ -3,6 +3,7 @@ package data
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/contract"
@@ -101,7 +102,7 @@ func (step *Step) Apply(ctx context.Context, s *Set, transform Transform) (*Set,
 // Replay applies the steps of a lineage that the set has not had yet.
 func (s *Set) Replay(ctx context.Context, registry contract.Registry, lineage []*Step) (*Set, error) {
 	for i, had := range s.Lineage {
-		if i >= len(lineage) || trees.Digest(trees.Of(had)) != trees.Digest(trees.Of(lineage[i])) {
+		if i >= len(lineage) || !had.repeats(lineage[i]) {
 			return nil, fmt.Errorf("the data has had a %s transform that the model's training data did not have; "+
 				"give the model the data from before it, and the model applies its own transforms", had.Type)
 		}
@@ -116,6 +117,21 @@ func (s *Set) Replay(ctx context.Context, registry contract.Registry, lineage []
 		}
 	}
 	return s, nil
+}
+
+// repeats reports whether a step is one that a model holds. An older model file may lack some of its parameters.
+func (step *Step) repeats(held *Step) bool {
+	same := *step
+	own, _ := step.Parameters.(map[string]any)
+	if known, ok := held.Parameters.(map[string]any); ok && len(own) > len(known) {
+		own = maps.Clone(own)
+		maps.DeleteFunc(own, func(name string, _ any) bool {
+			_, has := known[name]
+			return !has
+		})
+		same.Parameters = own
+	}
+	return trees.Digest(trees.Of(same)) == trees.Digest(trees.Of(held))
 }
 
 // InOrder refuses rows that no longer follow each other.

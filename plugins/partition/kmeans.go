@@ -156,18 +156,6 @@ func (c *clustering) point(i int) []float64 {
 	return point
 }
 
-// terms lays centres out for [kernel.Distances].
-func terms(centres [][]float64) kernel.Matrix {
-	m := kernel.NewMatrix(len(centres), 2*len(centres[0]))
-	for k, centre := range centres {
-		for d, v := range centre {
-			m.Set(k, 2*d, 1)
-			m.Set(k, 2*d+1, v)
-		}
-	}
-	return m
-}
-
 // distancesTo returns the squared distances from some rows to all.
 func (c *clustering) distancesTo(rows []int) kernel.Matrix {
 	dst := kernel.NewMatrix(len(rows), len(c.weights))
@@ -180,10 +168,10 @@ func (c *clustering) measure(dst kernel.Matrix, rows []int) {
 	for i, row := range rows {
 		points[i] = c.point(row)
 	}
-	centres, none := terms(points), kernel.Zeros(len(rows))
+	centres, none := NewCodebook(points, nil), kernel.Zeros(len(rows))
 	for i, tile := range c.tiles {
 		out := dst.RowRange(0, len(rows)).ColRange(i*kernel.TileWidth, tile.Cols)
-		kernel.Distances(out, tile, centres, none)
+		centres.Closeness(out, tile)
 		kernel.Affine(out, out, -1, none)
 	}
 }
@@ -282,12 +270,7 @@ func (c *clustering) lloyd(ctx context.Context, centres [][]float64) error {
 // assign finds each row's nearest centre, and returns each cluster's weighted sum of rows, then its weight.
 func (c *clustering) assign(ctx context.Context, centres [][]float64) ([]float64, error) {
 	const tilesEach = 16
-	width, layout, none := len(c.mean), terms(centres), kernel.Zeros(len(centres))
-	// Rows of whole numbers often lie just between two centres. The first then wins, whatever the rounding.
-	handicaps := make([]float64, len(centres))
-	for k := range handicaps {
-		handicaps[k] = -1e-10 * float64(k)
-	}
+	width, codebook := len(c.mean), NewCodebook(centres, nil)
 	sums := make([]float64, len(centres)*(width+1))
 	return sums, parallel.Sum(ctx, (len(c.tiles)+tilesEach-1)/tilesEach, sums, func(part int, sums []float64) error {
 		room := c.scratch.Get()
@@ -300,8 +283,7 @@ func (c *clustering) assign(ctx context.Context, centres [][]float64) ([]float64
 			tile, at := c.tiles[i], i*kernel.TileWidth
 			scores.Cols, weighted.Cols = tile.Cols, tile.Cols
 			which, weights := weighted.Row(width), c.weights[at:][:tile.Cols]
-			kernel.Distances(scores, tile, layout, none)
-			kernel.MaxPlus(c.distance[at:], which, scores, handicaps, 0)
+			codebook.Nearest(which, c.distance[at:], scores, tile)
 			for t, v := range which {
 				k := int(v)
 				c.nearest[at+t], c.distance[at+t], offsets[t] = k, -scores.At(k, t), k*(width+1)

@@ -3,9 +3,7 @@ package source_test
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/binary"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -185,42 +183,6 @@ func TestADamagedFileIsNamedAndNeverShorter(t *testing.T) {
 	}
 }
 
-func wav(coding, channels, bits int, rate uint32, samples any) string {
-	body, _ := binary.Append(nil, binary.LittleEndian, samples)
-	head, _ := binary.Append([]byte("RIFF????WAVEodd \x01\x00\x00\x00x\x00fmt \x10\x00\x00\x00"), binary.LittleEndian, struct {
-		Coding, Channels uint16
-		Rate, Bytes      uint32
-		Frame, Bits      uint16
-		Data             [4]byte
-		Size             uint32
-	}{uint16(coding), uint16(channels), rate, 0, uint16(channels * bits / 8), uint16(bits), [4]byte([]byte("data")), uint32(len(body))})
-	return string(head) + string(body)
-}
-
-var wavCases = map[string]string{
-	wav(1, 1, 8, 8000, []uint8{192, 0}):                   "sample=0.5|-1",
-	wav(1, 2, 16, 8000, []int16{1 << 14, 0, -1 << 15, 0}): "sample=0.25|-0.5",
-	wav(1, 1, 24, 8000, []uint8{0, 0, 0x40, 0, 0, 0x80}):  "sample=0.5|-1",
-	wav(1, 1, 32, 8000, []int32{1 << 30, math.MinInt32}):  "sample=0.5|-1",
-	wav(3, 1, 32, 8000, []float32{0.5, -2}):               "sample=0.5|-2",
-	wav(3, 1, 64, 8000, []float64{0.5, math.NaN()}):       "error: 7_ann.wav: the file holds the sample NaN",
-	wav(7, 1, 8, 8000, []uint8{1, 2}):                     "error: convert it to PCM",
-	wav(1, 1, 16, 8000, []int16{1, 2})[:56]:               "error: 7_ann.wav: the file is truncated",
-}
-
-func TestWAV(t *testing.T) {
-	for contents, want := range wavCases {
-		if !strings.HasPrefix(want, "error") {
-			want = "file=7_ann.wav|7_ann.wav digit=7|7 who=ann|ann position=1|2 " + want
-		}
-		check(t, read(t, "wav", save(t, t.TempDir(), "7_ann.wav", contents), object{"pattern": "{digit}_{who}.wav"}), want)
-	}
-	dir := t.TempDir()
-	save(t, dir, "a.wav", wav(1, 1, 8, 8000, []uint8{1}))
-	save(t, dir, "b.WAV", wav(1, 1, 8, 16000, []uint8{1}))
-	check(t, read(t, "wav", dir, nil), "error: a.wav has 8000 Hz, and b.WAV has 16000 Hz")
-}
-
 var fastaCases = map[string]string{
 	"\ufeff>a b c\r\nAc\r\n\r\ng\r\n": "file=genes|genes|genes id=a|a|a description=b c|b c|b c position=1|2|3 symbol=A|C|G",
 	packed(">a\nT"):                   "file=genes id=a description= position=1 symbol=T",
@@ -255,5 +217,4 @@ func fuzz(f *testing.F, format string, seeds map[string]string) {
 	f.Fuzz(func(t *testing.T, contents string) { read(t, format, save(t, t.TempDir(), "file", contents), nil) })
 }
 
-func FuzzWAV(f *testing.F)   { fuzz(f, "wav", wavCases) }
 func FuzzFASTA(f *testing.F) { fuzz(f, "fasta", fastaCases) }

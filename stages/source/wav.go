@@ -18,7 +18,10 @@ import (
 // WAV is source "wav".
 var WAV = declare[wavArguments]("wav", "Reads WAV and RF64 files of 8 to 32 bits, floats, μ-law or A-law. Each is a sequence of the feature sample, from −1 to 1, with the column file.")
 
-const highestRate = 1 << 20
+const (
+	highestRate = 1 << 20
+	widestRatio = 500 // between a file's rate and the source's
+)
 
 type wavArguments struct {
 	table.Files
@@ -101,6 +104,9 @@ func (a *wavArguments) list(files []plugins.File, recordings []recording, rate i
 	for i, s := range recordings {
 		if s.Channels != recordings[0].Channels && a.Channels != "mix" {
 			return nil, fmt.Errorf("%s has %d channels, and %s has %d", files[0].Name, recordings[0].Channels, files[i].Name, s.Channels)
+		}
+		if own := int(s.Rate); max(own, rate) > widestRatio*min(own, rate) {
+			return nil, fmt.Errorf("%s has %d Hz, which is too far from %d Hz to resample", files[i].Name, own, rate)
 		}
 		names, values, err := table.NameColumns(files[i].Name, pattern)
 		if err == nil {

@@ -44,19 +44,12 @@ func (c codebook) Apply(ctx context.Context, s *data.Set) (*data.Set, error) {
 	if err != nil || !c.Standard.fits(s) {
 		return nil, errMisfit
 	}
-	terms, none := kernel.NewMatrix(centres.Rows, 2*centres.Cols), kernel.Zeros(centres.Rows)
-	for k := range centres.Rows {
-		for d, deviation := range c.Standard.Deviation {
-			terms.Set(k, 2*d, 1/deviation)
-			terms.Set(k, 2*d+1, centres.At(k, d)/deviation)
-		}
-	}
+	codes := partition.NewCodebook(c.Centres, c.Standard.Deviation)
 	next := s.Recast([]data.Feature{{Name: "code", Symbols: data.Numerals(centres.Rows)}})
 	return next, eachTile(ctx, s, func() func([]int, kernel.Matrix) {
 		closeness, found := kernel.NewTile(centres.Rows), kernel.NewTile(2)
 		return func(rows []int, x kernel.Matrix) {
-			kernel.Distances(closeness.Narrow(x.Cols), x, terms, none)
-			kernel.MaxPlus(found.Row(0), found.Row(1), closeness.Narrow(x.Cols), none, 0)
+			codes.Nearest(found.Row(1), found.Row(0), closeness.Narrow(x.Cols), x)
 			for t, row := range rows {
 				next.Values[row] = found.At(1, t)
 				if math.IsNaN(closeness.At(0, t)) {

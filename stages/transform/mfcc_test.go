@@ -1,0 +1,71 @@
+package transform_test
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/baum-pipelines/baum/plugins/data"
+)
+
+func recording(rate float64, samples []float64) *data.Set {
+	s := newSet(1, samples)
+	s.Rate = rate
+	return s
+}
+
+// chord is a quarter of a second of many tones under 3.5 kHz.
+func chord(rate float64) *data.Set {
+	samples := make([]float64, int(rate/4))
+	for i := range samples {
+		for tone := 50.0; tone < 3500; tone += 61 {
+			samples[i] += math.Sin(2*math.Pi*tone*float64(i)/rate+tone*tone) / 100
+		}
+	}
+	return recording(rate, samples)
+}
+
+// A click has a flat spectrum and the filters have equal areas, so only the first coefficient is left.
+func TestMFCCOfAClick(t *testing.T) {
+	samples := make([]float64, 4000)
+	samples[800] = 1
+	frames := apply(t, "mfcc", recording(8000, samples), object{"fft_size": 8000, "coefficients": 3, "silence": "floor"})
+	expect(t, []float64{float64(frames.Rows())}, []float64{51}, 0)
+	expect(t, frames.Row(10), []float64{0, 0, 0}, 1e-2) // A bin is 1 Hz wide, so each energy is 1.
+	expect(t, frames.Row(40), []float64{-100 * math.Sqrt(26), 0, 0}, 1e-9)
+	limited := apply(t, "mfcc", recording(8000, samples), object{"fft_size": 8000, "coefficients": 3, "dynamic_range": 30})
+	expect(t, limited.Row(40), []float64{-30 * math.Sqrt(26), 0, 0}, 1e-2)
+}
+
+func TestDigitalSilenceIsMissing(t *testing.T) {
+	sound, silence := normals(790), make([]float64, 800)
+	plain := apply(t, "mfcc", recording(8000, sound), object{})
+	padded := recording(8000, slices.Concat(silence, sound, silence))
+	gaps := slices.Repeat([]float64{gap}, 130)
+	frames := replay(t, padded, plain)
+	expect(t, frames.Values, slices.Concat(gaps, plain.Values, gaps), 1e-9)
+	if plain.Gaps || !frames.Gaps {
+		t.Error("only the padded recording has gaps")
+	}
+
+	// A model file from before the argument keeps to the floor, and takes frames from a transform that has it.
+	step := *plain.Lineage[0]
+	parameters := maps.Clone(step.Parameters.(object))
+	delete(parameters, "silence")
+	step.Parameters = parameters
+	older := &data.Set{Lineage: []*data.Step{&step}}
+	expect(t, replay(t, padded, older).Row(0)[:1], []float64{-100 * math.Sqrt(26)}, 1e-9)
+	expect(t, replay(t, plain, older).Values, plain.Values, 0)
+}
+
+func TestAModelTakesAnotherSampleRate(t *testing.T) {
+	trained := apply(t, "mfcc", chord(8000), object{"high": 3500})
+	for _, rate := range []float64{7800, 16000, 44100} {
+		expect(t, replay(t, chord(rate), trained).Values[3*13:22*13], trained.Values[3*13:22*13], 0.02)
+	}
+	if _, err := chord(6000).Replay(t.Context(), registry, trained.Lineage); err == nil || !strings.Contains(err.Error(), "ends at 3000 Hz") {
+		t.Errorf("for sound that lacks the upper frequencies, the error is %v", err)
+	}
+}
