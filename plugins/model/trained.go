@@ -15,20 +15,22 @@ import (
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/survey"
 )
 
 // Trained is a model with its parameters, and all else that it needs to work on raw data.
 type Trained struct {
-	Definition *Definition      `baum:"definition,required"`
-	Features   []data.Feature   `baum:"features,required"`
-	Covariates []data.Covariate `baum:"covariates"`
-	Lineage    []*data.Step     `baum:"lineage"`
-	Reading    map[string]any   `baum:"reading"` // how the training data was read
-	States     []string         `baum:"states"`  // that labels named
-	Classes    []string         `baum:"classes"`
-	Priors     []float64        `baum:"priors"`
-	Members    []map[string]any `baum:"parameters,required"`
-	Frozen     []string         `baum:"frozen"` // parameters that training did not estimate
+	Definition *Definition       `baum:"definition,required"`
+	Features   []data.Feature    `baum:"features,required"`
+	Covariates []data.Covariate  `baum:"covariates"`
+	Lineage    []*data.Step      `baum:"lineage"`
+	Reading    map[string]any    `baum:"reading"` // how the training data was read
+	States     []string          `baum:"states"`  // that labels named
+	Classes    []string          `baum:"classes"`
+	Priors     []float64         `baum:"priors"`
+	Members    []map[string]any  `baum:"parameters,required"`
+	Frozen     []string          `baum:"frozen"`    // parameters that training did not estimate
+	Shrinkage  *survey.Shrinkage `baum:"shrinkage"` // that training applied, and a summary must too
 	// Seen has a bit for each record that trained the model, by the digest of its origin. Model files leave it out.
 	Seen map[string]string `baum:"seen"`
 

@@ -5,9 +5,9 @@ import "context"
 // Shrinkage is what classes with few rows borrow from each other. Pilots choose it once, from the groups of rows that
 // initialize each class's model.
 type Shrinkage struct {
-	ClassRows []float64        // the weight of each class that the model holds
+	ClassRows []float64        `baum:"class_rows,required"` // the weight of each class that the model holds
 	Pilots    map[string]Pilot // by density; nil once they have chosen
-	Pulls     map[string]Pull  // by density
+	Pulls     map[string]Pull  `baum:"pulls"` // by density
 }
 
 // A Pilot chooses the pull of one density.
@@ -20,10 +20,10 @@ type Pilot interface {
 
 // A Pull draws a density's covariances toward a target.
 type Pull struct {
-	Target      []float64
-	Rows        float64 // that the target counts for, in each covariance
-	Below       float64 // Classes with this many rows or more are left alone.
-	Covariances float64 // of each class
+	Target      []float64 `baum:"target"`
+	Rows        float64   `baum:"rows"`        // that the target counts for, in each covariance
+	Below       float64   `baum:"below"`       // Classes with this many rows or more are left alone.
+	Covariances float64   `baum:"covariances"` // of each class
 }
 
 // ForClasses returns the space of some consecutive ones among its classes.

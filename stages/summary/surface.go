@@ -36,6 +36,9 @@ func surfaces(ctx context.Context, t *model.Trained, d *model.Data) ([]*surface,
 		return nil, err
 	}
 	space.States = t.States
+	if t.Shrinkage != nil && len(t.Shrinkage.ClassRows) == len(t.Classes) {
+		space.Shrinkage = t.Shrinkage
+	}
 	if len(t.Classes) < 2 {
 		if len(t.States) > 0 && d.Origin.Labels != nil {
 			m, _ := t.Model() // Prepare has built it.
@@ -86,7 +89,7 @@ func placesOf(s *data.Set, names []string, noun string) ([]int, error) {
 }
 
 func newSurface(t *model.Trained, space *model.Space, task *em.Task, first int) (*surface, error) {
-	m, err := t.Definition.NewModel(model.Shape{Space: space, Size: task.Members, Siblings: task.Members, Frozen: t.Frozen})
+	m, err := t.Definition.NewModel(model.Shape{Space: space.ForClasses(first, task.Members), Size: task.Members, Siblings: task.Members, Frozen: t.Frozen})
 	if err != nil {
 		return nil, err
 	}

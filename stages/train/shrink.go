@@ -51,6 +51,7 @@ func (j *job) chooseShrinkage(ctx context.Context) error {
 		}
 	}
 	j.space.Shrinkage = &survey.Shrinkage{ClassRows: j.rowsOf(j.parts), Pulls: pulls}
+	j.trained.Shrinkage = j.space.Shrinkage
 	return err
 }
 
