@@ -124,6 +124,15 @@ func LowerBand(rows, cols int) Band {
 	return BandOf(rows, cols, func(i, j int) bool { return j <= i })
 }
 
+// Area counts the elements that a product with the band reads.
+func (b Band) Area(rows, cols int) (area int) {
+	for row := 0; row < rows; row += blockRows {
+		_, count := b.columns(row, cols)
+		area += count * min(blockRows, rows-row)
+	}
+	return area
+}
+
 // columns returns the range of the block that starts at a row.
 func (b Band) columns(row, cols int) (first, count int) {
 	if b == nil {

@@ -9,13 +9,20 @@ import (
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
+// Derived is the key under which a full set of parameters lists those that follow from the others, and so need not be given.
+const Derived = "_derived"
+
 // Lacks names a parameter of a full set that is not given, or returns "".
 func Lacks(given, full any) string { return lacks(given, full, "") }
 
 func lacks(given, full any, name string) string {
 	if object, ok := full.(map[string]any); ok {
 		have, _ := given.(map[string]any)
+		derived, _ := object[Derived].([]any)
 		for _, name := range slices.Sorted(maps.Keys(Visible(object))) {
+			if slices.Contains(derived, any(name)) {
+				continue
+			}
 			if inner := lacks(have[name], object[name], name); inner != "" {
 				return inner
 			}

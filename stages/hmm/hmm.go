@@ -37,6 +37,10 @@ type Arguments struct {
 	Final    any                   `baum:"final" noun:"string or list" help:"The states in which a sequence may end, by name or by number from 0, or \"last\". The default is any."`
 	Emission *model.Definition     `baum:"emission" help:"The density of a row in each state. Without it the HMM is discrete."`
 	Discrete categorical.Arguments `baum:",inline"`
+
+	Stationary    bool     `baum:"stationary" help:"Whether initial is the stationary distribution of transitions, and no parameter of its own."`
+	InitialOn     []string `baum:"initial_on" help:"Covariates of a sequence's first row on which initial depends, as log-odds against the first state."`
+	TransitionsOn []string `baum:"transitions_on" help:"Covariates on which transitions depends, as log-odds against staying. The step into a row uses that row's."`
 }
 
 // Validate implements [plugins.Validator].
@@ -45,10 +49,8 @@ func (a *Arguments) Validate() error {
 	if err != nil {
 		return err
 	}
-	if _, named := a.States.([]any); named { // Labels may yet name states that are only counted.
-		if _, err := a.finalStates(states); err != nil {
-			return err
-		}
+	if err := cmp.Or(a.validateFinal(states), a.validateStationary(), a.validateCovariates()); err != nil {
+		return err
 	}
 	if a.Emission == nil {
 		return a.Discrete.Validate()
@@ -236,16 +238,16 @@ func (h *hmm) Decode(ctx context.Context, chunk *model.Chunk, dst *model.Decodin
 // NewFilter implements [model.Filterer].
 func (h *hmm) NewFilter(k int) model.Filter { return h.chains[k].process.NewFilter() }
 
-// Draw implements [model.Drawer].
-func (h *hmm) Draw(k int, random *rand.Rand, values []float64, states []int64) error {
+// DrawGiven implements [model.ConditionalDrawer].
+func (h *hmm) DrawGiven(k int, random *rand.Rand, given model.Given, values []float64, states []int64) error {
 	c := h.chains[k]
-	path, err := c.process.walk(random, len(states))
+	path, err := c.process.walk(random, given, len(states))
 	if err != nil {
 		return err
 	}
 	width := c.shape.Width()
 	for row, state := range path {
-		if err := model.Draw(c.emissions, state, random, values[row*width:][:width], nil); err != nil {
+		if err := model.DrawGiven(c.emissions, state, random, given.From(row), values[row*width:][:width], nil); err != nil {
 			return err
 		}
 		states[row] = int64(state)

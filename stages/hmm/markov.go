@@ -121,19 +121,11 @@ func (m *markov) setParameters(tree map[string]any) error {
 	return nil
 }
 
-func (m *markov) walk(random *rand.Rand, length int) (iter.Seq2[int, int], error) {
-	if m.final != nil {
-		return walkTo(m.final, func(row int) kernel.Matrix {
-			if row == 0 {
-				return m.initial.Matrix
-			}
-			return m.transitions.Matrix
-		}, random, length)
-	}
-	return func(yield func(row, state int) bool) {
-		state := chance.Pick(m.initial.Row(0), random)
-		for row := 0; row < length && yield(row, state); row++ {
-			state = chance.Pick(m.transitions.Row(state), random)
+func (m *markov) walk(random *rand.Rand, _ model.Given, length int) (iter.Seq2[int, int], error) {
+	return drawPath(m.final, func(row, from int) []float64 {
+		if row == 0 {
+			return m.initial.Data
 		}
-	}, nil
+		return m.transitions.Row(from)
+	}, random, length)
 }

@@ -44,10 +44,19 @@ type process interface {
 	// transitionsAt gives A for the step into a row, or nil if no matrix says it all.
 	transitionsAt(at model.At) [][]float64
 	// walk draws the states of a sequence, each with its row.
-	walk(random *rand.Rand, length int) (iter.Seq2[int, int], error)
+	walk(random *rand.Rand, given model.Given, length int) (iter.Seq2[int, int], error)
 }
 
 // newProcess chooses a chain's process. The pool has a member for each state.
 func (a *Arguments) newProcess(shape model.Shape, states []string, pool emission.Pool) (process, error) {
-	return newMarkov(a, shape, states, pool)
+	m, err := newMarkov(a, shape, states, pool)
+	switch {
+	case err != nil:
+		return nil, err
+	case a.Stationary:
+		return newStationary(m)
+	case len(a.InitialOn)+len(a.TransitionsOn) > 0:
+		return newConditional(m, shape)
+	}
+	return m, nil
 }

@@ -7,8 +7,8 @@ package dense
 
 import (
 	"math"
-	"slices"
 
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/stages/hmm/emission"
@@ -21,65 +21,115 @@ type Graph struct {
 	pool emission.Pool
 
 	initial, logInitial []float64
-	logFinal            []float64 // 0 or −∞; nil if a sequence may end in any state
-	into, from          direction // Aᵀ and A
-	// mixing says that every transition is likely enough for scaled arithmetic to lose nothing.
-	mixing    bool
-	trellises *parallel.Pool[*trellis]
+	final               []float64 // 1 where a sequence may end, and 0 elsewhere
+
+	from, into         kernel.Matrix // A and Aᵀ
+	fromBand, intoBand kernel.Band
+	logs               kernel.Matrix // log A, with whole lanes
+	arcs               []arc         // the moves that A allows, row by row
+	logArcs            []float64
+	onward             bool // No arc goes back, so the chain never forgets where it began.
+
+	// These replace π and A where they follow covariates.
+	initialOn, transitionsOn chance.Rows
+
+	workers *parallel.Pool[*worker]
 }
+
+type arc struct{ from, to int32 }
 
 // NewGraph returns a graph of a pool's states. It needs [Graph.Set] before any pass.
 func NewGraph(pool emission.Pool) *Graph {
 	n := pool.States()
-	g := &Graph{n: n, pool: pool, initial: make([]float64, kernel.Padded(n))[:n], logInitial: make([]float64, kernel.Padded(n))[:n]}
-	g.trellises = parallel.NewPool(g.newTrellis)
+	wide := func(rows int) kernel.Matrix { return kernel.NewMatrix(rows, kernel.Padded(n)) }
+	g := &Graph{
+		n: n, pool: pool, initial: make([]float64, n), logInitial: make([]float64, n), final: make([]float64, n),
+		from: wide(n).Narrow(n), into: wide(n).Narrow(n), logs: wide(n),
+	}
+	g.SetFinal(nil)
+	g.workers = parallel.NewPool(g.newWorker)
 	return g
 }
 
 // Set copies π and A.
 func (g *Graph) Set(initial []float64, transitions kernel.Matrix) {
-	copy(g.initial, initial)
-	kernel.Log(g.logInitial[:kernel.Padded(g.n)], g.initial[:kernel.Padded(g.n)])
-	g.from.set(g.n, transitions.At)
-	g.into.set(g.n, func(i, j int) float64 { return transitions.At(j, i) })
-	g.from.transposed, g.into.transposed = g.into.Matrix, g.from.Matrix
-	g.mixing = true
+	for j, p := range initial {
+		g.initial[j], g.logInitial[j] = p, math.Log(p)
+	}
+	g.from.CopyFrom(transitions)
+	g.arcs, g.logArcs, g.onward = g.arcs[:0], g.logArcs[:0], true
 	for i := range g.n {
-		g.mixing = g.mixing && slices.Min(transitions.Row(i)) >= 1e-100
+		logs := g.logs.Row(i)
+		kernel.Log(logs, g.from.Narrow(len(logs)).Row(i))
+		for j, p := range g.from.Row(i) {
+			g.into.Set(j, i, p)
+			if p > 0 {
+				g.arcs, g.logArcs = append(g.arcs, arc{int32(i), int32(j)}), append(g.logArcs, logs[j])
+				g.onward = g.onward && j >= i
+			}
+		}
+	}
+	g.fromBand, g.intoBand = nil, nil
+	if len(g.arcs) < g.n*g.n {
+		g.fromBand = kernel.BandOf(g.n, g.n, func(i, j int) bool { return g.from.At(i, j) > 0 })
+		g.intoBand = kernel.BandOf(g.n, g.n, func(i, j int) bool { return g.into.At(i, j) > 0 })
 	}
 }
 
 // SetFinal says in which states a sequence may end. Nil allows all.
 func (g *Graph) SetFinal(final []bool) {
-	g.logFinal = nil
-	for _, allowed := range final {
-		log := 0.0
-		if !allowed {
-			log = math.Inf(-1)
+	for j := range g.final {
+		g.final[j] = 0
+		if final == nil || final[j] {
+			g.final[j] = 1
 		}
-		g.logFinal = append(g.logFinal, log)
 	}
+}
+
+// Follow makes π, A or both depend on the covariates of the row that they lead into. A nil one stays as Set gives it.
+// Of the other, Set then only says which entries are 0. Follow must come before any pass.
+func (g *Graph) Follow(initial, transitions chance.Rows) {
+	g.initialOn, g.transitionsOn = initial, transitions
 }
 
 // Counts are the statistics that forward-backward gathers.
 type Counts struct {
 	Initial     []float64     // Σγ over first rows
 	Transitions kernel.Matrix // Σξ
-	Emissions   []float64     // the bank's own, under γ
+	// Their own statistics, where π and A follow covariates.
+	InitialOn, TransitionsOn []float64
+	Emissions                []float64 // the bank's own, under γ
 }
 
 // StatisticsSize is the length of the graph's own statistics, which those of the bank follow.
-func (g *Graph) StatisticsSize() int { return g.n + g.n*g.n }
+func (g *Graph) StatisticsSize() int {
+	return g.n + g.n*g.n + sizeOf(g.initialOn) + sizeOf(g.transitionsOn)
+}
+
+func sizeOf(rows chance.Rows) int {
+	if rows == nil {
+		return 0
+	}
+	return rows.StatisticsSize()
+}
 
 // Counts views statistics by their parts.
 func (g *Graph) Counts(statistics []float64) Counts {
-	return Counts{statistics[:g.n], kernel.Dense(statistics[g.n:], g.n, g.n), statistics[g.StatisticsSize():]}
+	take := func(count int) (part []float64) {
+		part, statistics = statistics[:count], statistics[count:]
+		return part
+	}
+	c := Counts{Initial: take(g.n), Transitions: kernel.Dense(take(g.n*g.n), g.n, g.n)}
+	c.InitialOn = take(sizeOf(g.initialOn))
+	c.TransitionsOn = take(sizeOf(g.transitionsOn))
+	c.Emissions = statistics
+	return c
 }
 
 // Visits is Σγ of each of the pool's members.
 func (g *Graph) Visits(statistics []float64) []float64 {
 	visits := make([]float64, g.pool.Shape.Size)
-	for at, count := range statistics[:g.StatisticsSize()] {
+	for at, count := range statistics[:g.n+g.n*g.n] {
 		visits[g.pool.Member(at%g.n)] += count
 	}
 	return visits

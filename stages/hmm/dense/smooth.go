@@ -1,18 +1,14 @@
 package dense
 
 import (
-	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
-	"github.com/baum-pipelines/baum/plugins/parallel"
-	"github.com/baum-pipelines/baum/plugins/tiling"
 )
 
-// A Pass is forward-backward over a chunk, with what it is to find.
+// A Pass is forward-backward over a chunk, with what it is to find: statistics or posteriors, but not both.
 type Pass struct {
 	*model.Chunk
 	Weights        []float64   // of each sequence; nil for 1
@@ -21,106 +17,133 @@ type Pass struct {
 	Posteriors     [][]float64 // by member and row, unless nil
 }
 
-// A piece is a whole sequence, or a stretch of a long one with the messages at its edges.
-type piece struct {
-	first, length int
-	line          int
-	closes        bool // It ends its sequence.
-	weight        float64
-	before        []float64 // log p(state of the row before | the rows up to it); nil at a sequence's start
-	after         []float64 // log β of the last row, up to a constant; nil at a sequence's end
+// A job is a pass, or else its forward half.
+type job struct {
+	Pass
+	filtering bool
+	scores    [][]float64 // each sequence's log p(row | earlier rows), unless nil
 }
 
-func (p *piece) isWhole() bool { return p.before == nil && p.after == nil }
+func (j *job) weight(line int) float64 {
+	if j.Weights == nil {
+		return 1
+	}
+	return j.Weights[line]
+}
 
-// Smooth runs forward-backward with a piece in each vector lane, so that many short sequences and one long one both
-// fill the lanes and the cores.
+// Smooth runs forward-backward.
 func (g *Graph) Smooth(ctx context.Context, p Pass) error {
-	pieces, long := g.cut(p)
-	if err := g.link(ctx, p, long); err != nil {
+	if err := g.run(ctx, &job{Pass: p}); err != nil {
 		return err
 	}
-	for _, stretches := range long {
-		if total := p.LogLikelihoods[stretches[0].line]; total > math.Inf(-1) && (p.Statistics != nil || p.Posteriors != nil) {
-			pieces = append(pieces, stretches...)
-		}
-	}
-	groups := fillLanes(pieces)
-	run := func(group int, statistics []float64) error {
-		t := g.trellises.Get()
-		defer g.trellises.Put(t)
-		return t.smooth(ctx, p, groups[group], statistics)
-	}
-	if len(long) > 0 && len(groups) > 1 {
-		if err := parallel.Sum(ctx, len(groups), p.Statistics, run); err != nil {
-			return err
-		}
-		groups = nil
-	}
-	for group := range groups {
-		if err := run(group, p.Statistics); err != nil {
-			return err
-		}
-	}
 	for line, span := range p.Spans {
-		for state := 0; math.IsInf(p.LogLikelihoods[line], -1) && state < len(p.Posteriors); state++ {
-			kernel.Dense(p.Posteriors[state][span.First:], 1, span.Len()).Fill(math.NaN())
+		for member := 0; math.IsInf(p.LogLikelihoods[line], -1) && member < len(p.Posteriors); member++ {
+			kernel.Dense(p.Posteriors[member][span.First:], 1, span.Len()).Fill(math.NaN())
 		}
 	}
 	return nil
 }
 
-func fillLanes(pieces []*piece) [][]*piece {
-	slices.SortStableFunc(pieces, func(a, b *piece) int { return cmp.Compare(b.length, a.length) })
-	return slices.Collect(slices.Chunk(pieces, kernel.Lanes))
+// Filter gives each row's log p(row | earlier rows) by line, or p(state | the rows so far) by row. The score of a
+// sequence's last row includes the chance that its state is final, so that the scores sum to the log-likelihood.
+func (g *Graph) Filter(ctx context.Context, chunk *model.Chunk, scores []float64, posteriors [][]float64) error {
+	j := &job{Pass: Pass{Chunk: chunk, LogLikelihoods: make([]float64, len(chunk.Spans)), Posteriors: posteriors}, filtering: true}
+	for line := 0; scores != nil && line < len(chunk.Spans); line++ {
+		length := chunk.Spans[line].Len()
+		j.scores, scores = append(j.scores, scores[:length]), scores[length:]
+	}
+	return g.run(ctx, j)
 }
 
-// sizes returns the length of the longest sequence that stays whole, and that of the others' stretches.
-func (g *Graph) sizes(spans []tiling.Span) (longest, size int) {
-	// The odd tile keeps the lanes' rows from falling into one set of the processor's cache.
-	longest, size = 2048, min(1024, 256*g.n)+steps
-	rows, long := 0, 0
-	for _, span := range spans {
-		rows += span.Len()
-		if span.Len() > longest {
-			long++
+// run hands each sequence to the layout that does it soonest. The choice rests on nothing but the chunk and the graph.
+func (g *Graph) run(ctx context.Context, j *job) error {
+	t := g.newTrellis(j)
+	defer t.release()
+	lines := make([]int, 0, len(j.Spans))
+	for line := range j.Spans {
+		if j.weight(line) != 0 {
+			lines = append(lines, line)
 		}
 	}
+	for len(lines) > 0 {
+		count, err := t.runSome(ctx, lines)
+		if err != nil {
+			return err
+		}
+		lines = lines[count:]
+	}
+	return nil
+}
+
+// runSome does one or more sequences from the head of a list, and says how many.
+func (t *trellis) runSome(ctx context.Context, lines []int) (int, error) {
+	side, rows, longest := lines[:min(lanes, len(lines))], 0, 0
+	for _, line := range side {
+		rows += t.Spans[line].Len()
+		longest = max(longest, t.Spans[line].Len())
+	}
+	mayCut := !t.onward && t.lanesPay(lanes, 1)
+	wellFilled := 4*rows >= 3*lanes*longest
 	switch {
-	case g.mixing && len(spans) < lanes/4:
-		size = min(size, max(32, (rows/(lanes-2*len(spans))/steps+1)*steps))
-		longest = 4 * size
-	case !g.mixing && long >= lanes/8: // Linking in log space would cost more than the idle lanes do.
-		const trellisBytes = 128 << 20
-		longest = max(longest, trellisBytes/(8*lanes*(3*g.n+g.pool.Shape.Width()+g.pool.Bank.MemoRows())))
+	case longest <= t.mostSteps() && t.lanesPay(rows, longest) && (wellFilled || !mayCut):
+		return len(side), t.runWhole(ctx, t.sideBySide(side, longest))
+	case !mayCut:
+		return 1, t.runExact(ctx, lines[0])
 	}
-	return longest, size
+	count, capacity := 0, lanes*min(2*usualSteps, t.mostSteps())
+	for rows = 0; count < len(lines) && rows+t.Spans[lines[count]].Len() <= capacity; count++ {
+		rows += t.Spans[lines[count]].Len()
+	}
+	if count == 0 {
+		return 1, t.runLong(ctx, lines[0])
+	}
+	return count, t.runWhole(ctx, t.endToEnd(lines[:count], rows))
 }
 
-// cut returns the sequences that stay whole, and the stretches of each that does not. A long sequence's first
-// stretch has at most a tile's steps, and the others have whole tiles.
-func (g *Graph) cut(p Pass) (whole []*piece, long [][]*piece) {
-	longest, size := g.sizes(p.Spans)
-	room := make([]piece, len(p.Spans))
-	for line, span := range p.Spans {
-		head := &room[line]
-		*head = (piece{first: span.First, length: span.Len(), line: line, weight: 1, closes: span.Len() <= longest})
-		if p.Weights != nil {
-			head.weight = p.Weights[line]
-		}
-		if head.weight == 0 {
-			continue
-		}
-		if head.length <= longest {
-			whole = append(whole, head)
-			continue
-		}
-		head.length = (head.length-1)%steps + 1
-		stretches := []*piece{head}
-		for first := head.first + head.length; first < span.End; first += size {
-			stretches = append(stretches, &piece{first: first, length: min(size, span.End-first), line: line, weight: head.weight, closes: first+size >= span.End})
-		}
-		long = append(long, stretches)
+// lanesPay reports whether some rows take less time in some steps of the lanes than one at a time. The costs are
+// rough counts of a processor's cycles.
+func (g *Graph) lanesPay(rows, steps int) bool {
+	exactRow := 16*len(g.arcs) + 16*g.n
+	step := lanes*(10+6*g.n) + 6*g.fromBand.Area(g.n, g.n)
+	return rows*exactRow >= steps*step
+}
+
+// runWhole does a page that holds whole sequences, and does again those for which the lanes were not exact.
+func (t *trellis) runWhole(ctx context.Context, p *page) error {
+	if err := t.runPage(ctx, p, t.Statistics); err != nil {
+		return err
 	}
-	return whole, long
+	for _, piece := range p.pieces {
+		if piece.opens {
+			t.LogLikelihoods[piece.line] = 0
+		}
+		t.LogLikelihoods[piece.line] += piece.logLikelihood
+		if piece.closes && piece.inexact {
+			if err := t.runExact(ctx, piece.line); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// runPage does the job for a page's pieces, except those that it marks as inexact.
+func (t *trellis) runPage(ctx context.Context, p *page, statistics []float64) error {
+	if t.filtering {
+		return t.filter(ctx, p)
+	}
+	if err := t.forward(ctx, p, p.before, least); err != nil {
+		return err
+	}
+	t.addLogs()
+	t.backward()
+	t.check()
+	if len(statistics) > 0 {
+		t.accumulate(t.Counts(statistics))
+	}
+	var present [lanes]*piece
+	for i := 0; t.Posteriors != nil && i < len(t.blocks); i++ {
+		t.report(i, t.blocks[i].w, kernel.Ones, &present)
+	}
+	return ctx.Err()
 }

@@ -14,22 +14,33 @@ import (
 // Viterbi finds each sequence's likeliest path, by δ_t(j) = log b_j(t) + max_i (δ_{t−1}(i) + log A_ij). The states j
 // lie along the vector lanes. A tie goes to the lower state.
 func (g *Graph) Viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (total float64, err error) {
-	t := g.trellises.Get()
-	defer g.trellises.Put(t)
-	found, delta := kernel.NewMatrix(2, g.from.logs.Cols), make([]float64, g.n)
+	w := g.workers.Get()
+	defer g.workers.Put(w)
+	found, delta := kernel.NewMatrix(2, g.logs.Cols), make([]float64, g.n)
 	best, sources := found.Row(0), found.Row(1)
 	pointers := memory.Allocate[uint16](chunk.Spans[0].Len() * g.n) // The longest comes first.
+	byArcs := w.moves != nil || g.n > few && 24*len(g.arcs) < g.n*g.logs.Cols
 	for _, span := range chunk.Spans {
-		copy(best, g.logInitial)
 		for first := 0; first < span.Len(); first += kernel.TileWidth {
 			if err := ctx.Err(); err != nil {
 				return 0, err
 			}
 			count := min(kernel.TileWidth, span.Len()-first)
-			_, logB := t.scorer.Rows(chunk.Data, span.First+first, count)
-			g.advance(best, sources, delta, logB, pointers[first*g.n:][:count*g.n])
+			tile, logB := w.load(chunk.Data, span.First+first, count)
+			if first == 0 {
+				copy(best, w.logsAtStart(tile))
+			}
+			own := pointers[first*g.n:][:count*g.n]
+			switch {
+			case byArcs:
+				w.advanceByArcs(best, delta, logB, own, first == 0)
+			case g.n <= few:
+				g.advanceFew(best, sources, delta, logB, own)
+			default:
+				g.advanceMany(best, sources, delta, logB, own)
+			}
 		}
-		g.end(delta, true)
+		g.ruleOut(delta)
 		logProbability := slices.Max(delta)
 		state := max(0, slices.Index(delta, logProbability))
 		for row := span.Len() - 1; row >= 0; row-- {
@@ -45,18 +56,34 @@ func (g *Graph) Viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (
 	return total, nil
 }
 
-// advance takes δ through a tile's rows. Between rows, best_j is max_i (δ_i + log A_ij), and sources says which i.
-func (g *Graph) advance(best, sources, delta []float64, logB kernel.Matrix, pointers []uint16) {
-	if g.n <= few {
-		g.advanceFew(best, sources, delta, logB, pointers)
-		return
+// advanceByArcs takes δ through a tile's rows, where arcs are few or follow covariates. A sequence opens with best.
+func (w *worker) advanceByArcs(best, delta []float64, logB kernel.Matrix, pointers []uint16, opens bool) {
+	for s := range len(pointers) / w.n {
+		if s > 0 || !opens {
+			own, logs := pointers[s*w.n:][:w.n], w.logsInto(s)
+			for j := range own {
+				best[j], own[j] = math.Inf(-1), 0
+			}
+			for a, arc := range w.arcs {
+				if through := delta[arc.from] + logs[a]; through > best[arc.to] {
+					best[arc.to], own[arc.to] = through, uint16(arc.from)
+				}
+			}
+		}
+		for j := range delta {
+			delta[j] = best[j] + logB.At(j, s)
+		}
 	}
+}
+
+// advanceMany takes δ through a tile's rows. Between rows, best_j is max_i (δ_i + log A_ij), and sources says which i.
+func (g *Graph) advanceMany(best, sources, delta []float64, logB kernel.Matrix, pointers []uint16) {
 	for s := range len(pointers) / g.n {
 		own := pointers[s*g.n:][:len(delta)]
 		for j := range delta {
 			delta[j], own[j] = best[j]+logB.Data[j*logB.Stride+s], uint16(sources[j])
 		}
-		kernel.MaxPlus(best, sources, g.from.logs, delta, 0)
+		kernel.MaxPlus(best, sources, g.logs, delta, 0)
 	}
 }
 
@@ -71,7 +98,7 @@ func (g *Graph) advanceFew(best, sources, delta []float64, logB kernel.Matrix, p
 		for i := range few {
 			into[j][i], costs[i] = math.Inf(1), math.Inf(1)
 			if max(i, j) < g.n {
-				into[j][i], least[j], from[j] = -g.into.logs.At(j, i), -best[j], uint16(sources[j])
+				into[j][i], least[j], from[j] = -g.logs.At(i, j), -best[j], uint16(sources[j])
 			}
 		}
 	}

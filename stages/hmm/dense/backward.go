@@ -1,0 +1,126 @@
+package dense
+
+import (
+	"math"
+
+	"github.com/baum-pipelines/baum/plugins/kernel"
+)
+
+// backward finds the page's w. Every β is scaled so that Σ α·β = 1, and is 0 past a lane's pieces.
+func (t *trellis) backward() {
+	t.exit.Fill(0)
+	for _, p := range t.blocks[len(t.blocks)-1].end {
+		if !p.closes {
+			t.exit.ColRange(p.lane, 1).Fill(1)
+		}
+	}
+	if t.page.after.Rows > 0 {
+		t.exit.ColRange(lanes-1, 1).CopyFrom(t.page.after)
+	}
+	t.beta.CopyFrom(t.exit)
+	for i := len(t.blocks) - 1; i >= 0; i-- {
+		t.retreat(i)
+	}
+	for t.page.cut && t.handBackward() {
+		t.beta.CopyFrom(t.exit)
+		for i := len(t.blocks) - 1; i >= 0; i-- {
+			k := t.blocks[i]
+			t.former.CopyFrom(step(k.w, 0))
+			t.retreat(i)
+			if betasMeet(step(k.predicted, 0), step(k.w, 0), t.former) {
+				break
+			}
+		}
+	}
+}
+
+// retreat takes β back through block i, by β_{t−1}(i) = Σ_j A_ij w_t(j), with w_t(j) = b_j(t) β_t(j) / c_t.
+func (t *trellis) retreat(i int) {
+	k := t.blocks[i]
+	for s := k.steps - 1; s >= 0; s-- {
+		for _, p := range k.end {
+			if p.lastStep() == i*steps+s && p.closes {
+				t.close(p)
+			}
+		}
+		w := step(k.w, s)
+		kernel.Weigh(w, step(k.b, s), t.beta, k.inverse[s*lanes:], 1e-200)
+		if t.moves == nil {
+			kernel.Product(t.beta, t.from, t.fromBand, w)
+		} else {
+			byRow := kernel.Matrix{Data: k.moves.Data[s*lanes:], Rows: t.n, Cols: lanes, Stride: t.n * k.moves.Stride}
+			kernel.Blend(t.beta, byRow, k.moves.Stride, w)
+		}
+	}
+	if i == 0 {
+		t.front.CopyFrom(t.beta)
+	}
+}
+
+// close sets β at a sequence's last row.
+func (t *trellis) close(p *piece) {
+	scale := 1 / t.ending(p)
+	for j, allowed := range t.final {
+		t.beta.Set(j, p.lane, allowed*scale)
+	}
+}
+
+// handBackward passes β from each lane's start to the lane before, and reports whether that changed any.
+func (t *trellis) handBackward() (changed bool) {
+	last := t.lastAlpha(len(t.blocks) - 1)
+	for _, p := range t.blocks[0].begin {
+		if p.opens || p.lane == 0 {
+			continue
+		}
+		alpha, have, want := last.ColRange(p.lane-1, 1), t.exit.ColRange(p.lane-1, 1), t.former.Narrow(1)
+		total := least
+		for j := range t.n {
+			total += float64(alpha.At(j, 0) * t.front.At(j, p.lane))
+		}
+		for j := range t.n {
+			want.Set(j, 0, t.front.At(j, p.lane)/total)
+		}
+		if !betasMeet(alpha, have, want) {
+			have.CopyFrom(want)
+			changed = true
+		}
+	}
+	return changed
+}
+
+// betasMeet compares the γ that two backward messages give. A difference in γ never grows towards the start.
+func betasMeet(forward, a, b kernel.Matrix) bool {
+	for j := range a.Rows {
+		weights, other := forward.Row(j), b.Row(j)
+		for lane, v := range a.Row(j) {
+			if weights[lane]*math.Abs(v-other[lane]) > meeting {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// check marks the sequences whose two bounds disagree. Σγ at a piece's first row is their ratio.
+func (t *trellis) check() {
+	for i := range t.page.pieces {
+		p := &t.page.pieces[i]
+		k, col, ratio := t.blocks[p.step/steps], column(p.step, p.lane), 0.0
+		for j := range t.n {
+			ratio += float64(k.predicted.At(j, col) * k.w.At(j, col))
+		}
+		p.inexact = !p.margin && !(math.Abs(ratio-1) <= agreement)
+	}
+	t.page.spreadInexact()
+}
+
+// spreadInexact marks all of a sequence's pieces if it finds one marked.
+func (p *page) spreadInexact() {
+	for _, piece := range p.pieces {
+		for i := 0; piece.inexact && i < len(p.pieces); i++ {
+			if p.pieces[i].line == piece.line {
+				p.pieces[i].inexact = true
+			}
+		}
+	}
+}

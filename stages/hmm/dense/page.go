@@ -1,0 +1,102 @@
+package dense
+
+import (
+	"slices"
+
+	"github.com/baum-pipelines/baum/plugins/kernel"
+)
+
+const (
+	lanes      = kernel.Lanes
+	steps      = kernel.TileWidth / lanes // of a block
+	usualSteps = 512 + steps              // of a page; the odd block keeps the lanes' rows out of one set of the cache
+)
+
+// A page is what the lanes hold at one time. A sequence may run on from the end of one lane into the start of the next.
+type page struct {
+	pieces []piece // lane by lane
+	steps  int
+	cut    bool // Some sequence runs on.
+	// α of the row before the page and β of its last row, if it holds part of a sequence and they are known.
+	before, after kernel.Matrix
+	// α under the filter's higher floor, of the row before the page and of its last row.
+	roughBefore, roughLast kernel.Matrix
+}
+
+// A piece is the rows of one sequence that lie in one lane.
+type piece struct {
+	line          int
+	first, length int
+	lane, step    int  // where it starts
+	opens, closes bool // its sequence
+	margin        bool // It is there only to find the messages at its neighbour's edge.
+
+	logLikelihood float64
+	inexact       bool
+}
+
+func (p *piece) lastStep() int { return p.step + p.length - 1 }
+
+// sideBySide gives each sequence a lane.
+func (j *job) sideBySide(lines []int, longest int) *page {
+	p := &page{pieces: make([]piece, len(lines)), steps: longest}
+	for lane, line := range lines {
+		span := j.Spans[line]
+		p.pieces[lane] = piece{line: line, first: span.First, length: span.Len(), lane: lane, opens: true, closes: true}
+	}
+	return p
+}
+
+// endToEnd fills the lanes evenly with some sequences, whatever their lengths.
+func (j *job) endToEnd(lines []int, rows int) *page {
+	p := &page{pieces: make([]piece, 0, lanes+len(lines)), steps: max(min(rows, steps), (rows+lanes-1)/lanes)}
+	for _, line := range lines {
+		j.lay(p, line, j.Spans[line].First, j.Spans[line].End)
+	}
+	return p
+}
+
+// lay adds some rows of a sequence to the end of a page.
+func (j *job) lay(p *page, line, first, end int) {
+	at, span := 0, j.Spans[line]
+	if len(p.pieces) > 0 {
+		last := p.pieces[len(p.pieces)-1]
+		at = last.lane*p.steps + last.step + last.length
+	}
+	for first < end {
+		next := piece{line: line, first: first, lane: at / p.steps, step: at % p.steps, opens: first == span.First}
+		next.length = min(end-first, p.steps-next.step)
+		first += next.length
+		at += next.length
+		next.closes = first == span.End
+		p.pieces, p.cut = append(p.pieces, next), p.cut || !next.opens || !next.closes
+	}
+}
+
+// paginate divides a long sequence among pages of about some steps. Some lanes at each end of a page are margins, which
+// repeat rows of its neighbours.
+func (j *job) paginate(line, mostSteps, margins int) []*page {
+	span, own := j.Spans[line], lanes-2*margins
+	count := (span.Len()-1)/(own*mostSteps) + 1
+	blocks := (span.Len()-1)/(own*count*steps) + 1
+	length := (blocks | 1) * steps
+	var pages []*page
+	for first := span.First; first < span.End; first += own * length {
+		p, end := &page{pieces: make([]piece, 0, lanes), steps: length}, first+own*length
+		j.lay(p, line, max(span.First, first-margins*length), min(span.End, end+margins*length))
+		for i := range p.pieces {
+			p.pieces[i].margin = p.pieces[i].first < first || p.pieces[i].first >= end
+		}
+		pages = append(pages, p)
+	}
+	return pages
+}
+
+// ownLanes returns the range of a page's lanes that are no margins.
+func (p *page) ownLanes() (first, end int) {
+	first = slices.IndexFunc(p.pieces, func(p piece) bool { return !p.margin })
+	for end = first; end < len(p.pieces) && !p.pieces[end].margin; {
+		end++
+	}
+	return first, end
+}
