@@ -12,15 +12,6 @@ type Smooth interface {
 	Vector() (parameter.Vector, error)
 }
 
-// A Differentiable [Single] makes its bank [Smooth].
-type Differentiable interface {
-	// Free lists the free parameters, each with its link.
-	Free() []parameter.Number
-	// Gradient sets dst to the slope of Σ weight·LogDensity along each of those, on its link's scale. The statistics
-	// come from the present parameters.
-	Gradient(dst, statistics []float64, weight float64)
-}
-
 // ErrNoVector says that a model is not [Smooth].
 var ErrNoVector = errors.New("the model has a density that gives no gradient")
 
@@ -34,32 +25,3 @@ func Vector(e Estimator) (parameter.Vector, error) {
 
 // Vector implements [Smooth].
 func (m *rowModel) Vector() (parameter.Vector, error) { return Vector(m.Bank) }
-
-// Vector implements [Smooth].
-func (b *singles) Vector() (v parameter.Vector, err error) {
-	for k := 0; k < b.Size && !b.frozen; k++ {
-		member, ok := b.members[k].(Differentiable)
-		if !ok {
-			return nil, ErrNoVector
-		}
-		v = append(v, parameter.Block{
-			Size: len(member.Free()),
-			Get: func(x []float64) {
-				for i, number := range member.Free() {
-					x[i] = number.Free(*number.Value)
-				}
-			},
-			Set: func(x []float64) error {
-				for i, number := range member.Free() {
-					*number.Value = number.Bound(x[i])
-				}
-				return b.members[k].Prepare()
-			},
-			Gradient: func(dst, statistics []float64) {
-				own := statistics[k*b.stride:][:b.stride]
-				member.Gradient(dst, own[1:], own[0])
-			},
-		})
-	}
-	return v, nil
-}

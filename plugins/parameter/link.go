@@ -23,14 +23,31 @@ func Logit(margin float64) Link {
 	}
 }
 
+// Angle is the link of an angle between −π and π. It does not jump within half a turn of a centre.
+func Angle(centre float64) Link {
+	return Link{
+		func(v float64) float64 { return centre + math.Remainder(v-centre, 2*math.Pi) },
+		func(x float64) float64 { return math.Remainder(x, 2*math.Pi) },
+	}
+}
+
 // A Number is one parameter, with its link.
 type Number struct {
 	Value *float64
 	Link
+	Parameter string // that it is part of, if it says
+}
+
+// Named says which parameter some numbers are part of.
+func Named(parameter string, numbers ...Number) []Number {
+	for i := range numbers {
+		numbers[i].Parameter = parameter
+	}
+	return numbers
 }
 
 // Of gives one number the link.
-func (l Link) Of(value *float64) Number { return Number{value, l} }
+func (l Link) Of(value *float64) Number { return Number{Value: value, Link: l} }
 
 // Each gives each of some numbers the link.
 func (l Link) Each(values []float64) []Number {
