@@ -39,5 +39,5 @@ func All(more ...*plugins.Declaration) plugins.Registry {
 		decode.Words, decode.Align,
 		sample.Declaration, evaluate.Declaration.Drawn(figure.Evaluation),
 		export.Parquet, export.Arrow, export.CSV, export.Model,
-	}, more)
+	}).Plus(more...)
 }

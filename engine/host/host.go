@@ -51,9 +51,9 @@ func (h *Host) Start(registry contract.Registry, name, dir string, settings cont
 		}
 	}
 	for _, b := range blocks {
-		if registry.Find(b.Kind, b.Type) == nil {
+		if known := registry.Find(b.Kind, b.Type); known == nil || b.Hides && !known.Hides {
 			h.owners[[2]string{b.Kind, b.Type}] = p
-			registry = append(registry, h.routed(p.declare(b, registry)))
+			registry = registry.Plus(h.routed(p.declare(b, registry)))
 		}
 	}
 	return registry, checksum, nil

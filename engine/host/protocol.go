@@ -54,6 +54,7 @@ type (
 		Kind, Type, Help   string
 		Pure, Restores     bool
 		Arguments, Results []Field
+		Hides              bool
 	}
 	// A Field is one without its Go type.
 	Field struct {

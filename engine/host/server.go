@@ -46,7 +46,7 @@ func (s *server) Describe(setup Setup, encoded *[]byte) (err error) {
 	memory.SetBudget(setup.Budget, setup.Spool)
 	var blocks []Block
 	for _, d := range s.registry {
-		blocks = append(blocks, Block{d.Kind, d.Type, d.Help, d.Pure, d.Restore != nil, describeFields(d.Arguments), describeFields(d.Results)})
+		blocks = append(blocks, Block{d.Kind, d.Type, d.Help, d.Pure, d.Restore != nil, describeFields(d.Arguments), describeFields(d.Results), d.Hides})
 	}
 	*encoded, err = trees.Encode(blocks)
 	return err

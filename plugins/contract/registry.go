@@ -21,6 +21,22 @@ func (r Registry) Find(kind, name string) *Declaration {
 	return nil
 }
 
+// Plus returns the registry with a plugin's blocks. Each hides any block of the same kind and type.
+func (r Registry) Plus(more ...*Declaration) Registry {
+	r = slices.Clone(r)
+	for _, d := range more {
+		i := slices.Index(r, r.Find(d.Kind, d.Type))
+		if i < 0 {
+			r = append(r, d)
+			continue
+		}
+		hiding := *d
+		hiding.Hides = true
+		r[i] = &hiding
+	}
+	return r
+}
+
 // Types lists the types of a kind.
 func (r Registry) Types(kind string) []string {
 	var types []string

@@ -21,6 +21,8 @@ type Declaration struct {
 
 	// Pure stages are quick and read no data, so validation runs them.
 	Pure bool
+	// Hides says that it is a plugin's, and has taken the place of a built-in block of the same name.
+	Hides bool
 	// Like names an argument whose kind of product the stage's own has.
 	Like string
 	// Restore rebuilds what a stage of this type left in a model file.
