@@ -139,11 +139,11 @@ func BenchmarkBeyondMemory(b *testing.B) {
 }
 
 func BenchmarkPluginInItsOwnProcess(b *testing.B) {
-	dir, source := b.TempDir(), filepath.Join(root, "examples", "plugins", "studentt")
+	dir, source := b.TempDir(), filepath.Join(root, "examples", "plugins", "wald")
 	write(b, dir, "main.hcl", string(must(os.ReadFile(filepath.Join(source, "main.hcl")))))
 	plugin := build(b, dir, source, "plugin")
 	bare := b.TempDir()
-	write(b, bare, "main.hcl", regexp.MustCompile(`(?s)plugin "studentt" \{.*?\}`).ReplaceAllString(string(must(os.ReadFile(filepath.Join(dir, "main.hcl")))), ""))
+	write(b, bare, "main.hcl", regexp.MustCompile(`(?s)plugin "wald" \{.*?\}`).ReplaceAllString(string(must(os.ReadFile(filepath.Join(dir, "main.hcl")))), ""))
 	for b.Loop() {
 		_, apart, _ := timed(b, dir, "baum", "run", "--no-cache", "--var", "rows=1000000")
 		_, within, _ := timed(b, bare, plugin, "run", "--no-cache", "--var", "rows=1000000")

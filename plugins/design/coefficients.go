@@ -59,6 +59,12 @@ func (c *Coefficients) Block(rows []int, gradient func(dst, statistics []float64
 	}
 }
 
+// Copy gives a row the coefficients of another.
+func (c *Coefficients) Copy(row, from int) {
+	copy(c.Standard.Row(row), c.Standard.Row(from))
+	copy(c.own.Row(row), c.own.Row(from))
+}
+
 // SetConstant makes a predictor the same for all covariates.
 func (c *Coefficients) SetConstant(row int, value float64) {
 	clear(c.Standard.Row(row))

@@ -2,6 +2,8 @@
 package catalog
 
 import (
+	"slices"
+
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/stages/categorical"
 	"github.com/baum-pipelines/baum/stages/density"
@@ -17,9 +19,9 @@ import (
 
 // Blocks returns the built-in transforms and models, and then the blocks of any plugins.
 func Blocks(more ...*plugins.Declaration) plugins.Registry {
-	return append(plugins.Registry{
+	return slices.Concat(plugins.Registry{
 		transform.Filter, derive.Declaration, transform.Standardize, transform.PCA, transform.MFCC, transform.Deltas, transform.Quantize,
 		gaussian.Declaration, mixture.GMM, hmm.Declaration, network.Declaration, mixture.Declaration, logistic.Declaration,
-		categorical.Declaration, density.Bernoulli, density.Poisson, density.Gamma, independent.Declaration,
-	}, more...)
+		categorical.Declaration, independent.Declaration,
+	}, density.All).Plus(more...)
 }

@@ -1,5 +1,5 @@
-// Package density owns the densities of counts, truths and positive numbers. Each treats its features as independent,
-// and is written as a plugin would write it.
+// Package density owns the densities other than the Gaussian and the categorical. Each is written as a plugin would
+// write it. All but Student's t treat their features as independent.
 package density
 
 import (
@@ -12,68 +12,24 @@ import (
 
 // The model blocks.
 var (
-	Bernoulli = model.Declare[family[bernoulli, *bernoulli]]("bernoulli", "Features that are 0 or 1. Its parameter is probability, one for each feature.")
-	Poisson   = model.Declare[family[poisson, *poisson]]("poisson", "Counts. Its parameter is rate, one for each feature.")
-	Gamma     = model.Declare[family[gamma, *gamma]]("gamma", "Positive numbers. Its parameters are shape and scale, one for each feature.")
+	Bernoulli        = model.Declare[bernoulliArguments]("bernoulli", "Features that are 0 or 1. Its parameter is probability, one for each feature.")
+	Binomial         = model.Declare[binomialArguments]("binomial", "Counts of successes in some trials. Its parameter is probability, one for each feature.")
+	Poisson          = model.Declare[poissonArguments]("poisson", "Counts. Its parameter is rate, one for each feature.")
+	NegativeBinomial = model.Declare[negativeBinomialArguments]("negative_binomial", "Counts whose variance is mean + mean²/size. Its parameters are mean and size, one for each feature.")
+	Gamma            = model.Declare[gammaArguments]("gamma", "Positive numbers. Its parameters are shape and scale, one for each feature; with mean_on, mean and shape.")
+	Lognormal        = model.Declare[lognormalArguments]("lognormal", "Positive numbers. Its parameters are the mean and deviation of the logarithm, one for each feature.")
+	Weibull          = model.Declare[weibullArguments]("weibull", "Positive numbers, such as lifetimes. Its parameters are shape and scale, one for each feature.")
+	Beta             = model.Declare[betaArguments]("beta", "Shares between 0 and 1. Its parameters are alpha and beta, one for each feature.")
+	VonMises         = model.Declare[vonMisesArguments]("von_mises", "Angles in radians. Its parameters are mean and concentration, one for each feature.")
+	StudentT         = model.Declare[studentArguments]("student_t", "Student's t, whose heavy tails shrug off outliers. Its parameters are mean, the matrix scale, and degrees.")
+	ZeroInflated     = model.Declare[inflatedArguments]("zero_inflated", "A density of one feature, with extra mass at 0. Its parameters are zero, which is that mass, and density.")
 )
 
-// A family has no arguments.
-type family[T any, PT interface {
-	*T
-	model.Single
-	reset(*model.Space)
-}] struct{}
+// All lists the model blocks.
+var All = []*plugins.Declaration{Bernoulli, Binomial, Poisson, NegativeBinomial, Gamma, Lognormal, Weibull, Beta, VonMises, StudentT, ZeroInflated}
 
-// NewBank implements [model.Density].
-func (*family[T, PT]) NewBank(shape model.Shape) (model.Bank, error) {
-	return model.NewBank(shape, func() model.Single {
-		density := PT(new(T))
-		density.reset(shape.Space)
-		return density
-	})
-}
-
-// separable is embedded in a density whose features are independent, so that it can pass over missing ones.
-type separable struct{}
-
-// Marginalizes implements [model.Marginalizer].
-func (separable) Marginalizes() {}
-
-// sumOver adds a term for each feature that is there.
-func sumOver(x []float64, term func(d int, v float64) float64) (total float64) {
-	for d, v := range x {
-		if !math.IsNaN(v) {
-			total += term(d, v)
-		}
-	}
-	return total
-}
-
-// addMeans keeps Σw and Σwx for each feature.
-func addMeans(x []float64, weight float64, statistics []float64) {
-	for d, v := range x {
-		if !math.IsNaN(v) {
-			statistics[2*d] += weight
-			statistics[2*d+1] += weight * v
-		}
-	}
-}
-
-// setMeans sets each mean within bounds, which is the exact M-step under them.
-func setMeans(means, statistics []float64, least, most float64) {
-	for d := range means {
-		if statistics[2*d] > 0 {
-			means[d] = max(least, min(most, statistics[2*d+1]/statistics[2*d]))
-		}
-	}
-}
-
-// setExcesses sets Σw(x − mean), which is the slope along a mean's natural link.
-func setExcesses(dst, statistics, means []float64) {
-	for d, mean := range means {
-		dst[d] = statistics[2*d+1] - statistics[2*d]*mean
-	}
-}
+// rare is the least probability or rate that training gives, so that new data is never impossible.
+const rare = 1e-9
 
 func within(name string, values []float64, least, most float64) error {
 	if i := slices.IndexFunc(values, func(v float64) bool { return !(v >= least && v <= most) }); i >= 0 {
@@ -82,13 +38,24 @@ func within(name string, values []float64, least, most float64) error {
 	return nil
 }
 
-func mapped(values []float64, f func(float64) float64) []float64 {
-	results := make([]float64, len(values))
-	for i, v := range values {
-		results[i] = f(v)
-	}
-	return results
+func clamp(v, least, most float64) float64 { return max(least, min(most, v)) }
+
+// each returns a value for each feature.
+func each(shape model.Shape, value float64) []float64 {
+	return slices.Repeat([]float64{value}, shape.Width())
 }
 
-// rare is the least probability or rate that training gives, so that new data is never impossible.
-const rare = 1e-9
+// reaches reports whether some value is at a bound, but for rounding.
+func reaches(values []float64, most float64) bool { return slices.Max(values) > 0.999*most }
+
+// bisect finds the positive number under which a test holds, within bounds.
+func bisect(low, high float64, tooLow func(float64) bool) float64 {
+	for range 64 {
+		if middle := math.Sqrt(low * high); tooLow(middle) {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	return low
+}

@@ -4,104 +4,150 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
-	"slices"
 
-	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 )
 
-// log p(x) = k log(x/θ) − x/θ − log x − log Γ(k)
+type gammaArguments struct {
+	MeanOn []string `baum:"mean_on" help:"Covariates that the logarithm of the mean follows."`
+	model.Sharing
+}
+
+func (a *gammaArguments) Validate() error {
+	if len(a.MeanOn) > 0 {
+		return a.Among("mean", "shape")
+	}
+	return a.Among("shape", "scale")
+}
+
+func (a *gammaArguments) Covariates([]data.Feature) []data.Covariate { return data.Named(a.MeanOn...) }
+
+func (*gammaArguments) Measure(s *data.Set) ([]data.Feature, error) {
+	return positives.measure("gamma", s)
+}
+
+func (a *gammaArguments) NewBank(shape model.Shape) (model.Bank, error) {
+	if len(a.MeanOn) > 0 {
+		return newRegression(shape, a.Sharing, response{
+			location: "mean", link: scaleLink, on: a.MeanOn,
+			dispersion: "shape", least: leastShape, most: mostShape, collapses: true,
+			start: func(mean, variance float64) (float64, float64) { return mean, startingShape(mean, variance) },
+			curve: newGammaCurve,
+		})
+	}
+	return a.Bank(shape, func() model.Single {
+		return &gamma{newExponential(shape, 2, expandPositive), each(shape, 1), each(shape, 1)}
+	})
+}
+
+// The shape is bounded, so that a density that collapses on one value stays finite.
+const leastShape, mostShape = 1e-3, 1e7
+
+var scaleLink = parameter.Log(1e-200, 1e200)
+
+// startingShape matches the moments, unless the values are all alike.
+func startingShape(mean, variance float64) float64 {
+	if variance == 0 {
+		return 100
+	}
+	return clamp(mean*mean/variance, leastShape, mostShape/10)
+}
+
+func expandPositive(x float64) (value, log, base float64) {
+	if x <= 0 {
+		return 0, 0, impossible
+	}
+	return x, math.Log(x), 0
+}
+
+// log p(x) = (k − 1) log x − x/θ − k log θ − log Γ(k)
 type gamma struct {
-	separable
-	Shape     []float64 `baum:"shape"`
-	Scale     []float64 `baum:"scale"`
-	constants []float64
+	exponential
+	Shape []float64 `baum:"shape"`
+	Scale []float64 `baum:"scale"`
 }
-
-// The shape is bounded, so that a density cannot collapse on one value.
-const leastShape, mostShape = 1e-3, 1e4
-
-func (g *gamma) reset(space *model.Space) {
-	g.Shape, g.Scale = slices.Repeat([]float64{1}, space.Width()), slices.Repeat([]float64{1}, space.Width())
-}
-
-func (g *gamma) StatisticsSize() int { return 3 * len(g.Shape) }
 
 func (g *gamma) Prepare() error {
-	g.constants = make([]float64, len(g.Shape))
 	for d, shape := range g.Shape {
-		logGamma, _ := math.Lgamma(shape)
-		g.constants[d] = -logGamma - shape*math.Log(g.Scale[d])
+		g.setCoefficients(d, -logGamma(shape)-shape*math.Log(g.Scale[d]), -1/g.Scale[d], shape-1)
 	}
 	return cmp.Or(within("shape", g.Shape, 1e-100, 1e100), within("scale", g.Scale, 1e-200, 1e200))
 }
 
-// Initialize matches the moments.
 func (g *gamma) Initialize(mean, variance []float64) {
 	for d := range mean {
 		if mean[d] > 0 {
-			g.Shape[d] = max(leastShape, min(100, mean[d]*mean[d]/variance[d]))
+			g.Shape[d] = startingShape(mean[d], variance[d])
 			g.Scale[d] = mean[d] / g.Shape[d]
 		}
 	}
 }
 
-func (g *gamma) LogDensity(x []float64) float64 {
-	return sumOver(x, func(d int, v float64) float64 {
-		if v <= 0 {
-			return math.Inf(-1)
-		}
-		return (g.Shape[d]-1)*math.Log(v) - v/g.Scale[d] + g.constants[d]
+// Maximize solves log k − ψ(k) = log mean(x) − mean(log x), whose left side falls with k.
+func (g *gamma) Maximize(statistics []float64, _ float64) {
+	g.eachMean(statistics, func(d int, mean, meanLog float64) {
+		gap := math.Log(mean) - meanLog
+		g.Shape[d] = bisect(leastShape, mostShape, func(k float64) bool { return math.Log(k)-digamma(k) > gap })
+		g.Scale[d] = clamp(mean/g.Shape[d], 1e-200, 1e200)
 	})
 }
 
-func (g *gamma) Accumulate(x []float64, weight float64, statistics []float64) {
-	addMeans(x, weight, statistics)
-	for d, v := range x {
-		if v > 0 {
-			statistics[2*len(x)+d] += weight * math.Log(v)
-		}
-	}
-}
-
-// Maximize solves log k − ψ(k) = log mean(x) − mean(log x) by bisection, since the left side falls with k.
-func (g *gamma) Maximize(statistics []float64, _ float64) {
-	for d := range g.Shape {
-		weight := statistics[2*d]
-		if weight == 0 {
-			continue
-		}
-		mean, low, high := statistics[2*d+1]/weight, leastShape, mostShape
-		gap := math.Log(mean) - statistics[2*len(g.Shape)+d]/weight
-		for range 64 {
-			if middle := math.Sqrt(low * high); math.Log(middle)-mathext.Digamma(middle) > gap {
-				low = middle
-			} else {
-				high = middle
-			}
-		}
-		g.Shape[d], g.Scale[d] = low, mean/low
-	}
-}
+func (g *gamma) Collapsed() bool { return reaches(g.Shape, mostShape) }
 
 func (g *gamma) Free() []parameter.Number {
-	return append(parameter.Log(leastShape, mostShape).Each(g.Shape), parameter.Log(1e-200, 1e200).Each(g.Scale)...)
+	shapes := parameter.Named("shape", parameter.Log(leastShape, mostShape).Each(g.Shape)...)
+	return append(shapes, parameter.Named("scale", scaleLink.Each(g.Scale)...)...)
 }
 
 func (g *gamma) Gradient(dst, statistics []float64, _ float64) {
-	width := len(g.Shape)
 	for d, shape := range g.Shape {
-		weight, sum, logs := statistics[2*d], statistics[2*d+1], statistics[2*width+d]
-		dst[d] = shape * (logs - weight*(math.Log(g.Scale[d])+mathext.Digamma(shape)))
-		dst[width+d] = sum/g.Scale[d] - weight*shape
+		sums := g.of(d, statistics)
+		dst[d] = shape * (sums[2] - sums[0]*(math.Log(g.Scale[d])+digamma(shape)))
+		dst[len(g.Shape)+d] = sums[1]/g.Scale[d] - sums[0]*shape
 	}
 }
 
+func (g *gamma) Law(d int) law.Law { return distuv.Gamma{Alpha: g.Shape[d], Beta: 1 / g.Scale[d]} }
+
 func (g *gamma) Draw(random *rand.Rand, x []float64) {
 	for d, shape := range g.Shape {
-		x[d] = max(1e-300, distuv.Gamma{Alpha: shape, Beta: 1 / g.Scale[d], Src: random}.Rand())
+		x[d] = drawGamma(shape, g.Scale[d], random)
 	}
+}
+
+func drawGamma(shape, scale float64, random *rand.Rand) float64 {
+	return max(1e-300, distuv.Gamma{Alpha: shape, Beta: 1 / scale, Src: random}.Rand())
+}
+
+// With r = x/μ, log p(x) = k·(log r − r) + k log k − log Γ(k) − log x.
+type gammaCurve struct{ shape, constant, slope, information float64 }
+
+func newGammaCurve(k float64) curve {
+	return &gammaCurve{k, k*math.Log(k) - logGamma(k), math.Log(k) + 1 - digamma(k), k * (k*trigamma(k) - 1)}
+}
+
+func (g *gammaCurve) logDensity(o outcome) float64 {
+	if o.x <= 0 {
+		return impossible
+	}
+	log := math.Log(o.x)
+	return g.shape*(log-o.eta-o.x/o.exp) + g.constant - log
+}
+
+func (g *gammaCurve) slopes(o outcome) slopes {
+	ratio := o.x / o.exp
+	return slopes{g.shape * (ratio - 1), g.shape * ratio, g.shape * (math.Log(o.x) - o.eta - ratio + g.slope), g.information}
+}
+
+func (g *gammaCurve) law(o outcome) law.Law {
+	return distuv.Gamma{Alpha: g.shape, Beta: g.shape / o.exp}
+}
+
+func (g *gammaCurve) draw(o outcome, random *rand.Rand) float64 {
+	return drawGamma(g.shape, o.exp/g.shape, random)
 }

@@ -7,5 +7,5 @@ import (
 )
 
 func TestKeepsThePromisesOfAModel(t *testing.T) {
-	plugintest.Model(t, declaration, nil, map[string]any{"direction": 3, "concentration": 4})
+	plugintest.Model(t, declaration, nil, map[string]any{"mean": 5, "shape": 2})
 }

@@ -7,5 +7,5 @@ import (
 )
 
 func TestKeepsThePromisesOfAModel(t *testing.T) {
-	plugintest.Model(t, declaration, map[string]any{"freedom": 3}, map[string]any{"location": 5, "scale": 0.5})
+	plugintest.Model(t, declaration, nil, map[string]any{"direction": 3, "concentration": 0.7})
 }
