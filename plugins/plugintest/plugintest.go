@@ -2,6 +2,7 @@
 package plugintest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,20 +10,22 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/em"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/plugins/survey"
-	"github.com/baum-pipelines/baum/plugins/tiling"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // Model tests a model block with some arguments, which may be nil. It draws data from the model with the given
-// parameters, so those should be all of them, and unlike the ones that a new model has.
-func Model(t *testing.T, d *plugins.Declaration, arguments, parameters map[string]any) {
+// parameters, so those should be all of them, and unlike the ones that a new model has. Any covariates are whole
+// numbers from 0 to 4, or the levels that the parameters name.
+func Model(t *testing.T, d *contract.Declaration, arguments, parameters map[string]any) {
 	t.Helper()
 	if err := Check(t.Context(), d, arguments, parameters); err != nil {
 		t.Fatal(err)
@@ -30,11 +33,11 @@ func Model(t *testing.T, d *plugins.Declaration, arguments, parameters map[strin
 }
 
 // Define runs a model block, to make an argument of another.
-func Define(d *plugins.Declaration, arguments map[string]any) (*model.Definition, error) {
+func Define(d *contract.Declaration, arguments map[string]any) (*model.Definition, error) {
 	if arguments == nil {
 		arguments = map[string]any{}
 	}
-	product, _, err := plugins.Registry{d}.Call(context.Background(), plugins.Unobserved{}, d.Kind, d.Type, arguments)
+	product, _, err := contract.Registry{d}.Call(context.Background(), contract.Unobserved{}, d.Kind, d.Type, arguments)
 	definition, _ := product.(*model.Definition)
 	return definition, err
 }
@@ -46,14 +49,14 @@ type subject struct {
 	truth      model.Model
 	data       *model.Data
 	space      *model.Space
-	fit        *em.Fit
+	fit, early *em.Fit
 }
 
 const rows, length = 20_000, 50
 
 // Check is [Model] for use outside a test. It returns the first promise that the model breaks.
-func Check(ctx context.Context, d *plugins.Declaration, arguments, parameters map[string]any) (err error) {
-	s := &subject{parameters: plugins.Tree(parameters).(map[string]any)}
+func Check(ctx context.Context, d *contract.Declaration, arguments, parameters map[string]any) (err error) {
+	s := &subject{parameters: trees.Of(parameters).(map[string]any)}
 	if s.definition, err = Define(d, arguments); err != nil {
 		return fmt.Errorf("the arguments are not valid: %w", err)
 	}
@@ -66,6 +69,7 @@ func Check(ctx context.Context, d *plugins.Declaration, arguments, parameters ma
 		{"the gradient is the objective's slope", s.slopes},
 		{"EM never lowers the objective", s.ascends},
 		{"sampling and fitting recover the parameters", s.recovers},
+		{"members do not disturb each other", s.apart},
 		{"parameters survive a round trip", s.survives},
 		{"results do not depend on threads", s.repeats},
 	} {
@@ -79,7 +83,7 @@ func Check(ctx context.Context, d *plugins.Declaration, arguments, parameters ma
 func attempt(ctx context.Context, run func(context.Context) error) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			err = plugins.Recovered(fault)
+			err = blame.Recovered(fault)
 		}
 	}()
 	return run(ctx)
@@ -105,8 +109,15 @@ func (s *subject) draw(ctx context.Context) error {
 	}
 	width, random := len(trained.Features), chance.NewRandom(1)
 	set := data.Set{Features: trained.Features, Values: make([]float64, rows*width), Starts: []int32{0}}
+	set.Covariates = trained.Covariates
+	for i := range rows * len(set.Covariates) {
+		levels := len(set.Covariates[i%len(set.Covariates)].Levels)
+		set.CovariateValues = append(set.CovariateValues, float64(random.IntN(cmp.Or(levels, 5))))
+	}
 	for row := 0; row < rows; row += length {
-		if err := model.Draw(s.truth, 0, random, set.Values[row*width:][:length*width], make([]int64, length)); err != nil {
+		values := set.Values[row*width:][:length*width]
+		covariates := trained.Feed(set.CovariateValues[row*len(set.Covariates):], values)
+		if err := model.DrawGiven(s.truth, 0, random, covariates, values, make([]int64, length)); err != nil {
 			return err
 		}
 		set.Starts = append(set.Starts, int32(row+length))
@@ -118,13 +129,9 @@ func (s *subject) draw(ctx context.Context) error {
 
 // expect returns a model's log-likelihood of some sequences, and then its statistics.
 func (s *subject) expect(ctx context.Context, m model.Model, d *model.Data, first, end int, sums []float64) ([]float64, error) {
-	chunk := &model.Chunk{Data: d}
-	for i := first; i < end; i++ {
-		chunk.Spans = append(chunk.Spans, tiling.Span{First: i * length, End: (i + 1) * length, Sequence: i})
-	}
 	own := make([]float64, 1+m.StatisticsSize())
 	var err error
-	own[0], err = m.Accumulate(ctx, chunk, kernel.Matrix{}, own[1:])
+	own[0], err = m.Accumulate(ctx, chunkOf(d, first, end), kernel.Matrix{}, own[1:])
 	for i, v := range sums {
 		own[i] += v
 	}
@@ -144,7 +151,7 @@ func (s *subject) addsUp(ctx context.Context) error {
 			parts, err = s.expect(ctx, m, s.data, 0, cut, parts)
 		}
 		if err == nil {
-			err = agree(whole, parts, 1, "in two parts", "Accumulate must only add to the statistics, and keep nothing between calls")
+			err = agree("sum", whole, parts, 1, "in two parts", "Accumulate must only add to the statistics, and keep nothing between calls")
 		}
 	}
 	if err != nil {
@@ -157,13 +164,13 @@ func (s *subject) addsUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return agree(whole, tripled, 3, "with every weight tripled, and divided by 3", "Accumulate must multiply each term by the weight")
+	return agree("sum", whole, tripled, 3, "with every weight tripled, and divided by 3", "Accumulate must multiply each term by the weight")
 }
 
-func agree(whole, other []float64, scale float64, how, advice string) error {
+func agree(noun string, whole, other []float64, scale float64, how, advice string) error {
 	for i, want := range whole {
 		if got := other[i] / scale; !(math.Abs(got-want) <= 1e-8*(1+math.Abs(want))) {
-			return fmt.Errorf("sum %d of %d is %v over the whole, but %v %s; %s", i, len(whole), want, got, how, advice)
+			return fmt.Errorf("%s %d of %d is %v, but %v %s; %s", noun, i, len(whole), want, got, how, advice)
 		}
 	}
 	return nil
@@ -171,7 +178,7 @@ func agree(whole, other []float64, scale float64, how, advice string) error {
 
 // train fits from the model's own start or, if given, from some parameters.
 func (s *subject) train(ctx context.Context, settings em.Settings, from map[string]any) (*em.Fit, error) {
-	fits, err := em.Train(ctx, plugins.Unobserved{}, []*em.Task{{
+	fits, err := em.Train(ctx, contract.Unobserved{}, []*em.Task{{
 		Name: "training", Data: s.data, Members: 1,
 		Definition: s.definition, Shape: model.Shape{Space: s.space, Size: 1, Siblings: 1}, Chosen: from != nil,
 		Start: func(ctx context.Context, m model.Model, sample model.Group, start model.Start) error {
@@ -195,6 +202,9 @@ func (s *subject) ascends(ctx context.Context) (err error) {
 	truth, err := s.expect(ctx, s.truth, s.data, 0, rows/length, nil)
 	if err == nil && fromTruth.LogLikelihood < truth[0]-1e-4*rows {
 		return fmt.Errorf("started at the true parameters, the log-likelihood fell from %v to %v; Maximize must maximize what LogDensity gives", truth[0], fromTruth.LogLikelihood)
+	}
+	if s.early, err = s.train(ctx, em.Settings{MaxIterations: new(1), Restarts: new(1)}, nil); err != nil {
+		return err
 	}
 	s.fit, err = s.train(ctx, em.Settings{Restarts: new(3)}, nil)
 	return err
@@ -226,7 +236,7 @@ func (s *subject) survives(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m, err := s.build(plugins.Tree(read).(map[string]any))
+	m, err := s.build(trees.Of(read).(map[string]any))
 	if err != nil {
 		return err
 	}
@@ -235,7 +245,7 @@ func (s *subject) survives(ctx context.Context) error {
 	if err := (em.Threads{}).Expect(ctx, step, nil, sums); err != nil {
 		return err
 	}
-	if sums[0] != s.fit.LogLikelihood || plugins.Digest(plugins.Tree(m.Parameters(0))) != plugins.Digest(plugins.Tree(read)) {
+	if sums[0] != s.fit.LogLikelihood || trees.Digest(trees.Of(m.Parameters(0))) != trees.Digest(trees.Of(read)) {
 		return fmt.Errorf("the log-likelihood is %v after training, but %v once %s is read back; every parameter needs a baum tag, and Prepare must derive the rest",
 			s.fit.LogLikelihood, sums[0], text)
 	}
@@ -251,7 +261,7 @@ func (s *subject) repeats(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		digests[plugins.Digest(plugins.Tree(fit))] = true
+		digests[trees.Digest(trees.Of(fit))] = true
 	}
 	if len(digests) > 1 {
 		return fmt.Errorf("the same training gave %d results; draw only from the random source that is passed in, and write to nothing shared in LogDensity or Accumulate", len(digests))

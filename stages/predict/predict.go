@@ -46,6 +46,9 @@ func Load(path string, more ...*plugins.Declaration) (*Classifier, error) {
 	if c.trained, err = model.Read(c.registry, path); err != nil {
 		return nil, err
 	}
+	if len(c.trained.Covariates) > 0 {
+		return nil, fmt.Errorf("%s depends on covariates or on earlier rows, which Classify does not take; use baum predict", path)
+	}
 	if c.chooser, err = (decision.Rule{}).For(c.trained); err != nil {
 		return nil, err
 	}
