@@ -36,11 +36,11 @@ func (e *execution) foresee(bound any, ready bool) {
 
 // claimInputs notes every input that is known before a run, with those of the stages that it leaves out.
 func (j *Job) claimInputs() {
-	for name := range j.Pipeline.Files {
-		j.guard.Reads(name, "is a part of the pipeline")
-	}
 	for _, name := range j.VarFiles {
 		j.guard.Reads(name, "sets variables")
+	}
+	for name := range j.Pipeline.Files {
+		j.guard.Reads(name, "is a part of the pipeline")
 	}
 	for _, address := range slices.Sorted(maps.Keys(j.foreseen)) {
 		if reader := j.foreseen[address].reader; reader != nil {

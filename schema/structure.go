@@ -66,10 +66,8 @@ func (p *Pipeline) Link(registry contract.Registry) hcl.Diagnostics {
 		if twin := p.byAddress[b.Address]; twin != nil {
 			mistakes = append(mistakes, Mistake(b.Range, "Duplicate block", "%s is already declared at %s. Blocks of one kind need different names, whatever their types.",
 				strings.TrimSuffix(b.Address, "."), twin.Range))
-		} else if p.byAddress[b.Address] = b; b.Kind == "pipeline" {
-			p.settings = b
 		} else {
-			p.Blocks = append(p.Blocks, b)
+			p.add(b)
 		}
 		diagnostics = append(diagnostics, mistakes...)
 	}
@@ -161,4 +159,13 @@ func suggestField(name string, fields []trees.Field) string {
 		}
 	}
 	return blame.Suggest(name, trees.Names(fields))
+}
+
+func (p *Pipeline) add(b *Block) {
+	p.byAddress[b.Address] = b
+	if b.Kind == "pipeline" {
+		p.settings = b
+	} else {
+		p.Blocks = append(p.Blocks, b)
+	}
 }

@@ -224,9 +224,19 @@ func TestThreadsKernelsAndMemoryChangeNoBit(t *testing.T) {
 				t.Fatal(err)
 			}
 			runtime.GOMAXPROCS(1 + 2*i)
-			memory.SetBudget(int64(1-i%2)<<40, t.TempDir())
-			trained := run(t, "train", "", object{"model": p.model, "data": p.set(), "em": object{"max_iterations": 4}})
-			digests[run(t, "decision", "map", object{"model": trained.product, "data": p.set()}).product.Digest()+trained.product.Digest()] = name
+			spools, owner, before := i%2 == 1, memory.Own(), memory.Spooled()
+			memory.SetBudget(math.MaxInt64, "")
+			if spools {
+				memory.SetBudget(0, t.TempDir())
+			}
+			set := p.set()
+			set.Values = append(memory.Allocate[float64](len(set.Values))[:0], set.Values...)
+			trained := run(t, "train", "", object{"model": p.model, "data": set, "em": object{"max_iterations": 4}})
+			digests[run(t, "decision", "map", object{"model": trained.product, "data": set}).product.Digest()+trained.product.Digest()] = name
+			if spooled := memory.Spooled() - before; (spooled > 0) != spools {
+				t.Fatal(spooled, "bytes are on disk")
+			}
+			owner.Free()
 		}
 		if len(digests) > 1 {
 			t.Fatal("the results differ among", slices.Collect(maps.Values(digests)))

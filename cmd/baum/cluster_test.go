@@ -166,6 +166,12 @@ func TestServerClusterGivesTheLocalDigests(t *testing.T) {
 		if again := finish(t, start(t, command(t, dir, "env", "TEMPORAL_ADDRESS=", c.executable, "run", "--json", "--var", "iterations=25"))); strings.Contains(again.said, `"ran"`) {
 			t.Error("want every stage cached:", again.said)
 		}
+		if plan := succeed(t, dir, c.executable, "plan", "--var", "iterations=25"); !maps.Equal(plan.digests(), want) {
+			t.Error("want a plan with every stage cached:", plan.said)
+		}
+		if shown := do(t, dir, c.executable, "show", "train.speech", "--var", "iterations=25", "--json"); !strings.Contains(shown, "log_likelihood") {
+			t.Error(shown)
+		}
 		histories := string(must(os.ReadFile(c.database)))
 		if strings.Contains(said+string(text)+histories+workers[0].said()+string(must(os.ReadFile(filepath.Join(dir, "baum.lock")))), secret) {
 			t.Error("the credential has leaked")
@@ -230,6 +236,57 @@ func TestServerClusterGivesTheLocalDigests(t *testing.T) {
 		}
 		eventually(t, "the stages' end", func() bool { return workflows(t, running) == 0 })
 	})
+}
+
+const hundredFolds = `
+split "kfold" "folds" {
+  data  = sample.rows
+  folds = 100
+}
+train "fold" {
+  for_each = split.folds.folds
+  model    = model.m
+  data     = each.value.train
+  em {
+    restarts       = 1
+    max_iterations = 5
+  }
+}
+score "fold" {
+  for_each = split.folds.folds
+  model    = train.fold[each.key]
+  data     = each.value.test
+}`
+
+func TestServerAHundredFoldSweepOutlivesAWorker(t *testing.T) {
+	dir, c := t.TempDir(), startCluster(t)
+	write(t, dir, "main.hcl", experiment+hundredFolds)
+	want := succeed(t, dir, "baum", "run", "--no-cache").digests()
+	doomed := startWorker(t, c.executable)
+	startWorker(t, c.executable, "--memory", "1MiB")
+	run := start(t, command(t, dir, c.executable, "run", "--json", "--in-flight", "16"))
+	eventually(t, "some folds", func() bool { return workflows(t, "ExecutionStatus = 'Completed'") >= 20 })
+	doomed.kill()
+	if done := workflows(t, "ExecutionStatus = 'Completed'"); done >= 200 {
+		t.Fatal("the sweep was over before the kill")
+	}
+	_ = run.Wait()
+	if r := resultOf(t, run); r.exit != 0 || len(want) < 200 || !maps.Equal(r.digests(), want) {
+		t.Fatalf("the digests differ: %.2000s", r.said)
+	}
+}
+
+// Every kind of stage crosses to a worker, and every E-step that can be spread is.
+func TestServerExamplesGiveTheLocalDigests(t *testing.T) {
+	scratch, c := copyOf(t, "examples/penguins", "examples/cpg-islands", "examples/regimes", "examples/07-gmm-hmm"), startCluster(t)
+	startWorker(t, c.executable)
+	for _, dir := range matching(scratch, "examples", "*") {
+		succeed(t, dir, "baum", "run", "--no-cache")
+		succeed(t, dir, c.executable, "run", "--locked", "--split-above", "0s")
+	}
+	if workflows(t, iterations) == 0 {
+		t.Error("no training was spread")
+	}
 }
 
 // BenchmarkCluster times an iteration as the difference between a short training and a longer one.

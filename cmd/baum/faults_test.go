@@ -4,8 +4,9 @@ package main
 
 import (
 	"bytes"
+	"context"
+	"fmt"
 	"maps"
-	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -14,6 +15,12 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/baum-pipelines/baum/engine"
+	"github.com/baum-pipelines/baum/engine/cache"
+	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/memory"
+	"github.com/baum-pipelines/baum/stages"
 )
 
 const experiment = `
@@ -61,12 +68,11 @@ func experimentDir(t *testing.T) string {
 type baseline struct {
 	digests map[string]string
 	files   map[string][]byte
-	took    time.Duration
 }
 
 func newBaseline(t *testing.T, arguments ...string) baseline {
-	dir, began := experimentDir(t), time.Now()
-	b := baseline{succeed(t, dir, "baum", append([]string{"run"}, arguments...)...).digests(), map[string][]byte{}, time.Since(began)}
+	dir := experimentDir(t)
+	b := baseline{succeed(t, dir, "baum", append([]string{"run"}, arguments...)...).digests(), map[string][]byte{}}
 	for _, name := range []string{"out.csv", "baum.lock"} {
 		b.files[name] = must(os.ReadFile(filepath.Join(dir, name)))
 	}
@@ -83,13 +89,20 @@ func (b baseline) whole(t *testing.T, dir string) {
 	}
 }
 
-func (b baseline) recovers(t *testing.T, dir string, arguments ...string) {
+// recovers runs the pipeline to its end, which must be that of the undisturbed run.
+func (b baseline) recovers(t *testing.T, dir string, arguments ...string) result {
 	t.Helper()
 	b.whole(t, dir)
-	if r := succeed(t, dir, "baum", append([]string{"run"}, arguments...)...); !maps.Equal(r.digests(), b.digests) {
+	r := succeed(t, dir, "baum", append([]string{"run"}, arguments...)...)
+	if !maps.Equal(r.digests(), b.digests) {
 		t.Fatal("the digests differ:", r.said)
 	}
-	b.whole(t, dir)
+	for name, want := range b.files {
+		if got, _ := os.ReadFile(filepath.Join(dir, name)); !bytes.Equal(got, want) {
+			t.Fatalf("%s is missing or wrong", name)
+		}
+	}
+	return r
 }
 
 func start(t *testing.T, c *exec.Cmd) *exec.Cmd {
@@ -100,36 +113,72 @@ func start(t *testing.T, c *exec.Cmd) *exec.Cmd {
 	return c
 }
 
-func TestAKillAtAnyMomentCostsOnlyTime(t *testing.T) {
+func matching(parts ...string) []string { return must(filepath.Glob(filepath.Join(parts...))) }
+
+// signalWhen signals a process as soon as something holds, unless it ends first, and waits for its end.
+func signalWhen(c *exec.Cmd, signal os.Signal, holds func() bool) {
+	ended := make(chan struct{})
+	go func() {
+		_ = c.Wait()
+		close(ended)
+	}()
+	for !holds() {
+		select {
+		case <-ended:
+			return
+		case <-time.After(200 * time.Microsecond):
+		}
+	}
+	_ = c.Process.Signal(signal)
+	<-ended
+}
+
+func TestAKillAfterAnyStageCostsOnlyTime(t *testing.T) {
 	t.Parallel()
-	b, random := newBaseline(t), rand.New(rand.NewPCG(1, 1))
-	for kills := 0; kills < 100; {
+	b := newBaseline(t)
+	for done := range len(b.digests) {
 		dir := experimentDir(t)
-		for range 2 {
-			c := start(t, command(t, dir, "baum", "run"))
-			time.Sleep(time.Duration(random.Float64() * float64(b.took)))
-			_ = c.Process.Kill()
-			_ = c.Wait()
-			if c.ProcessState.ExitCode() < 0 {
-				kills++
-			}
-			b.whole(t, dir)
+		signalWhen(start(t, command(t, dir, "baum", "run")), os.Kill, func() bool { return len(matching(dir, ".baum", "results", "*")) > done })
+		b.recovers(t, dir)
+	}
+}
+
+func TestAKillWithinAWriteLeavesNoPartOfAFile(t *testing.T) {
+	t.Parallel()
+	b := newBaseline(t)
+	for tries, hits := 0, 0; hits < 3; tries++ {
+		if tries == 200 {
+			t.Fatal("no kill came within a write")
+		}
+		dir := experimentDir(t)
+		begun := func() bool { return len(matching(dir, "*")) > len([]string{"main.hcl", ".baum"}) }
+		signalWhen(start(t, command(t, dir, "baum", "run")), os.Kill, begun)
+		if begun() && len(matching(dir, "out.csv")) == 0 {
+			hits++
 		}
 		b.recovers(t, dir)
 	}
 }
 
 func TestADamagedEntryIsMadeAgain(t *testing.T) {
+	t.Parallel()
 	b, dir := newBaseline(t), experimentDir(t)
 	b.recovers(t, dir)
-	for i, path := range must(filepath.Glob(filepath.Join(dir, ".baum", "*", "*"))) {
+	remade := map[string]int{}
+	for _, path := range matching(dir, ".baum", "results", "*") {
 		contents := must(os.ReadFile(path))
-		contents[len(contents)*2/3] ^= 1
-		if i%2 == 0 {
-			contents = contents[:len(contents)/2]
-		}
+		contents[bytes.Index(contents, []byte("Address"))+len("Address")+1] ^= 1 // It still decodes, so only the checksum can tell.
 		write(t, "", path, string(contents))
-		b.recovers(t, dir)
+		for _, stage := range b.recovers(t, dir).Stages {
+			if stage.Status == engine.Ran {
+				remade[stage.Address]++
+			}
+		}
+	}
+	for address := range b.digests {
+		if remade[address] != 1 {
+			t.Errorf("%s ran %d times, want once: when its own entry was damaged", address, remade[address])
+		}
 	}
 }
 
@@ -162,21 +211,48 @@ func TestRunsCanShareACache(t *testing.T) {
 	}
 }
 
+// An interrupter interrupts a run in the fifth iteration of its training.
+type interrupter struct {
+	interrupt func()
+	stopped   chan struct{}
+}
+
+func (interrupter) Started(*engine.Stage) {}
+
+func (i interrupter) Progressed(_ *engine.Stage, p contract.Progress) {
+	if p.Iteration == 5 {
+		i.interrupt()
+	}
+}
+
+func (i interrupter) Finished(stage *engine.Stage) {
+	if stage.Address == "train.m" {
+		close(i.stopped)
+	}
+}
+
+func TestAnInterruptEndsARunWithItsStatus(t *testing.T) {
+	t.Parallel()
+	dir := experimentDir(t)
+	c := start(t, command(t, dir, "baum", "run", "--json", "--var", "iterations=1000000"))
+	signalWhen(c, os.Interrupt, func() bool { return len(matching(dir, ".baum", "results", "*")) >= 3 })
+	if r := resultOf(t, c); r.exit != 130 || r.Status != engine.Interrupted {
+		t.Fatal(r.said)
+	}
+}
+
 func TestAnInterruptedTrainingResumesToTheSameBits(t *testing.T) {
 	t.Parallel()
-	long := []string{"--var", "iterations=1500", "--var", "rows=50000"}
-	b, dir := newBaseline(t, long...), experimentDir(t)
-	c := start(t, command(t, dir, "baum", append([]string{"run", "--json"}, long...)...))
-	for len(must(filepath.Glob(filepath.Join(dir, ".baum", "results", "*")))) < 3 {
-		time.Sleep(5 * time.Millisecond)
+	b, dir := newBaseline(t), experimentDir(t)
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	listener := interrupter{interrupt, make(chan struct{})}
+	job, _ := engine.Load(ctx, stages.All(), engine.Options{Path: dir, Store: cache.Dir(filepath.Join(dir, ".baum")), Listener: listener})
+	if r := job.Run(ctx); r.Status != engine.Interrupted {
+		t.Fatal(r)
 	}
-	time.Sleep(200 * time.Millisecond)
-	_ = c.Process.Signal(os.Interrupt)
-	_ = c.Wait()
-	if resultOf(t, c).exit != 130 || resultOf(t, c).Status != "interrupted" {
-		t.Fatal(resultOf(t, c).said)
-	}
-	b.recovers(t, dir, append(long, "--trace", "spans.json")...)
+	<-listener.stopped
+	b.recovers(t, dir, "--trace", "spans.json")
 	if !bytes.Contains(must(os.ReadFile(filepath.Join(dir, "spans.json"))), []byte("baum.resumed")) {
 		t.Error("the training started again")
 	}
@@ -190,6 +266,39 @@ func TestDataBeyondTheBudgetGivesTheSameBits(t *testing.T) {
 	newBaseline(t, rows...).recovers(t, dir, append(rows, "--memory", "1MiB")...)
 	if _, err := os.Stat(filepath.Join(dir, ".baum", "spool")); err != nil {
 		t.Error("nothing went to disk")
+	}
+}
+
+// With no budget every array is spooled, so one that is freed too soon stops the test.
+func TestExamplesGiveTheSameBitsWithEveryArrayOnDisk(t *testing.T) {
+	defer memory.SetBudget(memory.Budget())
+	for _, example := range []string{"cpg-islands", "cross-validation", "penguins", "regimes"} {
+		dir := filepath.Join(copyOf(t, "examples/penguins"), "examples", example)
+		if example != "penguins" {
+			if err := os.CopyFS(dir, os.DirFS(filepath.Join(root, "examples", example))); err != nil {
+				t.Fatal(err)
+			}
+		}
+		succeed(t, dir, "baum", "run", "--no-cache")
+		memory.SetBudget(0, t.TempDir())
+		job, _ := engine.Load(t.Context(), stages.All(), engine.Options{Path: dir, Locked: true})
+		if r := job.Run(t.Context()); r.Status != engine.OK {
+			t.Error(example, r.Diagnostics)
+		}
+	}
+}
+
+func TestOutputThatCannotBeWrittenFailsTheCommand(t *testing.T) {
+	dir := experimentDir(t)
+	write(t, dir, "outputs.hcl", `output "rows" { value = var.rows }`)
+	readOnly := must(os.Open(os.DevNull))
+	defer readOnly.Close()
+	for _, line := range []string{"run", "run --json", "output", "plan", "show train.m", "validate", "graph", "docs", "cache", "version", "--help"} {
+		c := command(t, dir, "baum", strings.Fields(line)...)
+		c.Stdout = readOnly
+		if c.Run() == nil || !strings.Contains(fmt.Sprint(c.Stderr), "Error") {
+			t.Errorf("baum %s said %q", line, c.Stderr)
+		}
 	}
 }
 

@@ -71,26 +71,21 @@ func TestEveryKindOfBlockIsPluggableAndFaultsAreNamed(t *testing.T) {
 	}
 	for fault, want := range map[string]string{
 		"crash": `plugin \"odd\" crashed; it said \"out of luck\"`,
-		"hang":  `plugin \"odd\" reported no progress`,
 		"nan":   `gave the log-density NaN`,
 	} {
-		if r := attempt(t, dir, "baum", "run", "--var", "fault="+fault, "--var", "timeout=3"); r.exit != 1 || !strings.Contains(r.said, want) || !strings.Contains(r.said, `plugin \"odd\"`) {
+		if r := attempt(t, dir, "baum", "run", "--var", "fault="+fault); r.exit != 1 || !strings.Contains(r.said, want) || !strings.Contains(r.said, `plugin \"odd\"`) || strings.Contains(r.said, "yamux") {
 			t.Errorf("%s: %s", fault, r.said)
 		}
 		waitUntilGone(t, dir)
 	}
 
-	killed := start(t, command(t, dir, "baum", "run", "--var", "fault=hang"))
-	for _, err := os.Stat(filepath.Join(dir, "hanging")); err != nil; _, err = os.Stat(filepath.Join(dir, "hanging")) {
-		time.Sleep(10 * time.Millisecond)
-	}
-	_ = killed.Process.Kill()
-	_ = killed.Wait()
+	signalWhen(start(t, command(t, dir, "baum", "run", "--var", "fault=hang")), os.Kill, func() bool { return len(matching(dir, "hanging")) > 0 })
 	waitUntilGone(t, dir)
 
 	_ = os.Remove(filepath.Join(dir, "plugin")) // The last of its threads may still hold the file.
-	write(t, dir, "plugin", "#!/bin/sh\necho $$ > pid\necho '1|99|unix|nowhere|netrpc'\nexec sleep 60\n")
-	if r := attempt(t, dir, "baum", "run"); r.exit != 2 || !strings.Contains(r.said, `plugin \"odd\" does not start as a baum plugin of protocol version 1`) {
+	write(t, dir, "script", "#!/bin/sh\necho $$ > pid\necho '1|99|unix|nowhere|netrpc'\nexec sleep 600\n")
+	do(t, dir, "install", "script", "plugin") // A file that this process wrote could be open in a child that another test has just forked.
+	if r := attempt(t, dir, "baum", "run"); r.exit != 2 || !strings.Contains(r.said, `plugin \"odd\" does not start as a baum plugin of protocol version 1: incompatible API version`) {
 		t.Error(r.said)
 	}
 	waitUntilGone(t, dir)
@@ -101,12 +96,11 @@ func waitUntilGone(t *testing.T, dir string) {
 	t.Helper()
 	pid := strings.TrimSpace(string(must(os.ReadFile(filepath.Join(dir, "pid")))))
 	_ = os.Remove(filepath.Join(dir, "hanging"))
-	for range 500 {
+	for {
 		state, _ := os.ReadFile(filepath.Join("/proc", pid, "stat"))
 		if syscall.Kill(must(strconv.Atoi(pid)), 0) != nil || strings.Contains(string(state), ") Z ") {
 			return
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
-	t.Fatal("the plugin is still running")
 }

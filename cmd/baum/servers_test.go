@@ -106,7 +106,8 @@ type span struct {
 func (j jaeger) trace(t *testing.T, id, last string) (spans []span, parents map[string]string, text []byte) {
 	eventually(t, "the trace", func() bool {
 		var answer struct{ Data []struct{ Spans []span } }
-		if text = fetch(t, "http://"+j.query+"/api/traces/"+id); json.Unmarshal(text, &answer) != nil || len(answer.Data) == 0 {
+		text = fetch(t, "http://"+j.query+"/api/traces/"+id)
+		if json.Unmarshal(text, &answer) != nil || len(answer.Data) == 0 {
 			return false
 		}
 		spans, parents = answer.Data[0].Spans, map[string]string{}

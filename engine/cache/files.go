@@ -43,7 +43,8 @@ func StampOf(all []disk.File) (Stamp, error) {
 
 // DigestFiles hashes files' names and contents. It reads them only if their stamp is new.
 func (c Cache) DigestFiles(ctx context.Context, all []disk.File) (digest string, stamp Stamp, err error) {
-	if stamp, err = StampOf(all); err != nil || c.Get(ctx, files+stamp.Digest, &digest) {
+	stamp, err = StampOf(all)
+	if err != nil || c.Get(ctx, files+stamp.Digest, &digest) {
 		return digest, stamp, err
 	}
 	digests := make([]any, len(all))

@@ -160,7 +160,8 @@ func (c *cursor) completeReference(items []protocol.CompletionItem, chain []stri
 func (c *cursor) reference() (chain []string, on int) {
 	word := wordStart.FindString(c.after)
 	chain = c.chain(word)
-	if on = len(chain) - 1; on == 0 && strings.HasPrefix(c.after[len(word):], ".") {
+	on = len(chain) - 1
+	if on == 0 && strings.HasPrefix(c.after[len(word):], ".") {
 		chain = append(chain, wordStart.FindString(c.after[len(word)+1:]))
 	}
 	return chain, on

@@ -30,7 +30,8 @@ func outline(path string, text []byte) (symbols map[string]header, open []header
 	for _, token := range tokens {
 		switch token.Type {
 		case hclsyntax.TokenIdent, hclsyntax.TokenQuotedLit:
-			if line.words = append(line.words, string(token.Bytes)); len(line.words) == 1 {
+			line.words = append(line.words, string(token.Bytes))
+			if len(line.words) == 1 {
 				line.place = token.Range
 			}
 		case hclsyntax.TokenEqual:
@@ -42,7 +43,8 @@ func outline(path string, text []byte) (symbols map[string]header, open []header
 			if assigned || token.Type != hclsyntax.TokenOBrace || len(open) > 0 && open[len(open)-1].words == nil {
 				line = header{}
 			}
-			if open = append(open, line); len(open) == 1 && len(line.words) > 1 {
+			open = append(open, line)
+			if len(open) == 1 && len(line.words) > 1 {
 				symbols[addressOf(line.words)] = line
 			}
 			line, assigned = header{}, false

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 type array struct {
@@ -19,9 +19,9 @@ func put[T int32 | int64 | float64](w *Wire, values []T) *array {
 	if values == nil || w.err != nil {
 		return nil
 	}
-	name, err := w.Arrays.Put(plugins.Bytes(values))
+	name, err := w.Arrays.Put(trees.Bytes(values))
 	w.fail(err)
-	return &array{name, len(plugins.Bytes(values))}
+	return &array{name, len(trees.Bytes(values))}
 }
 
 func get[T int32 | int64 | float64](w *Wire, a *array) []T {
@@ -74,22 +74,29 @@ type (
 func (w *Wire) packSet(s *data.Set) set {
 	packed := set{
 		Bare:   data.Set{Features: s.Features, Covariates: s.Covariates, Gaps: s.Gaps, Rate: s.Rate, Scrambled: s.Scrambled},
-		Digest: s.Digest(), Lineage: plugins.Tree(s.Lineage), OriginNumber: slices.Index(w.origins, s.Origin),
+		Digest: s.Digest(), Lineage: trees.Of(s.Lineage), OriginNumber: slices.Index(w.origins, s.Origin),
 		Values: put(w, s.Values), Index: put(w, s.Index), Starts: put(w, s.Starts), Records: put(w, s.Records),
 		CovariateValues: put(w, s.CovariateValues),
 	}
-	if o := s.Origin; packed.OriginNumber < 0 {
-		var columns []*data.Column
-		if w.Carried {
-			var err error
-			columns, err = o.Columns(context.Background(), o.Carried)
-			w.fail(err)
-		}
-		packed.Origin = &origin{o.Records, o.Expands, plugins.Tree(o.Reading), o.Digest(), o.Label, o.Classes, put(w, o.Labels), put(w, o.Weights), w.packColumns(columns), nil, w.packColumns(o.Spellings)}
-		if o.Transcript != nil {
-			packed.Origin.Transcript = w.packColumns([]*data.Column{o.Transcript})
-		}
-		packed.OriginNumber, w.origins = len(w.origins), append(w.origins, o)
+	if packed.OriginNumber < 0 {
+		packed.Origin, packed.OriginNumber = w.packOrigin(s.Origin), len(w.origins)
+		w.origins = append(w.origins, s.Origin)
+	}
+	return packed
+}
+
+func (w *Wire) packOrigin(o *data.Origin) *origin {
+	packed := &origin{
+		Records: o.Records, Expands: o.Expands, Reading: trees.Of(o.Reading), Digest: o.Digest(), Label: o.Label, Classes: o.Classes,
+		Labels: put(w, o.Labels), Weights: put(w, o.Weights), Spellings: w.packColumns(o.Spellings),
+	}
+	if w.Carried {
+		columns, err := o.Columns(context.Background(), o.Carried)
+		w.fail(err)
+		packed.Columns = w.packColumns(columns)
+	}
+	if o.Transcript != nil {
+		packed.Transcript = w.packColumns([]*data.Column{o.Transcript})
 	}
 	return packed
 }
@@ -112,7 +119,7 @@ func (w *Wire) unpackSet(packed set) *data.Set {
 	s.Values, s.Index, s.Starts, s.Records = get[float64](w, packed.Values), get[int32](w, packed.Index), get[int32](w, packed.Starts), get[int32](w, packed.Records)
 	s.CovariateValues = get[float64](w, packed.CovariateValues)
 	s.Origin = w.origins[packed.OriginNumber]
-	w.fail(plugins.Bind(plugins.Tree(packed.Lineage), &s.Lineage))
+	w.fail(trees.Bind(trees.Of(packed.Lineage), &s.Lineage))
 	return s.WithDigest(packed.Digest)
 }
 

@@ -54,7 +54,8 @@ func (c *climb) run(ctx context.Context, converged rule, limit int) error {
 			return nil
 		}
 		c.beforeStep()
-		if err := c.maximize(ctx, limit); err != nil {
+		// An interrupt waits for the next E-step, since half an M-step could not be saved.
+		if err := c.maximize(context.WithoutCancel(ctx), limit); err != nil {
 			return err
 		}
 	}
