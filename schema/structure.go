@@ -67,7 +67,7 @@ func (p *Pipeline) Link(registry contract.Registry) hcl.Diagnostics {
 			mistakes = append(mistakes, Mistake(b.Range, "Duplicate block", "%s is already declared at %s. Blocks of one kind need different names, whatever their types.",
 				strings.TrimSuffix(b.Address, "."), twin.Range))
 		} else {
-			p.add(b)
+			p.register(b)
 		}
 		diagnostics = append(diagnostics, mistakes...)
 	}
@@ -161,7 +161,7 @@ func suggestField(name string, fields []trees.Field) string {
 	return blame.Suggest(name, trees.Names(fields))
 }
 
-func (p *Pipeline) add(b *Block) {
+func (p *Pipeline) register(b *Block) {
 	p.byAddress[b.Address] = b
 	if b.Kind == "pipeline" {
 		p.settings = b

@@ -244,7 +244,7 @@ split "kfold" "folds" {
   folds = 100
 }
 train "fold" {
-  for_each = split.folds.folds
+  for_each = { for i, fold in split.folds.folds : i => fold }
   model    = model.m
   data     = each.value.train
   em {
@@ -253,7 +253,7 @@ train "fold" {
   }
 }
 score "fold" {
-  for_each = split.folds.folds
+  for_each = { for i, fold in split.folds.folds : i => fold }
   model    = train.fold[each.key]
   data     = each.value.test
 }`

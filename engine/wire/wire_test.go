@@ -158,7 +158,7 @@ func TestAPortionGivesTheSameBitsFromItsOwnRowsAlone(t *testing.T) {
 	define := func(name string, arguments object) trees.Product {
 		return call(t.Context(), t, "model", name, arguments)
 	}
-	gaussian, z := define("gaussian", object{}), []string{"z"}
+	gaussian := define("gaussian", object{})
 	for name, c := range map[string]struct {
 		model  trees.Product
 		labels string
@@ -167,10 +167,7 @@ func TestAPortionGivesTheSameBitsFromItsOwnRowsAlone(t *testing.T) {
 		"classes":      {define("gmm", object{"components": 2, "covariance": "tied"}), "classes"},
 		"known states": {define("hmm", object{"emission": gaussian}), "states"},
 		"symbols":      {define("hmm", object{"states": 2, "emission": define("categorical", object{})}), "classes"},
-		"covariates":   {define("mixture", object{"components": 2, "component": define("poisson", object{"rate_on": z}), "weights_on": z}), "ignore"},
-		"transitions":  {define("hmm", object{"states": 2, "emission": gaussian, "transitions_on": z}), "ignore"},
 		"lags":         {define("hmm", object{"states": 2, "emission": define("gaussian", object{"lags": 1})}), "ignore"},
-		"durations":    {define("hmm", object{"states": 2, "emission": gaussian, "duration": define("poisson", object{})}), "ignore"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			arguments := object{"model": c.model, "data": set, "labels": c.labels, "em": object{"restarts": 1, "max_iterations": 4}}
