@@ -10,7 +10,8 @@ import (
 
 	"github.com/fvbommel/sortorder"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/memory"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A Kind is what a column holds.
@@ -50,9 +51,9 @@ type Column struct {
 // NewColumn allocates a column.
 func NewColumn(name string, t Type, cells int) *Column {
 	if t.Kind == Number {
-		return &Column{Name: name, Type: t, Numbers: Allocate[float64](cells)}
+		return &Column{Name: name, Type: t, Numbers: memory.Allocate[float64](cells)}
 	}
-	return &Column{Name: name, Type: t, Integers: Allocate[int64](cells)}
+	return &Column{Name: name, Type: t, Integers: memory.Allocate[int64](cells)}
 }
 
 // NewText allocates a column of indexes in symbols.
@@ -96,7 +97,7 @@ func (c *Column) Text(i int) string {
 	}
 	switch c.Kind {
 	case Number:
-		return plugins.FormatNumber(c.Numbers[i])
+		return trees.FormatNumber(c.Numbers[i])
 	case Text:
 		return c.Symbols[c.Integers[i]]
 	case Unsigned:
@@ -191,7 +192,7 @@ func take[T any](dst, cells []T, null T, place func(i int) int) {
 // Groups numbers the distinct values in order of first appearance. It returns each cell's number, or -1 for a missing
 // cell, and the first cell of each group.
 func (c *Column) Groups() (groups []int32, firsts []int) {
-	groups = Allocate[int32](c.Len())
+	groups = memory.Allocate[int32](c.Len())
 	numbers, lastKey, last := map[int64]int32{Null: -1}, int64(Null), int32(-1)
 	for i := range groups {
 		if key := c.Key(i); key != lastKey {

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/plugins/spelling"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // Conform returns the set with the wanted features, matched by name and coded by the wanted symbols. It copies no
@@ -33,7 +34,7 @@ func (s *Set) Conform(ctx context.Context, wanted []Feature) (*Set, error) {
 			from[d] = Match(want.Name, names)
 		}
 		if from[d] < 0 {
-			return nil, fmt.Errorf("the model needs the feature %q, which the data lacks.%s", want.Name, plugins.Suggest(want.Name, names))
+			return nil, fmt.Errorf("the model needs the feature %q, which the data lacks.%s", want.Name, blame.Suggest(want.Name, names))
 		}
 		have := s.Features[from[d]]
 		if len(have.Symbols) > 0 && len(want.Symbols) == 0 {
@@ -57,7 +58,7 @@ func (s *Set) Conform(ctx context.Context, wanted []Feature) (*Set, error) {
 				}
 				if out[d] = code(out[d]); out[d] < 0 {
 					return fmt.Errorf("%s: %q in column %q is not in the model's alphabet (%s)", s.Place(row),
-						s.Features[from[d]].Symbol(in[from[d]]), wanted[d].Name, plugins.Some(wanted[d].Symbols))
+						s.Features[from[d]].Symbol(in[from[d]]), wanted[d].Name, blame.Some(wanted[d].Symbols))
 				}
 			}
 		}
@@ -70,7 +71,7 @@ func (f Feature) Symbol(value float64) string {
 	if len(f.Symbols) > 0 {
 		return f.Symbols[int(value)]
 	}
-	return plugins.FormatNumber(value)
+	return trees.FormatNumber(value)
 }
 
 // Coder returns a function that gives a symbol's index in the feature's alphabet, or -1. In an open alphabet, that of

@@ -7,7 +7,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 const (
@@ -18,9 +19,9 @@ const (
 // stored is Trained without its methods, so that it converts to and from a tree as any struct does.
 type stored Trained
 
-// Stored implements [plugins.Storable].
+// Stored implements [contract.Storable].
 func (t *Trained) Stored() any {
-	tree := storeDefinitions(plugins.Tree((*stored)(t))).(map[string]any)
+	tree := storeDefinitions(trees.Of((*stored)(t))).(map[string]any)
 	if len(t.Covariates) == 0 {
 		delete(tree, "covariates")
 	}
@@ -28,18 +29,18 @@ func (t *Trained) Stored() any {
 }
 
 func storeDefinitions(tree any) any {
-	return plugins.Rewrite(tree, func(node any) any {
+	return trees.Rewrite(tree, func(node any) any {
 		if d, ok := node.(*Definition); ok {
-			return map[string]any{"model": d.Type, "arguments": storeDefinitions(plugins.Tree(d.Arguments))}
+			return map[string]any{"model": d.Type, "arguments": storeDefinitions(trees.Of(d.Arguments))}
 		}
 		return node
 	})
 }
 
-// Restore implements [plugins.Storable].
-func (t *Trained) Restore(registry plugins.Registry, tree any) error {
+// Restore implements [contract.Storable].
+func (t *Trained) Restore(registry contract.Registry, tree any) error {
 	var failure error
-	tree = plugins.Rewrite(tree, func(node any) any {
+	tree = trees.Rewrite(tree, func(node any) any {
 		object, _ := node.(map[string]any)
 		name, isDefinition := object["model"].(string)
 		if !isDefinition || object["arguments"] == nil {
@@ -52,7 +53,7 @@ func (t *Trained) Restore(registry plugins.Registry, tree any) error {
 	if failure != nil {
 		return failure
 	}
-	return plugins.Bind(tree, (*stored)(t))
+	return trees.Bind(tree, (*stored)(t))
 }
 
 // Write writes a model file: JSON, with every digit of every number.
@@ -71,7 +72,7 @@ type file struct {
 }
 
 // Read reads a model file. It starts no program: the registry must already hold the model's types.
-func Read(registry plugins.Registry, path string) (*Trained, error) {
+func Read(registry contract.Registry, path string) (*Trained, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -87,10 +88,23 @@ func Read(registry plugins.Registry, path string) (*Trained, error) {
 	}
 	t := new(Trained)
 	if err = t.Restore(registry, f.Model); err == nil {
-		err = t.validate()
+		err = cmp.Or(t.validate(), t.validateLineage(registry))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be used: %s", path, err.Error())
 	}
 	return t, nil
+}
+
+// validateLineage checks the parameters of the transforms that the registry knows.
+func (t *Trained) validateLineage(registry contract.Registry) error {
+	for _, step := range t.Lineage {
+		if registry.Find("transform", step.Type) == nil {
+			continue
+		}
+		if _, err := registry.Restore("transform", step.Type, step.Parameters); err != nil {
+			return fmt.Errorf("its %s transform: %w", step.Type, err)
+		}
+	}
+	return nil
 }

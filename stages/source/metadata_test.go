@@ -23,7 +23,7 @@ func TestMetadataIsMatchedByFile(t *testing.T) {
 	for text, want := range map[string]string{
 		"file,words\nbob/1.wav,no no\nann/1.wav,yes\nother.wav,x\n": both,
 		"file,words\n./corpus/bob/1.wav,no no\nann\\1,yes\n":        both,
-		"file,words\nann/1.wav,yes\n":                               "file=ann/1.wav|bob/1.wav words=yes| position=1|1 sample=0.5|0.5",
+		"file,words\nann/1.wav,yes\n":                               "file=ann/1.wav|bob/1.wav words=yes| position=1|1 sample=0.5|0.5 warning: about.csv has no line for 1 of 2, whose cells are left empty: \"bob/1.wav\"",
 		"file,words\nann/1.wav,yes\nann/1.wav,no\n":                 `error: several lines for the file "ann/1.wav"`,
 		"file,words\n2.wav,yes\n":                                   "error: matches none of the data",
 		"name,words\nann/1.wav,yes\n":                               "error: needs a column that the data has too",

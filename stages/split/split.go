@@ -12,6 +12,8 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/memory"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // The split blocks.
@@ -31,9 +33,9 @@ type common struct {
 func (c *common) ReadsCarried() bool { return c.Group != "" }
 
 type holdoutArguments struct {
-	Common   common       `baum:",inline"`
-	Fraction *float64     `baum:"fraction" range:"0 1" help:"The share to test on: of the groups, or else of the sequences, or else of the rows."`
-	Test     plugins.Rule `baum:"test" help:"Picks the rows to test on, such as row.index < 5. row has the columns, and row.number counts from 1."`
+	Common   common     `baum:",inline"`
+	Fraction *float64   `baum:"fraction" range:"0 1" help:"The share to test on: of the groups, or else of the sequences, or else of the rows."`
+	Test     trees.Rule `baum:"test" help:"Picks the rows to test on, such as row.index < 5. row has the columns, and row.number counts from 1."`
 }
 
 // Validate implements [plugins.Validator].
@@ -75,7 +77,7 @@ func (c *common) deal(ctx context.Context) (*deal, error) {
 		return nil, fmt.Errorf("a %s transform has already learnt from all this data, so the test rows would leak into training; "+
 			"split first, and transform only the training side: the model applies the transform to the test side", s.Lineage[i].Type)
 	}
-	d := &deal{common: c, places: data.Allocate[int32](s.Units()), groups: s.Units()}
+	d := &deal{common: c, places: memory.Allocate[int32](s.Units()), groups: s.Units()}
 	for unit := range d.places {
 		d.places[unit] = int32(unit)
 	}
@@ -135,27 +137,27 @@ func (d *deal) shuffle() {
 
 const (
 	dropped = iota - 1
-	training
-	testing
+	trainSide
+	testSide
 )
 
 func (d *deal) divide(random bool, side func(unit int) int) (sides, error) {
 	parts := d.Data.DivideUnits(2, side)
-	if parts[training].Rows() == 0 || parts[testing].Rows() == 0 {
+	if parts[trainSide].Rows() == 0 || parts[testSide].Rows() == 0 {
 		return sides{}, fmt.Errorf("the split leaves %d rows to train on and %d to test on, from %d groups, sequences or rows that cannot be cut",
-			parts[training].Rows(), parts[testing].Rows(), d.groups)
+			parts[trainSide].Rows(), parts[testSide].Rows(), d.groups)
 	}
 	for _, part := range parts {
 		part.Scrambled = part.Scrambled || random && part.Starts == nil
 	}
-	return sides{parts[training].Result(), parts[testing].Result()}, nil
+	return sides{parts[trainSide].Result(), parts[testSide].Result()}, nil
 }
 
 func sideOf(tests bool) int {
 	if tests {
-		return testing
+		return testSide
 	}
-	return training
+	return trainSide
 }
 
 func holdout(ctx context.Context, _ *plugins.Run, a *holdoutArguments) (sides, error) {
@@ -175,7 +177,7 @@ func holdout(ctx context.Context, _ *plugins.Run, a *holdoutArguments) (sides, e
 	return d.divide(true, func(unit int) int { return sideOf(tested(d.places[unit]+1) > tested(d.places[unit])) })
 }
 
-func (d *deal) byRule(ctx context.Context, rule plugins.Rule) (sides, error) {
+func (d *deal) byRule(ctx context.Context, rule trees.Rule) (sides, error) {
 	tests, err := d.Data.Holds(ctx, rule)
 	if err != nil {
 		return sides{}, plugins.Invalid("test", "cannot be applied: %v", err)

@@ -49,7 +49,7 @@ func (r *reader) countSubheaders(sample [][]string, width int) int {
 }
 
 func isValue(cell string) bool {
-	return isAmount(cell) && !table.IsGap(cell) && cell != "1" || strings.ContainsAny(cell, "0123456789") && dates.Resembles(cell)
+	return isAmount(cell) && !table.IsGap(cell) || strings.ContainsAny(cell, "0123456789") && dates.Resembles(cell)
 }
 
 func isUnitLetter(r rune) bool { return unicode.IsLetter(r) || isUnit(r) || r == '°' }

@@ -115,6 +115,9 @@ func overhangs(rows [][]string) bool {
 func (r *reader) findHeader(g *guess, wanted []string) int {
 	header, best, usual := 0, -1, usualWidth(g.sample)
 	for i, cells := range g.sample[:min(mostTitles, len(g.sample))] {
+		if i > 1 && usual > 2 && len(cells) >= usual && namesIndex(cells) {
+			continue
+		}
 		names, found, named := uncommented(cells), 0, 0
 		for _, name := range wanted {
 			if table.Select(name, names) != nil {
