@@ -4,7 +4,7 @@ export PATH := $(PATH):$(TOOLS)/bin:$(TOOLS)/servers/bin
 
 JAEGER = github.com/jaegertracing/jaeger/cmd/all-in-one
 
-.PHONY: baum baum-cluster install demo test test-servers test-arm64 cross lint generate race dist cluster-demo
+.PHONY: baum baum-cluster install demo test fuzz test-servers test-arm64 cross lint generate race dist cluster-demo
 
 baum baum-cluster:
 	go build -o $@ ./cmd/$@
@@ -17,6 +17,13 @@ demo: baum
 
 test:
 	go test ./...
+
+# Runs every Fuzz target of the module, for a few seconds each.
+FUZZTIME = 5s
+fuzz:
+	grep -rEo --include='*_test.go' --exclude-dir='.?*' '^func Fuzz[A-Za-z0-9_]*' . | sed 's/:func / /' | while read -r file target; do \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s "$$(dirname "$$file")" || exit; \
+	done
 
 # Tests against the real Jaeger, Temporal, an S3 server, Chromium and Neovim. The last two must be in PATH.
 test-servers: $(TOOLS)/servers $(TOOLS)/bin/jaeger-all-in-one
