@@ -1,0 +1,120 @@
+package density_test
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/stages/density"
+	"github.com/baum-pipelines/baum/stages/internal/stagetest"
+	"github.com/baum-pipelines/baum/stages/train"
+)
+
+var site = data.Covariate{Name: "site", Levels: []string{"a", "b"}}
+
+func fit(t *testing.T, block *plugins.Declaration, arguments object, s *data.Set) stagetest.Outcome {
+	t.Helper()
+	return stagetest.Run(t, train.Declaration, object{"model": stagetest.Define(t, block, arguments), "data": s})
+}
+
+// With one factor, each level's fitted mean is that of its rows.
+func TestAFactorGivesEachLevelItsMean(t *testing.T) {
+	rows, on := stagetest.Set(matrix{{1, 0}, {2, 0}, {9, 0}, {math.NaN(), 0}, {3, 1}, {25, 1}, {2, 1}}, site), []string{"site"}
+	logs := object{"intercept": math.Log(4), "site=b": math.Log(10.0 / 4)}
+	stagetest.Near(t, "poisson", fit(t, density.Poisson, object{"rate_on": on}, rows).Parameters()["rate"], logs, 1e-3)
+	stagetest.Near(t, "gamma", fit(t, density.Gamma, object{"mean_on": on}, rows).Parameters()["mean"], logs, 1e-3)
+	stagetest.Near(t, "negative binomial", fit(t, density.NegativeBinomial, object{"mean_on": on}, rows).Parameters()["mean"], logs, 1e-3)
+	odds := object{"intercept": math.Log(4.0 / 26), "site=b": math.Log(10.0 / 20 / (4.0 / 26))}
+	stagetest.Near(t, "binomial", fit(t, density.Binomial, object{"probability_on": on, "trials": 30}, rows).Parameters()["probability"], odds, 1e-3)
+}
+
+func TestACovariatesUnitAndOriginChangeOnlyItsCoefficients(t *testing.T) {
+	var plain, moved matrix
+	for random := chance.NewRandom(1); len(plain) < 200; {
+		z := random.NormFloat64()
+		count := math.Floor(random.ExpFloat64() * math.Exp(1+z))
+		plain, moved = append(plain, vector{count, z}), append(moved, vector{count, 1e9 + 3600*z})
+	}
+	arguments := object{"mean_on": []string{"z"}}
+	a := fit(t, density.NegativeBinomial, arguments, stagetest.Set(plain, data.Named("z")...))
+	b := fit(t, density.NegativeBinomial, arguments, stagetest.Set(moved, data.Named("z")...))
+	slope := func(o stagetest.Outcome) float64 { return o.Parameters()["mean"].(object)["z"].(vector)[0] }
+	stagetest.Near(t, "the fit", vector{b.Number("log_likelihood"), 3600 * slope(b)}, vector{a.Number("log_likelihood"), slope(a)}, 1e-7)
+}
+
+func TestSeparationWarnsAndStaysFinite(t *testing.T) {
+	for name, c := range map[string]struct {
+		rows      matrix
+		covariate data.Covariate
+		separated bool
+	}{
+		"a threshold": {matrix{{0, 1}, {0, 2}, {0, 3}, {1, 4}, {1, 5}, {1, 6}}, data.Covariate{Name: "z"}, true},
+		"an overlap":  {matrix{{0, 1}, {0, 2}, {1, 3}, {0, 4}, {1, 5}, {1, 6}}, data.Covariate{Name: "z"}, false},
+		"a level":     {append(slices.Repeat(matrix{{0, 0}, {1, 0}}, 500), vector{0, 1}, vector{0, 1}), site, true},
+	} {
+		trained := fit(t, density.Bernoulli, object{"probability_on": []string{c.covariate.Name}}, stagetest.Set(c.rows, c.covariate))
+		if warned := strings.Contains(strings.Join(trained.Warnings, " "), "separate"); warned != c.separated || trained.Results["stop"] != "converged" {
+			t.Errorf("%s: it stops as %v, with the warnings %q", name, trained.Results["stop"], trained.Warnings)
+		}
+		if intercept := trained.Parameters()["probability"].(object)["intercept"].(vector)[0]; !(math.Abs(intercept) < 1e4) {
+			t.Errorf("%s: the intercept is %v", name, intercept)
+		}
+	}
+}
+
+// labelled makes a set of two classes.
+func labelled(first, second vector) *data.Set {
+	var rows matrix
+	label := data.NewText("class", []string{"a", "b"}, len(first)+len(second))
+	for i, x := range slices.Concat(first, second) {
+		rows, label.Integers[i] = append(rows, vector{x}), int64(min(1, i/len(first)))
+	}
+	s := stagetest.Set(rows)
+	s.Origin.SetLabel(label)
+	return s
+}
+
+func ofClass(trained stagetest.Outcome, class, name string) any {
+	return trained.Results["classes"].(object)[class].(object)["parameters"].(object)[name]
+}
+
+func TestASharedDeviationIsThePooledOne(t *testing.T) {
+	rows := labelled(vector{math.Exp(-1), math.Exp(1)}, vector{math.Exp(1), math.Exp(3), math.Exp(5)})
+	trained := fit(t, density.Lognormal, object{"shared": []string{"deviation"}}, rows)
+	for class, mean := range map[string]float64{"a": 0, "b": 3} {
+		stagetest.Near(t, class, []any{ofClass(trained, class, "mean"), ofClass(trained, class, "deviation")}, vector{mean, math.Sqrt(10.0 / 5)}, 1e-6)
+	}
+	stagetest.Near(t, "the free parameters, with the prior", trained.Number("free_parameters"), 4, 0)
+}
+
+// The second class is the first stretched, so each has the first's shape, whether or not they share it.
+func TestASharedShapeIsThatOfEachClass(t *testing.T) {
+	first, second := vector{1, 2, 3, 5, 4, 4, 30, 3}, vector{}
+	for _, x := range first {
+		second = append(second, 7*x)
+	}
+	for block, name := range map[*plugins.Declaration]string{density.Gamma: "shape", density.Weibull: "shape", density.StudentT: "degrees"} {
+		apart := fit(t, block, object{}, labelled(first, second))
+		together := fit(t, block, object{"shared": []string{name}}, labelled(first, second))
+		stagetest.Near(t, block.Type, ofClass(together, "b", name), ofClass(together, "a", name), 0)
+		stagetest.Near(t, block.Type, together.Number("log_likelihood"), apart.Number("log_likelihood"), 2e-4)
+		stagetest.Near(t, block.Type, together.Number("free_parameters"), apart.Number("free_parameters")-1, 0)
+	}
+}
+
+func TestOneParameterCanBeFrozen(t *testing.T) {
+	exponential := stagetest.Define(t, density.Gamma, object{"initialization": object{"shape": vector{1}}})
+	trained := stagetest.Run(t, train.Declaration, object{"model": exponential, "data": stagetest.Set(matrix{{1}, {2}, {9}}), "em": object{"freeze": []string{"shape"}}})
+	stagetest.Near(t, "the parameters", trained.Parameters(), object{"shape": 1, "scale": 4}, 1e-6)
+}
+
+func TestMistakesInArgumentsAreNamed(t *testing.T) {
+	stagetest.Refuses(t, density.Gamma, object{"shared": []string{"mean"}}, "shared", `"mean"`)
+	stagetest.Refuses(t, density.Binomial, object{"trials": 2.5}, "trials", "whole number")
+	stagetest.Refuses(t, density.Poisson, object{"rate_on": []string{"z"}, "initialization": object{"rate": object{"y": vector{1}}}}, `"y"`, "terms")
+	stagetest.Refuses(t, density.StudentT, object{"initialization": object{"scale": matrix{{1, 2}, {2, 1}}}}, "positive definite")
+}
