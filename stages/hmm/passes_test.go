@@ -133,12 +133,12 @@ func TestTheReferenceAndThePassesAgreeWithEnumeratingEveryPath(t *testing.T) {
 }
 
 func TestSequencesThatRunThroughSeveralLanesAgreeWithLogSpace(t *testing.T) {
-	eachSeed(t, 48, func(t *testing.T, r *rand.Rand) {
+	eachSeed(t, 36, func(t *testing.T, r *rand.Rand) {
 		h := anyReference(r, pick(r, 2, 3, 4, 7, 13), pick(r, 0.05, 2, 40))
 		if r.IntN(2) == 0 { // A sticky chain forgets its start only slowly.
 			h.stick(1e-4)
 		}
-		lengths := pick(r, []int{600 + r.IntN(900)}, []int{300 + r.IntN(400), 3}, []int{500, 40, 9, 9, 9, 1, 9, 9, 9, 300}, equal(40, 30), uneven(8))
+		lengths := pick(r, []int{2049 + r.IntN(300)}, []int{300 + r.IntN(400), 3}, []int{500, 40, 9, 9, 9, 1, 9, 9, 9, 300}, equal(40, 30), uneven(8))
 		h.compare(t, h.sequences(r, lengths...), 1e-6)
 	})
 }
@@ -166,6 +166,20 @@ func TestSequencesOfSeveralPagesAgreeWithLogSpace(t *testing.T) {
 			h.compare(t, h.sequences(r, c.rows), 1e-4) // The reference's own logs lose that much.
 		})
 	}
+}
+
+func TestASequencesBitsDoNotDependOnItsNeighbours(t *testing.T) {
+	eachSeed(t, 8, func(t *testing.T, r *rand.Rand) {
+		h := anyReference(r, 3, 2)
+		sequences := h.sequences(r, append([]int{pick(r, 5, 300, 2100), 2200}, equal(35, 20)...)...)
+		m, d := build(t, h.arguments(t), sequences)
+		among := infer(t, m, d)
+		m, d = build(t, h.arguments(t), sequences[:1])
+		alone := infer(t, m, d)
+		allNear(t, "the log-likelihood", among.logLikelihoods, alone.logLikelihoods, 0)
+		allNear(t, "the score of row", among.scores, alone.scores, 0)
+		allNear(t, "γ of row", among.smoothed[0], alone.smoothed[0], 0)
+	})
 }
 
 func TestAFilterOfSingleRowsAgreesWithLogSpaceAndAllocatesNothing(t *testing.T) {

@@ -38,11 +38,12 @@ type piece struct {
 func (p *piece) lastStep() int { return p.step + p.length - 1 }
 
 // sideBySide gives each sequence a lane.
-func (j *job) sideBySide(lines []int, longest int) *page {
-	p := &page{pieces: make([]piece, len(lines)), steps: longest}
+func (j *job) sideBySide(lines []int) *page {
+	p := &page{pieces: make([]piece, len(lines))}
 	for lane, line := range lines {
 		span := j.Spans[line]
 		p.pieces[lane] = piece{line: line, first: span.First, length: span.Len(), lane: lane, opens: true, closes: true}
+		p.steps = max(p.steps, span.Len())
 	}
 	return p
 }

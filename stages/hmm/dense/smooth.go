@@ -55,7 +55,7 @@ func (g *Graph) Filter(ctx context.Context, chunk *model.Chunk, scores []float64
 	return g.run(ctx, j)
 }
 
-// run hands each sequence to the layout that does it soonest. The choice rests on nothing but the chunk and the graph.
+// run hands each sequence to the layout that suits it. The choice rests on nothing but the chunk and the graph.
 func (g *Graph) run(ctx context.Context, j *job) error {
 	t := g.newTrellis(j)
 	defer t.release()
@@ -77,27 +77,48 @@ func (g *Graph) run(ctx context.Context, j *job) error {
 
 // runSome does one or more sequences from the head of a list, and says how many.
 func (t *trellis) runSome(ctx context.Context, lines []int) (int, error) {
-	side, rows, longest := lines[:min(lanes, len(lines))], 0, 0
-	for _, line := range side {
-		rows += t.Spans[line].Len()
-		longest = max(longest, t.Spans[line].Len())
-	}
 	mayCut := !t.onward && t.lanesPay(lanes, 1)
-	wellFilled := 4*rows >= 3*lanes*longest
-	switch {
-	case longest <= t.mostSteps() && t.lanesPay(rows, longest) && (wellFilled || !mayCut):
-		return len(side), t.runWhole(ctx, t.sideBySide(side, longest))
-	case !mayCut:
+	if count := t.countWhole(lines, mayCut); count > 0 {
+		return count, t.runWhole(ctx, t.sideBySide(lines[:count]))
+	}
+	if !mayCut {
 		return 1, t.runExact(ctx, lines[0])
 	}
-	count, capacity := 0, lanes*min(2*usualSteps, t.mostSteps())
-	for rows = 0; count < len(lines) && rows+t.Spans[lines[count]].Len() <= capacity; count++ {
+	if len(t.Statistics) == 0 {
+		lines = lines[:1]
+	}
+	count, rows, capacity := 0, 0, lanes*min(2*usualSteps, t.mostSteps())
+	for ; count < len(lines) && rows+t.Spans[lines[count]].Len() <= capacity; count++ {
 		rows += t.Spans[lines[count]].Len()
 	}
 	if count == 0 {
 		return 1, t.runLong(ctx, lines[0])
 	}
 	return count, t.runWhole(ctx, t.endToEnd(lines[:count], rows))
+}
+
+// countWhole says how many sequences from the head of a list should have a lane each. Statistics are sums, so they
+// take the quickest layout. Other results are one sequence's own, so their layout and bits ignore its neighbours.
+func (t *trellis) countWhole(lines []int, mayCut bool) int {
+	const longestWhole = 2048
+	lines = lines[:min(lanes, len(lines))]
+	if len(t.Statistics) == 0 {
+		most, count := min(longestWhole, t.mostSteps()), 0
+		for count < len(lines) && t.Spans[lines[count]].Len() <= most && t.lanesPay(lanes, 1) {
+			count++
+		}
+		return count
+	}
+	rows, longest := 0, 0
+	for _, line := range lines {
+		rows += t.Spans[line].Len()
+		longest = max(longest, t.Spans[line].Len())
+	}
+	wellFilled := 4*rows >= 3*lanes*longest
+	if longest <= t.mostSteps() && t.lanesPay(rows, longest) && (wellFilled || !mayCut) {
+		return len(lines)
+	}
+	return 0
 }
 
 // lanesPay reports whether some rows take less time in some steps of the lanes than one at a time. The costs are
