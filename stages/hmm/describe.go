@@ -3,16 +3,21 @@ package hmm
 import (
 	"slices"
 
+	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/survey"
 )
 
 // Layout implements [model.Labeller].
 func (a *Arguments) Layout(space *model.Space) []model.Layout {
 	names, _ := a.stateNames(space.States) // Training has checked them.
 	states := model.Axis{Noun: "state", Names: names}
+	from, to := model.Axis{Noun: "from", Names: names}, model.Axis{Noun: "to", Names: names}
 	return []model.Layout{
 		model.Along("initial", states),
-		model.Along("transitions", model.Axis{Noun: "from", Names: names}, model.Axis{Noun: "to", Names: names}),
+		model.Along("transitions", from, to),
+		model.Along(secondOrderName, model.Axis{Noun: "after", Names: names}, from, to),
+		model.Along("durations", states.Of(a.Duration, survey.NewSpace(data.NumberFeatures("length")))),
 		model.Along("emissions", states.Of(a.emission(), space)),
 	}
 }

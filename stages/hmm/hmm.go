@@ -37,6 +37,7 @@ type Arguments struct {
 	Final    any                   `baum:"final" noun:"string or list" help:"The states in which a sequence may end, by name or by number from 0, or \"last\". The default is any."`
 	Emission *model.Definition     `baum:"emission" help:"The density of a row in each state. Without it the HMM is discrete."`
 	Discrete categorical.Arguments `baum:",inline"`
+	Memory
 
 	Stationary    bool     `baum:"stationary" help:"Whether initial is the stationary distribution of transitions, and no parameter of its own."`
 	InitialOn     []string `baum:"initial_on" help:"Covariates of a sequence's first row on which initial depends, as log-odds against the first state."`
@@ -49,7 +50,7 @@ func (a *Arguments) Validate() error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(a.validateFinal(states), a.validateStationary(), a.validateCovariates()); err != nil {
+	if err := cmp.Or(a.validateFinal(states), a.validateStationary(), a.validateCovariates(), a.validateMemory()); err != nil {
 		return err
 	}
 	if a.Emission == nil {

@@ -53,6 +53,8 @@ func (a *Arguments) newProcess(shape model.Shape, states []string, pool emission
 	switch {
 	case err != nil:
 		return nil, err
+	case a.remembers():
+		return a.extend(m, shape, pool)
 	case a.Stationary:
 		return newStationary(m)
 	case len(a.InitialOn)+len(a.TransitionsOn) > 0:
