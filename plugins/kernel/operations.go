@@ -108,6 +108,10 @@ func Distances(dst, x, terms Matrix, bias []float64) {
 func Product(dst, a Matrix, band Band, x Matrix) {
 	require(dst.isTile() && a.holds(dst.Rows, x.Rows) && x.holds(x.Rows, dst.Cols))
 	a.Rows = dst.Rows // The kernel writes a row for each of a's.
+	bandedProduct(&dst, &a, band, &x)
+}
+
+func bandedProduct(dst, a *Matrix, band Band, x *Matrix) {
 	for i := 0; i < dst.Rows; i += blockRows {
 		first, count := band.columns(i, x.Rows)
 		product(dst.block(i, 0, dst.Cols), a.block(i, first, count), x.rows(first, count))

@@ -37,23 +37,34 @@ func (t *trellis) backward() {
 // retreat takes β back through block i, by β_{t−1}(i) = Σ_j A_ij w_t(j), with w_t(j) = b_j(t) β_t(j) / c_t.
 func (t *trellis) retreat(i int) {
 	k := t.blocks[i]
-	for s := k.steps - 1; s >= 0; s-- {
+	for end := k.steps; end > 0; {
+		first := 0 // of the steps before end in which no sequence ends, but for the last
 		for _, p := range k.end {
-			if p.lastStep() == i*steps+s && p.closes {
+			if s := p.lastStep() % steps; p.closes && s == end-1 {
 				t.close(p)
+			} else if p.closes && s < end {
+				first = max(first, s+1)
 			}
 		}
-		w := step(k.w, s)
-		kernel.Weigh(w, step(k.b, s), t.beta, k.inverse[s*lanes:], 1e-200)
-		if t.moves == nil {
-			kernel.Product(t.beta, t.from, t.fromBand, w)
-		} else {
-			byRow := kernel.Matrix{Data: k.moves.Data[s*lanes:], Rows: t.n, Cols: lanes, Stride: t.n * k.moves.Stride}
-			kernel.Blend(t.beta, byRow, k.moves.Stride, w)
-		}
+		t.retreatThrough(k, first, end)
+		end = first
 	}
 	if i == 0 {
 		t.front.CopyFrom(t.beta)
+	}
+}
+
+func (t *trellis) retreatThrough(k *block, first, end int) {
+	const slightest = 1e-200
+	if t.moves == nil {
+		col, cols := first*lanes, (end-first)*lanes
+		kernel.Backward(t.beta, k.w.ColRange(col, cols), k.b.ColRange(col, cols), t.from, t.fromBand, k.inverse[col:], slightest)
+		return
+	}
+	for s := end - 1; s >= first; s-- {
+		byRow := kernel.Matrix{Data: k.moves.Data[s*lanes:], Rows: t.n, Cols: lanes, Stride: t.n * k.moves.Stride}
+		kernel.Weigh(step(k.w, s), step(k.b, s), t.beta, k.inverse[s*lanes:], slightest)
+		kernel.Blend(t.beta, byRow, k.moves.Stride, step(k.w, s))
 	}
 }
 

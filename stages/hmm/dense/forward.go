@@ -63,20 +63,44 @@ func (t *trellis) advance(i int, floor float64) {
 	if t.starts != nil && len(k.begin) > 0 {
 		t.starts.load(k.tile)
 	}
-	for s := range k.steps {
-		predicted := step(k.predicted, s)
-		if t.moves == nil {
-			kernel.Product(predicted, t.into, t.intoBand, step(k.alpha, s))
-		} else {
-			kernel.Blend(predicted, step(k.moves, s), t.n*k.moves.Stride, step(k.alpha, s))
+	for s := 0; s < k.steps; {
+		count := k.stepsBeforeOpening(s)
+		if count == 0 || t.moves != nil {
+			t.advanceOnce(k, s, floor)
+			s++
+			continue
 		}
-		for _, p := range k.begin {
-			if p.step == i*steps+s && p.opens {
-				t.start(k, column(p.step, p.lane))
-			}
-		}
-		kernel.Advance(step(k.alpha, s+1), predicted, step(k.b, s), k.inverse[s*lanes:], floor)
+		col := s * lanes
+		kernel.Forward(k.alpha.ColRange(col, (count+1)*lanes), k.predicted.ColRange(col, count*lanes), k.b.ColRange(col, count*lanes), t.into, t.intoBand, k.inverse[col:], floor)
+		s += count
 	}
+}
+
+// advanceOnce takes a step at which sequences start, or whose A follows covariates.
+func (t *trellis) advanceOnce(k *block, s int, floor float64) {
+	predicted := step(k.predicted, s)
+	if t.moves == nil {
+		kernel.Product(predicted, t.into, t.intoBand, step(k.alpha, s))
+	} else {
+		kernel.Blend(predicted, step(k.moves, s), t.n*k.moves.Stride, step(k.alpha, s))
+	}
+	for _, p := range k.begin {
+		if p.opens && p.step%steps == s {
+			t.start(k, column(p.step, p.lane))
+		}
+	}
+	kernel.Advance(step(k.alpha, s+1), predicted, step(k.b, s), k.inverse[s*lanes:], floor)
+}
+
+// stepsBeforeOpening counts the block's steps from s on until a sequence starts.
+func (k *block) stepsBeforeOpening(s int) int {
+	end := k.steps
+	for _, p := range k.begin {
+		if p.opens && p.step%steps >= s {
+			end = min(end, p.step%steps)
+		}
+	}
+	return end - s
 }
 
 // start predicts one column of a block by π.
