@@ -39,7 +39,7 @@ func (s *secants) add(p point) (curved bool) {
 	if fall < Flat*slope {
 		s.Stretch = min(Grow*s.Stretch, 1024)
 	} else {
-		s.Stretch = 1
+		s.Stretch = min(1, 2*s.Stretch)
 	}
 	if !(fall > 1e-3*math.Abs(slope)) {
 		return slope <= 0
@@ -69,7 +69,7 @@ func (s *secants) leap() []float64 {
 	}
 	// A number that the data says little about, such as the log-odds of a rare event, must not be flung far.
 	for i, plain := range s.Last.Step {
-		step[i] = s.Last.X[i] + plain + max(-Farthest, min(Farthest, s.Stretch*step[i]-plain))
+		step[i] = s.Last.X[i] + plain + min(1, s.Stretch)*max(-Farthest, min(Farthest, max(1, s.Stretch)*step[i]-plain))
 	}
 	return step
 }

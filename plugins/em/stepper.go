@@ -99,13 +99,13 @@ func (c *climb) retreat() bool {
 		return false
 	}
 	r.Tries++
-	c.Secants.Stretch = 1
+	c.Secants.Stretch = min(1, c.Secants.Stretch) * Shy
 	switch {
 	case r.Leapt && r.Tries <= int(Retreats):
-		r.From = between(c.Secants.plain(), r.From, 0.3)
+		r.From = between(c.Secants.plain(), r.From, Back)
 	case r.Leapt:
 		*r = retreat{From: c.Secants.plain()}
-		c.Secants.Changes = nil
+		c.Secants.Changes = c.Secants.Changes[max(0, len(c.Secants.Changes)-int(Keep)):]
 		if !c.Newton {
 			c.Retreat = nil
 		}

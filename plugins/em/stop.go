@@ -45,7 +45,8 @@ func left(history, promises []float64) (most float64) {
 		}
 		most = max(most, last/(1-ratio))
 	}
-	return most
+	// A long climb has crossed plateaus before, and must have been level for a part of its length.
+	return max(most, history[len(history)-1]-history[len(history)-1-len(history)/int(Level)])
 }
 
 // gain is that of the last step, or of one some steps before it.
