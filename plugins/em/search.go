@@ -57,7 +57,7 @@ func (t *training) plan(m model.Model) plan {
 		p.rows = t.Data.Rows()
 	}
 	p.most = work / (fixed + each*float64(p.rows))
-	p.least = p.most / T("least", 16)
+	p.least = p.most / T("least", 32)
 	return p
 }
 

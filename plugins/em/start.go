@@ -3,6 +3,7 @@ package em
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 
@@ -36,23 +37,29 @@ func (s *search) start(ctx context.Context, number int, passes float64) (*Fit, e
 		return nil, t.fatal(ctx, err)
 	}
 	t.log("settled", best)
-	for failures := 0; t.movable() && failures < int(Patience) && t.spent+4*setUp < passes; failures++ {
+	for doubt := Patience; t.movable() && doubt > 0 && t.spent+4*setUp < passes; {
 		moved, err := t.move(ctx, best)
 		if err == nil {
 			err = t.climb(ctx, moved, t.unlessBehind(best), int(passes-t.spent))
 			t.log("moved", moved)
 		}
-		if err == nil && moved.beats(&best.Fit) {
-			if moved.objective() > best.objective()+0.5 {
-				failures = -1
-			}
-			best = moved
-		}
-		if err != nil && Debug > 0 {
-			fmt.Fprintln(os.Stderr, err)
-		}
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
+		}
+		if err != nil {
+			doubt--
+			continue
+		}
+		switch gap := best.objective() - moved.objective(); {
+		case moved.beats(&best.Fit):
+			best = moved
+			if math.Abs(gap) > 0.5 {
+				doubt = Patience
+			}
+		case gap > 1 && gap < T("near", 2)*float64(best.FreeParameters/len(model.States(t.probe))):
+			doubt -= T("rugged", 0.3) // Where there are other tops nearly as high, there may be a higher one.
+		default:
+			doubt--
 		}
 	}
 	fit := best.result()

@@ -3,6 +3,8 @@ package em
 import (
 	"os"
 	"strconv"
+
+	"github.com/baum-pipelines/baum/plugins/partition"
 )
 
 func T(name string, v float64) float64 {
@@ -23,11 +25,13 @@ var (
 	Short    = T("short", 10)
 	Grown    = T("grown", 12)
 	Patience = T("patience", 3)
-	Budget   = T("budget", 1e9)
+	Budget   = T("budget", 2e9)
 	Racers   = T("racers", 3)
-	Level = T("level", 16)
-	Shy = T("shy", 0.25)
-	Keep = T("keep", 0)
-	Back = T("back", 0.3)
+	Level    = T("level", 16)
+	Shy      = T("shy", 0.25)
+	Keep     = T("keep", 0)
+	Back     = T("back", 0.3)
 	Debug    = T("debug", 0)
 )
+
+func init() { partition.Partners, partition.Scored = int(T("partners", 3)), int(T("scored", 2048)) }

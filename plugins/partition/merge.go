@@ -64,7 +64,8 @@ func (p *Path) Merge(ctx context.Context, count int, parts Parts, random *rand.R
 
 // findPairs pairs each state with the two others that explain a few of its rows best.
 func (m *merger) findPairs(ctx context.Context, parts Parts) error {
-	const fitted, scored = 256, 16
+	const fitted = 512
+	scored := max(16, Scored/m.Count)
 	all, err := parts(m.Count)
 	if err != nil {
 		return err
@@ -95,7 +96,7 @@ func (m *merger) findPairs(ctx context.Context, parts Parts) error {
 	return nil
 }
 
-var Partners = 2
+var Partners, Scored = 2, 256
 
 // Thin picks at most some rows, evenly.
 func Thin(rows []int, most int) []int {
