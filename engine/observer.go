@@ -91,7 +91,7 @@ func (o *observer) Warn(message string) {
 
 func (o *observer) Progress(p contract.Progress) {
 	o.w.Listener.Progressed(o.Stage, p)
-	if iterationCount.Enabled(o.ctx) {
+	if iterationCount.Enabled(o.ctx) && !p.Searching {
 		labels := metric.WithAttributes(attribute.String("baum.block", o.Block.Address))
 		iterationCount.Add(o.ctx, int64(min(1, p.Iteration)), labels)
 		objectiveGauge.Record(o.ctx, p.Objective, labels)
@@ -104,7 +104,11 @@ func (o *observer) Progress(p contract.Progress) {
 	a := o.ascents[p.Task]
 	if a == nil {
 		a = new(ascent)
-		_, a.span = tracer.Start(o.ctx, "em", trace.WithAttributes(attribute.Int("baum.em.task", p.Task)))
+		name := "em"
+		if p.Searching {
+			name = "search"
+		}
+		_, a.span = tracer.Start(o.ctx, name, trace.WithAttributes(attribute.Int("baum.em.task", p.Task)))
 		o.ascents[p.Task] = a
 	}
 	// A span keeps 128 events, so they thin out. The attribute has every iteration.

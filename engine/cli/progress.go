@@ -67,7 +67,7 @@ func (p *progress) Progressed(stage *engine.Stage, step contract.Progress) {
 	}
 	a.mutex.Lock()
 	a.latest, a.shares[step.Task] = step, float64(step.Iteration)/float64(max(1, step.Limit))
-	if step.Done {
+	if step.Done && !step.Searching {
 		a.shares[step.Task] = 1
 	}
 	a.mutex.Unlock()
@@ -95,6 +95,9 @@ func (a *activity) describe() string {
 	defer a.mutex.Unlock()
 	if done == 0 {
 		return seconds(spent)
+	}
+	if a.latest.Searching {
+		return fmt.Sprintf("searching for the best start, log-likelihood %.4f a row so far", a.latest.Objective)
 	}
 	// EM may converge before its limit, so the time is a bound.
 	return fmt.Sprintf("iteration %d, log-likelihood %.4f a row, at most %s left", a.latest.Iteration, a.latest.Objective, seconds(spent*(1-done)/done))

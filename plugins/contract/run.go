@@ -24,6 +24,8 @@ type Progress struct {
 	Iteration, Limit int
 	Objective        float64 // for each row
 	Done             bool
+	// Searching says that the task is looking for its start. Iteration and Limit then count passes over a sample.
+	Searching bool
 }
 
 // Warnf reports something that the user should know, but that does not stop the stage.

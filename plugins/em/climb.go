@@ -29,6 +29,11 @@ type climb struct {
 
 const mostReseeds = 3
 
+// impossible says that the objective is not finite.
+type impossible struct{ error }
+
+func (e impossible) Unwrap() error { return e.error }
+
 // newClimb climbs a model from its present parameters, on this machine.
 func newClimb(task *Task, settings Settings, m model.Model, sample model.Group, stream int) *climb {
 	_, inexact := m.(model.SelfStarting) // It may prune its passes.
@@ -78,7 +83,7 @@ func (c *climb) expect(ctx context.Context) error {
 		}
 		switch {
 		case math.IsNaN(objective) || math.IsInf(objective, 0):
-			return c.step.explain(ctx, objective)
+			return impossible{c.step.explain(ctx, objective)}
 		case fell != 0 && c.Iterations == 1: // A given start need not meet the variance floor.
 			c.History = nil
 		case fell != 0:
@@ -127,7 +132,7 @@ func (c *climb) maximize(ctx context.Context, limit int) error {
 	c.statistics = nil
 	c.Degenerate, c.Rounding, c.Unbounded = update.Degenerate, update.Rounding, update.Unbounded
 	if update.Restarted {
-		c.History = nil
+		c.History, c.Promises = nil, nil
 		c.stepper = stepper{accelerates: c.accelerates, saves: c.saves}
 		return nil
 	}

@@ -36,7 +36,8 @@ type Fit struct {
 	Members        []map[string]any `baum:"members"`
 	Priors         []float64        `baum:"priors"`
 	LogLikelihood  float64          `baum:"log_likelihood"`
-	History        []float64        `baum:"history"` // the objective, since the last re-seeding or regularization
+	History        []float64        `baum:"history"`  // the objective, since the last re-seeding or regularization
+	Promises       []float64        `baum:"promises"` // what each accelerated step was expected to leave to gain
 	Iterations     int              `baum:"iterations"`
 	Reseeds        int              `baum:"reseeds"`
 	Degenerate     int              `baum:"degenerate"`

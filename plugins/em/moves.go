@@ -49,6 +49,9 @@ func (s *search) splits() []string {
 	if s.probe.Sequential() {
 		ways = append(ways, partition.Levels, partition.Levels, partition.Swings, partition.Before, partition.After)
 	}
+	if len(s.Data.Covariates) > 0 {
+		ways = append(ways, partition.Joint, partition.Joint, partition.Shares, partition.Shares)
+	}
 	return ways
 }
 

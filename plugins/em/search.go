@@ -2,9 +2,9 @@ package em
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
@@ -22,6 +22,7 @@ type search struct {
 	own   []map[string]any // the model's own start
 	probe model.Model
 	plan
+	tally *tally
 }
 
 // A plan is what a search may spend. Work is counted in passes over the sample and never in seconds, so that every
@@ -36,12 +37,13 @@ type plan struct {
 func (t *training) plan(m model.Model) plan {
 	const (
 		mostRows, rowsEach = 1 << 15, 100
-		enoughPasses       = 600
+		enoughPasses       = 1200
 	)
-	p, work := plan{agreeing: 2, wave: 2}, Budget*t.share
+	p, effort := plan{agreeing: 2, wave: 2}, 1.0
 	if t.Effort == Thorough {
-		p, work = plan{agreeing: 6, wave: 8}, 20*work
+		p, effort = plan{agreeing: 6, wave: 8}, 20
 	}
+	work := Budget * effort * t.share
 	// The unit of work is about a nanosecond of one core.
 	states, numbers := float64(max(1, len(model.States(m)))), float64(m.StatisticsSize())
 	fixed := 2e4 + 2e3*states + 40*numbers
@@ -56,8 +58,8 @@ func (t *training) plan(m model.Model) plan {
 	if t.Data.Rows() < p.rows*3/2 {
 		p.rows = t.Data.Rows()
 	}
-	p.most = work / (fixed + each*float64(p.rows))
-	p.least = p.most / T("least", 32)
+	p.most = min(work/(fixed+each*float64(p.rows)), T("mostp", 3000)*effort)
+	p.least = min(p.most/2, work/32/(fixed+each*float64(p.rows)))
 	return p
 }
 
@@ -77,6 +79,7 @@ func (t *training) search(ctx context.Context, c *climb, found []*Fit) error {
 	if s.Data.Rows() > 2*s.plan.rows { // A few sequences that cannot be cut are too long.
 		s.most *= float64(s.plan.rows) / float64(s.Data.Rows())
 	}
+	s.tally = &tally{training: t, most: s.most, weight: s.Data.TotalWeight(), best: math.Inf(-1)}
 	best := &Fit{}
 	for {
 		if len(found) > 0 {
@@ -99,9 +102,7 @@ func (t *training) search(ctx context.Context, c *climb, found []*Fit) error {
 		found = append(found, slices.DeleteFunc(wave, func(f *Fit) bool { return f == nil })...)
 		t.saveNowAndThen(func() checkpoint { return checkpoint{Found: found} })
 	}
-	if Debug > 0 {
-		fmt.Fprintf(os.Stderr, "search: rows %d most %.0f spent %.0f starts %d agree %d\n", s.plan.rows, s.most, best.Passes, len(found), best.Agreement)
-	}
+	s.tally.report(true)
 	return s.handOver(ctx, c, best)
 }
 
@@ -152,10 +153,19 @@ func (s *search) stretch() int {
 // handOver has the climb on all the data go on from the best fit of the sample.
 func (s *search) handOver(ctx context.Context, c *climb, best *Fit) error {
 	share := float64(s.Data.Rows()) / float64(c.Data.Rows())
-	c.Starts, c.Agreement, c.Passes = best.Starts, best.Agreement, best.Passes*share
-	if share == 1 && c.accelerates { // It is the same climb, and its history goes on.
-		c.History, c.Iterations, c.Priors = slices.Clone(best.History[:len(best.History)-1]), best.Iterations, best.Priors
-		c.Degenerate, c.Rounding, c.Reseeds, c.Unbounded = best.Degenerate, best.Rounding, best.Reseeds, best.Unbounded
+	if share == 1 && c.accelerates { // It is the same climb, and only its last E-step is done again.
+		free := c.FreeParameters
+		c.Fit = *best
+		c.History, c.FreeParameters = slices.Clone(best.History[:len(best.History)-1]), free
 	}
-	return SetParameters(c.model, best.Members)
+	c.Starts, c.Agreement, c.Passes = best.Starts, best.Agreement, best.Passes*share
+	if err := SetParameters(c.model, best.Members); err != nil || share == 1 {
+		return err
+	}
+	err := c.expect(ctx)
+	if errors.As(err, new(impossible)) { // Without smoothing, the sample's fit rules out a symbol that the sample lacks.
+		c.Starts = nil
+		return SetParameters(c.model, s.own)
+	}
+	return err
 }

@@ -16,9 +16,9 @@ import (
 // moves the winner's states about for as long as that helps.
 type start struct {
 	*search
-	number int
-	random *rand.Rand
-	spent  float64 // passes
+	number      int
+	random      *rand.Rand
+	spent, told float64 // passes, and those of them that the tally has
 }
 
 // setUp is what it costs to make a partition and start from it, in passes.
@@ -58,6 +58,8 @@ func (s *search) start(ctx context.Context, number int, passes float64) (*Fit, e
 			}
 		case gap > 1 && gap < T("near", 2)*float64(best.FreeParameters/len(model.States(t.probe))):
 			doubt -= T("rugged", 0.3) // Where there are other tops nearly as high, there may be a higher one.
+		case math.Abs(gap) <= 1:
+			doubt -= 1.5 // It came back to the same top.
 		default:
 			doubt--
 		}
@@ -91,6 +93,8 @@ func (t *start) fatal(ctx context.Context, err error) error {
 // kinds lists the partitions to start from, the likeliest to help first.
 func (s *search) kinds() []string {
 	switch {
+	case !s.probe.Sequential() && len(s.Data.Covariates) > 0:
+		return []string{partition.Joint, partition.Shares, partition.Joint, partition.Niche, partition.Shares, partition.Radii, partition.Random}
 	case !s.probe.Sequential():
 		return []string{partition.Plain, partition.Whitened, partition.Salient, partition.Shares, partition.Plain, partition.Random, partition.Radii}
 	case s.part() == nil:
@@ -153,5 +157,9 @@ func (t *start) climb(ctx context.Context, c *climb, converged rule, steps int) 
 		size += float64(c.Shape.Extra) / float64(states)
 	}
 	t.spent += (c.Passes - before) * size
+	if err == nil && c.Shape.Extra == 0 {
+		t.tally.add(t.spent-t.told, c.objective())
+		t.told = t.spent
+	}
 	return err
 }

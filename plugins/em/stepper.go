@@ -11,9 +11,8 @@ import (
 // Its tagged fields go into a checkpoint.
 type stepper struct {
 	// Chart holds the parameters around which the vector was made.
-	Chart    []map[string]any `baum:"chart"`
-	Secants  secants          `baum:"secants"`
-	Promises []float64        `baum:"promises"`
+	Chart   []map[string]any `baum:"chart"`
+	Secants secants          `baum:"secants"`
 	// Retreat says where to go if the objective falls; nil after a step that cannot lower it.
 	Retreat *retreat `baum:"retreat"`
 	Newton  bool     `baum:"newton"` // The model's M-step is not exact.

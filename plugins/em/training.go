@@ -47,7 +47,6 @@ func (t *training) run(ctx context.Context) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.executor, c.saves = executorOf(ctx), true
 	c.beforePass = func() { t.saveNowAndThen(c.checkpoint) }
 	c.beforeStep = func() { t.report(c, false) }
 	if err := c.run(ctx, c.rule(c.step.weight), c.Limit()); err != nil {
@@ -87,6 +86,7 @@ func (t *training) start(ctx context.Context, from checkpoint) (*climb, error) {
 		}
 	}
 	c := newClimb(t.Task, t.Settings, m, sample, t.restart)
+	c.executor, c.saves = executorOf(ctx), true
 	if from.Fit != nil {
 		return c, c.resume(from)
 	}

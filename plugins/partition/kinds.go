@@ -15,6 +15,7 @@ import (
 const (
 	Plain    = "plain"    // one run of k-means
 	Whitened = "whitened" // k-means without correlations
+	Joint    = "joint"    // whitened k-means on the features and the covariates
 	Salient  = "salient"  // k-means on a few features
 	Radii    = "radii"    // by the distance from the centre
 	Niche    = "niche"    // the rows around a random one, against the rest
@@ -24,7 +25,7 @@ const (
 	Uneven   = "uneven"   // stretches of each sequence, in random proportions
 )
 
-var searched = []string{Plain, Whitened, Salient, Radii, Niche, Shares, Levels, Swings, Uneven}
+var searched = []string{Plain, Whitened, Joint, Salient, Radii, Niche, Shares, Levels, Swings, Uneven}
 
 // search divides a group by one of the search's methods.
 func search(ctx context.Context, g model.Group, count int, method string, random *rand.Rand) ([]int, error) {
@@ -38,6 +39,8 @@ func search(ctx context.Context, g model.Group, count int, method string, random
 	switch method {
 	case Whitened:
 		v = v.whitened()
+	case Joint:
+		v = v.withCovariates(g).whitened()
 	case Salient:
 		v = v.salient(random)
 	case Radii:

@@ -79,6 +79,15 @@ func (v view) remade(cols int, fill func(dst, row []float64)) view {
 	return next
 }
 
+// withCovariates appends those, so that groups may differ in their slopes.
+func (v view) withCovariates(g model.Group) view {
+	rows := g.Rows
+	return v.remade(v.Cols+len(g.CovariatesOf(rows[0])), func(dst, row []float64) {
+		copy(dst[copy(dst, row):], g.CovariatesOf(rows[0]))
+		rows = rows[1:]
+	}).standardized()
+}
+
 // whitened takes the correlations out, so that long, slanted groups are no longer cut across.
 func (v view) whitened() view {
 	const mostColumns = 48

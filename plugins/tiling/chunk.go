@@ -69,13 +69,10 @@ func (c *Chunk) EachLine(visit func(line, row, tableLine int)) {
 func (d *Data) Cut(whole, perRow bool) []*Chunk {
 	const mostChunks, leastRows, rowsForAllLanes = 128, 4 * kernel.TileWidth, 1 << 16
 	size := max(leastRows, (d.Rows()/mostChunks/kernel.TileWidth+1)*kernel.TileWidth)
-	var chunks []*Chunk
 	if !whole {
-		for first := 0; first < d.Rows(); first += size {
-			chunks = append(chunks, &Chunk{d, []Span{{First: first, End: min(d.Rows(), first+size)}}, true})
-		}
-		return chunks
+		return d.Slices(size)
 	}
+	var chunks []*Chunk
 	spans := make([]Span, d.Sequences())
 	for i := range spans {
 		first, end := d.Sequence(i)
@@ -90,4 +87,27 @@ func (d *Data) Cut(whole, perRow bool) []*Chunk {
 		}
 	}
 	return chunks
+}
+
+// Slices divides independent rows into chunks of some size.
+func (d *Data) Slices(size int) (chunks []*Chunk) {
+	for first := 0; first < d.Rows(); first += size {
+		chunks = append(chunks, &Chunk{Data: d, Spans: []Span{{First: first, End: min(d.Rows(), first+size)}}, PerRow: true})
+	}
+	return chunks
+}
+
+// Alone returns the chunk as all of a data set, so that its rows count from 0. Each span is a sequence.
+func (c *Chunk) Alone() *Chunk {
+	view := *c.Set
+	view.Index, view.Starts = make([]int32, 0, c.Lines()), []int32{0}
+	alone := &Chunk{Data: &Data{Set: &view, StateOf: c.StateOf}, PerRow: c.PerRow}
+	for i, span := range c.Spans {
+		for row := span.First; row < span.End; row++ {
+			view.Index = append(view.Index, int32(c.Stored(row)))
+		}
+		alone.Spans = append(alone.Spans, Span{First: len(view.Index) - span.Len(), End: len(view.Index), Sequence: i})
+		view.Starts = append(view.Starts, int32(len(view.Index)))
+	}
+	return alone
 }

@@ -32,6 +32,7 @@ type Result struct {
 	FreeParameters int                `baum:"free_parameters" help:"The number of parameters that training could change."`
 	AIC            float64            `baum:"aic" help:"2·free_parameters − 2·log_likelihood. Lower is better."`
 	BIC            float64            `baum:"bic" help:"log(rows)·free_parameters − 2·log_likelihood. Lower is better."`
+	ICL            float64            `baum:"icl" help:"bic − 2·Σ log(each row's greatest share), which also favours groups that are clearly apart. Null where labels give the classes or states."`
 	Priors         map[string]float64 `baum:"priors" help:"Each class's share of the rows, or of the sequences."`
 	Shrinkage      map[string]float64 `baum:"shrinkage" help:"For each class, the share of its covariances that is drawn from all the classes; 0 unless it has few rows for its features."`
 	Classes        map[string]any     `baum:"classes,large" help:"For each class, its parameters and, if it trained apart, its own log_likelihood, history, iterations and stop."`
@@ -112,6 +113,7 @@ func (j *job) finish(r Result) Result {
 	free := float64(r.FreeParameters)
 	r.AIC, r.BIC = 2*free-2*r.LogLikelihood, math.Log(j.data.TotalWeight())*free-2*r.LogLikelihood
 	r.Model, r.Features, r.States = j.trained, data.FeatureNames(j.trained.Features), model.States(j.probe)
+	r.ICL = math.NaN()
 	r.Shrinkage = j.shrunkShares()
 	r.Alphabet = j.trained.Features[0].Symbols
 	for k, name := range j.trained.Classes {

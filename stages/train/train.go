@@ -76,7 +76,10 @@ func Run(ctx context.Context, run *plugins.Run, a *Arguments) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return j.report(fits), nil
+	r := j.report(fits)
+	clarity, err := j.clarity(ctx)
+	r.ICL = r.BIC - 2*clarity
+	return r, err
 }
 
 // prepare brings the data into the form that the model reads.

@@ -16,6 +16,9 @@ func (j *job) warn(r Result, fits []*em.Fit) {
 	if r.Stop == ranOut && !j.EM.Counted() {
 		j.run.Warnf("EM reached max_iterations = %d before it converged", r.Iterations)
 	}
+	if r.Agreement == 1 && len(r.Restarts) > 1 && j.Labels != classes {
+		j.run.Warnf(`only one of %d starts reached the best fit, so there may be a better one; em { effort = "thorough" } looks further`, len(r.Restarts))
+	}
 	var unbounded []string
 	alike := false
 	for _, fit := range fits {
