@@ -39,7 +39,9 @@ func formulas(expression hclsyntax.Expression, context *hcl.EvalContext) (any, h
 	case *hclsyntax.ForExpr:
 		named = t.each(e)
 	default:
-		t.refuse(expression, "This takes an object of new columns, such as { r = log(row.close / previous.close) }.")
+		if value, _ := expression.Value(context); !value.IsNull() {
+			t.refuse(expression, "This takes an object of new columns, such as { r = log(row.close / previous.close) }.")
+		}
 	}
 	if diagnostics != nil || !trees.Known(named) {
 		return trees.Unknown{}, diagnostics
@@ -99,8 +101,21 @@ func readsColumns(e hcl.Expression) bool {
 	return slices.ContainsFunc(e.Variables(), func(traversal hcl.Traversal) bool { return isRow(traversal.RootName()) })
 }
 
+// isFormula reports whether only a formula can work an expression out: it reads a column, or calls a function, such as
+// the natural log, that the rest of the language lacks.
+func isFormula(e hclsyntax.Expression) bool {
+	found := readsColumns(e)
+	_ = hclsyntax.VisitAll(e, func(node hclsyntax.Node) hcl.Diagnostics { // It reports nothing.
+		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && formula.Check(call.Name, len(call.Args)) == nil {
+			found = found || !slices.Contains(FunctionNames(), call.Name) || call.Name == "log" && len(call.Args) == 1
+		}
+		return nil
+	})
+	return found
+}
+
 func (t translator) translate(expression hclsyntax.Expression) any {
-	if !readsColumns(expression) {
+	if !isFormula(expression) {
 		return t.constant(expression, t.value(expression))
 	}
 	switch e := expression.(type) {

@@ -131,7 +131,7 @@ func (p *Pipeline) explainAddress(traversal hcl.Traversal) string {
 func checkFunctions(expression hclsyntax.Expression, inFormula bool) hcl.Diagnostics {
 	return hclsyntax.VisitAll(expression, func(node hclsyntax.Node) hcl.Diagnostics {
 		call, ok := node.(*hclsyntax.FunctionCallExpr)
-		if !ok || inFormula && readsColumns(call) {
+		if !ok || inFormula && isFormula(call) {
 			return nil
 		}
 		if names := FunctionNames(); !slices.Contains(names, call.Name) {
