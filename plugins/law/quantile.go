@@ -51,8 +51,11 @@ func ranked(r uint64) float64 {
 	return math.Float64frombits(r &^ (1 << 63))
 }
 
-// Score returns Φ⁻¹ of P(X ≤ x) or, where the CDF has a step at x, of the middle of the step.
+// Score returns Φ⁻¹ of P(X ≤ x) or, where the CDF has a step at x, of the middle of the step. An angle may lie on any turn.
 func Score(l Law, x float64) float64 {
+	if _, isAngle := resultant(l); isAngle {
+		x = math.Remainder(x, 2*math.Pi)
+	}
 	before := math.Nextafter(x, math.Inf(-1))
 	switch below := (l.CDF(before) + l.CDF(x)) / 2; {
 	case math.IsNaN(below):
@@ -65,13 +68,19 @@ func Score(l Law, x float64) float64 {
 
 // Centre returns the mean or, for an angle, the mean direction.
 func Centre(l Law) float64 {
-	var resultant complex128
+	if mean, isAngle := resultant(l); isAngle {
+		return cmplx.Phase(mean)
+	}
+	return l.Mean()
+}
+
+func resultant(l Law) (mean complex128, isAngle bool) {
 	for part, weight := range Parts(l) {
 		angle, ok := part.(Directional)
 		if !ok {
-			return l.Mean()
+			return 0, false
 		}
-		resultant += complex(weight, 0) * angle.Resultant()
+		mean += complex(weight, 0) * angle.Resultant()
 	}
-	return cmplx.Phase(resultant)
+	return mean, true
 }

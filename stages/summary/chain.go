@@ -25,7 +25,7 @@ func longRun(m model.Model, k int, d *model.Data) (stationary, dwell any) {
 	}
 	transitions := chain.Transitions(k, model.At{})
 	if transitions == nil {
-		transitions = meanTransitions(chain, k, d)
+		transitions = meanTransitions(m, chain, k, d)
 	}
 	if transitions == nil {
 		return nil, nil
@@ -40,20 +40,35 @@ func longRun(m model.Model, k int, d *model.Data) (stationary, dwell any) {
 	return nil, stays
 }
 
-// meanTransitions averages over the rows those of a chain with covariates.
-func meanTransitions(chain model.Chain, k int, d *model.Data) (mean [][]float64) {
-	total := d.TotalWeight()
-	for row := range d.Rows() {
-		transitions := chain.Transitions(k, model.At{Data: d, Row: row})
-		if transitions == nil {
-			return nil
-		}
-		for i, own := range transitions {
-			if row == 0 {
-				mean = append(mean, make([]float64, len(own)))
+// meanTransitions averages those of a chain with covariates over the rows. A state's own count as much as the chain was
+// in it at the row before.
+func meanTransitions(m model.Model, chain model.Chain, k int, d *model.Data) [][]float64 {
+	filter, moves := model.NewFilter(m, k), make([][]float64, len(chain.States()))
+	if filter == nil {
+		return nil
+	}
+	for i := range moves {
+		moves[i] = make([]float64, len(moves))
+	}
+	for sequence := range d.Sequences() {
+		first, end := d.Sequence(sequence)
+		filter.Reset()
+		for row := first + 1; row < end; row++ {
+			transitions := chain.Transitions(k, model.At{Data: d, Row: row})
+			if transitions == nil {
+				return nil
 			}
-			floats.AddScaled(mean[i], d.Weight(row)/total, own)
+			filter.Step(d, row-1)
+			for i, share := range filter.Posterior() {
+				floats.AddScaled(moves[i], share*d.Weight(row), transitions[i])
+			}
 		}
 	}
-	return mean
+	for i, row := range moves {
+		if !(floats.Sum(row) > 0) {
+			return nil
+		}
+		moves[i] = chance.Normalized(row)
+	}
+	return moves
 }

@@ -22,7 +22,7 @@ type Errors struct {
 	StandardErrors map[string]any `baum:"standard_errors,large" help:"Shaped like parameters; null with classes. An estimate that is fixed, on a boundary or not determined by the data has null."`
 	Lower          map[string]any `baum:"lower,large" help:"The lower ends of the 95% intervals, which are made on the unconstrained scale."`
 	Upper          map[string]any `baum:"upper,large" help:"Their upper ends."`
-	Stationary     any            `baum:"stationary" noun:"list(number)" help:"An HMM's share of time in each state, in the long run. With covariates it is for the mean of the rows' transitions."`
+	Stationary     any            `baum:"stationary" noun:"list(number)" help:"An HMM's share of time in each state, in the long run. With covariates it is for the mean transitions out of each state."`
 	Dwell          any            `baum:"dwell" noun:"list(number)" help:"The mean length of a stay in each state, in rows."`
 }
 
@@ -64,7 +64,7 @@ func Run(ctx context.Context, run *plugins.Run, a *model.On) (Result, error) {
 		for _, member := range members {
 			count := len(numbers(member))
 			errors := r.add(t, k, member, found[:count])
-			errors.Stationary, errors.Dwell = longRun(m, k, d)
+			errors.Stationary, errors.Dwell = longRun(m, k, s.step.Task.Data)
 			r.file(t, k, errors)
 			found = found[count:]
 			k++
