@@ -48,9 +48,9 @@ generate:
 	go generate ./...
 	go run ./cmd/baum docs --markdown > docs/reference.md
 
-# Installs the peers with micromamba. It takes about half an hour; run nothing beside it.
+# Installs the peers with micromamba. It takes about an hour; run nothing beside it.
 race: baum
-	for part in race commands scaling starts; do pipelines/race/run $$part --baum ./baum || exit; done
+	for part in race commands scaling starts statistics; do pipelines/race/run $$part --baum ./baum || exit; done
 
 dist: $(TOOLS)/bin/goreleaser
 	goreleaser release --snapshot --clean
