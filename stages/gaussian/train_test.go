@@ -1,0 +1,187 @@
+package gaussian_test
+
+import (
+	"math"
+	"reflect"
+	"testing"
+
+	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/trees"
+	"github.com/baum-pipelines/baum/stages/internal/stagetest"
+)
+
+type object = stagetest.Object
+
+// rowsOf makes a set from a function of each row's number. With a label, that is the last column.
+func rowsOf(t *testing.T, header string, count int, arguments object, row func(i int, normal func() float64) []float64) *data.Set {
+	rows, random := make([][]float64, count), chance.NewRandom(uint64(count))
+	for i := range rows {
+		rows[i] = row(i, random.NormFloat64)
+	}
+	arguments["features"] = []any{"x*"}
+	return stagetest.Read(t, header, rows, arguments)
+}
+
+func train(t *testing.T, name string, arguments object, set *data.Set) *stagetest.Outcome {
+	t.Helper()
+	return stagetest.Run(t, "train", object{"model": stagetest.Model(t, name, arguments), "data": set, "em": object{"restarts": 1}})
+}
+
+func result[T any](t *testing.T, o *stagetest.Outcome, path ...string) (value T) {
+	t.Helper()
+	var tree any = o.Results
+	for _, name := range path {
+		if reference, ok := tree.(object)[name].(*trees.Reference); ok {
+			tree, _ = reference.Load()
+		} else {
+			tree = tree.(object)[name]
+		}
+	}
+	if err := trees.Bind(tree, &value); err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
+
+func accuracy(t *testing.T, trained *stagetest.Outcome, set *data.Set) float64 {
+	decided := stagetest.Run(t, "decision map", object{"model": trained.Product, "data": set})
+	return result[float64](t, stagetest.Run(t, "evaluate", object{"data": decided.Product}), "accuracy")
+}
+
+func TestASparseFeatureKeepsItsVariance(t *testing.T) {
+	const rows = 40_000
+	sum, squares := 0.0, 0.0
+	set := rowsOf(t, "x", rows, object{}, func(i int, normal func() float64) []float64 {
+		if i%5000 != 77 {
+			return []float64{0}
+		}
+		x := 80 + 20*normal()
+		sum, squares = sum+x, squares+x*x
+		return []float64{x}
+	})
+	got := result[float64](t, train(t, "gaussian", object{"covariance": "spherical"}, set), "parameters", "covariance")
+	stagetest.Near(t, "the variance", got, squares/rows-sum*sum/rows/rows, 1e-9)
+}
+
+func TestARareFlagFindsItsClass(t *testing.T) {
+	set := rowsOf(t, "x1,x2,label", 10_000, object{"label": "label"}, func(i int, normal func() float64) []float64 {
+		flag := float64(max(0, 1-i%1000))
+		return []float64{normal(), flag, flag}
+	})
+	for _, covariance := range []string{"diagonal", "full", "tied"} {
+		stagetest.Near(t, covariance+" accuracy", accuracy(t, train(t, "gaussian", object{"covariance": covariance}, set), set), 1, 0)
+	}
+}
+
+func TestAChangeInAConstantIsASurpriseThatSwaysNoClass(t *testing.T) {
+	for _, c := range []struct{ before, after float64 }{{0, 1e-9}, {230, 231}, {1.7e9, 1.7e9 + 5}} {
+		at := func(constant float64) *data.Set {
+			return rowsOf(t, "x1,x2,label", 200, object{"label": "label"}, func(i int, normal func() float64) []float64 {
+				return []float64{normal() + float64(i%2), constant, float64(i % 2)}
+			})
+		}
+		same, changed := at(c.before), at(c.after)
+		trained := train(t, "gmm", object{"components": 2}, same)
+		score := func(set *data.Set) float64 {
+			return result[float64](t, stagetest.Run(t, "score", object{"model": trained.Product, "data": set}), "mean")
+		}
+		if fall := score(same) - score(changed); fall < 1000 {
+			t.Errorf("from %v to %v, a row's score falls by only %v", c.before, c.after, fall)
+		}
+		stagetest.Near(t, "the accuracy", accuracy(t, trained, changed), accuracy(t, trained, same), 0)
+	}
+}
+
+// correlated has two classes in twelve features that move together.
+func correlated(t *testing.T, rows int, arguments object) *data.Set {
+	arguments["label"] = "label"
+	return rowsOf(t, "x0,x1,x2,x3,x4,x5,x6,x7,x8,x9,xa,xb,label,run", rows, arguments, func(i int, normal func() float64) (row []float64) {
+		common, class := 2*normal(), float64(i/5%2)
+		for d := range 12 {
+			row = append(row, common+normal()+class*float64(d%2)*2)
+		}
+		return append(row, class, float64(i/5))
+	})
+}
+
+func TestClassesWithFewRowsAreShrunk(t *testing.T) {
+	few, test := correlated(t, 40, object{}), correlated(t, 1000, object{})
+	for name, arguments := range map[string]object{"gaussian": {}, "gmm": {"components": 2}} {
+		shrunk := train(t, name, arguments, few)
+		arguments["variance_floor"] = 0
+		plain := train(t, name, arguments, few)
+		if got, other := accuracy(t, shrunk, test), accuracy(t, plain, test); got < other+0.05 {
+			t.Errorf("%s: the accuracy is %v, and %v without shrinkage", name, got, other)
+		}
+		if result[float64](t, shrunk, "shrinkage", "0") < 0.1 || result[float64](t, plain, "shrinkage", "0") != 0 {
+			t.Errorf("%s: the shrinkage is %v, and %v with a floor", name, shrunk.Results["shrinkage"], plain.Results["shrinkage"])
+		}
+	}
+	chain := train(t, "hmm", object{"states": 2, "emission": stagetest.Model(t, "gaussian", object{})}, correlated(t, 80, object{"sequence": "run"}))
+	if result[float64](t, chain, "shrinkage", "1") < 0.1 || result[int](t, chain, "degenerate") > 0 {
+		t.Error("an HMM's shrinkage is", chain.Results["shrinkage"])
+	}
+}
+
+func TestOnlyAClassUnderTwentyRowsAFeatureIsShrunk(t *testing.T) {
+	set := rowsOf(t, "x1,x2,label", 44, object{"label": "label"}, func(i int, normal func() float64) []float64 {
+		return []float64{normal(), normal(), float64(i / 40)}
+	})
+	shrunk, plain := train(t, "gaussian", object{}, set), train(t, "gaussian", object{"variance_floor": 0}, set)
+	for class, alike := range map[string]bool{"0": true, "1": false} {
+		got, other := result[any](t, shrunk, "classes", class, "parameters"), result[any](t, plain, "classes", class, "parameters")
+		if reflect.DeepEqual(got, other) != alike || (result[float64](t, shrunk, "shrinkage", class) == 0) != alike {
+			t.Errorf("class %s has %v, and %v by maximum likelihood", class, got, other)
+		}
+	}
+}
+
+func TestASpikeIsDegenerateButANarrowGroupIsNot(t *testing.T) {
+	for _, c := range []struct {
+		name       string
+		rows       int
+		deviations [2]float64
+		degenerate int
+	}{
+		{"five rows near a line", 5, [2]float64{1, 0.003}, 1},
+		{"four rows near a point", 4, [2]float64{0.03, 0.03}, 1},
+		{"a small group of the usual width", 8, [2]float64{1, 1}, 0},
+		{"a narrow group", 40, [2]float64{0.03, 0.03}, 0},
+		{"a dozen rows too close for chance", 12, [2]float64{1e-3, 1e-3}, 0},
+	} {
+		set := rowsOf(t, "x1,x2,label", 300, object{"label": "label"}, func(i int, normal func() float64) []float64 {
+			if i >= c.rows {
+				return []float64{normal(), normal(), 0}
+			}
+			along, across := c.deviations[0]*normal(), c.deviations[1]*normal()
+			return []float64{(along + across) / math.Sqrt2, (along - across) / math.Sqrt2, 1}
+		})
+		trained := stagetest.Run(t, "train", object{"model": stagetest.Model(t, "gmm", object{}), "data": set, "labels": "states"})
+		if got := result[int](t, trained, "degenerate"); got != c.degenerate {
+			t.Errorf("%s: %d components are degenerate, want %d", c.name, got, c.degenerate)
+		}
+	}
+}
+
+func TestAnAutoregressionIsRecoveredFromItsOwnSamples(t *testing.T) {
+	lags := []any{[]any{[]float64{0.5, 0.2}, []float64{0, -0.3}}, []any{[]float64{0, 0}, []float64{0.4, 0}}}
+	given := stagetest.Model(t, "gaussian", object{"lags": 2, "covariance": "diagonal", "initialization": object{
+		"mean": []float64{3, -1}, "lags": lags, "covariance": []float64{1, 0.25},
+	}})
+	drawn := stagetest.Run(t, "sample", object{"model": given, "rows": 20_000}).Product.(*data.Set)
+	got := result[[][][]float64](t, train(t, "gaussian", object{"lags": 2}, drawn), "parameters", "lags")
+	for lag, matrix := range lags {
+		for i, row := range matrix.([]any) {
+			for j, want := range row.([]float64) {
+				stagetest.Near(t, "a coefficient", got[lag][i][j], want, 0.04)
+			}
+		}
+	}
+}
+
+func TestMistakesAreNamed(t *testing.T) {
+	stagetest.Refuses(t, "model gmm", object{"shared": []any{"covariances"}}, `Did you mean "covariance"`)
+	stagetest.Refuses(t, "model gaussian", object{"shared": []any{"lags"}}, "set lags")
+	stagetest.Refuses(t, "model gaussian", object{"lags": 2, "initialization": object{"lags": []any{[]any{[]float64{1}}}}}, "a list of 2 matrices")
+}
