@@ -27,7 +27,7 @@ type fixture struct {
 // clouds draws rows from three slanted clouds in turn, each with its own slope on a covariate.
 func clouds(rows, width int, gaps float64) *data.Set {
 	random := chance.NewRandom(uint64(rows), width)
-	s := &data.Set{Covariates: data.Named("z"), Gaps: gaps > 0, Origin: &data.Origin{Records: rows}}
+	s := data.Set{Covariates: data.Named("z"), Gaps: gaps > 0}
 	for d := range width {
 		s.Features = append(s.Features, data.Feature{Name: fmt.Sprint("x", d)})
 	}
@@ -42,7 +42,7 @@ func clouds(rows, width int, gaps float64) *data.Set {
 			}
 		}
 	}
-	return s.Seal()
+	return data.NewOrigin(rows).Adopt(s)
 }
 
 func must[T any](value T, err error) T {
