@@ -1,6 +1,7 @@
 package gaussian
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"reflect"
@@ -9,8 +10,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distmv"
 
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/survey"
@@ -207,6 +210,19 @@ func TestAMemberWithoutAGroupKeepsWhatItShares(t *testing.T) {
 		}
 		f.climb(2)
 	})
+}
+
+func TestDrawsFollowTheCovariates(t *testing.T) {
+	const rows = 4000
+	f := newFixture(t, Arguments{Covariance: Full, MeanOn: []string{"z"}}, clouds(150, 1, 0))
+	given := map[string]any{"mean": map[string]any{"intercept": []float64{1}, "z": []float64{-2}}, "covariance": []any{[]float64{4}}}
+	values, at := make([]float64, rows), func(int) []float64 { return []float64{30} }
+	if err := cmp.Or(f.SetParameters(1, given), model.DrawGiven(f.Model, 1, chance.NewRandom(1), at, values, nil)); err != nil {
+		t.Fatal(err)
+	}
+	if mean, deviation := stat.MeanStdDev(values, nil); math.Abs(mean+59) > 0.1 || math.Abs(deviation-2) > 0.1 {
+		t.Errorf("the draws have the mean %v and the deviation %v, want -59 and 2", mean, deviation)
+	}
 }
 
 func BenchmarkStep(b *testing.B) {

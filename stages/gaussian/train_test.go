@@ -164,20 +164,19 @@ func TestASpikeIsDegenerateButANarrowGroupIsNot(t *testing.T) {
 	}
 }
 
-func TestAnAutoregressionIsRecoveredFromItsOwnSamples(t *testing.T) {
-	lags := []any{[]any{[]float64{0.5, 0.2}, []float64{0, -0.3}}, []any{[]float64{0, 0}, []float64{0.4, 0}}}
-	given := stagetest.Model(t, "gaussian", object{"lags": 2, "covariance": "diagonal", "initialization": object{
-		"mean": []float64{3, -1}, "lags": lags, "covariance": []float64{1, 0.25},
-	}})
-	drawn := stagetest.Run(t, "sample", object{"model": given, "rows": 20_000}).Product.(*data.Set)
-	got := result[[][][]float64](t, train(t, "gaussian", object{"lags": 2}, drawn), "parameters", "lags")
-	for lag, matrix := range lags {
-		for i, row := range matrix.([]any) {
-			for j, want := range row.([]float64) {
-				stagetest.Near(t, "a coefficient", got[lag][i][j], want, 0.04)
-			}
-		}
+func TestEachLagIsAMatrixWithARowForEachFeature(t *testing.T) {
+	var last, before [2]float64
+	set := rowsOf(t, "x1,x2", 20_000, object{}, func(_ int, normal func() float64) []float64 {
+		row := [2]float64{3 + 0.5*last[0] + 0.2*last[1] + normal(), -1 - 0.3*last[1] + 0.4*before[0] + normal()}
+		before, last = last, row
+		return row[:]
+	})
+	trained := train(t, "gaussian", object{"lags": 2}, set)
+	got := result[[][][]float64](t, trained, "parameters", "lags")
+	for i, want := range []float64{0.5, 0.2, 0, -0.3, 0, 0, 0.4, 0} {
+		stagetest.Near(t, "a coefficient", got[i/4][i/2%2][i%2], want, 0.03)
 	}
+	stagetest.Near(t, "the intercept", result[[]float64](t, trained, "parameters", "mean")[0], 3, 0.15)
 }
 
 func TestMistakesAreNamed(t *testing.T) {
