@@ -22,68 +22,109 @@ func (b *bank) covariances(first int) (values [][]float64, guards []guard) {
 // couple fits covariances that share only some of their parts.
 func (s *step) couple(scatters []scatter) {
 	present, guards := s.covariances(s.first)
-	estimates, weights, free := make([]estimate, s.family), make([]float64, s.family), make([][]float64, s.family)
+	estimates := make([]estimate, s.family)
+	p := structure.Problem{Weights: make([]float64, s.family), Scatters: make([][]float64, s.family), Least: make([][]float64, s.family)}
 	for i := range scatters {
-		estimates[i] = estimate{values: present[i], noise: make([]float64, s.width)} // An empty member follows the others.
+		e := estimate{values: present[i], noise: scatters[i].noise} // An empty member follows the others.
 		if !empty(scatters[i].weight) {
-			estimates[i] = s.estimate(s.first+i, scatters[i:][:1])
+			e = s.estimate(s.first+i, scatters[i:][:1])
 		}
-		weights[i], free[i] = estimates[i].weight, estimates[i].values
+		if s.afresh {
+			present[i], guards[i] = e.values, guard{}
+		}
+		if e.rows < e.need && guards[i].Level < sparse {
+			guards[i] = s.raise(e, sparse, guards[i])
+			s.findings[i].raised = true
+		}
+		estimates[i], p.Weights[i], p.Scatters[i] = e, e.weight, e.values
 	}
-	if empty(slices.Max(weights)) {
+	if empty(slices.Max(p.Weights)) {
 		return
 	}
-	if s.afresh {
-		present, guards = free, make([]guard, s.family)
+	var fitted [][]float64
+	for again := true; again; {
+		for i, e := range estimates {
+			p.Least[i] = s.least(guards[i].Floor)
+			for d, noise := range e.noise {
+				p.Least[i][d] = max(p.Least[i][d], noise)
+			}
+		}
+		fitted = s.structure.Fit(p, present)
+		again = s.review(fitted, estimates, guards)
 	}
-	fitted := s.structure.Fit(weights, free, present)
-	ample := true
-	for i, e := range estimates {
-		e.values, e.noise = fitted[i], slices.Clone(e.noise)
-		ample = ample && guards[i].Floor == nil && s.ample(e)
+	if slices.ContainsFunc(s.findings, func(f finding) bool { return f.floored }) {
+		s.keepBetter(p, fitted, guards)
+	} else {
+		_ = s.setCovariances(s.first, fitted, guards) // If rounding has spoilt them, the present ones stay.
 	}
-	if ample && s.setCovariances(s.first, fitted, guards) == nil {
-		return
-	}
-	s.coupleUnderFloor(estimates, weights, guards)
 }
 
-// coupleUnderFloor fits the structure to estimates that are each above the floor, and higher where the fit takes them
-// under it again. That is near the best under both, and is kept only if it improves on the present covariances.
-func (s *step) coupleUnderFloor(estimates []estimate, weights []float64, guards []guard) {
-	const rounds = 4
-	present, _ := s.covariances(s.first)
-	bounded, levels, comparable := make([][]float64, s.family), make([][]float64, s.family), !s.afresh
+// review notes which covariances lie near their floors, drops the guards that hold none up, and reports whether it had
+// to raise one.
+func (s *step) review(fitted [][]float64, estimates []estimate, guards []guard) (raised bool) {
 	for i, e := range estimates {
-		bounded[i] = e.values
-		if !empty(e.weight) {
-			own := s.bound(i, e)
-			bounded[i], guards[i] = own.values, own.guard
+		f, margins := &s.findings[i], s.least(guards[i].Floor)
+		for d, noise := range e.noise {
+			margins[d] = -1.001 * max(margins[d], noise)
 		}
-		levels[i] = s.least(guards[i].Floor)
-		comparable = comparable && !s.findings[i].raised
+		f.floored = !s.definite(fitted[i], margins)
+		if !f.floored && e.rows >= 2*e.need && guards[i].Raises < mostRaises {
+			guards[i] = guard{Raises: guards[i].Raises}
+		}
+		for d, noise := range e.noise {
+			if s.floor.holds(d) {
+				margins[d] = -1.001 * noise
+			}
+		}
+		if f.floored && guards[i].Level == sound && !s.definite(fitted[i], margins) {
+			guards[i] = s.raise(e, collapsed, guards[i])
+			f.raised, raised = true, true
+		}
+		f.degenerate = e.weight > 0 && (guards[i].Level != sound || e.need > 0 && s.isPoint(e))
 	}
-	fitted := s.structure.Fit(weights, bounded, bounded)
-	for range rounds {
-		shortfalls := s.shortfalls(fitted, guards)
-		if slices.Max(shortfalls) < 1.001 {
-			break
-		}
-		for i, shortfall := range shortfalls {
-			scale(levels[i], shortfall)
-			bounded[i] = s.clip(bounded[i], levels[i])
-		}
-		fitted = s.structure.Fit(weights, bounded, fitted)
-	}
+	return raised
+}
+
+// keepBetter serves a fit that met the floor. That is only near the best under both the floor and the structure, so it
+// must improve on the present covariances.
+func (s *step) keepBetter(p structure.Problem, fitted [][]float64, guards []guard) {
+	present, _ := s.covariances(s.first)
+	before := s.expected(p)
 	s.lift(fitted, guards)
-	if comparable || s.cost(fitted, estimates) == math.Inf(1) {
-		kept := s.structure.Fit(weights, present, present) // A given start need not have the structure.
-		s.lift(kept, guards)
-		if !(s.cost(fitted, estimates) < s.cost(kept, estimates)) {
-			fitted = kept
+	err := s.setCovariances(s.first, fitted, guards)
+	changed := s.afresh || slices.ContainsFunc(s.findings, func(f finding) bool { return f.raised })
+	if err == nil && (changed || s.expected(p) >= before) {
+		return
+	}
+	// A given start need not have the structure, and is then no rival.
+	own := structure.Problem{Weights: p.Weights, Scatters: present, Least: slices.Repeat([][]float64{make([]float64, s.width)}, s.family)}
+	if err != nil || !slices.EqualFunc(present, s.structure.Fit(own, present), s.alike) {
+		return
+	}
+	_ = s.setCovariances(s.first, present, guards) // They were positive definite before.
+}
+
+// alike reports whether two covariances have the same variances and correlations, but for rounding.
+func (b *bank) alike(one, other []float64) bool {
+	for i, v := range one {
+		unit := v
+		if b.full {
+			unit = math.Sqrt(b.variance(one, i/b.width)) * math.Sqrt(b.variance(one, i%b.width))
+		}
+		if math.Abs(v-other[i]) > 1e-4*unit {
+			return false
 		}
 	}
-	_ = s.setCovariances(s.first, fitted, guards) // If rounding has spoilt both, the present ones stay.
+	return true
+}
+
+// expected is the log-likelihood of a problem's scatters under the family's covariances.
+func (s *step) expected(p structure.Problem) float64 {
+	total := 0.0
+	for i, weight := range p.Weights {
+		total += weight * s.members[s.first+i].spread.expect(p.Scatters[i])
+	}
+	return total
 }
 
 func scale(values []float64, by float64) {
@@ -122,19 +163,6 @@ func (b *bank) lift(covariances [][]float64, guards []guard) {
 		}
 		scale(covariances[i], factor)
 	}
-}
-
-// cost is minus the expected log-likelihood.
-func (b *bank) cost(covariances [][]float64, estimates []estimate) float64 {
-	total := 0.0
-	for i, e := range estimates {
-		s := newSpread(covariances[i], b.width, b.full)
-		if s == nil {
-			return math.Inf(1)
-		}
-		total -= e.weight * s.expect(e.values)
-	}
-	return total
 }
 
 var errIndefinite = errors.New("a covariance is not positive definite")

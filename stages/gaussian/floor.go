@@ -39,6 +39,9 @@ func newFloor(space *model.Space, share *float64) floor {
 	return f
 }
 
+// holds reports whether a feature's floor is high enough to stand for its width.
+func (f floor) holds(d int) bool { return f.chosen || f.least[d] >= thin*f.overall[d] }
+
 // positive raises variances to where they surely make a covariance.
 func (f floor) positive(variances []float64) []float64 {
 	for d := range variances {
@@ -66,7 +69,6 @@ const (
 func (b *bank) ample(e estimate) bool {
 	margins := make([]float64, b.width)
 	for d := range margins {
-		e.noise[d] = max(e.noise[d], 1e-10*b.variance(e.values, d), 1e-290)
 		margins[d] = -max(e.noise[d], b.floor.least[d])
 	}
 	return e.rows >= e.need && b.definite(e.values, margins)
@@ -108,7 +110,7 @@ func (b *bank) diagnose(e estimate) int {
 	}
 	margins := negated(e.noise)
 	for d, least := range b.floor.least {
-		if least >= thin*b.floor.overall[d] || b.floor.chosen {
+		if b.floor.holds(d) {
 			margins[d] += least
 		}
 	}

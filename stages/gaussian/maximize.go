@@ -126,14 +126,11 @@ func (s *step) bound(i int, e estimate) *spread {
 	if !s.afresh {
 		g = s.members[s.first+i].spread.guard
 	}
-	point, f := true, &s.findings[i]
-	for d, noise := range e.noise {
-		point = point && s.variance(e.values, d) <= noise
-	}
+	f := &s.findings[i]
 	fitted, floored, raised := s.constrain(e, g)
 	f.raised = f.raised || raised
 	f.floored = floored
-	f.degenerate = point || fitted.guard.Level != sound
+	f.degenerate = s.isPoint(e) || fitted.guard.Level != sound
 	return fitted
 }
 
@@ -146,6 +143,16 @@ type estimate struct {
 	need   float64 // It is sparse with fewer rows.
 }
 
+// isPoint reports whether an estimate's rows are all the same.
+func (b *bank) isPoint(e estimate) bool {
+	for d, noise := range e.noise {
+		if b.variance(e.values, d) > noise {
+			return false
+		}
+	}
+	return true
+}
+
 // estimate pools the scatters of the members from k on, and overwrites the first.
 func (b *bank) estimate(k int, scatters []scatter) estimate {
 	total := b.pool(k, scatters)
@@ -156,9 +163,12 @@ func (b *bank) estimate(k int, scatters []scatter) estimate {
 	for d := range e.noise {
 		e.noise[d] /= total.weight
 	}
-	if !b.floor.chosen && b.anchor == nil && b.shrinkageRows(k) == 0 {
+	if !b.floor.chosen && b.anchor == nil && !b.structure.OnlyTurns() && b.shrinkageRows(k) == 0 {
 		e.need = float64(b.structure.Span()) + 1.5
 	}
 	b.form.fit(&e)
+	for d, noise := range e.noise {
+		e.noise[d] = max(noise, 1e-10*b.variance(e.values, d), 1e-290)
+	}
 	return e
 }

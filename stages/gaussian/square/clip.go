@@ -43,10 +43,15 @@ func Clip(s, least []float64) []float64 {
 	return Mirror(clipped, n)
 }
 
-// eigen overwrites a symmetric matrix with its eigenvectors, as rows. It finds no eigenvalues if it fails.
+// eigen may overwrite a symmetric matrix. Its eigenvectors are rows. It finds no eigenvalues if it fails.
 func eigen(m []float64, n int) (values, vectors []float64) {
+	const narrow = 8
+	if n <= narrow {
+		vectors = Identity(n)
+		return Diagonalize(m, vectors, n), vectors
+	}
 	values, work := make([]float64, n), make([]float64, 3*n)
-	if n == 0 || !(gonum.Implementation{}).Dsyev(lapack.EVCompute, blas.Upper, n, m, n, values, work, len(work)) {
+	if !(gonum.Implementation{}).Dsyev(lapack.EVCompute, blas.Upper, n, m, n, values, work, len(work)) {
 		return nil, nil
 	}
 	return values, Transpose(m, n)

@@ -132,3 +132,11 @@ func (c *Chart) Gradient(dst, x, weights []float64, scatters [][]float64) {
 		}
 	}
 }
+
+func meanLog(values []float64) float64 {
+	total := 0.0
+	for _, v := range values {
+		total += math.Log(v)
+	}
+	return total / float64(len(values))
+}

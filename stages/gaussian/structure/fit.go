@@ -1,7 +1,6 @@
 package structure
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -15,18 +14,26 @@ type ellipsoids struct {
 	variances [][]float64 // by sibling, along its axes
 }
 
-// Fit is the M-step of a coupled structure. From each sibling's weight n and mean scatter S, it returns the covariances
-// that minimize Σ n·(log |Σ| + tr Σ⁻¹S). Where that has no closed form, it descends from the present covariances.
-func (s Structure) Fit(weights []float64, scatters, present [][]float64) [][]float64 {
+// A Problem is the M-step of a coupled structure: to minimize Σ n·(log |Σ| + tr Σ⁻¹S) over the siblings.
+type Problem struct {
+	Weights  []float64   // n
+	Scatters [][]float64 // S
+	// Least holds each sibling's least variances of the features. Along each of its axes, it gets at least the variance
+	// that those would give.
+	Least [][]float64
+}
+
+// Fit solves a problem. Where that has no closed form, it descends from the present covariances.
+func (s Structure) Fit(p Problem, present [][]float64) [][]float64 {
 	var e ellipsoids
 	switch s.Axes {
 	case Identity:
-		e.variances = s.fitVariances(weights, scatters, s.sizes(present))
+		e.variances = s.fitVariances(p, nil, p.Scatters, s.sizes(present))
 	case Varying:
-		e = s.decompose(scatters, nil)
-		e.variances = s.fitVariances(weights, e.variances, s.sizes(present))
+		e = s.decompose(p.Scatters, nil)
+		e.variances = s.fitVariances(p, e.axes, e.variances, s.sizes(present))
 	case Equal:
-		e = s.fitCommonAxes(weights, scatters, present)
+		e = s.fitCommonAxes(p, present)
 	}
 	return s.compose(e)
 }
@@ -35,103 +42,34 @@ func (s Structure) Fit(weights []float64, scatters, present [][]float64) [][]flo
 func (s Structure) sizes(covariances [][]float64) []float64 {
 	sizes := make([]float64, len(covariances))
 	for k, covariance := range covariances {
+		stride := 1
 		if len(covariance) > s.Width {
-			covariance = square.Diagonal(covariance, s.Width)
+			stride += s.Width
 		}
-		sizes[k] = max(tiny, kernel.Sum(covariance))
+		for d := range s.Width {
+			sizes[k] += covariance[d*stride]
+		}
+		sizes[k] = max(tiny, sizes[k])
 	}
 	return sizes
 }
 
-const tiny = 1e-300
-
-// fitVariances fits the volumes and shapes to the scatters along given axes.
-func (s Structure) fitVariances(weights []float64, along [][]float64, sizes []float64) [][]float64 {
-	variances := make([][]float64, len(along))
-	for k := range along {
-		variances[k] = slices.Clone(along[k])
-		for d, v := range variances[k] {
-			variances[k][d] = max(v, tiny)
-		}
-	}
-	switch {
-	case s.Shape == Equal:
-		s.equalizeShapes(weights, variances, sizes)
-	case s.Volume == Equal:
-		equalizeVolumes(weights, variances)
-	}
-	return variances
-}
-
-// equalizeVolumes keeps each shape, and sets λ = Σ n·|S|^(1/D) / Σ n.
-func equalizeVolumes(weights []float64, variances [][]float64) {
-	volumes := make([]float64, len(variances))
-	for k, own := range variances {
-		volumes[k] = math.Exp(meanLog(own))
-	}
-	common := square.Dot(weights, volumes) / kernel.Sum(weights)
-	for k, own := range variances {
-		for d := range own {
-			own[d] *= common / volumes[k]
-		}
-	}
-}
-
-func meanLog(values []float64) float64 {
-	total := 0.0
-	for _, v := range values {
-		total += math.Log(v)
-	}
-	return total / float64(len(values))
-}
-
-// equalizeShapes sets A = Σ n·S/λ / Σ n and, in turn with that if they vary, λ = tr(A⁻¹S)/D.
-func (s Structure) equalizeShapes(weights []float64, variances [][]float64, volumes []float64) {
-	const mostRounds, settled = 200, 1e-9
-	if s.Volume == Equal {
-		volumes = slices.Repeat([]float64{1}, len(weights))
-	}
-	shape, total := make([]float64, s.Width), kernel.Sum(weights)
-	for range mostRounds {
-		clear(shape)
-		for k, own := range variances {
-			square.AddScaled(shape, weights[k]/total/volumes[k], own)
-		}
-		change := 0.0
-		for k := 0; s.Volume == Varying && k < len(volumes); k++ {
-			volume := 0.0
-			for d, v := range variances[k] {
-				volume += v / shape[d]
-			}
-			volume /= float64(s.Width)
-			change = max(change, math.Abs(volume/volumes[k]-1))
-			volumes[k] = volume
-		}
-		if !(change > settled) {
-			break
-		}
-	}
-	for k, own := range variances {
-		for d := range own {
-			own[d] = volumes[k] * shape[d]
-		}
-	}
-}
-
 // fitCommonAxes takes turns between the variances and a sweep of rotations, each the best in its plane.
-func (s Structure) fitCommonAxes(weights []float64, scatters, present [][]float64) ellipsoids {
-	const mostSweeps = 100
-	const enough = 1e-3 // of the gain so far; the next E-step moves the goal by more than is left
-	e := s.decompose(present, nil)
-	turned, along := make([][]float64, len(scatters)), make([][]float64, len(scatters))
+func (s Structure) fitCommonAxes(p Problem, present [][]float64) ellipsoids {
+	const mostSweeps = 20
+	const enough = 0.03 // of the gain so far; the next E-step moves the goal by more than is left
+	e, weights, scatters := s.decompose(present, nil), p.Weights, p.Scatters
+	turned, along := make([][]float64, len(scatters)), s.table(len(scatters))
 	for k, scatter := range scatters {
 		turned[k] = square.Congruent(e.axes[0], scatter, s.Width)
 	}
 	refit := func() {
 		for k := range turned {
-			along[k] = square.Diagonal(turned[k], s.Width)
+			for d := range along[k] {
+				along[k][d] = turned[k][d*s.Width+d]
+			}
 		}
-		e.variances = s.fitVariances(weights, along, s.sizes(e.variances))
+		e.variances = s.fitVariances(p, e.axes, along, s.sizes(e.variances))
 	}
 	refit()
 	total, least := 0.0, 1e-15*kernel.Sum(weights)
@@ -188,7 +126,7 @@ func (s Structure) decompose(covariances, near [][]float64) ellipsoids {
 		for k, covariance := range covariances {
 			e.variances[k] = square.Diagonalize(covariance, e.axes[k], s.Width)
 			if s.Shape == Equal { // The siblings' longest axes answer each other, and so on down.
-				e.axes[k], e.variances[k] = longestFirst(e.axes[k], e.variances[k])
+				longestFirst(e.axes[k], e.variances[k])
 			}
 		}
 		return e
@@ -198,25 +136,30 @@ func (s Structure) decompose(covariances, near [][]float64) ellipsoids {
 		square.AddScaled(blend, math.Sqrt(float64(k)+math.Pi)/size, covariances[k])
 	}
 	square.Diagonalize(blend, e.axes[0], s.Width)
+	e.variances = s.table(len(covariances))
 	for k, covariance := range covariances {
-		e.variances[k] = square.Diagonal(square.Congruent(e.axes[0], covariance, s.Width), s.Width)
+		for d := range s.Width {
+			axis := e.axes[0][d*s.Width:][:s.Width]
+			for i, v := range axis {
+				e.variances[k][d] += v * square.Dot(axis, covariance[i*s.Width:])
+			}
+		}
 	}
 	return e
 }
 
-func longestFirst(axes, variances []float64) (sortedAxes, sorted []float64) {
+func longestFirst(axes, variances []float64) {
 	n := len(variances)
-	order := make([]int, n)
-	for d := range order {
-		order[d] = d
+	for i := range variances {
+		j := i + slices.Index(variances[i:], slices.Max(variances[i:]))
+		if j <= i {
+			continue
+		}
+		variances[i], variances[j] = variances[j], variances[i]
+		for d := range n {
+			axes[i*n+d], axes[j*n+d] = axes[j*n+d], axes[i*n+d]
+		}
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(variances[b], variances[a]) })
-	sortedAxes, sorted = make([]float64, n*n), make([]float64, n)
-	for to, from := range order {
-		sorted[to] = variances[from]
-		copy(sortedAxes[to*n:], axes[from*n:][:n])
-	}
-	return sortedAxes, sorted
 }
 
 func (s Structure) compose(e ellipsoids) [][]float64 {

@@ -35,6 +35,11 @@ func (s Structure) Tied() bool { return !s.Has(Varying) }
 // Coupled reports whether siblings share some parts, and not others.
 func (s Structure) Coupled() bool { return s.Has(Equal) && s.Has(Varying) }
 
+// OnlyTurns reports whether siblings differ in their axes alone, which no lack of rows can collapse.
+func (s Structure) OnlyTurns() bool {
+	return s.Axes == Varying && s.Volume == Equal && s.Shape == Equal
+}
+
 // Tie returns the structure of the same form whose siblings have one covariance.
 func (s Structure) Tie() Structure {
 	for _, f := range []*Freedom{&s.Volume, &s.Shape, &s.Axes} {

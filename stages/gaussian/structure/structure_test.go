@@ -37,9 +37,12 @@ func TestACovarianceOfTheStructureIsItsOwnFitAndItsNumbersReadBack(t *testing.T)
 				scatters[k] = square.Diagonal(scatters[k], n)
 			}
 		}
-		chart := s.NewChart(s.Fit(weights, scatters, scatters))
+		fit := func(scatters [][]float64) [][]float64 {
+			return s.Fit(Problem{weights, scatters, s.table(len(weights))}, scatters)
+		}
+		chart := s.NewChart(fit(scatters))
 		x, read := make([]float64, s.Count(len(weights))), make([]float64, s.Count(len(weights)))
-		chart.Read(x, s.Fit(weights, scatters, scatters))
+		chart.Read(x, fit(scatters))
 		for i := range x {
 			x[i] += 0.05 * random.NormFloat64()
 		}
@@ -48,7 +51,7 @@ func TestACovarianceOfTheStructureIsItsOwnFitAndItsNumbersReadBack(t *testing.T)
 		if !floats.EqualApprox(read, x, 1e-8) {
 			t.Errorf("%s: the numbers %v read back as %v", name, x, read)
 		}
-		for k, fitted := range s.Fit(weights, covariances, covariances) {
+		for k, fitted := range fit(covariances) {
 			if !floats.EqualApprox(fitted, covariances[k], 1e-7) {
 				t.Errorf("%s: %v is fitted by %v", name, covariances[k], fitted)
 			}
