@@ -1,7 +1,6 @@
 package decode
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"math"
@@ -85,12 +84,7 @@ func words(ctx context.Context, run *plugins.Run, a *wordsArguments) (wordsResul
 	if err != nil {
 		return wordsResult{}, err
 	}
-	search := n.DefaultSearch()
-	search.GrammarWeight = *cmp.Or(a.GrammarWeight, &search.GrammarWeight)
-	search.InsertionPenalty = *cmp.Or(a.InsertionPenalty, &search.InsertionPenalty)
-	if a.Beam != nil {
-		search.Beam, search.MostStates = *a.Beam, 0
-	}
+	search := n.NewSearch(a.GrammarWeight, a.InsertionPenalty, a.Beam)
 	found, err := n.Recognize(ctx, d, rules, search)
 	if err != nil {
 		return wordsResult{}, err

@@ -1,8 +1,10 @@
 package network
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/model"
@@ -20,16 +22,30 @@ type Search struct {
 	MostStates int
 }
 
+// The defaults come from recordings of digits that did not train their models.
 const (
-	penaltyScale = 4.0
+	weightScale  = 4.5
+	penaltyScale = 8.0
 	leastBeam    = 60.0
-	beamScale    = 25.0
+	beamScale    = 8.0
 	mostStates   = 3000
 )
 
-// DefaultSearch follows from how redundant the rows of the training data were.
-func (n *Network) DefaultSearch() Search {
-	return Search{GrammarWeight: n.redundancy, InsertionPenalty: penaltyScale * (n.redundancy - 1), Beam: leastBeam + beamScale*n.redundancy, MostStates: mostStates}
+// NewSearch fills in what is not given. Independent rows get the exact posterior's best path, and more redundant ones
+// count for less. The beam has room for what a word costs.
+func (n *Network) NewSearch(weight, penalty, beam *float64) Search {
+	excess := n.redundancy - 1
+	s := Search{
+		GrammarWeight:    *cmp.Or(weight, new(1+weightScale*excess)),
+		InsertionPenalty: *cmp.Or(penalty, new(penaltyScale*excess)),
+	}
+	if beam != nil {
+		s.Beam = *beam
+		return s
+	}
+	s.Beam = leastBeam + beamScale*s.GrammarWeight + math.Abs(s.InsertionPenalty)
+	s.MostStates = mostStates
+	return s
 }
 
 // An Utterance is the best path through a sequence. The rows between its words are the filler's.
