@@ -119,6 +119,7 @@ func (t *trellis) settleForward(floor float64) {
 		for i := range t.blocks {
 			t.former.CopyFrom(t.lastAlpha(i))
 			t.advance(i, floor)
+			t.page.corrected += t.blocks[i].steps
 			if alphasMeet(t.lastAlpha(i), t.former) {
 				break
 			}

@@ -10,21 +10,29 @@ import (
 	"github.com/baum-pipelines/baum/plugins/parallel"
 )
 
+const leastMargin = 31 * steps
+
 // errRemembers says that a chain does not forget its start within a page's margin.
 var errRemembers = errors.New("the pages' edges differ")
 
 // runLong does a sequence that needs several pages. They run on all cores, each with margins from which it finds its
-// edges. If neighbours disagree about those, the margins grow, and in the end the pages take turns.
+// edges. A lane is as long as a margin, which keeps a page in the cache. If neighbours disagree about those, the margins grow, and in the end the pages take turns.
 func (t *trellis) runLong(ctx context.Context, line int) error {
+	memory, err := t.measureMemory(ctx, line)
+	if err != nil {
+		return err
+	}
 	var pages []*page
 	statistics, err := make([]float64, len(t.Statistics)), errRemembers
-	for _, margin := range []int{usualSteps, 8 * usualSteps} {
+	for margin := max(leastMargin, 3*memory); errors.Is(err, errRemembers); margin *= 4 {
 		length := min(margin, t.mostSteps())
-		if margins := (margin-1)/length + 1; margins <= lanes/8 && errors.Is(err, errRemembers) {
-			clear(statistics)
-			pages = t.paginate(line, length, margins)
-			err = t.runTogether(ctx, pages, statistics)
+		margins := (margin-1)/length + 1
+		if margins > lanes/4 {
+			break
 		}
+		clear(statistics)
+		pages = t.paginate(line, length, margins)
+		err = t.runTogether(ctx, pages, statistics)
 	}
 	if errors.Is(err, errRemembers) {
 		clear(statistics)
@@ -50,6 +58,14 @@ func (t *trellis) runLong(ctx context.Context, line int) error {
 		t.Statistics[i] += v
 	}
 	return nil
+}
+
+// measureMemory finds about how many rows the chain takes to forget its start, from the head of a long sequence.
+func (t *trellis) measureMemory(ctx context.Context, line int) (rows int, err error) {
+	p, first := &page{steps: min(8*steps, t.mostSteps())}, t.Spans[line].First
+	t.lay(p, line, first, first+lanes*p.steps)
+	err = t.forward(ctx, p, p.before, least)
+	return p.corrected, err
 }
 
 // An edge is the messages at the last row before a page's own, or at the last of its own.

@@ -7,16 +7,16 @@ import (
 )
 
 const (
-	lanes      = kernel.Lanes
-	steps      = kernel.TileWidth / lanes // of a block
-	usualSteps = 512 + steps              // of a page; the odd block keeps the lanes' rows out of one set of the cache
+	lanes = kernel.Lanes
+	steps = kernel.TileWidth / lanes // of a block
 )
 
 // A page is what the lanes hold at one time. A sequence may run on from the end of one lane into the start of the next.
 type page struct {
-	pieces []piece // lane by lane
-	steps  int
-	cut    bool // Some sequence runs on.
+	pieces    []piece // lane by lane
+	steps     int
+	cut       bool // Some sequence runs on.
+	corrected int  // steps that the forward pass took again
 	// α of the row before the page and β of its last row, if it holds part of a sequence and they are known.
 	before, after kernel.Matrix
 	// α under the filter's higher floor, of the row before the page and of its last row.
@@ -80,7 +80,7 @@ func (j *job) paginate(line, mostSteps, margins int) []*page {
 	span, own := j.Spans[line], lanes-2*margins
 	count := (span.Len()-1)/(own*mostSteps) + 1
 	blocks := (span.Len()-1)/(own*count*steps) + 1
-	length := (blocks | 1) * steps
+	length := (blocks | 1) * steps // An odd count keeps the lanes' rows out of one set of the cache.
 	var pages []*page
 	for first := span.First; first < span.End; first += own * length {
 		p, end := &page{pieces: make([]piece, 0, lanes), steps: length}, first+own*length

@@ -87,7 +87,8 @@ func (t *trellis) runSome(ctx context.Context, lines []int) (int, error) {
 	if len(t.Statistics) == 0 {
 		lines = lines[:1]
 	}
-	count, rows, capacity := 0, 0, lanes*min(2*usualSteps, t.mostSteps())
+	const usualSteps = 640
+	count, rows, capacity := 0, 0, lanes*min(usualSteps, t.mostSteps())
 	for ; count < len(lines) && rows+t.Spans[lines[count]].Len() <= capacity; count++ {
 		rows += t.Spans[lines[count]].Len()
 	}
