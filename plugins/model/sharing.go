@@ -114,7 +114,7 @@ func (b *singles) maximizeTogether(first int, statistics []float64) error {
 
 // climb is the M-step where no formula gives it. It reads no row, so it is cheap beside an E-step.
 func (b *singles) climb(first int, statistics []float64, weight float64) error {
-	const threshold, mostIterations = 1e-9, 200
+	const threshold, mostIterations = 1e-7, 200
 	vector := b.vectorOf(first)
 	best, _ := parameter.Minimize(optimize.Problem{
 		Func: func(x []float64) (loss float64) {

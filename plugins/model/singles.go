@@ -59,7 +59,6 @@ func (b *singles) prepare(k int) error {
 }
 
 func (b *singles) StatisticsSize() int { return b.Size * b.stride }
-func (b *singles) MemoRows() int       { return b.coefficients.Cols }
 func (b *singles) LogPrior() float64   { return 0 }
 
 // sums returns a member's own statistics, and its weight.

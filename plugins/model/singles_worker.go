@@ -20,7 +20,20 @@ func (b *singles) NewWorker() Worker {
 	if linear, ok := b.members[0].(Linear); ok {
 		return linearWorker{w, linear}
 	}
+	if tiled, ok := b.members[0].(Tiled); ok {
+		return &tiledWorker{w, kernel.NewTile(b.Width()), kernel.NewTile(tiled.ScratchRows())}
+	}
 	return w
+}
+
+func (b *singles) MemoRows() int {
+	switch b.members[0].(type) {
+	case Linear:
+		return b.stride
+	case Tiled:
+		return b.Size
+	}
+	return 0
 }
 
 // turn copies a tile back into rows.

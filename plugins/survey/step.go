@@ -11,7 +11,7 @@ import (
 
 const stepSample = 4096 // values of each feature
 
-// measureSteps finds the least gap between each feature's values, over a sample and its extremes.
+// measureSteps finds the least gap between each feature's values, and their quartiles, over a sample and its extremes.
 func (s *Space) measureSteps(ctx context.Context, set *data.Set, extremes []moments) error {
 	const few = 64
 	rows := SampleRows(set.Rows(), stepSample, 0)
@@ -25,6 +25,7 @@ func (s *Space) measureSteps(ctx context.Context, set *data.Set, extremes []mome
 		}
 		s.Step[d] = leastGap(values)
 		usual := values[len(values)/2]
+		s.Median[d], s.Spread[d] = usual, values[len(values)-1-len(values)/4]-values[len(values)/4]
 		others := slices.DeleteFunc(values, func(v float64) bool { return v == usual })
 		if len(others) < few && len(others) > 0 && len(rows) < set.Rows() {
 			sparse[d] = append([]float64{usual}, others...)

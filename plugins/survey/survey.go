@@ -21,6 +21,7 @@ type Space struct {
 	Features       []data.Feature
 	Mean, Variance []float64
 	Step           []float64 // the least gap between a feature's values; 0 if it has only one
+	Median, Spread []float64 // of a bounded sample; the spread is the distance between the quartiles
 	Gaps           bool      // Values may be missing.
 	States         []string  // the names that labels give to the states, if they do
 
@@ -34,7 +35,8 @@ type Space struct {
 // NewSpace returns the space of features whose values are not known.
 func NewSpace(features []data.Feature) *Space {
 	width := len(features)
-	return &Space{Features: features, Mean: make([]float64, width), Variance: slices.Repeat([]float64{1}, width), Step: make([]float64, width)}
+	all := func(value float64) []float64 { return slices.Repeat([]float64{value}, width) }
+	return &Space{Features: features, Mean: all(0), Variance: all(1), Step: all(0), Median: all(0), Spread: all(1)}
 }
 
 // Width counts the features.
@@ -42,7 +44,12 @@ func (s *Space) Width() int { return len(s.Features) }
 
 // Range returns the space of some consecutive features.
 func (s *Space) Range(first, end int) *Space {
-	return &Space{s.Features[first:end], s.Mean[first:end], s.Variance[first:end], s.Step[first:end], s.Gaps, nil, s.Counts, s.Shrinkage, s.Catalogue}
+	part := *s
+	part.Features, part.States = s.Features[first:end], nil
+	for _, list := range []*[]float64{&part.Mean, &part.Variance, &part.Step, &part.Median, &part.Spread} {
+		*list = (*list)[first:end]
+	}
+	return &part
 }
 
 // Measure measures a set's features: their weighted moments over all rows, and their steps over a bounded sample.

@@ -44,25 +44,16 @@ func expandSuccesses(trials float64) expansion {
 	}
 }
 
-// Expand takes a feature that is all 0 and 1 as it stands.
-func (b *binomial) Expand(x, terms kernel.Matrix, base []float64) {
-	if b.trials != 1 {
-		b.exponential.Expand(x, terms, base)
-		return
+// expandBits takes a line that is all 0 and 1 as it stands.
+func expandBits(x, counts, _, _ []float64) bool {
+	values, faults := kernel.Repeat(x, 1), kernel.Repeat(counts, 1)
+	kernel.Affine(faults, values, -1, kernel.Ones)
+	kernel.Multiply(faults, faults, values) // x·(1 − x)
+	if kernel.Dot(counts, counts) != 0 {
+		return false
 	}
-	clear(base)
-	for d := range x.Rows {
-		values, own := x.RowRange(d, 1), terms.RowRange(2*d, 2)
-		faults := own.RowRange(0, 1) // x·(1 − x)
-		kernel.Affine(faults, values, -1, kernel.Ones)
-		kernel.Multiply(faults, faults, values)
-		if kernel.Dot(faults.Row(0), faults.Row(0)) != 0 {
-			b.expandFeature(values.Row(0), own, base)
-			continue
-		}
-		copy(own.Row(0), kernel.Ones)
-		copy(own.Row(1), values.Row(0))
-	}
+	copy(counts, x)
+	return true
 }
 
 func (b *binomial) Prepare() error {

@@ -157,6 +157,21 @@ func TestAStudentMarginalizesGaps(t *testing.T) {
 	stagetest.Near(t, "the scores", got, vector{whole.LogProb(vector{3, 1, -4}), outer.LogProb(vector{3, -4})}, 1e-12)
 }
 
+func TestAStudentShrugsOffAnyOutlier(t *testing.T) {
+	fitted := func(outlier float64) object {
+		rows := matrix{{outlier}}
+		for i := range 200 {
+			rows = append(rows, vector{10 + distuv.UnitNormal.Quantile((float64(i)+0.5)/200)})
+		}
+		return fit(t, density.StudentT, object{}, stagetest.Set(rows)).Parameters()
+	}
+	for _, outlier := range []float64{1e3, 1e15} {
+		p := fitted(outlier)
+		stagetest.Near(t, "the mean", p["mean"], 10, 1e-3)
+		stagetest.Near(t, "the scale", p["scale"], 0.55, 0.2)
+	}
+}
+
 func TestCertainOutcomesScoreExactly(t *testing.T) {
 	given := subject{block: density.Bernoulli, parameters: object{"probability": vector{0, 1}}}.given(t)
 	stagetest.Near(t, "the scores", scores(t, given, matrix{{0, 1}, {1, 1}, {0, 0.5}}), vector{0, math.Inf(-1), math.Inf(-1)}, 0)

@@ -17,13 +17,32 @@ type exponential struct {
 	size         int // of each feature's statistics
 	expand       expansion
 	coefficients []float64
+	// expandLine is a quicker expand for a line of values. It may be nil, and may decline by returning false.
+	expandLine func(x, firsts, seconds, base []float64) bool
 }
 
 // An expansion gives a value's T₁, T₂ and base. Outside the support they are 0, 0 and −∞.
 type expansion func(x float64) (first, second, base float64)
 
 func newExponential(shape model.Shape, terms int, expand expansion) exponential {
-	return exponential{1 + terms, expand, make([]float64, (1+terms)*shape.Width())}
+	return exponential{size: 1 + terms, expand: expand, coefficients: make([]float64, (1+terms)*shape.Width())}
+}
+
+func (e exponential) byLines(expandLine func(x, firsts, seconds, base []float64) bool) exponential {
+	e.expandLine = expandLine
+	return e
+}
+
+// takeLogs sets the logs of a line, unless it has a value that the kernel cannot take.
+func takeLogs(dst, x []float64) bool {
+	const leastNormal = 0x1p-1022
+	for _, v := range x {
+		if !(v >= leastNormal) {
+			return false
+		}
+	}
+	kernel.Log(dst, x)
+	return true
 }
 
 var impossible = math.Inf(-1)
@@ -90,6 +109,9 @@ func (e *exponential) Expand(x, terms kernel.Matrix, base []float64) {
 func (e *exponential) expandFeature(x []float64, terms kernel.Matrix, base []float64) {
 	present, firsts, seconds := terms.Row(0), terms.Row(1), terms.Row(e.size-1)
 	copy(present, kernel.Ones)
+	if e.expandLine != nil && e.expandLine(x, firsts, seconds, base) {
+		return
+	}
 	for t, v := range x {
 		if math.IsNaN(v) {
 			present[t], firsts[t], seconds[t] = 0, 0, 0

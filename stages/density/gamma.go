@@ -41,7 +41,7 @@ func (a *gammaArguments) NewBank(shape model.Shape) (model.Bank, error) {
 		})
 	}
 	return a.Bank(shape, func() model.Single {
-		return &gamma{newExponential(shape, 2, expandPositive), each(shape, 1), each(shape, 1)}
+		return &gamma{newExponential(shape, 2, expandPositive).byLines(expandPositives), each(shape, 1), each(shape, 1)}
 	})
 }
 
@@ -63,6 +63,11 @@ func expandPositive(x float64) (value, log, base float64) {
 		return 0, 0, impossible
 	}
 	return x, math.Log(x), 0
+}
+
+func expandPositives(x, values, logs, _ []float64) bool {
+	copy(values, x)
+	return takeLogs(logs, x)
 }
 
 // log p(x) = (k − 1) log x − x/θ − k log θ − log Γ(k)

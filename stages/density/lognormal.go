@@ -24,7 +24,7 @@ func (*lognormalArguments) Measure(s *data.Set) ([]data.Feature, error) {
 
 func (a *lognormalArguments) NewBank(shape model.Shape) (model.Bank, error) {
 	return a.Bank(shape, func() model.Single {
-		return &lognormal{newExponential(shape, 2, expandLog), each(shape, 0), each(shape, 1)}
+		return &lognormal{newExponential(shape, 2, expandLog).byLines(expandLogs), each(shape, 0), each(shape, 1)}
 	})
 }
 
@@ -37,6 +37,17 @@ func expandLog(x float64) (log, square, base float64) {
 	}
 	log = math.Log(x)
 	return log, log * log, -log
+}
+
+func expandLogs(x, logs, squares, base []float64) bool {
+	if !takeLogs(logs, x) {
+		return false
+	}
+	for t, log := range logs {
+		squares[t] = log * log
+		base[t] -= log
+	}
+	return true
 }
 
 // log p(x) = −(log x − μ)²/2σ² − log(x·σ·√2π)

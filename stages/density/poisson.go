@@ -35,7 +35,9 @@ func (a *poissonArguments) NewBank(shape model.Shape) (model.Bank, error) {
 			curve: func(float64) curve { return poissonCurve{} },
 		})
 	}
-	return a.Bank(shape, func() model.Single { return &poisson{newExponential(shape, 1, expandCount), each(shape, 1)} })
+	return a.Bank(shape, func() model.Single {
+		return &poisson{newExponential(shape, 1, expandCount).byLines(expandSmallCounts), each(shape, 1)}
+	})
 }
 
 var rateLink = parameter.Log(rare, 1e100)
@@ -64,12 +66,25 @@ func logPoisson(count, rate, logRate float64) float64 {
 
 func expandCount(x float64) (count, _, base float64) {
 	switch {
-	case x >= 0 && x < largeCount && float64(int(x)) == x:
+	case !isCount(x):
+		return 0, 0, impossible
+	case x < largeCount:
 		return x, 0, -logFactorial(x)
-	case isCount(x):
-		return x, 0, math.NaN()
 	}
-	return 0, 0, impossible
+	return x, 0, math.NaN()
+}
+
+func expandSmallCounts(x, counts, _, base []float64) bool {
+	for _, v := range x {
+		if n := int(v); float64(n) != v || uint(n) >= uint(len(smallLogFactorials)) {
+			return false
+		}
+	}
+	for t, v := range x {
+		base[t] -= smallLogFactorials[int(v)]
+	}
+	copy(counts, x)
+	return true
 }
 
 type poisson struct {

@@ -99,7 +99,8 @@ func TestASharedShapeIsThatOfEachClass(t *testing.T) {
 	}
 	for block, name := range map[*plugins.Declaration]string{density.Gamma: "shape", density.Weibull: "shape", density.StudentT: "degrees"} {
 		apart := fit(t, block, object{}, labelled(first, second))
-		together := fit(t, block, object{"shared": []string{name}}, labelled(first, second))
+		sharing := stagetest.Define(t, block, object{"shared": []string{name}})
+		together := stagetest.Run(t, train.Declaration, object{"model": sharing, "data": labelled(first, second), "em": object{"restarts": 1}})
 		stagetest.Near(t, block.Type, ofClass(together, "b", name), ofClass(together, "a", name), 0)
 		stagetest.Near(t, block.Type, together.Number("log_likelihood"), apart.Number("log_likelihood"), 2e-4)
 		stagetest.Near(t, block.Type, together.Number("free_parameters"), apart.Number("free_parameters")-1, 0)

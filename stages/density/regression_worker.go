@@ -21,7 +21,7 @@ func (b *regression) NewWorker() model.Worker { return b.newWorker() }
 func (b *regression) newWorker() *worker {
 	terms, trials := b.coefficients.Len(), kernel.NewTile(1)
 	trials.Fill(b.trialsOf(nil))
-	return &worker{b, kernel.NewTile(terms), kernel.NewTile(terms), kernel.NewTile(2), trials.Row(0)}
+	return &worker{b, kernel.NewTile(terms), kernel.NewTile(terms), kernel.NewTile(3), trials.Row(0)}
 }
 
 // open loads a tile's terms and trials.
@@ -57,12 +57,30 @@ func (w *worker) score(tile *model.Tile, cell int, memo kernel.Matrix, scores []
 		}
 	}
 	kernel.Exp(exps, etas, kernel.LeastCutoff)
-	curve := w.curves[cell]
+	var known [smallCounts]float64
+	curve, tabled := w.curves[cell], w.tabled()
 	for t, x := range tile.X.Row(cell % w.Width()) {
-		if !math.IsNaN(x) {
-			scores[t] += curve.logDensity(outcome{x, etas[t], exps[t], w.trialsRow[t]})
+		o := outcome{x, etas[t], exps[t], w.trialsRow[t]}
+		switch n := int(x); {
+		case uint(n) < tabled && float64(n) == x:
+			if known[n] == 0 {
+				known[n] = curve.logDensity(o)
+			}
+			scores[t] += known[n]
+		case !math.IsNaN(x):
+			scores[t] += curve.logDensity(o)
 		}
 	}
+}
+
+const smallCounts = 64
+
+// tabled bounds the counts that are worked out only once in a tile. Without covariates, equal counts are alike.
+func (w *worker) tabled() uint {
+	if w.locations != nil && w.trialsAt < 0 {
+		return smallCounts
+	}
+	return 0
 }
 
 func (w *worker) Accumulate(tile *model.Tile, weights kernel.Matrix, statistics []float64) {
@@ -80,12 +98,35 @@ func (w *worker) AccumulateSome(tile *model.Tile, first int, weights kernel.Matr
 	}
 }
 
+// merge moves the weight of each tabled count to the first column that has it.
+func (w *worker) merge(values, weights []float64) []float64 {
+	tabled := w.tabled()
+	if tabled == 0 {
+		return weights
+	}
+	var after [smallCounts]int // the column after that one
+	merged := w.lines.Row(2)
+	for t, x := range values {
+		merged[t] = weights[t]
+		switch n := int(x); {
+		case uint(n) >= tabled || float64(n) != x:
+		case after[n] == 0:
+			after[n] = t + 1
+		default:
+			merged[after[n]-1] += weights[t]
+			merged[t] = 0
+		}
+	}
+	return merged
+}
+
 func (w *worker) accumulate(tile *model.Tile, cell int, memo kernel.Matrix, weights []float64, total sums) {
 	etas, exps, curve := memo.Row(0), memo.Row(1), w.curves[cell]
 	gradients, informations := w.lines.Row(0), w.lines.Row(1)
 	var dispersion, dispersionInformation float64
-	for t, x := range tile.X.Row(cell % w.Width()) {
-		weight := weights[t]
+	values := tile.X.Row(cell % w.Width())
+	for t, weight := range w.merge(values, weights) {
+		x := values[t]
 		if !(weight > 0) || math.IsNaN(x) {
 			gradients[t], informations[t] = 0, 0
 			continue

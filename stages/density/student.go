@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
@@ -23,9 +24,12 @@ func (a *studentArguments) NewBank(shape model.Shape) (model.Bank, error) {
 		return nil, err
 	}
 	return a.Bank(shape, func() model.Single {
-		s := &student{Mean: each(shape, 0), Degrees: startingDegrees, centre: shape.Mean}
-		for d, variance := range shape.Variance {
-			s.units = append(s.units, cmp.Or(math.Sqrt(variance), 1))
+		s := &student{
+			Mean: slices.Clone(shape.Median), Degrees: startingDegrees,
+			centre: shape.Median, negatedCentre: negated(shape.Median), lower: kernel.LowerBand(shape.Width(), shape.Width()),
+		}
+		for d, spread := range shape.Spread {
+			s.units = append(s.units, cmp.Or(spread, math.Sqrt(shape.Variance[d]), 1))
 			s.Scale = append(s.Scale, each(shape, 0))
 			s.Scale[d][d] = s.units[d] * s.units[d]
 		}
@@ -44,10 +48,12 @@ type student struct {
 	Scale   [][]float64 `baum:"scale"`
 	Degrees float64     `baum:"degrees"`
 
-	centre, units []float64 // of the data as a whole
-	factor        mat.Cholesky
-	whiten        *mat.TriDense // L⁻¹, for Σ = L·Lᵀ
-	whole         marginal      // of all features
+	centre, units              []float64 // of the data as a whole, which no outlier moves
+	negatedCentre, negatedMean []float64
+	lower                      kernel.Band
+	factor                     mat.Cholesky
+	whiten                     *mat.TriDense // L⁻¹, for Σ = L·Lᵀ
+	whole                      marginal      // of all features
 }
 
 // A marginal holds what depends only on which features a row has.
@@ -84,6 +90,7 @@ func (s *student) Prepare() error {
 	}
 	s.whiten = new(mat.TriDense)
 	_ = s.whiten.InverseTri(s.factor.RawU().TTri()) // Features in unlike units give a poor condition, and lose nothing.
+	s.negatedMean = negated(s.Mean)
 	s.whole = s.marginal(width, s.factor.LogDet())
 	return nil
 }

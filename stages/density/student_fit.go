@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 )
 
@@ -12,13 +13,15 @@ import (
 // u·y, and the lower triangle of u·y·yᵀ.
 type studentSums struct {
 	factors, spread *float64
-	firsts, seconds []float64
+	firsts          []float64
+	seconds         kernel.Matrix
 }
 
-func (s *student) StatisticsSize() int { return 2 + len(s.Mean)*(len(s.Mean)+3)/2 }
+func (s *student) StatisticsSize() int { return 2 + len(s.Mean)*(len(s.Mean)+1) }
 
 func (s *student) sums(statistics []float64) studentSums {
-	return studentSums{&statistics[0], &statistics[1], statistics[2:][:len(s.Mean)], statistics[2+len(s.Mean):]}
+	width := len(s.Mean)
+	return studentSums{&statistics[0], &statistics[1], statistics[2:][:width], kernel.Dense(statistics[2+width:], width, width)}
 }
 
 func (s *student) Accumulate(x []float64, weight float64, statistics []float64) {
@@ -27,7 +30,7 @@ func (s *student) Accumulate(x []float64, weight float64, statistics []float64) 
 	*sums.factors += weight * u
 	*sums.spread += weight * (1 + c.meanLog + math.Log(u) - u)
 	for i, v := range c.x {
-		y, seconds := weight*u*(v-s.centre[i]), sums.seconds[i*(i+1)/2:][:i+1]
+		y, seconds := weight*u*(v-s.centre[i]), sums.seconds.Row(i)[:i+1]
 		sums.firsts[i] += y
 		for j := range seconds {
 			seconds[j] += y * (c.x[j] - s.centre[j])
@@ -44,7 +47,7 @@ func (s *student) scatter(sums studentSums) *mat.SymDense {
 	for i := range s.Mean {
 		for j := range i + 1 {
 			a, b := s.Mean[i]-s.centre[i], s.Mean[j]-s.centre[j]
-			scatter.SetSym(i, j, sums.seconds[i*(i+1)/2+j]-a*sums.firsts[j]-b*sums.firsts[i]+*sums.factors*a*b)
+			scatter.SetSym(i, j, sums.seconds.At(i, j)-a*sums.firsts[j]-b*sums.firsts[i]+*sums.factors*a*b)
 		}
 	}
 	return scatter
@@ -69,19 +72,19 @@ func (s *student) Maximize(statistics []float64, weight float64) {
 	s.Degrees = bisect(leastDegrees, mostDegrees, func(nu float64) bool { return math.Log(nu/2)-digamma(nu/2) > gap })
 }
 
-// leastScale is a share of each feature's whole variance, near what the sums can still resolve.
+// leastScale is a share of each feature's squared unit, near what the sums can still resolve.
 const leastScale = 1e-13
 
 // regularize adds to the diagonal of a scale that has all but lost a dimension.
 func (s *student) regularize() {
-	for share := leastScale; share < 1 && (!s.factorize() || s.narrowest() < leastScale); share *= 2 {
+	for share := leastScale; share < 1e200 && (!s.factorize() || s.narrowest() < leastScale); share *= 2 {
 		for d, unit := range s.units {
 			s.Scale[d][d] += share * unit * unit
 		}
 	}
 }
 
-// narrowest is the least scale that a feature has given those before it, as a share of its whole variance.
+// narrowest is the least scale that a feature has given those before it, as a share of its squared unit.
 func (s *student) narrowest() float64 {
 	least := math.Inf(1)
 	for d, unit := range s.units {
@@ -92,7 +95,7 @@ func (s *student) narrowest() float64 {
 
 func (s *student) Collapsed() bool { return s.narrowest() < 100*leastScale }
 
-func (s *student) FreeParameters() int { return s.StatisticsSize() - 1 }
+func (s *student) FreeParameters() int { return 1 + len(s.Mean)*(len(s.Mean)+3)/2 }
 
 // Free gives the scale as the logs of its diagonal, and then as Fisher's z of its correlations.
 func (s *student) Free() []parameter.Number {
