@@ -91,9 +91,10 @@ class Contest:
     trained: tuple[str, str] = ("", "")  # A pipeline and a job that make the models first.
 
 
-def scratch(w: Workload, model: str, job: str, *em: str) -> Contest:
+def scratch(w: Workload, model: str, job: str) -> Contest:
+    """Both sides train at their defaults."""
     roles = ["sequence"] if w.states else []
-    return Contest(table(w), source(*roles) + model + train(*em) + output("train.m.log_likelihood / source.rows.rows"), job)
+    return Contest(table(w), source(*roles) + model + train() + output("train.m.log_likelihood / source.rows.rows"), job)
 
 
 def applied(w: Workload, model: str, kind: str, header: str, job: str, classes: int = 0) -> Contest:
@@ -121,11 +122,11 @@ SWEEP = source() + block('split "kfold" "s"', "data = source.rows") + block(
     'max([for m in keys(model.m) : mean([for f in range(5) : score.m["${m}/${f}"].mean])]...)')
 
 CONTESTS = {
-    "train-gmm": scratch(SPEECH, gmm(64, "diagonal"), "train diag 64 100", "tolerance = 1e-3"),
-    "train-gmm-full": scratch(Workload(100_000, dims=16, components=12), gmm(12, "full"), "train full 12 100", "tolerance = 1e-3"),
-    "train-gmm-small": scratch(SMALL, gmm(4, "full"), "train full 4 100", "tolerance = 1e-3"),
-    "train-hmm": scratch(WALKS, hmm(8), "train gaussian 8 10", "max_iterations = 10"),
-    "train-hmm-small": scratch(FEW_WALKS, hmm(3), "train gaussian 3 10", "max_iterations = 10"),
+    "train-gmm": scratch(SPEECH, gmm(64, "diagonal"), "train diag 64 100"),
+    "train-gmm-full": scratch(Workload(100_000, dims=16, components=12), gmm(12, "full"), "train full 12 100"),
+    "train-gmm-small": scratch(SMALL, gmm(4, "full"), "train full 4 100"),
+    "train-hmm": scratch(WALKS, hmm(8), "train gaussian 8 10"),
+    "train-hmm-small": scratch(FEW_WALKS, hmm(3), "train gaussian 3 10"),
     "score": applied(SPEECH, gmm(64, "full"), "full 64", 'score "s"', "score_samples"),
     "score-diagonal": applied(SPEECH, gmm(64, "diagonal"), "diag 64", 'score "s"', "score_samples"),
     "decide": applied(Workload(200_000, dims=24), block('model "gaussian" "m"'), "qda 0", 'decision "map" "s"', "predict_proba", 100),

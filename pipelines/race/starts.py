@@ -1,7 +1,7 @@
 """Compares held-out log-likelihoods from default starts, over 20 seeded problems for each family.
 
 usage: starts.py --baum PATH
-Each peer runs at its defaults, and again with baum's limit of iterations and tolerance.
+Each peer runs at its defaults, and again for up to 100 iterations with a tolerance of 1e-4 a row.
 """
 import argparse
 import json

@@ -22,7 +22,7 @@ func (s *search) movable() bool {
 	return decodes && len(model.States(s.probe)) > 1 && s.Members == 1 && s.Data.StateOf == nil
 }
 
-// move starts a climb near a fit, with some of its states put elsewhere.
+// move climbs from near a fit, with some of its states put elsewhere.
 func (t *start) move(ctx context.Context, from *climb) (*climb, error) {
 	path, err := t.draw(ctx, from)
 	if err != nil {
@@ -36,7 +36,15 @@ func (t *start) move(ctx context.Context, from *climb) (*climb, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.begin(ctx, 0, path.Known(), partition.Exact)
+	moved, err := t.begin(ctx, 0, path.Known(), partition.Exact)
+	if err != nil {
+		return nil, err
+	}
+	stop := settled
+	if from.Degenerate == 0 { // Otherwise a lower fit may win.
+		stop = settled.orBehind(from.objective())
+	}
+	return moved, t.climb(ctx, moved, stop, t.Limit())
 }
 
 func (t *start) draw(ctx context.Context, from *climb) (partition.Path, error) {
@@ -55,11 +63,11 @@ func (s *search) splits() []string {
 	return ways
 }
 
-// growAndPrune splits many states at once, lets EM show which splits the data wants, and merges as many pairs again. So a
+// growAndPrune splits every state at once, lets EM show which splits the data wants, and merges as many pairs again. So a
 // state that was wasted in one place turns up in another.
 func (t *start) growAndPrune(ctx context.Context, path partition.Path) (partition.Path, error) {
 	count, ways, methods := path.Count, t.splits(), map[int]string{}
-	for _, state := range t.random.Perm(count)[:max(2, int(float64(count)*T("grow_share", 1)))] {
+	for state := range count {
 		methods[state] = ways[t.random.IntN(len(ways))]
 	}
 	if err := path.Split(ctx, methods, t.random); err != nil {
@@ -67,9 +75,8 @@ func (t *start) growAndPrune(ctx context.Context, path partition.Path) (partitio
 	}
 	grown, err := t.begin(ctx, len(methods), path.Known(), partition.Exact)
 	if err == nil {
-		grown.Reseeds = mostReseeds
-		err = t.climb(ctx, grown, settled, int(Grown))
-		t.log("grown", grown)
+		grown.Reseeds = mostReseeds // An empty state is the first to go.
+		err = t.climb(ctx, grown, settled, shortClimb)
 	}
 	if err == nil {
 		path, err = t.draw(ctx, grown)

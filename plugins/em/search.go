@@ -25,44 +25,6 @@ type search struct {
 	tally *tally
 }
 
-// A plan is what a search may spend. Work is counted in passes over the sample and never in seconds, so that every
-// machine finds the same fit.
-type plan struct {
-	rows           int
-	least, most    float64 // passes
-	agreeing, wave int     // starts that must agree, and that run side by side
-}
-
-// plan weighs a pass of a model against the budget.
-func (t *training) plan(m model.Model) plan {
-	const (
-		mostRows, rowsEach = 1 << 15, 100
-		enoughPasses       = 1200
-	)
-	p, effort := plan{agreeing: 2, wave: 2}, 1.0
-	if t.Effort == Thorough {
-		p, effort = plan{agreeing: 6, wave: 8}, 20
-	}
-	work := Budget * effort * t.share
-	// The unit of work is about a nanosecond of one core.
-	states, numbers := float64(max(1, len(model.States(m)))), float64(m.StatisticsSize())
-	fixed := 2e4 + 2e3*states + 40*numbers
-	for _, f := range t.Data.Features {
-		numbers -= min(numbers, states*float64(len(f.Symbols)))
-	}
-	each := 3 + 2*states + numbers/16
-	if m.Sequential() {
-		each += 3*states + states*states/8
-	}
-	p.rows = max(min(mostRows, int(work/enoughPasses/each)), rowsEach*int(states), m.FreeParameters())
-	if t.Data.Rows() < p.rows*3/2 {
-		p.rows = t.Data.Rows()
-	}
-	p.most = min(work/(fixed+each*float64(p.rows)), T("mostp", 3000)*effort)
-	p.least = min(p.most/2, work/32/(fixed+each*float64(p.rows)))
-	return p
-}
-
 // search moves a climb to the best start that it finds. found are the starts of an earlier run.
 func (t *training) search(ctx context.Context, c *climb, found []*Fit) error {
 	const fewestPasses, mostStarts = 40, 64

@@ -22,12 +22,12 @@ type point struct {
 type secants struct {
 	Last    *point  `baum:"last"`
 	Changes []point `baum:"changes"`
-	Stretch float64 `baum:"stretch"` // lengthens the steps along which the slope hardly fell
+	Stretch float64 `baum:"stretch"` // above 1 while the slope hardly falls, and below it after a failed leap
 }
 
 // add notes the next point. It reports whether the objective curved down on the way there, as it does near a top.
 func (s *secants) add(p point) (curved bool) {
-	const mostNumbers = 1 << 24
+	const mostChanges, mostNumbers = 8, 1 << 24
 	last := s.Last
 	s.Last = &p
 	if last == nil {
@@ -36,8 +36,8 @@ func (s *secants) add(p point) (curved bool) {
 	}
 	change := point{minus(p.X, last.X), minus(last.Gradient, p.Gradient), minus(last.Step, p.Step)}
 	slope, fall := dot(change.X, last.Gradient), dot(change.X, change.Gradient)
-	if fall < Flat*slope {
-		s.Stretch = min(Grow*s.Stretch, 1024)
+	if fall < slope/5 {
+		s.Stretch = min(2*s.Stretch, 1024)
 	} else {
 		s.Stretch = min(1, 2*s.Stretch)
 	}
@@ -45,7 +45,7 @@ func (s *secants) add(p point) (curved bool) {
 		return slope <= 0
 	}
 	s.Changes = append(s.Changes, change)
-	if len(s.Changes) > min(int(Memory), mostNumbers/(1+len(p.X))) {
+	if len(s.Changes) > min(mostChanges, mostNumbers/(1+len(p.X))) {
 		s.Changes = slices.Delete(s.Changes, 0, 1)
 	}
 	return true
@@ -68,8 +68,10 @@ func (s *secants) leap() []float64 {
 		copy(step, s.Last.Step)
 	}
 	// A number that the data says little about, such as the log-odds of a rare event, must not be flung far.
+	const farthest = 3
 	for i, plain := range s.Last.Step {
-		step[i] = s.Last.X[i] + plain + min(1, s.Stretch)*max(-Farthest, min(Farthest, max(1, s.Stretch)*step[i]-plain))
+		beyond := max(1, s.Stretch)*step[i] - plain
+		step[i] = s.Last.X[i] + plain + min(1, s.Stretch)*max(-farthest, min(farthest, beyond))
 	}
 	return step
 }

@@ -2,10 +2,8 @@ package em
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/model"
@@ -18,50 +16,44 @@ type start struct {
 	*search
 	number      int
 	random      *rand.Rand
+	passes      float64 // that it may spend
 	spent, told float64 // passes, and those of them that the tally has
 }
 
-// setUp is what it costs to make a partition and start from it, in passes.
-const setUp = 8
+const (
+	setUp      = 8  // what it costs to make a partition and start from it, in passes
+	shortClimb = 10 // steps, which show whether a start is promising
+	racers     = 3
+	patience   = 3.0 // moves that fail before a start gives up
+)
 
 // settled is the search's rule for stopping, which need only tell fits apart.
 var settled = littleLeft(alike)
 
+// start runs one start within some passes. It gives nil if none of its partitions is possible.
 func (s *search) start(ctx context.Context, number int, passes float64) (*Fit, error) {
-	t := &start{search: s, number: number, random: chance.NewRandom(s.Seed, -1, number)}
-	best, err := t.race(ctx, passes/3)
+	t := &start{search: s, number: number, random: chance.NewRandom(s.Seed, -1, number), passes: passes}
+	best, err := t.race(ctx)
 	if best == nil || err != nil {
 		return nil, err
 	}
-	if err := t.climb(ctx, best, settled, int(passes-t.spent)); err != nil {
+	if err := t.climb(ctx, best, settled, t.Limit()); err != nil {
 		return nil, t.fatal(ctx, err)
 	}
-	t.log("settled", best)
-	for doubt := Patience; t.movable() && doubt > 0 && t.spent+4*setUp < passes; {
+	for doubt := patience; t.movable() && doubt > 0 && t.spent+4*setUp < passes; {
 		moved, err := t.move(ctx, best)
-		if err == nil {
-			err = t.climb(ctx, moved, t.unlessBehind(best), int(passes-t.spent))
-			t.log("moved", moved)
-		}
-		if ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
 			return nil, ctx.Err()
-		}
-		if err != nil {
+		case err != nil:
 			doubt--
-			continue
-		}
-		switch gap := best.objective() - moved.objective(); {
-		case moved.beats(&best.Fit):
-			best = moved
-			if math.Abs(gap) > 0.5 {
-				doubt = Patience
-			}
-		case gap > 1 && gap < T("near", 2)*float64(best.FreeParameters/len(model.States(t.probe))):
-			doubt -= T("rugged", 0.3) // Where there are other tops nearly as high, there may be a higher one.
-		case math.Abs(gap) <= 1:
-			doubt -= 1.5 // It came back to the same top.
+		case moved.beats(&best.Fit) && math.Abs(moved.objective()-best.objective()) > 1:
+			best, doubt = moved, patience
 		default:
-			doubt--
+			doubt -= t.evidence(best.objective() - moved.objective())
+			if moved.beats(&best.Fit) {
+				best = moved
+			}
 		}
 	}
 	fit := best.result()
@@ -69,17 +61,15 @@ func (s *search) start(ctx context.Context, number int, passes float64) (*Fit, e
 	return fit, nil
 }
 
-func (t *start) log(what string, c *climb) {
-	if Debug > 1 && len(c.History) > 0 {
-		fmt.Fprintf(os.Stderr, "%d %s %.2f it %d passes %.0f deg %d spent %.0f\n", t.number, what, c.objective(), c.Iterations, c.Passes, c.Degenerate, t.spent)
+// evidence says how much a move that ended some way below the best fit speaks for that fit.
+func (t *start) evidence(gap float64) float64 {
+	switch eachState := t.probe.FreeParameters() / len(model.States(t.probe)); {
+	case math.Abs(gap) <= 1: // It came back to the same top.
+		return 1.5
+	case gap > 0 && gap < 2*float64(eachState): // Where other tops are nearly as high, one may be higher.
+		return 0.3
 	}
-}
-
-func (t *start) unlessBehind(rival *climb) rule {
-	if rival.Degenerate > 0 {
-		return settled
-	}
-	return settled.orBehind(rival.objective())
+	return 1
 }
 
 // fatal passes on the errors of the model's own start. Any other may well be impossible, and is only dropped.
@@ -103,9 +93,10 @@ func (s *search) kinds() []string {
 	return []string{partition.Levels, partition.Swings, partition.Levels, partition.Whitened, partition.Random, partition.Salient, partition.Plain}
 }
 
-func (t *start) race(ctx context.Context, passes float64) (best *climb, err error) {
-	racers, kinds := int(Racers), t.kinds()
-	for i := 0; i < racers && (best == nil || t.spent < passes); i++ {
+// race returns the best of a few short climbs. The very first is from the model's own start.
+func (t *start) race(ctx context.Context) (best *climb, err error) {
+	kinds := t.kinds()
+	for i := 0; i < racers && (best == nil || t.spent < t.passes/3); i++ {
 		var c *climb
 		own, kind := t.number == 0 && i == 0, kinds[(t.number*racers+i+len(kinds)-1)%len(kinds)]
 		if own {
@@ -114,8 +105,7 @@ func (t *start) race(ctx context.Context, passes float64) (best *climb, err erro
 			c, err = t.begin(ctx, 0, t.rows, kind)
 		}
 		if err == nil {
-			err = t.climb(ctx, c, settled, int(Short))
-			t.log(kind, c)
+			err = t.climb(ctx, c, settled, shortClimb)
 		}
 		switch {
 		case ctx.Err() != nil || err != nil && own:
@@ -148,10 +138,11 @@ func (t *start) begin(ctx context.Context, extra int, rows model.Group, method s
 	return newClimb(&task, t.Settings, m, t.rows, t.number), err
 }
 
-// climb takes some more steps at most.
+// climb takes some more steps at most, and no more than the start can afford.
 func (t *start) climb(ctx context.Context, c *climb, converged rule, steps int) error {
 	before := c.Passes
-	err := c.run(ctx, converged, min(t.Limit(), c.Iterations+max(1, steps)))
+	steps = max(1, min(steps, int(t.passes-t.spent)))
+	err := c.run(ctx, converged, min(t.Limit(), c.Iterations+steps))
 	size := 1.0
 	if states := len(model.States(t.probe)); states > 0 {
 		size += float64(c.Shape.Extra) / float64(states)

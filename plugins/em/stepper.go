@@ -18,7 +18,7 @@ type stepper struct {
 	Newton  bool     `baum:"newton"` // The model's M-step is not exact.
 
 	accelerates bool
-	saves       bool
+	saves       bool // The climb keeps checkpoints, which need the chart.
 	vector      parameter.Vector
 }
 
@@ -73,7 +73,7 @@ func (c *climb) extend(before *point, newton bool) error {
 	}
 	curved := c.Secants.add(*before)
 	promise := dot(before.Gradient, before.Step)
-	if len(c.History) > int(Warm) && promise > 1e-15*math.Abs(c.objective()) {
+	if len(c.History) > 1 && promise > 1e-15*math.Abs(c.objective()) {
 		leap := c.Secants.leap()
 		if c.vector.Set(leap) == nil {
 			c.Retreat = &retreat{From: leap, Leapt: true}
@@ -82,6 +82,7 @@ func (c *climb) extend(before *point, newton bool) error {
 			return err
 		}
 	}
+	// Away from a top, a small step promises nothing.
 	if !curved && promise > 1e-12*math.Abs(c.objective()) || math.IsNaN(promise) {
 		promise = math.MaxFloat64
 	}
@@ -89,7 +90,7 @@ func (c *climb) extend(before *point, newton bool) error {
 	return nil
 }
 
-// retreat shortens a step after which the objective fell: a leap goes back to EM's step, and a Newton step is halved
+// retreat shortens a step after which the objective fell: a leap is cut short and then goes back to EM's step, and a Newton step is halved
 // until it is nothing. It reports whether there was anywhere left to go.
 func (c *climb) retreat() bool {
 	const mostHalvings = 12
@@ -98,13 +99,13 @@ func (c *climb) retreat() bool {
 		return false
 	}
 	r.Tries++
-	c.Secants.Stretch = min(1, c.Secants.Stretch) * Shy
+	c.Secants.Stretch = min(1, c.Secants.Stretch) / 4
 	switch {
-	case r.Leapt && r.Tries <= int(Retreats):
-		r.From = between(c.Secants.plain(), r.From, Back)
+	case r.Leapt && r.Tries == 1:
+		r.From = between(c.Secants.plain(), r.From, 0.3)
 	case r.Leapt:
 		*r = retreat{From: c.Secants.plain()}
-		c.Secants.Changes = c.Secants.Changes[max(0, len(c.Secants.Changes)-int(Keep)):]
+		c.Secants.Changes = nil
 		if !c.Newton {
 			c.Retreat = nil
 		}

@@ -46,7 +46,7 @@ func left(history, promises []float64) (most float64) {
 		most = max(most, last/(1-ratio))
 	}
 	// A long climb has crossed plateaus before, and must have been level for a part of its length.
-	return max(most, history[len(history)-1]-history[len(history)-1-len(history)/int(Level)])
+	return max(most, history[len(history)-1]-history[len(history)-1-len(history)/16])
 }
 
 // gain is that of the last step, or of one some steps before it.
@@ -57,7 +57,8 @@ func gain(history []float64, back int) float64 {
 
 // orBehind also gives up a climb that will not reach a rival's objective.
 func (r rule) orBehind(rival float64) rule {
+	const margin = 10 // for the estimate's error
 	return func(history, promises []float64) bool {
-		return r(history, promises) || history[len(history)-1]+Behind*left(history, promises) < rival
+		return r(history, promises) || history[len(history)-1]+margin*left(history, promises) < rival
 	}
 }
