@@ -89,8 +89,8 @@ func overlapping() problem {
 
 func TestTheSearchDoesAsWellAsStartingFromTheTruth(t *testing.T) {
 	for name, p := range map[string]problem{
-		"stripes":           stripes(800),
-		"stripes, sampled":  stripes(120_000),
+		"stripes":          stripes(800),
+		"stripes, sampled": stripes(120_000),
 		"a die that sticks": newProblem(hmm.Declaration, object{"states": 3, "alphabet": 4}, object{
 			"initial": []float64{1, 0, 0}, "transitions": [][]float64{{0.98, 0.01, 0.01}, {0.01, 0.98, 0.01}, {0.01, 0.01, 0.98}},
 			"emissions": [][]float64{{0.25, 0.25, 0.25, 0.25}, {0.5, 0.2, 0.2, 0.1}, {0.1, 0.2, 0.2, 0.5}},

@@ -28,7 +28,7 @@ const (
 )
 
 // settled is the search's rule for stopping, which need only tell fits apart.
-var settled = littleLeft(alike)
+var settled = littleLeft(2 * alike)
 
 // start runs one start within some passes. It gives nil if none of its partitions is possible.
 func (s *search) start(ctx context.Context, number int, passes float64) (*Fit, error) {

@@ -20,7 +20,7 @@ func littleLeft(most float64) rule {
 		if len(history) > 1 && gain(history, 0) <= 1e-14*math.Abs(history[0]) {
 			return true // a fixed point
 		}
-		return left(history, promises) < most/4
+		return left(history, promises) < most/10 // Such estimates run low.
 	}
 }
 

@@ -21,7 +21,7 @@ func TestLittleLeftWaitsForTheWholeGeometricTail(t *testing.T) {
 		for !littleLeft(0.01)(history[:end], nil) {
 			end++
 		}
-		if tail := math.Pow(ratio, float64(end-1)); tail > 0.01 || tail < 1e-5 {
+		if tail := math.Pow(ratio, float64(end-1)); tail > 0.01 || tail < 1e-6 {
 			t.Errorf("with gains that shrink by %v, it stopped with %v left", ratio, tail)
 		}
 	}

@@ -71,7 +71,7 @@ func (a *Arguments) emission() *model.Definition {
 
 // Part implements [model.Compound].
 func (a *Arguments) Part() *model.Definition {
-	if _, counted := a.States.(float64); !counted || a.Topology == leftToRight || a.Final != nil {
+	if a.Topology == leftToRight || a.Final != nil {
 		return nil
 	}
 	return a.emission()
