@@ -28,12 +28,12 @@ type (
 	Lawful interface {
 		Law(member, feature int, at At) (law.Law, error)
 	}
-	// An Emitter's states or components each have a density, which is a member of a bank.
+	// An Emitter has a density for each state or component, which is a member of a bank.
 	Emitter interface {
 		Stateful
 		Emission(member, state int) (Bank, int)
 	}
-	// A Chain's states follow each other.
+	// A Chain has states that follow each other.
 	Chain interface {
 		Emitter
 		// Transitions gives P(state at the row | state at the row before), by the earlier state and then the later.
