@@ -214,6 +214,9 @@ func TestThreadsKernelsAndMemoryChangeNoBit(t *testing.T) {
 	defer memory.SetBudget(memory.Budget())
 	eachSeed(t, 12, func(t *testing.T, r *rand.Rand) {
 		p := randomProblem(t, r, 3000)
+		if strings.HasSuffix(t.Name(), "_0") { // A start sees only a sample of so many rows, which is copied if they are on disk.
+			p.model, p.table = define(t, "gmm", object{"components": 2, "initialization": object{"method": "kmeans"}}), blobs(r, 70000, 1, 2, 2)
+		}
 		p.rows[5][0] = math.NaN()
 		if r.IntN(2) == 0 && p.lengths != nil {
 			p.lengths, p.labels = []int{len(p.rows) - 3000, 3000}, append(make([]int, len(p.rows)-3000), slices.Repeat([]int{1}, 3000)...)

@@ -158,7 +158,8 @@ func TestAPortionGivesTheSameBitsFromItsOwnRowsAlone(t *testing.T) {
 	define := func(name string, arguments object) trees.Product {
 		return call(t.Context(), t, "model", name, arguments)
 	}
-	gaussian := define("gaussian", object{})
+	gaussian, z := define("gaussian", object{}), []string{"z"}
+	parts := []object{{"model": define("categorical", object{}), "features": []string{"x"}}, {"model": define("poisson", object{}), "features": []string{"y"}}}
 	for name, c := range map[string]struct {
 		model  trees.Product
 		labels string
@@ -166,7 +167,10 @@ func TestAPortionGivesTheSameBitsFromItsOwnRowsAlone(t *testing.T) {
 		"mixture":      {define("gmm", object{"components": 2}), "ignore"},
 		"classes":      {define("gmm", object{"components": 2, "covariance": "tied"}), "classes"},
 		"known states": {define("hmm", object{"emission": gaussian}), "states"},
-		"symbols":      {define("hmm", object{"states": 2, "emission": define("categorical", object{})}), "classes"},
+		"symbols":      {define("hmm", object{"states": 2, "emission": define("independent", object{"parts": parts})}), "classes"},
+		"covariates":   {define("mixture", object{"components": 2, "component": define("poisson", object{"rate_on": z}), "weights_on": z}), "ignore"},
+		"transitions":  {define("hmm", object{"states": 2, "emission": gaussian, "transitions_on": z}), "ignore"},
+		"durations":    {define("hmm", object{"states": 2, "emission": gaussian, "duration": define("poisson", object{})}), "ignore"},
 		"lags":         {define("hmm", object{"states": 2, "emission": define("gaussian", object{"lags": 1})}), "ignore"},
 	} {
 		t.Run(name, func(t *testing.T) {
