@@ -17,6 +17,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/disk"
 	"github.com/baum-pipelines/baum/plugins/memory"
+	"github.com/baum-pipelines/baum/plugins/stamp"
 	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/schema"
 )
@@ -56,7 +57,7 @@ type execution struct {
 	provenance  string
 	reader      contract.Reader
 	files       []disk.File // that it reads
-	stamp       cache.Stamp
+	stamp       stamp.Stamp
 	writes      string
 }
 

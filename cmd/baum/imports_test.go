@@ -34,6 +34,26 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 }
 
+// The root of plugins gathers what an author needs from the packages below it, so none of those may import it.
+func TestNoPackageBelowPluginsImportsItsRoot(t *testing.T) {
+	for line := range strings.Lines(do(t, root, "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./plugins/...")) {
+		words := strings.Fields(line)
+		if slices.Contains(words[1:], module+"plugins") {
+			t.Error(words[0], "imports the root of plugins")
+		}
+	}
+}
+
+func TestPredictLinksNoReaderFigureOrCommand(t *testing.T) {
+	for path := range strings.Lines(do(t, root, "go", "list", "-deps", "./stages/predict")) {
+		for _, heavy := range []string{"github.com/apache", "github.com/spf13", "github.com/hashicorp/hcl", "gonum.org/v1/plot", module + "stages/source", module + "stages/figure"} {
+			if strings.HasPrefix(path, heavy) {
+				t.Error("predict links", path)
+			}
+		}
+	}
+}
+
 func TestPlainBaumLinksNoClusterCode(t *testing.T) {
 	for path := range strings.Lines(do(t, ".", "go", "list", "-deps", ".")) {
 		for _, heavy := range []string{"go.temporal.io", "gocloud.dev", "github.com/aws", "cloud.google.com"} {

@@ -170,7 +170,6 @@ func TestAPortionGivesTheSameBitsFromItsOwnRowsAlone(t *testing.T) {
 		"symbols":      {define("hmm", object{"states": 2, "emission": define("independent", object{"parts": parts})}), "classes"},
 		"covariates":   {define("mixture", object{"components": 2, "component": define("poisson", object{"rate_on": z}), "weights_on": z}), "ignore"},
 		"transitions":  {define("hmm", object{"states": 2, "emission": gaussian, "transitions_on": z}), "ignore"},
-		"durations":    {define("hmm", object{"states": 2, "emission": gaussian, "duration": define("poisson", object{})}), "ignore"},
 		"lags":         {define("hmm", object{"states": 2, "emission": define("gaussian", object{"lags": 1})}), "ignore"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,7 +18,9 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/disk"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/stamp"
 	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/decode"
 	"github.com/baum-pipelines/baum/stages/export"
@@ -65,6 +66,7 @@ type prediction struct {
 	output, format string
 	columns        []string
 	given          map[string]any
+	guard          disk.Guard
 }
 
 // warnings prints what stages warn of.
@@ -80,6 +82,7 @@ func (p *prediction) run(ctx context.Context, modelPath, dataPath string, stdout
 	if err != nil {
 		return err
 	}
+	p.guard.Reads(modelPath, "is the model")
 	observer := warnings{to: stderr}
 	set, err := p.read(ctx, observer, trained, dataPath)
 	if err != nil {
@@ -98,17 +101,7 @@ func (p *prediction) run(ctx context.Context, modelPath, dataPath string, stdout
 		return err
 	}
 	if p.output != "" {
-		format := strings.TrimPrefix(strings.ToLower(filepath.Ext(p.output)), ".")
-		inputs, _ := plugins.FindFiles(".", dataPath, slices.Concat(slices.Collect(maps.Values(source.Extensions))...)...) // They have been read.
-		if export.Writers[format] == nil {
-			return errors.New("--output must end in .csv, .parquet or .arrow")
-		}
-		for _, input := range append(inputs, plugins.File{Path: modelPath}) {
-			if sameFile(input.Path, p.output) {
-				return fmt.Errorf("--output would replace %s; choose another name", input.Path)
-			}
-		}
-		_, _, err = p.registry.Call(ctx, observer, "export", format, map[string]any{"data": table, "path": p.output})
+		_, _, err = p.registry.Call(ctx, observer, "export", p.outputFormat(), map[string]any{"data": table, "path": p.output})
 		return err
 	}
 	columns, err := table.(data.Tabular).Flatten(ctx)
@@ -119,10 +112,45 @@ func (p *prediction) run(ctx context.Context, modelPath, dataPath string, stdout
 	return cmp.Or(export.Writers["csv"](ctx, buffered, columns), buffered.Flush())
 }
 
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+func (p *prediction) outputFormat() string {
+	return strings.TrimPrefix(strings.ToLower(filepath.Ext(p.output)), ".")
+}
+
+// checkOutput refuses one that cannot be written, or that would replace an input.
+func (p *prediction) checkOutput(data []plugins.File) error {
+	if p.output == "" {
+		return nil
+	}
+	if export.Writers[p.outputFormat()] == nil {
+		return errors.New("--output must end in .csv, .parquet or .arrow")
+	}
+	for _, file := range data {
+		p.guard.Reads(file.Path, "holds the data")
+	}
+	if err := p.guard.Writes(p.output, "--output writes"); err != nil {
+		return fmt.Errorf("--output %w", err)
+	}
+	return nil
+}
+
+// load runs a source once the output is known to spare its files, and fails if those change while they are in use.
+func (p *prediction) load(ctx context.Context, observer contract.Observer, format string, arguments map[string]any) (trees.Product, error) {
+	var files []plugins.File
+	if d := p.registry.Find("source", format); d != nil {
+		bound, _ := d.Bind(trees.Of(arguments).(map[string]any)) // The source reports its own mistakes.
+		if reader, ok := bound.(plugins.Reader); ok {
+			files, _ = reader.Reads(".")
+		}
+	}
+	before, err := stamp.Of(files)
+	if err := cmp.Or(err, p.checkOutput(files)); err != nil {
+		return nil, err
+	}
+	set, _, err := p.registry.Call(ctx, observer, "source", format, arguments)
+	if lazy, ok := set.(contract.Lazy); ok {
+		lazy.Watch(func() error { return before.Check(files) })
+	}
+	return set, cmp.Or(before.Check(files), err)
 }
 
 func (p *prediction) read(ctx context.Context, observer contract.Observer, trained *model.Trained, path string) (trees.Product, error) {
@@ -140,8 +168,7 @@ func (p *prediction) read(ctx context.Context, observer contract.Observer, train
 	}
 	maps.Copy(arguments, p.given)
 	arguments["path"] = path
-	set, _, err := p.registry.Call(ctx, observer, "source", format, arguments)
-	return set, err
+	return p.load(ctx, observer, format, arguments)
 }
 
 // textInputs lists the columns that were text in training. They stay so, though a new file's cells may all look like numbers.
