@@ -6,7 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // An Origin is the table that a source read. Each row of a data set derives from one of its records.
@@ -65,15 +66,15 @@ func (o *Origin) Adopt(s Set) *Set {
 	if o.mutex == nil {
 		o.mutex, o.loaded = new(sync.Mutex), map[string]*Column{}
 	}
-	values := sync.OnceValue(func() string { return s.withCovariates(plugins.DigestOf(s.Values)) })
+	values := sync.OnceValue(func() string { return s.withCovariates(trees.DigestOf(s.Values)) })
 	o.digest = sync.OnceValue(func() string {
 		covered := slices.Concat(o.made, o.Spellings)
 		if o.Transcript != nil {
 			covered = append(covered, o.Transcript)
 		}
-		return plugins.Digest(values(), plugins.DigestOf(o.Labels), o.Classes, plugins.DigestOf(o.Weights), digestColumns(covered))
+		return trees.Digest(values(), trees.DigestOf(o.Labels), o.Classes, trees.DigestOf(o.Weights), digestColumns(covered))
 	})
-	s.digest = sync.OnceValue(func() string { return plugins.Digest(plugins.Tree(s.Features), s.shape()) })
+	s.digest = sync.OnceValue(func() string { return trees.Digest(trees.Of(s.Features), s.shape()) })
 	return &s
 }
 
@@ -90,7 +91,7 @@ func (o *Origin) WithDigest(digest string) *Origin {
 func (o *Origin) Column(ctx context.Context, name string) (*Column, error) {
 	i := Match(name, o.Carried)
 	if i < 0 {
-		return nil, fmt.Errorf("the data has no column %q.%s", name, plugins.Suggest(name, o.Carried))
+		return nil, fmt.Errorf("the data has no column %q.%s", name, blame.Suggest(name, o.Carried))
 	}
 	columns, err := o.Columns(ctx, o.Carried[i:i+1])
 	if err != nil {
@@ -124,9 +125,9 @@ func (o *Origin) Columns(ctx context.Context, names []string) (columns []*Column
 func digestColumns(columns []*Column) string {
 	var parts []any
 	for _, c := range columns {
-		parts = append(parts, c.Name, plugins.Tree(c.Symbols), plugins.DigestOf(c.Numbers), plugins.DigestOf(c.Integers))
+		parts = append(parts, c.Name, trees.Of(c.Symbols), trees.DigestOf(c.Numbers), trees.DigestOf(c.Integers))
 	}
-	return plugins.Digest(parts...)
+	return trees.Digest(parts...)
 }
 
 // SetLabel makes a column the label.
@@ -155,7 +156,7 @@ func (s *Set) Column(ctx context.Context, name string) (*Column, error) {
 	case i < 0 && Match(name, CovariateLabels(s.Covariates)) >= 0:
 		return s.covariateSet().feature(Match(name, CovariateLabels(s.Covariates))), nil
 	case i < 0:
-		return nil, fmt.Errorf("the data has no column %q.%s", name, plugins.Suggest(name, slices.Concat(s.Origin.Carried, names)))
+		return nil, fmt.Errorf("the data has no column %q.%s", name, blame.Suggest(name, slices.Concat(s.Origin.Carried, names)))
 	case i < len(names):
 		return s.feature(i), nil
 	}

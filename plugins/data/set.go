@@ -7,7 +7,8 @@ import (
 	"sort"
 	"sync"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/memory"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // MostRows is the size of the largest data set.
@@ -38,7 +39,7 @@ type Set struct {
 // Seal gives a finished set the digest of its contents.
 func (s Set) Seal() *Set {
 	s.digest = sync.OnceValue(func() string {
-		return s.withCovariates(plugins.Digest(plugins.Tree(s.Features), plugins.DigestOf(s.Values), s.shape()))
+		return s.withCovariates(trees.Digest(trees.Of(s.Features), trees.DigestOf(s.Values), s.shape()))
 	})
 	return &s
 }
@@ -51,14 +52,14 @@ func (s Set) WithDigest(digest string) *Set {
 
 // shape hashes all but the values.
 func (s *Set) shape() string {
-	return plugins.Digest(plugins.DigestOf(s.Index), plugins.DigestOf(s.Starts), plugins.DigestOf(s.Records),
-		s.Origin.Digest(), s.Origin.Label != "", plugins.Tree(s.Origin.Reading), plugins.Tree(s.Lineage), s.Rate, s.Scrambled)
+	return trees.Digest(trees.DigestOf(s.Index), trees.DigestOf(s.Starts), trees.DigestOf(s.Records),
+		s.Origin.Digest(), s.Origin.Label != "", trees.Of(s.Origin.Reading), trees.Of(s.Lineage), s.Rate, s.Scrambled)
 }
 
-// Noun implements [plugins.Product].
+// Noun implements [trees.Product].
 func (*Set) Noun() string { return "data set" }
 
-// Digest implements [plugins.Product]. It leaves out the carried columns, which are read only on demand.
+// Digest implements [trees.Product]. It leaves out the carried columns, which are read only on demand.
 func (s *Set) Digest() string { return s.digest() }
 
 // Rows counts the rows.
@@ -191,10 +192,10 @@ func (s *Set) ClassNames(classes []int) []string {
 // Recast returns a set of the same rows with other features, whose values the caller fills in.
 func (s *Set) Recast(features []Feature) *Set {
 	next := *s
-	next.Features, next.Values, next.Index = features, Allocate[float64](s.Rows()*len(features)), nil
+	next.Features, next.Values, next.Index = features, memory.Allocate[float64](s.Rows()*len(features)), nil
 	if s.Index != nil {
 		next.CovariateValues = s.compactCovariates()
-		next.Records = Allocate[int32](s.Rows())
+		next.Records = memory.Allocate[int32](s.Rows())
 		for row := range next.Records {
 			next.Records[row] = int32(s.Record(row))
 		}

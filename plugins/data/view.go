@@ -4,7 +4,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/memory"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // Select returns a view of the rows that keep accepts. A sequence that loses every row is dropped.
@@ -36,8 +37,8 @@ func (s *Set) divide(count, pieces int, rowsOf func(piece int) (first, end int),
 	views, lastSequence := make([]*Set, count), slices.Repeat([]int{-1}, count)
 	for i := range views {
 		view := *s
-		view.Index, view.Starts = Allocate[int32](sizes[i+1])[:0], nil
-		view.digest = sync.OnceValue(func() string { return plugins.Digest(s.Digest(), view.shape()) })
+		view.Index, view.Starts = memory.Allocate[int32](sizes[i+1])[:0], nil
+		view.digest = sync.OnceValue(func() string { return trees.Digest(s.Digest(), view.shape()) })
 		views[i] = &view
 	}
 	for piece, sequence := 0, 0; piece < pieces; piece++ {

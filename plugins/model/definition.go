@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A Definition is a model block: a density or a family with its arguments, and how it starts.
@@ -35,10 +37,10 @@ type Initialization struct {
 	Parameters map[string]any `baum:",rest" help:"Any of the model's parameters, by name."`
 }
 
-// Validate implements [plugins.Validator].
+// Validate implements [trees.Validator].
 func (i *Initialization) Validate() error {
 	if i.From != nil && i.Method != "" {
-		return plugins.Invalid("method", "has no use beside from; leave one out")
+		return blame.Invalid("method", "has no use beside from; leave one out")
 	}
 	return nil
 }
@@ -54,8 +56,8 @@ type blockResults struct {
 }
 
 // Declare declares a model block. *A is a [Density] or a [Family], and its tagged fields are the block's arguments.
-func Declare[A any](name, help string) *plugins.Declaration {
-	d := plugins.Declare("model", name, help, func(_ context.Context, run *plugins.Run, a *blockArguments[A]) (blockResults, error) {
+func Declare[A any](name, help string) *contract.Declaration {
+	d := contract.Declare("model", name, help, func(_ context.Context, run *contract.Run, a *blockArguments[A]) (blockResults, error) {
 		if err := a.load(run.Dir); err != nil {
 			return blockResults{}, err
 		}
@@ -65,22 +67,22 @@ func Declare[A any](name, help string) *plugins.Declaration {
 	d.Pure = true
 	d.Restore = func(tree any) (any, error) {
 		arguments := new(A)
-		return &Definition{Type: name, Arguments: arguments}, plugins.Bind(tree, arguments)
+		return &Definition{Type: name, Arguments: arguments}, trees.Bind(tree, arguments)
 	}
 	return d
 }
 
-// Noun implements [plugins.Product].
+// Noun implements [trees.Product].
 func (*Definition) Noun() string { return "model" }
 
-// Digest implements [plugins.Product].
+// Digest implements [trees.Product].
 func (d *Definition) Digest() string {
-	return plugins.Digest(d.Type, plugins.Tree(d.Arguments), plugins.Tree(d.Initialization))
+	return trees.Digest(d.Type, trees.Of(d.Arguments), trees.Of(d.Initialization))
 }
 
 // check finds mistakes in the arguments and given parameters without any data.
 func (d *Definition) check() error {
-	if validator, ok := d.Arguments.(plugins.Validator); ok {
+	if validator, ok := d.Arguments.(trees.Validator); ok {
 		if err := validator.Validate(); err != nil {
 			return err
 		}
@@ -97,7 +99,7 @@ func (d *Definition) check() error {
 	if err != nil {
 		return err
 	}
-	return plugins.Under("initialization", m.SetParameters(0, d.Initialization.Parameters))
+	return blame.Under("initialization", m.SetParameters(0, d.Initialization.Parameters))
 }
 
 // blank is a set with no rows, and features named x, or x1, x2 and so on.
@@ -118,7 +120,7 @@ func (d *Definition) Width(parameters map[string]any) int {
 		return cmp.Or(sizer.Width(parameters), sizer.Width(d.Initialization.Parameters))
 	}
 	longest := 0
-	for _, list := range plugins.Leaves[[]float64]([]any{parameters, d.Initialization.Parameters}) {
+	for _, list := range trees.Leaves[[]float64]([]any{parameters, d.Initialization.Parameters}) {
 		longest = max(longest, len(list))
 	}
 	return longest
@@ -141,10 +143,10 @@ func (d *Definition) Shares() bool {
 // AsPart checks that the model can be a component or an emission. A stand-in passes.
 func (d *Definition) AsPart(argument string) error {
 	if _, ok := d.Arguments.(Density); !ok && d.Arguments != nil {
-		return plugins.Invalid(argument, "must be a density of single rows, which model %q is not", d.Type)
+		return blame.Invalid(argument, "must be a density of single rows, which model %q is not", d.Type)
 	}
 	if d.Initialization.From != nil {
-		return plugins.Invalid(argument, "starts from a trained model, which only the outermost model can; give its parameters instead")
+		return blame.Invalid(argument, "starts from a trained model, which only the outermost model can; give its parameters instead")
 	}
 	return nil
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 )
 
 // InnerParameters lists the parameters of some consecutive members of a bank.
@@ -19,11 +19,11 @@ func InnerParameters(bank Bank, first, count int) []any {
 // SetInnerParameters is the inverse of InnerParameters. It does nothing for nil.
 func SetInnerParameters(bank Bank, first, count int, all []map[string]any, name string) error {
 	if all != nil && len(all) != count {
-		return plugins.Invalid(name, "has %d entries, but needs %d", len(all), count)
+		return blame.Invalid(name, "has %d entries, but needs %d", len(all), count)
 	}
 	var mistakes []error
 	for i, parameters := range all {
-		mistakes = append(mistakes, plugins.Under(fmt.Sprintf("%s[%d]", name, i), bank.SetParameters(first+i, parameters)))
+		mistakes = append(mistakes, blame.Under(fmt.Sprintf("%s[%d]", name, i), bank.SetParameters(first+i, parameters)))
 	}
 	return cmp.Or(mistakes...)
 }

@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/plugins/survey"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A Labeller is the arguments of a model block that say what its parameters' lists run along. Most need not: a list as
@@ -115,7 +115,7 @@ func (l *labeller) walk(at Labelled, tree any, axes []Axis, space *Space) {
 			l.walk(at.within(fmt.Sprintf("[%q]", term), Label{TermNoun, term}), v[term], axes, space)
 		}
 	default:
-		items, _ := plugins.Items(tree)
+		items, _ := trees.Items(tree)
 		l.list(at, items, axes, space)
 	}
 }

@@ -41,7 +41,7 @@ func (d *Definition) Settle(t *Training) (*Definition, error) {
 	return &Definition{d.Type, t.Arguments, d.Initialization}, err
 }
 
-// Reads implements [plugins.Reader].
+// Reads implements [contract.Reader].
 func (a *blockArguments[A]) Reads(dir string) ([]disk.File, error) {
 	if loader, ok := any(&a.Arguments).(Loader); ok {
 		return loader.Reads(dir)

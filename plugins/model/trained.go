@@ -9,13 +9,16 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/plugins/survey"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // Trained is a model with its parameters, and all else that it needs to work on raw data.
@@ -43,7 +46,7 @@ type Trained struct {
 
 // Usable is a trained model, or a definition that gives every parameter.
 type Usable interface {
-	plugins.Product
+	trees.Product
 	// For returns the model as it applies to a set. That set may be nil.
 	For(s *data.Set) (*Trained, error)
 }
@@ -55,7 +58,7 @@ type On struct {
 }
 
 // Prepare returns the model, and the data as that model reads it.
-func (on *On) Prepare(ctx context.Context, registry plugins.Registry) (*Trained, *Data, error) {
+func (on *On) Prepare(ctx context.Context, registry contract.Registry) (*Trained, *Data, error) {
 	t, err := on.Model.For(on.Data)
 	if err != nil {
 		return nil, nil, err
@@ -82,17 +85,17 @@ func (d *Definition) For(s *data.Set) (*Trained, error) {
 		return nil, err
 	}
 	if name := parameter.Lacks(d.Initialization.Parameters, m.Parameters(0)); name != "" {
-		return nil, plugins.Invalid("model", "is not trained, and its initialization lacks %q; refer to a train block, or give every parameter", name)
+		return nil, blame.Invalid("model", "is not trained, and its initialization lacks %q; refer to a train block, or give every parameter", name)
 	}
 	return &Trained{Definition: d, Features: features, Covariates: covariates, Lineage: s.Lineage, Members: []map[string]any{d.Initialization.Parameters}}, nil
 }
 
-// Noun implements [plugins.Product].
+// Noun implements [trees.Product].
 func (*Trained) Noun() string { return "trained model" }
 
-// Digest implements [plugins.Product].
+// Digest implements [trees.Product].
 func (t *Trained) Digest() string {
-	t.hashed.Do(func() { t.digest = plugins.Digest(t.Stored()) })
+	t.hashed.Do(func() { t.digest = trees.Digest(t.Stored()) })
 	return t.digest
 }
 
@@ -110,7 +113,7 @@ func (t *Trained) Model() (Model, error) {
 		}
 		for k := 0; t.err == nil && k < len(t.Members); k++ {
 			if err := t.model.SetParameters(k, t.Members[k]); err != nil {
-				t.err = fmt.Errorf("the parameters do not fit the %d features %s: %s", len(t.Features), plugins.Some(data.FeatureNames(t.Features)), err.Error())
+				t.err = fmt.Errorf("the parameters do not fit the %d features %s: %s", len(t.Features), blame.Some(data.FeatureNames(t.Features)), err.Error())
 			} else if name := parameter.Lacks(t.Members[k], t.model.Parameters(k)); name != "" {
 				t.err = fmt.Errorf("the model lacks the parameter %q", name)
 			}
@@ -126,17 +129,17 @@ func (t *Trained) Class(name string) (*Trained, error) {
 	case name == "" && len(t.Classes) == 0:
 		return t, nil
 	case len(t.Members) < len(t.Classes):
-		return nil, plugins.Invalid("model", "is a %s model, which has no density for each class", t.Definition.Type)
+		return nil, blame.Invalid("model", "is a %s model, which has no density for each class", t.Definition.Type)
 	case name == "":
-		return nil, plugins.Invalid("class", "is needed, since the model has one for each of %s", plugins.Some(t.Classes))
+		return nil, blame.Invalid("class", "is needed, since the model has one for each of %s", blame.Some(t.Classes))
 	case k < 0:
-		return nil, plugins.Invalid("class", "%q is not a class of the model.%s", name, plugins.Suggest(name, t.Classes))
+		return nil, blame.Invalid("class", "%q is not a class of the model.%s", name, blame.Suggest(name, t.Classes))
 	}
 	return &Trained{Definition: t.Definition, Features: t.Features, Covariates: t.Covariates, Lineage: t.Lineage, States: t.States, Members: t.Members[k : k+1], Seen: t.Seen}, nil
 }
 
 // Prepare replays the transforms that a set has not had, and matches its features and covariates to the model's.
-func (t *Trained) Prepare(ctx context.Context, registry plugins.Registry, s *data.Set) (*Data, error) {
+func (t *Trained) Prepare(ctx context.Context, registry contract.Registry, s *data.Set) (*Data, error) {
 	m, err := t.Model()
 	if err == nil && m.Sequential() {
 		err = s.InOrder()
@@ -163,7 +166,7 @@ func (t *Trained) Score(ctx context.Context, d *Data, perRow bool, use func(*Chu
 	chunks := d.Cut(m.Sequential() || !perRow, perRow)
 	return parallel.Each(ctx, len(chunks), func(i int) error {
 		lines := chunks[i].Lines()
-		scores := kernel.Dense(data.Allocate[float64](t.Size()*kernel.Padded(lines)), t.Size(), kernel.Padded(lines))
+		scores := kernel.Dense(memory.Allocate[float64](t.Size()*kernel.Padded(lines)), t.Size(), kernel.Padded(lines))
 		if err := m.Score(ctx, chunks[i], scores.Narrow(lines)); err != nil {
 			return err
 		}

@@ -7,9 +7,12 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/drawing"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/survey"
+	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/decision"
 )
 
@@ -54,7 +57,7 @@ func (p *plane) normals(parameters map[string]any, member int, weight float64) {
 	means, _ := parameters["means"].([]any)
 	for k, mean := range means {
 		covariance := parameters["covariances"]
-		if each, _ := plugins.Items(covariance); !isTied(p.trained.Definition) {
+		if each, _ := trees.Items(covariance); !isTied(p.trained.Definition) {
 			covariance = each[k]
 		}
 		p.normals(map[string]any{"mean": mean, "covariance": covariance}, member, weight*weights[k])
@@ -73,8 +76,8 @@ func (p *plane) normals(parameters map[string]any, member int, weight float64) {
 }
 
 func isTied(d *model.Definition) bool {
-	arguments, _ := plugins.Tree(d.Arguments).(map[string]any)
-	return arguments["covariance"] == "tied" || slices.ContainsFunc(plugins.Leaves[*model.Definition](arguments), isTied)
+	arguments, _ := trees.Of(d.Arguments).(map[string]any)
+	return arguments["covariance"] == "tied" || slices.ContainsFunc(trees.Leaves[*model.Definition](arguments), isTied)
 }
 
 // newPlane gives nil for a model of symbols.
@@ -108,8 +111,8 @@ func newPlane(trained *model.Trained, d *model.Data) *plane {
 	return p
 }
 
-func (p *plane) figure(title string, series []plugins.Series) plugins.Figure {
-	figure := plugins.Figure{Title: title, X: p.data.Features[p.x].Name, Y: "density", Series: series}
+func (p *plane) figure(title string, series []drawing.Series) drawing.Figure {
+	figure := drawing.Figure{Title: title, X: p.data.Features[p.x].Name, Y: "density", Series: series}
 	if p.y >= 0 {
 		figure.Y = p.data.Features[p.y].Name
 	}
@@ -117,7 +120,7 @@ func (p *plane) figure(title string, series []plugins.Series) plugins.Figure {
 }
 
 // dots plots the sampled rows. With one feature, they lie along the axis.
-func (p *plane) dots(groupOf func(row int) int, names []string) []plugins.Series {
+func (p *plane) dots(groupOf func(row int) int, names []string) []drawing.Series {
 	return scatter(p.rows, func(row int) (x, y float64) {
 		if p.y < 0 {
 			return p.data.Row(row)[p.x], 0
@@ -126,7 +129,7 @@ func (p *plane) dots(groupOf func(row int) int, names []string) []plugins.Series
 	}, groupOf, names)
 }
 
-func (p *plane) dotsByClass() []plugins.Series {
+func (p *plane) dotsByClass() []drawing.Series {
 	return p.dots(func(row int) int {
 		if label := p.data.Label(row); label >= 0 {
 			return slices.Index(p.trained.Classes, p.data.Origin.Classes[label])
@@ -136,16 +139,16 @@ func (p *plane) dotsByClass() []plugins.Series {
 }
 
 // ellipses draws each Gaussian's marginal at two standard deviations or, with one feature, its density.
-func (p *plane) ellipses() plugins.Figure {
+func (p *plane) ellipses() drawing.Figure {
 	const points, crowd, mostEllipses = 48, 24, 200
 	series := p.dotsByClass()
 	for i, n := range p.gaussians[:min(mostEllipses, len(p.gaussians))] {
-		s, deviation := plugins.Series{Group: i}, math.Sqrt(n.at(p.x, p.x))
+		s, deviation := drawing.Series{Group: i}, math.Sqrt(n.at(p.x, p.x))
 		if len(p.trained.Classes) > 0 {
 			s.Group = n.member
 		}
 		if len(p.gaussians) > crowd {
-			s.Style = plugins.Faint
+			s.Style = drawing.Faint
 		}
 		for step := range points + 1 {
 			if z := 7 * (float64(step)/points - 0.5); p.y < 0 {
@@ -167,13 +170,13 @@ func (p *plane) ellipses() plugins.Figure {
 
 // Regions draws what a rule decides over a plane, with any other features taken as missing. flat says that the rule
 // takes the priors as equal.
-func Regions(flat bool) plugins.Artist {
-	return func(ctx context.Context, run *plugins.Run, arguments, _ map[string]any, product plugins.Product) ([]plugins.Figure, error) {
+func Regions(flat bool) contract.Artist {
+	return func(ctx context.Context, run *plugins.Run, arguments, _ map[string]any, product trees.Product) ([]drawing.Figure, error) {
 		return regions(ctx, run, arguments, product.(*data.Table), flat)
 	}
 }
 
-func regions(ctx context.Context, run *plugins.Run, arguments map[string]any, table *data.Table, flat bool) ([]plugins.Figure, error) {
+func regions(ctx context.Context, run *plugins.Run, arguments map[string]any, table *data.Table, flat bool) ([]drawing.Figure, error) {
 	const size = 200
 	trained, err := arguments["model"].(model.Usable).For(table.Set)
 	if err != nil {
@@ -183,12 +186,12 @@ func regions(ctx context.Context, run *plugins.Run, arguments map[string]any, ta
 	if m, err := trained.Model(); err != nil || m.Sequential() || table.PerSequence || p == nil || p.y < 0 {
 		return nil, nil //nolint:nilerr // A model that cannot be built here has no regions to draw.
 	}
-	figure, grid := p.figure("Decision regions, with the true classes", p.dotsByClass()), &plugins.Grid{Regions: true}
+	figure, grid := p.figure("Decision regions, with the true classes", p.dotsByClass()), &drawing.Grid{Regions: true}
 	if len(figure.Series) == 0 {
 		return nil, nil
 	}
-	grid.Left, grid.Right = span(figure.Series, func(s plugins.Series) []float64 { return s.X })
-	grid.Bottom, grid.Top = span(figure.Series, func(s plugins.Series) []float64 { return s.Y })
+	grid.Left, grid.Right = span(figure.Series, func(s drawing.Series) []float64 { return s.X })
+	grid.Bottom, grid.Top = span(figure.Series, func(s drawing.Series) []float64 { return s.Y })
 	others := slices.Repeat([]float64{math.NaN()}, len(table.Set.Features))
 	if len(p.gaussians) == 0 { // Only they are sure to take gaps.
 		others, _ = model.Group{Data: p.data, Rows: p.rows}.Moments(survey.NewSpace(p.data.Features))
@@ -203,7 +206,7 @@ func regions(ctx context.Context, run *plugins.Run, arguments map[string]any, ta
 		decision.MAPArguments
 		Loss map[string]map[string]float64 `baum:"loss"`
 	}
-	if err := plugins.Bind(arguments, &a); err != nil {
+	if err := trees.Bind(arguments, &a); err != nil {
 		return nil, err
 	}
 	a.Data, a.Per.Per = data.NewOrigin(size*size).Adopt(mesh), "row"
@@ -221,11 +224,11 @@ func regions(ctx context.Context, run *plugins.Run, arguments map[string]any, ta
 	if len(others) > 2 {
 		figure.Title = "Decision regions on two features alone, with the true classes"
 	}
-	return []plugins.Figure{figure}, nil
+	return []drawing.Figure{figure}, nil
 }
 
 // span is the range of some values, with a margin.
-func span(series []plugins.Series, values func(plugins.Series) []float64) (least, most float64) {
+func span(series []drawing.Series, values func(drawing.Series) []float64) (least, most float64) {
 	least, most = math.Inf(1), math.Inf(-1)
 	for _, s := range series {
 		least, most = min(least, slices.Min(values(s))), max(most, slices.Max(values(s)))

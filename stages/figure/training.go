@@ -11,7 +11,9 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/drawing"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // Figures stay small however large the data is.
@@ -23,7 +25,7 @@ const (
 )
 
 // Training draws EM's curves, the Gaussians over the data, and an HMM's states.
-func Training(ctx context.Context, run *plugins.Run, arguments, results map[string]any, product plugins.Product) ([]plugins.Figure, error) {
+func Training(ctx context.Context, run *plugins.Run, arguments, results map[string]any, product trees.Product) ([]drawing.Figure, error) {
 	trained := product.(*model.Trained)
 	figures := curves(trained, results)
 	if d, err := trained.Prepare(ctx, run.Registry, arguments["data"].(*data.Set)); err == nil {
@@ -34,7 +36,7 @@ func Training(ctx context.Context, run *plugins.Run, arguments, results map[stri
 		return figures, err
 	}
 	var states []string
-	_ = plugins.Bind(results["states"], &states) // A model without states draws none.
+	_ = trees.Bind(results["states"], &states) // A model without states draws none.
 	for k, member := range trained.Members[:min(mostMembers, len(trained.Members))] {
 		of := ""
 		if len(trained.Classes) > 0 {
@@ -45,10 +47,10 @@ func Training(ctx context.Context, run *plugins.Run, arguments, results map[stri
 	return figures, nil
 }
 
-func curves(trained *model.Trained, results map[string]any) []plugins.Figure {
-	figure := plugins.Figure{Title: "EM's objective", X: "iteration", Y: "log-likelihood and log prior"}
+func curves(trained *model.Trained, results map[string]any) []drawing.Figure {
+	figure := drawing.Figure{Title: "EM's objective", X: "iteration", Y: "log-likelihood and log prior"}
 	outcomes := []any{results}
-	if restarts, _ := plugins.Items(results["restarts"]); len(restarts) == 0 {
+	if restarts, _ := trees.Items(results["restarts"]); len(restarts) == 0 {
 		classes, _ := results["classes"].(map[string]any)
 		outcomes, figure.Title, figure.Y = nil, "EM's objective, for each class", "gain over the first M-step"
 		for _, class := range trained.Classes {
@@ -59,12 +61,12 @@ func curves(trained *model.Trained, results map[string]any) []plugins.Figure {
 	for k, outcome := range outcomes {
 		object, _ := outcome.(map[string]any)
 		var restarts [][]float64
-		_ = plugins.Bind(object["restarts"], &restarts)
+		_ = trees.Bind(object["restarts"], &restarts)
 		best, _ := object["history"].([]float64)
 		for _, history := range restarts {
-			s := plugins.Series{Group: k, Style: plugins.Faint}
+			s := drawing.Series{Group: k, Style: drawing.Faint}
 			if slices.Equal(history, best) {
-				s.Style, best = plugins.Line, nil
+				s.Style, best = drawing.Line, nil
 				if len(outcomes) > 1 {
 					s.Name = trained.Classes[k]
 				}
@@ -85,21 +87,21 @@ func curves(trained *model.Trained, results map[string]any) []plugins.Figure {
 	if longest <= 3 { // The estimate has a closed form.
 		return nil
 	}
-	return []plugins.Figure{figure}
+	return []drawing.Figure{figure}
 }
 
 // chain draws an HMM's transitions, and its emissions if they are discrete.
-func chain(member map[string]any, states, symbols []string, of string) (figures []plugins.Figure) {
+func chain(member map[string]any, states, symbols []string, of string) (figures []drawing.Figure) {
 	const mostNodes, mostSymbols = 10, 30
 	var transitions, emissions [][]float64
-	if plugins.Bind(member["transitions"], &transitions) != nil || len(states) < 2 || len(states) > mostCells {
+	if trees.Bind(member["transitions"], &transitions) != nil || len(states) < 2 || len(states) > mostCells {
 		return nil
 	}
 	if len(states) <= mostNodes {
-		figures = append(figures, plugins.Figure{Title: "States" + of, Diagram: &plugins.Diagram{Names: states, Weights: transitions}})
+		figures = append(figures, drawing.Figure{Title: "States" + of, Diagram: &drawing.Diagram{Names: states, Weights: transitions}})
 	}
-	figures = append(figures, plugins.Figure{Title: "Transitions" + of, X: "to", Y: "from", Grid: &plugins.Grid{Values: transitions, Rows: states, Columns: states}})
-	if plugins.Bind(member["emissions"], &emissions) != nil {
+	figures = append(figures, drawing.Figure{Title: "Transitions" + of, X: "to", Y: "from", Grid: &drawing.Grid{Values: transitions, Rows: states, Columns: states}})
+	if trees.Bind(member["emissions"], &emissions) != nil {
 		return figures
 	}
 	peak := func(symbol int) (most float64) {
@@ -108,7 +110,7 @@ func chain(member map[string]any, states, symbols []string, of string) (figures 
 		}
 		return most
 	}
-	order, grid := make([]int, len(symbols)), &plugins.Grid{Rows: states, Values: make([][]float64, len(states))}
+	order, grid := make([]int, len(symbols)), &drawing.Grid{Rows: states, Values: make([][]float64, len(states))}
 	for i := range order {
 		order[i] = i
 	}
@@ -123,11 +125,11 @@ func chain(member map[string]any, states, symbols []string, of string) (figures 
 	if len(symbols) > mostSymbols {
 		x = fmt.Sprintf("the likeliest %d of %d symbols", mostSymbols, len(symbols))
 	}
-	return append(figures, plugins.Figure{Title: "Emissions" + of, X: x, Y: "state", Grid: grid})
+	return append(figures, drawing.Figure{Title: "Emissions" + of, X: x, Y: "state", Grid: grid})
 }
 
 // Decoding draws the start of the longest sequence, coloured by state; or a mixture's rows, coloured by component.
-func Decoding(_ context.Context, _ *plugins.Run, arguments, _ map[string]any, product plugins.Product) ([]plugins.Figure, error) {
+func Decoding(_ context.Context, _ *plugins.Run, arguments, _ map[string]any, product trees.Product) ([]drawing.Figure, error) {
 	table := product.(*data.Table)
 	set, states := table.Set, table.Find("state")
 	trained, err := arguments["model"].(model.Usable).For(set)
@@ -144,7 +146,7 @@ func Decoding(_ context.Context, _ *plugins.Run, arguments, _ map[string]any, pr
 	}
 	p := newPlane(trained, &model.Data{Set: set})
 	if trained.Members[0]["transitions"] == nil && p != nil {
-		return []plugins.Figure{p.figure("Components", p.dots(stateOf, states.Symbols))}, nil
+		return []drawing.Figure{p.figure("Components", p.dots(stateOf, states.Symbols))}, nil
 	}
 	first, end, feature := 0, 0, 0
 	for i := range set.Sequences() {
@@ -155,7 +157,7 @@ func Decoding(_ context.Context, _ *plugins.Run, arguments, _ map[string]any, pr
 	if p != nil {
 		feature = p.x
 	}
-	figure := plugins.Figure{Title: "Decoded states", X: "position in the longest sequence", Y: set.Features[feature].Name}
+	figure := drawing.Figure{Title: "Decoded states", X: "position in the longest sequence", Y: set.Features[feature].Name}
 	if len(set.Features[feature].Symbols) > 0 {
 		figure.Y = "state"
 	}
@@ -171,24 +173,24 @@ func Decoding(_ context.Context, _ *plugins.Run, arguments, _ map[string]any, pr
 	}
 	trace := scatter(rows, at, func(int) int { return -1 }, nil)
 	for i := range trace {
-		trace[i].Style = plugins.Faint
+		trace[i].Style = drawing.Faint
 	}
 	figure.Series = append(trace, scatter(rows, at, stateOf, states.Symbols)...)
-	return []plugins.Figure{figure}, nil
+	return []drawing.Figure{figure}, nil
 }
 
 // scatter makes a series of dots for each group of rows. Group -1 has no name.
-func scatter(rows []int, at func(row int) (x, y float64), groupOf func(row int) int, names []string) []plugins.Series {
-	series := make([]plugins.Series, len(names)+1)
+func scatter(rows []int, at func(row int) (x, y float64), groupOf func(row int) int, names []string) []drawing.Series {
+	series := make([]drawing.Series, len(names)+1)
 	for _, row := range rows {
 		if x, y := at(row); !math.IsNaN(x+y) && !math.IsInf(y, 0) {
 			group := groupOf(row)
 			s := &series[group+1]
-			s.Group, s.Style, s.X, s.Y = group, plugins.Dots, append(s.X, x), append(s.Y, y)
+			s.Group, s.Style, s.X, s.Y = group, drawing.Dots, append(s.X, x), append(s.Y, y)
 			if group >= 0 {
 				s.Name = names[group]
 			}
 		}
 	}
-	return slices.DeleteFunc(series, func(s plugins.Series) bool { return s.X == nil })
+	return slices.DeleteFunc(series, func(s drawing.Series) bool { return s.X == nil })
 }
