@@ -2,7 +2,6 @@ package gaussian
 
 import (
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -53,10 +52,9 @@ func (s *step) couple(scatters []scatter) {
 		again = s.review(fitted, estimates, guards)
 	}
 	if slices.ContainsFunc(s.findings, func(f finding) bool { return f.floored }) {
-		s.keepBetter(p, fitted, guards)
-	} else {
-		_ = s.setCovariances(s.first, fitted, guards) // If rounding has spoilt them, the present ones stay.
+		s.lift(fitted, guards)
 	}
+	s.keepBetter(p, fitted, guards)
 }
 
 // review notes which covariances lie near their floors, drops the guards that hold none up, and reports whether it had
@@ -64,8 +62,9 @@ func (s *step) couple(scatters []scatter) {
 func (s *step) review(fitted [][]float64, estimates []estimate, guards []guard) (raised bool) {
 	for i, e := range estimates {
 		f, margins := &s.findings[i], s.least(guards[i].Floor)
-		for d, noise := range e.noise {
-			margins[d] = -1.001 * max(margins[d], noise)
+		for d := range e.noise {
+			e.noise[d] = max(e.noise[d], blur*s.variance(fitted[i], d))
+			margins[d] = -1.001 * max(margins[d], e.noise[d])
 		}
 		f.floored = !s.definite(fitted[i], margins)
 		if !f.floored && e.rows >= 2*e.need && guards[i].Raises < mostRaises {
@@ -85,37 +84,22 @@ func (s *step) review(fitted [][]float64, estimates []estimate, guards []guard) 
 	return raised
 }
 
-// keepBetter serves a fit that met the floor. That is only near the best under both the floor and the structure, so it
-// must improve on the present covariances.
+// keepBetter takes a fit if it improves on the present covariances. It may not, since it is only near the best where it
+// meets the floor, and the axes of features in very different units are hard to find.
 func (s *step) keepBetter(p structure.Problem, fitted [][]float64, guards []guard) {
-	present, _ := s.covariances(s.first)
+	present, earlier := s.covariances(s.first)
 	before := s.expected(p)
-	s.lift(fitted, guards)
-	err := s.setCovariances(s.first, fitted, guards)
-	changed := s.afresh || slices.ContainsFunc(s.findings, func(f finding) bool { return f.raised })
-	if err == nil && (changed || s.expected(p) >= before) {
+	if s.setCovariances(s.first, fitted, guards) != nil || s.afresh || s.expected(p) >= before {
 		return
 	}
-	// A given start need not have the structure, and is then no rival.
-	own := structure.Problem{Weights: p.Weights, Scatters: present, Least: slices.Repeat([][]float64{make([]float64, s.width)}, s.family)}
-	if err != nil || !slices.EqualFunc(present, s.structure.Fit(own, present), s.alike) {
-		return
-	}
-	_ = s.setCovariances(s.first, present, guards) // They were positive definite before.
-}
-
-// alike reports whether two covariances have the same variances and correlations, but for rounding.
-func (b *bank) alike(one, other []float64) bool {
-	for i, v := range one {
-		unit := v
-		if b.full {
-			unit = math.Sqrt(b.variance(one, i/b.width)) * math.Sqrt(b.variance(one, i%b.width))
-		}
-		if math.Abs(v-other[i]) > 1e-4*unit {
-			return false
+	for i, g := range earlier { // A given start need not keep to the structure or the floor.
+		if s.findings[i].raised || g.Structure != s.structure.String() {
+			return
 		}
 	}
-	return true
+	if !s.floor.chosen || slices.Max(s.shortfalls(present, guards)) < 1.01 {
+		_ = s.setCovariances(s.first, present, guards) // They were positive definite before.
+	}
 }
 
 // expected is the log-likelihood of a problem's scatters under the family's covariances.
@@ -165,17 +149,28 @@ func (b *bank) lift(covariances [][]float64, guards []guard) {
 	}
 }
 
+// blurred reports whether a spread is so flat that rounding decides its width.
+func (b *bank) blurred(s *spread) bool {
+	for d, scale := range s.scales {
+		if 2*scale*scale*b.variance(s.values, d) > 10/blur {
+			return true
+		}
+	}
+	return false
+}
+
 var errIndefinite = errors.New("a covariance is not positive definite")
 
 // setCovariances sets all of a family's, or none. The members must then be prepared.
 func (b *bank) setCovariances(first int, covariances [][]float64, guards []guard) error {
-	spreads := make([]*spread, len(covariances))
+	spreads, name := make([]*spread, len(covariances)), b.structure.String()
 	for i, values := range covariances {
 		spreads[i] = newSpread(values, b.width, b.full)
-		if spreads[i] == nil {
+		if spreads[i] == nil || b.blurred(spreads[i]) {
 			return errIndefinite
 		}
 		spreads[i].guard = guards[i]
+		spreads[i].guard.Structure = name
 	}
 	for i, s := range spreads {
 		b.members[first+i].spread = s

@@ -55,6 +55,8 @@ type guard struct {
 	Floor  []float64 `baum:"floor"`
 	Level  int       `baum:"level"`
 	Raises int       `baum:"raises"`
+	// Structure names the coupled one that the covariance is known to have.
+	Structure string `baum:"structure"`
 }
 
 const (
@@ -136,7 +138,7 @@ func (b *bank) raise(e estimate, level int, g guard) guard {
 		}
 		floors[d] = max(floors[d], 100*e.noise[d])
 	}
-	return guard{floors, min(level, sparse), g.Raises + 1}
+	return guard{Floor: floors, Level: min(level, sparse), Raises: g.Raises + 1}
 }
 
 // binds reports whether a feature's floor counts. A constant one's is no measure for a variance that others share.

@@ -134,6 +134,9 @@ func (s *step) bound(i int, e estimate) *spread {
 	return fitted
 }
 
+// blur is the share of a variance under which rounding may decide what other features leave of it.
+const blur = 1e-10
+
 // An estimate is the likeliest covariance of some scatters, with no floor.
 type estimate struct {
 	values []float64
@@ -168,7 +171,7 @@ func (b *bank) estimate(k int, scatters []scatter) estimate {
 	}
 	b.form.fit(&e)
 	for d, noise := range e.noise {
-		e.noise[d] = max(noise, 1e-10*b.variance(e.values, d), 1e-290)
+		e.noise[d] = max(noise, blur*b.variance(e.values, d), 1e-290)
 	}
 	return e
 }

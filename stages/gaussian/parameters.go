@@ -26,7 +26,7 @@ func (b *bank) Parameters(k int) map[string]any {
 	if b.span > b.width {
 		b.showCoefficients(kernel.Dense(m.coefficients, b.width, b.regression.Len()), all)
 	}
-	if m.spread.guard.Raises > 0 {
+	if m.spread.guard.Raises > 0 || m.spread.guard.Structure != "" {
 		all["_guard"] = trees.Of(m.spread.guard)
 	}
 	if len(b.constants) > 0 {

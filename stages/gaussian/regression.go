@@ -1,6 +1,7 @@
 package gaussian
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -49,7 +50,7 @@ func (b *bank) addRegression(a *Arguments) error {
 	if r.written, err = plain.Design(argument, data.Named(a.MeanOn...)); err != nil {
 		return err
 	}
-	for _, unit := range slices.Collect(slices.Chunk(square.Identity(r.Len()), r.Len())) {
+	for unit := range slices.Chunk(square.Identity(r.Len()), r.Len()) {
 		own := make([]float64, r.Len())
 		r.ToOwnUnits(own, unit)
 		r.units = append(r.units, own[len(r.units)])
@@ -58,6 +59,13 @@ func (b *bank) addRegression(a *Arguments) error {
 	r.training = r.assign(a, b.IsFrozen)
 	r.starting = r.assign(a, func(string) bool { return false })
 	r.joining = r.assign(a, a.shares)
+	const farthest = 1e3 // in deviations
+	for j, offset := range r.offsets {
+		if r.training.uncentred[j] && math.Abs(offset) > farthest {
+			return fmt.Errorf("the mean is shared or frozen and the lags are not, so the fit depends on the origin of %q, "+
+				"which lies %.3g deviations from its values; standardize the features", r.Names()[j], math.Abs(offset))
+		}
+	}
 	b.regression = r
 	b.span += r.Len() - 1
 	return nil

@@ -83,12 +83,21 @@ func (s *spread) precisionAt(i, j int) float64 {
 
 // expect is the mean log-density of rows that have a mean scatter: −½ log |2πΣ| − ½ tr Σ⁻¹S.
 func (s *spread) expect(scatter []float64) float64 {
-	if s.factor != nil {
-		return s.peak - square.Dot(scatter, s.precision())/2
-	}
-	total := s.peak
-	for d, v := range scatter {
-		total -= v / s.values[d] / 2
+	total, n := s.peak, len(s.scales)
+	switch {
+	case s.factor == nil:
+		for d, v := range scatter {
+			total -= v / s.values[d] / 2
+		}
+	case n >= kernel.Lanes:
+		total -= square.Dot(scatter, s.precision()) / 2
+	default:
+		for i := range n {
+			row := s.whiten.Row(i)[:i+1]
+			for j, v := range row {
+				total -= v * square.Dot(row, scatter[j*n:])
+			}
+		}
 	}
 	return total
 }

@@ -137,6 +137,7 @@ func (s *step) solve(all []residuals, assigned roles) []kernel.Matrix {
 			for col, j := range free {
 				row[col] = r.gram.At(free[at], j)
 			}
+			row[at] *= 1 + 1e-11 // Where rounding hides the curvature, this keeps the step from overshooting.
 			for d := range s.width {
 				row[len(free)+d] = r.cross.At(d, free[at])
 			}

@@ -26,6 +26,10 @@ func Named(name string, width int) Structure {
 	return Structure{Freedom(name[0]), Freedom(name[1]), Freedom(name[2]), width}
 }
 
+func (s Structure) String() string {
+	return string([]byte{byte(s.Volume), byte(s.Shape), byte(s.Axes)})
+}
+
 // Has reports whether some part has a freedom.
 func (s Structure) Has(f Freedom) bool { return s.Volume == f || s.Shape == f || s.Axes == f }
 
