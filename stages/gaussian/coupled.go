@@ -25,7 +25,7 @@ func (s *step) couple(scatters []scatter) {
 	p := structure.Problem{Weights: make([]float64, s.family), Scatters: make([][]float64, s.family), Least: make([][]float64, s.family)}
 	for i := range scatters {
 		e := estimate{values: present[i], noise: scatters[i].noise} // An empty member follows the others.
-		if !empty(scatters[i].weight) {
+		if !empty(scatters[i].weight + s.shrinkageRows(s.first+i)) {
 			e = s.estimate(s.first+i, scatters[i:][:1])
 		}
 		if s.afresh {
