@@ -4,7 +4,7 @@ export PATH := $(PATH):$(TOOLS)/bin:$(TOOLS)/servers/bin
 
 JAEGER = github.com/jaegertracing/jaeger/cmd/all-in-one
 
-.PHONY: baum baum-cluster install demo test fuzz test-servers test-arm64 cross lint generate race dist cluster-demo
+.PHONY: baum baum-cluster install demo test test-concurrency fuzz test-servers test-arm64 cross lint generate race dist cluster-demo
 
 baum baum-cluster:
 	go build -o $@ ./cmd/$@
@@ -17,6 +17,11 @@ demo: baum
 
 test:
 	go test ./...
+
+# The race detector, on the packages that share state between goroutines. It needs cgo, which baum itself does not.
+CONCURRENT = ./plugins/parallel ./plugins/memory ./plugins/disk ./engine ./engine/cache ./engine/host ./engine/cluster
+test-concurrency:
+	CGO_ENABLED=1 go test -race $(CONCURRENT)
 
 # Runs every Fuzz target of the module, for a few seconds each.
 FUZZTIME = 5s
