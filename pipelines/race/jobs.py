@@ -148,6 +148,24 @@ def digits(folder: str) -> Work:
     return work
 
 
+def tagger(folder: str) -> Work:
+    from nltk.tag.tnt import TnT
+
+    def sentences(part: str) -> list[list[tuple[str, str]]]:
+        table = pq.read_table(f"{folder}/{part}.parquet", columns=["sentence", "word", "tag"]).to_pydict()
+        found: dict[Any, list[tuple[str, str]]] = {}
+        for sentence, word, tag in zip(table["sentence"], table["word"], table["tag"]):
+            found.setdefault(sentence, []).append((word, tag))
+        return list(found.values())
+
+    def work() -> float:
+        model = TnT(C=True)
+        model.train(sentences("train"))
+        return model.accuracy(sentences("test"))
+
+    return work
+
+
 def main() -> None:
     warnings.simplefilter("ignore")
     work = globals()[sys.argv[1]](*sys.argv[2:])

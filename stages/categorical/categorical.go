@@ -150,10 +150,7 @@ func (b *bank) Initialize(_ context.Context, groups []model.Group, start model.S
 }
 
 // Maximize sets b_k(v) = (Σ γ_k over rows with symbol v + smoothing) / the same over all symbols.
-func (b *bank) Maximize(_ context.Context, statistics []float64, update *model.Update) error {
-	if o, ok := b.estimator.(open); ok && !o.holds() {
-		update.Restarted = true
-	}
+func (b *bank) Maximize(_ context.Context, statistics []float64, _ *model.Update) error {
 	counts := make([]float64, b.Size*b.symbols)
 	for k := range b.Size {
 		for symbol := range b.symbols {

@@ -56,9 +56,8 @@ func train(t *testing.T, a categorical.Arguments, texts ...string) fit {
 			f.counts[code(word)*f.size+k]++
 		}
 	}
-	var update model.Update
-	if err := f.Maximize(t.Context(), f.counts, &update); err != nil || update.Restarted {
-		t.Fatal(err, update)
+	if err := f.Maximize(t.Context(), f.counts, new(model.Update)); err != nil {
+		t.Fatal(err)
 	}
 	return f
 }

@@ -1,7 +1,6 @@
 package categorical
 
 import (
-	"math"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
@@ -44,18 +43,6 @@ func (o open) Maximize(counts []float64) {
 		}
 		o.spread(o.table.Row(k), masses)
 	}
-}
-
-// holds reports whether [Other] has the probability that the tree gives it. One from other training does not.
-func (o open) holds() bool {
-	n := slices.IndexFunc(o.nodes, func(at node) bool { return at.symbol == o.table.Cols-1 })
-	for k := range o.table.Rows {
-		row := o.table.Row(k)
-		if masses := o.masses(row); math.Abs(masses[0]-1) > 1e-9 || math.Abs(masses[n]*o.nodes[n].share/row[len(row)-1]-1) > 1e-9 {
-			return false
-		}
-	}
-	return true
 }
 
 func (o open) LogPrior() (total float64) {

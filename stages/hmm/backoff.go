@@ -51,9 +51,8 @@ func (b backOff) penalty() float64 {
 	return total
 }
 
-// fit is the M-step. Each round raises the objective, by maximizing a bound on it in B and then in A.
+// fit is the M-step.
 func (b backOff) fit(counts []float64) {
-	const mostRounds, settled = 500, 1e-9
 	n := b.single.Rows
 	if b.smoothing == 0 || b.pairs.Frozen {
 		b.single.Maximize(counts)
@@ -61,58 +60,69 @@ func (b backOff) fit(counts []float64) {
 		return
 	}
 	for j := range n {
-		for range mostRounds {
-			moved := 0.0
-			for pair := j; pair < n*n; pair += n {
-				moved = max(moved, b.fitPair(pair, counts[(n+pair)*n:][:n]))
-			}
-			if max(moved, b.fitSingle(j, counts[j*n:][:n])) < settled {
-				break
-			}
-		}
+		b.fitState(j, counts[j*n:][:n], kernel.Matrix{Data: counts[(n+j)*n:], Rows: n, Cols: n, Stride: n * n})
 	}
 }
 
-// fitPair sets r = (count + 1) / (the count that A leads one to expect + 1).
-func (b backOff) fitPair(pair int, counts []float64) (moved float64) {
-	next := make([]float64, len(counts))
-	scale, total := b.ratios(next, pair), kernel.Sum(counts)
-	for k, a := range b.single.Row(pair % b.single.Rows) {
-		switch {
-		case next[k] > 0:
-			next[k] = a * (counts[k] + 1) / (float64(a*total*scale) + 1)
-		case b.pairs.At(pair, k) > 0 && total > 0: // A rules the move out, so only its count speaks for it.
-			next[k] = counts[k] / (total * max(scale, 1e-9))
+// fitState fits the moves from state j, given their counts at second rows, and at later rows by the state before.
+// With a scale c_i for each pair, A expects the count e = c_i·A_jk, and the best r is (count + 1) / (e + 1). The
+// objective is concave in log c and log A, so Newton steps along each in turn reach its top.
+func (b backOff) fitState(j int, second []float64, later kernel.Matrix) {
+	const mostRounds, settled = 1000, 1e-11
+	n, a := later.Rows, b.single.Row(j)
+	scales, total := make([]float64, n), 0.0
+	for i := range n {
+		scales[i] = kernel.Sum(later.Row(i))
+		if a[i] > 0 {
+			total += second[i] + b.smoothing
 		}
 	}
-	return move(b.pairs, pair, next)
+	// pull gives the slope r − 1 that one move adds along either log, and how fast that falls.
+	pull := func(i, k int) (slope, curvature float64) {
+		if b.pairs.At(i*n+j, k) == 0 {
+			return 0, 0
+		}
+		e := float64(scales[i] * a[k])
+		r := (later.At(i, k) + 1) / (e + 1)
+		return r - 1, r * e / (e + 1)
+	}
+	for round, largest := 0, 1.0; round < mostRounds && largest > settled; round++ {
+		largest = 0
+		for i := range n {
+			largest = max(largest, newtonStep(&scales[i], 0, 0, n, func(k int) (float64, float64) { return pull(i, k) }))
+		}
+		for k := 0; k < n && !b.single.Frozen; k++ {
+			expected := float64(total * a[k])
+			largest = max(largest, newtonStep(&a[k], second[k]+b.smoothing-expected, expected, n, func(i int) (float64, float64) { return pull(i, k) }))
+		}
+		if !b.single.Frozen {
+			floats.Scale(kernel.Sum(a), scales)
+			b.single.Normalize(j, a)
+		}
+	}
+	next := make([]float64, n)
+	for i := range n {
+		for k, p := range b.pairs.Row(i*n + j) {
+			slope, _ := pull(i, k)
+			next[k] = math.Ceil(p) * a[k] * (slope + 1) // A zero stays zero.
+		}
+		b.pairs.Normalize(i*n+j, next)
+	}
 }
 
-// fitSingle multiplies each A_jk by the s that maximizes c·log s − C·A_jk·s + Σ_i (−log s − r_ijk/s), where c is its
-// smoothed count and C the sum of those. That is a root of a quadratic.
-func (b backOff) fitSingle(j int, counts []float64) (moved float64) {
-	if b.single.Frozen {
+// newtonStep moves the log of a positive number by at most 1, and returns how far. Some terms add to the slope and curvature.
+func newtonStep(x *float64, slope, curvature float64, terms int, term func(i int) (slope, curvature float64)) float64 {
+	if *x == 0 {
 		return 0
 	}
-	row, total := b.single.Row(j), 0.0
-	pairs, sums := b.sumRatios(j)
-	for k, a := range row {
-		if a > 0 {
-			total += counts[k] + b.smoothing
-		}
+	for i := range terms {
+		s, c := term(i)
+		slope += s
+		curvature += c
 	}
-	next := make([]float64, len(row))
-	for k, a := range row {
-		excess := counts[k] + b.smoothing - pairs[k]
-		root := math.Sqrt(float64(excess*excess) + float64(4*total*a*sums[k]))
-		switch {
-		case a > 0 && excess >= 0:
-			next[k] = (excess + root) / (2 * total)
-		case a > 0: // The same, without cancellation.
-			next[k] = 2 * a * sums[k] / (root - excess)
-		}
-	}
-	return move(b.single, j, next)
+	step := max(-1, min(1, slope/curvature))
+	*x *= math.Exp(step)
+	return math.Abs(step)
 }
 
 // sumRatios gives, for each move from a state, how many pairs back it off and the sum of their r.
@@ -130,13 +140,6 @@ func (b backOff) sumRatios(j int) (pairs, sums []float64) {
 		}
 	}
 	return pairs, sums
-}
-
-// move sets a row in proportion to some weights, and returns the largest change.
-func move(table *chance.Table, i int, weights []float64) float64 {
-	before := slices.Clone(table.Row(i))
-	table.Normalize(i, weights)
-	return floats.Distance(before, table.Row(i), math.Inf(1))
 }
 
 // chart gives the free numbers of A and of B. The prior acts as more counts: 1 − r for B, and their negated sum for A.

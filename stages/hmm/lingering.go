@@ -22,8 +22,8 @@ type lingering struct {
 
 func newLingering(plain *markov, pool emission.Pool) (*lingering, error) {
 	n, least := plain.n, plain.MinDuration
-	if n*least > unfolded.MostArcs {
-		return nil, plugins.Invalid("min_duration", "times the %d states must be at most %d", n, unfolded.MostArcs)
+	if n*n*least > 8*unfolded.MostArcs {
+		return nil, plugins.Invalid("min_duration", "must be at most %d for %d states", 8*unfolded.MostArcs/(n*n), n)
 	}
 	plan := unfolded.Plan{Statistics: n + n*n, Final: plain.final}
 	for i := range n {

@@ -194,7 +194,13 @@ func TestSecondOrderAgreesWithEnumeration(t *testing.T) {
 	for states, longest := range map[int]int{3: 6, 12: 3} {
 		eachRemembering(t, 20, states, longest, func(h *remembering, r *rand.Rand) {
 			for range states {
-				h.pairs = append(h.pairs, randomReference(r, states, 0.2, 1).transitions)
+				rows := randomReference(r, states, 0.2, 1).transitions
+				for j, row := range rows {
+					floats.Mul(row, h.transitions[j])
+					row[floats.MaxIdx(h.transitions[j])] += 0.01
+					floats.Scale(1/floats.Sum(row), row)
+				}
+				h.pairs = append(h.pairs, rows)
 			}
 		})
 	}

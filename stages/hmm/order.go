@@ -6,6 +6,7 @@ import (
 	"iter"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/blame"
@@ -26,6 +27,7 @@ type secondOrder struct {
 	*markov
 	passes
 	backOff
+	search func() *unfolded.Pairs
 }
 
 func newSecondOrder(plain *markov, shape model.Shape, pool emission.Pool) (*secondOrder, error) {
@@ -49,10 +51,20 @@ func newSecondOrder(plain *markov, shape model.Shape, pool emission.Pool) (*seco
 		}
 	}
 	g := unfolded.NewGraph(pool, plan)
-	m := &secondOrder{plain, g, b}
-	m.prepare = g.Update
+	m := &secondOrder{markov: plain, passes: g, backOff: b}
+	m.prepare = func() {
+		g.Update()
+		m.search = sync.OnceValue(func() *unfolded.Pairs {
+			return unfolded.NewPairs(pool, m.initial.Data, m.transitions.Data, m.pairs.Data, m.final)
+		})
+	}
 	m.forget()
 	return m, nil
+}
+
+// Viterbi implements [passes].
+func (m *secondOrder) Viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (float64, error) {
+	return m.search().Viterbi(ctx, chunk, path)
 }
 
 // forget makes the chain one of the first order.
@@ -127,10 +139,10 @@ func (m *secondOrder) setParameters(tree map[string]any) error {
 		if err := m.pairs.GiveRows(i*m.n, m.n, rows, path); err != nil {
 			return err
 		}
-		for j, row := range rows {
-			if m.Topology == leftToRight && kernel.Sum(row[:j]) > 0 {
-				return plugins.Invalid(fmt.Sprintf("%s[%d]", path, j), "goes back to an earlier state, which a left_to_right topology cannot")
-			}
+	}
+	for at, p := range m.pairs.Data {
+		if i, j, k := at/(m.n*m.n), at/m.n%m.n, at%m.n; p > 0 && m.transitions.At(j, k) == 0 {
+			return plugins.Invalid(fmt.Sprintf("%s[%d][%d]", secondOrderName, i, j), "allows the move to state %d, which transitions or the topology rules out", k)
 		}
 	}
 	return nil

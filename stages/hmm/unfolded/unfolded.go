@@ -9,6 +9,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/stages/hmm/dense"
 	"github.com/baum-pipelines/baum/stages/hmm/emission"
 )
@@ -24,7 +25,7 @@ const (
 	uncounted    = -1
 )
 
-// A Plan lays a chain out as places and arcs.
+// A Plan lays a chain out as places and arcs. No two arcs from one place lead to the same state.
 type Plan struct {
 	Members    []int  // the state of each place
 	Final      []bool // by state; nil for all
@@ -60,15 +61,23 @@ type Graph struct {
 	passes
 	plan Plan
 	pool emission.Pool
+
+	logs     []float64 // of the arcs' chances
+	toState  []int32
+	counters *parallel.Pool[*counter]
 }
 
 // NewGraph takes a pool with a member for each state. The graph needs Update before any pass.
 func NewGraph(pool emission.Pool, plan Plan) *Graph {
 	pool.Of = plan.Members
+	g := &Graph{plan: plan, pool: pool, logs: make([]float64, len(plan.arcs)), toState: plan.arcsByState(pool.Shape.Size)}
+	g.counters = parallel.NewPool(g.newCounter)
 	if len(plan.Members) > mostDense {
-		return &Graph{newSparse(pool, plan), plan, pool}
+		g.passes = newSparse(pool, plan)
+	} else {
+		g.passes = newMatrix(pool, plan)
 	}
-	return &Graph{newMatrix(pool, plan), plan, pool}
+	return g
 }
 
 // StatisticsSize is the length of the plan's counts, which the statistics of the emissions follow.
