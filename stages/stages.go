@@ -28,7 +28,7 @@ import (
 // All returns the built-in blocks, and then those of any plugins.
 func All(more ...*plugins.Declaration) plugins.Registry {
 	return slices.Concat(plugins.Registry{
-		source.Parquet, source.Arrow, source.CSV.With(draft.Command), source.WAV, source.FASTA, source.Model.With(predict.Command),
+		source.Parquet, source.Arrow, source.CSV.With(draft.Command), source.WAV, source.FASTA, source.CoNLLU, source.Model.With(predict.Command),
 		split.Holdout, split.KFold,
 	}, catalog.Blocks(), plugins.Registry{
 		train.Declaration.Drawn(figure.Training).Shown(show.Fit), summary.Declaration.Shown(show.Summary), table.Declaration,
@@ -38,6 +38,6 @@ func All(more ...*plugins.Declaration) plugins.Registry {
 		score.Declaration, decode.Viterbi.Drawn(figure.Decoding), decode.Posterior.Drawn(figure.Decoding), decode.Filter.Drawn(figure.Decoding),
 		decode.Words, decode.Align,
 		sample.Declaration, evaluate.Declaration.Drawn(figure.Evaluation),
-		export.Parquet, export.Arrow, export.CSV, export.Model,
+		export.Parquet, export.Arrow, export.CSV, export.TextGrid, export.CTM, export.BED, export.Model,
 	}).Plus(more...)
 }

@@ -68,6 +68,7 @@ func (a *arguments) open(ctx context.Context, run *plugins.Run) (*decoder, error
 	table, names := trained.NewTable(d, false), able.States()
 	_, given := a.Model.(*model.Definition)
 	table.Unnamed = !given && len(trained.States) == 0 && slices.Equal(names, data.Numerals(len(names)))
+	addTokens(table, trained, a.Data)
 	return &decoder{able, d.Cut(m.Sequential(), true), table, table.AddText("state", names).Integers}, nil
 }
 

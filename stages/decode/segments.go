@@ -51,7 +51,7 @@ func (d *decoder) segment() {
 			}
 		}
 	}
-	states := t.Columns[0]
+	states := t.Find("state")
 	lines.begin(t)
 	t.Columns = append(t.Columns, states.Take(t.Lines(), t.Row))
 	lines.addTimes(t)

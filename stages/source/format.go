@@ -18,6 +18,7 @@ var Extensions = map[string][]string{
 	"csv":     orPacked(".csv", ".tsv", ".txt", ".data", ".dat", ".tab", ".psv"),
 	"wav":     {".wav", ".wave"},
 	"fasta":   orPacked(".fasta", ".fa", ".fna", ".faa", ".fas", ".ffn", ".frn", ".fsa"),
+	"conllu":  orPacked(".conllu"),
 }
 
 func orPacked(endings ...string) []string {
@@ -45,10 +46,10 @@ func FormatOf(given, path string) (string, error) {
 	if _, err := os.Stat(path); err != nil && !strings.ContainsAny(path, "*?[{") {
 		return "", err
 	}
-	for _, format := range []string{"parquet", "arrow", "wav", "fasta", "csv"} {
+	for _, format := range []string{"parquet", "arrow", "wav", "fasta", "conllu", "csv"} {
 		if files, err := plugins.FindFiles(".", path, Extensions[format]...); err == nil && formatByName(files[0].Name) == format {
 			return format, nil
 		}
 	}
-	return "", fmt.Errorf("the name of %s does not say what it holds; give --format parquet, arrow, csv, wav or fasta", path)
+	return "", fmt.Errorf("the name of %s does not say what it holds; give --format parquet, arrow, csv, wav, fasta or conllu", path)
 }
