@@ -66,7 +66,7 @@ func Load(t testing.TB, format, path string, arguments Object) (*data.Set, error
 func load(t testing.TB, w *warnings, format, path string, arguments Object) (*data.Set, error) {
 	all := Object{"path": path}
 	maps.Copy(all, arguments)
-	product, _, err := plugins.Registry{source.Parquet, source.Arrow, source.CSV, source.WAV, source.FASTA}.Call(t.Context(), w, "source", format, all)
+	product, _, err := plugins.Registry{source.Parquet, source.Arrow, source.CSV, source.WAV, source.FASTA, source.CoNLLU}.Call(t.Context(), w, "source", format, all)
 	set, _ := product.(*data.Set)
 	return set, err
 }
