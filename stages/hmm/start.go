@@ -34,7 +34,7 @@ func meanLength(g model.Group) float64 {
 
 // countMoves counts the moves between parts that the sample's adjacent rows make.
 func countMoves(parts []model.Group) kernel.Matrix {
-	g, n, states := parts[0], len(parts), map[int]int{}
+	g, n, states := parts[0], len(parts), make(map[int]int, len(parts)*len(parts[0].Rows))
 	for state, part := range parts {
 		for _, row := range part.Rows {
 			states[row] = state

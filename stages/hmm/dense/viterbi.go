@@ -11,15 +11,20 @@ import (
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
-// Viterbi finds each sequence's likeliest path, by δ_t(j) = log b_j(t) + max_i (δ_{t−1}(i) + log A_ij). The states j
-// lie along the vector lanes. A tie goes to the lower state.
+// Viterbi finds each sequence's likeliest path, by δ_t(j) = log b_j(t) + max_i (δ_{t−1}(i) + log A_ij). A tie goes to
+// the lower state.
 func (g *Graph) Viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (total float64, err error) {
 	w := g.workers.Get()
 	defer g.workers.Put(w)
 	found, delta := kernel.NewMatrix(2, g.logs.Cols), make([]float64, g.n)
 	best, sources := found.Row(0), found.Row(1)
-	pointers := memory.Allocate[uint16](chunk.Spans[0].Len() * g.n) // The longest comes first.
-	byArcs := w.moves != nil || g.n > few && 24*len(g.arcs) < g.n*g.logs.Cols
+	packed := g.n <= few && w.moves == nil
+	byArcs := w.moves != nil || 24*len(g.arcs) < g.n*g.logs.Cols
+	width := g.n // of a row's pointers, each to the best state of the row before
+	if packed {
+		width = 1
+	}
+	pointers := memory.Allocate[uint16](chunk.Spans[0].Len() * width) // The longest comes first.
 	for _, span := range chunk.Spans {
 		for first := 0; first < span.Len(); first += kernel.TileWidth {
 			if err := ctx.Err(); err != nil {
@@ -30,30 +35,41 @@ func (g *Graph) Viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (
 			if first == 0 {
 				copy(best, w.logsAtStart(tile))
 			}
-			own := pointers[first*g.n:][:count*g.n]
+			own := pointers[first*width:][:count*width]
 			switch {
+			case packed:
+				g.advanceFew(best, delta, logB, own, first == 0)
 			case byArcs:
 				w.advanceByArcs(best, delta, logB, own, first == 0)
-			case g.n <= few:
-				g.advanceFew(best, sources, delta, logB, own)
 			default:
 				g.advanceMany(best, sources, delta, logB, own)
 			}
 		}
 		g.ruleOut(delta)
-		logProbability := slices.Max(delta)
-		state := max(0, slices.Index(delta, logProbability))
-		for row := span.Len() - 1; row >= 0; row-- {
-			path[span.First+row], state = int64(g.pool.Member(state)), int(pointers[row*g.n+state])
-			if math.IsInf(logProbability, -1) {
-				path[span.First+row] = data.Null
-			}
-		}
+		logProbability := g.trace(path[span.First:span.End], delta, pointers, packed)
 		if weight := chunk.Weight(span.First); weight > 0 {
 			total += weight * logProbability
 		}
 	}
 	return total, nil
+}
+
+// trace follows the pointers back from the best of the last row's δ, which it returns.
+func (g *Graph) trace(path []int64, delta []float64, pointers []uint16, packed bool) float64 {
+	logProbability := slices.Max(delta)
+	state := max(0, slices.Index(delta, logProbability))
+	for row := len(path) - 1; row >= 0; row-- {
+		path[row] = int64(g.pool.Member(state))
+		if packed {
+			state = unpack(pointers[row], state)
+		} else {
+			state = int(pointers[row*g.n+state])
+		}
+	}
+	for row := 0; math.IsInf(logProbability, -1) && row < len(path); row++ {
+		path[row] = data.Null
+	}
+	return logProbability
 }
 
 // advanceByArcs takes δ through a tile's rows, where arcs are few or follow covariates. A sequence opens with best.
@@ -76,7 +92,8 @@ func (w *worker) advanceByArcs(best, delta []float64, logB kernel.Matrix, pointe
 	}
 }
 
-// advanceMany takes δ through a tile's rows. Between rows, best_j is max_i (δ_i + log A_ij), and sources says which i.
+// advanceMany takes δ through a tile's rows, with the states j along the lanes. Between rows, best_j is
+// max_i (δ_i + log A_ij), and sources says which i.
 func (g *Graph) advanceMany(best, sources, delta []float64, logB kernel.Matrix, pointers []uint16) {
 	for s := range len(pointers) / g.n {
 		own := pointers[s*g.n:][:len(delta)]
@@ -87,41 +104,3 @@ func (g *Graph) advanceMany(best, sources, delta []float64, logB kernel.Matrix, 
 	}
 }
 
-const few = 4 // states, which fit in registers and are not worth a kernel's call
-
-func (g *Graph) advanceFew(best, sources, delta []float64, logB kernel.Matrix, pointers []uint16) {
-	// It works with costs, since min takes fewer instructions than max. States that do not exist cost +∞.
-	var into [few][few]float64
-	var least, costs [few]float64
-	var from [few]uint16
-	for j := range few {
-		for i := range few {
-			into[j][i], costs[i] = math.Inf(1), math.Inf(1)
-			if max(i, j) < g.n {
-				into[j][i], least[j], from[j] = -g.logs.At(i, j), -best[j], uint16(sources[j])
-			}
-		}
-	}
-	for s := range len(pointers) / g.n {
-		own := pointers[s*g.n:][:g.n]
-		for j := range own {
-			costs[j], own[j] = least[j]-logB.Data[j*logB.Stride+s], from[j]
-		}
-		for j := range own {
-			a, b, c, d := costs[0]+into[j][0], costs[1]+into[j][1], costs[2]+into[j][2], costs[3]+into[j][3]
-			low, high, first, second := min(a, b), min(c, d), below(b, a), below(d, c)
-			least[j], from[j] = min(low, high), first+below(high, low)*(2+second-first)
-		}
-	}
-	for j := range delta {
-		best[j], sources[j], delta[j] = -least[j], float64(from[j]), -costs[j]
-	}
-}
-
-// below compiles without a branch, which would be mispredicted half the time.
-func below(a, b float64) uint16 {
-	if a < b {
-		return 1
-	}
-	return 0
-}
