@@ -278,7 +278,7 @@ func TestServerAHundredFoldSweepOutlivesAWorker(t *testing.T) {
 
 // Every kind of stage crosses to a worker, and every E-step that can be spread is.
 func TestServerExamplesGiveTheLocalDigests(t *testing.T) {
-	scratch, c := copyOf(t, "examples/penguins", "examples/cpg-islands", "examples/regimes", "examples/07-gmm-hmm"), startCluster(t)
+	scratch, c := copyOf(t, "examples/penguins", "examples/cpg-islands", "examples/regimes", "examples/07-gmm-hmm", "pipelines/japanese-vowels"), startCluster(t)
 	startWorker(t, c.executable)
 	for _, dir := range matching(scratch, "examples", "*") {
 		succeed(t, dir, "baum", "run", "--no-cache")
