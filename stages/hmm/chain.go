@@ -81,6 +81,9 @@ func (c *chain) setParameters(tree map[string]any) error {
 	if err := c.process.setParameters(tree); err != nil {
 		return err
 	}
+	if tree["emissions"] == nil {
+		return nil
+	}
 	var emissions []any
 	if err := trees.Bind(tree["emissions"], &emissions); err != nil {
 		return blame.Under("emissions", err)
