@@ -77,9 +77,9 @@ func (b *singles) isShared(name string) bool { return slices.Contains(b.shared, 
 
 func canBeTied(member Single) bool {
 	_, linear := member.(Linear)
-	_, sufficient := member.(Sufficient)
+	_, stepwise := member.(Stepwise)
 	smooth, differentiable := member.(Differentiable)
-	return (linear || sufficient) && differentiable &&
+	return (linear || stepwise) && differentiable &&
 		!slices.ContainsFunc(smooth.Free(), func(n parameter.Number) bool { return n.Parameter == "" })
 }
 
@@ -102,6 +102,9 @@ func (b *singles) maximizeTogether(first int, statistics []float64) error {
 		floats.Add(pooled, statistics[k*b.stride:][:b.stride])
 	}
 	if b.partial && pooled[0] >= noWeight {
+		if stepwise, ok := b.members[first].(Stepwise); ok {
+			return b.stepThrough(stepwise, first, statistics)
+		}
 		return b.climb(first, statistics, pooled[0])
 	}
 	for k := first; k < first+b.together; k++ {
@@ -112,7 +115,7 @@ func (b *singles) maximizeTogether(first int, statistics []float64) error {
 	return nil
 }
 
-// climb is the M-step where no formula gives it. It reads no row, so it is cheap beside an E-step.
+// climb is the M-step of linear densities where no formula gives it. It reads no row.
 func (b *singles) climb(first int, statistics []float64, weight float64) error {
 	const threshold, mostIterations = 1e-7, 200
 	vector := b.vectorOf(first)
@@ -122,7 +125,8 @@ func (b *singles) climb(first int, statistics []float64, weight float64) error {
 				return math.Inf(1)
 			}
 			for k := first; k < first+b.together; k++ {
-				loss -= b.objective(k, statistics) / weight
+				sums, _ := b.sums(k, statistics)
+				loss -= kernel.WeightedSum(b.coefficients.Row(k)[1:], sums) / weight
 			}
 			return loss
 		},
@@ -135,79 +139,31 @@ func (b *singles) climb(first int, statistics []float64, weight float64) error {
 	return vector.Set(best)
 }
 
-func (b *singles) objective(k int, statistics []float64) float64 {
-	sums, weight := b.sums(k, statistics)
-	if sufficient, ok := b.members[k].(Sufficient); ok {
-		return sufficient.Objective(sums, weight)
+// stepThrough maximizes each parameter in turn, for the members that share some.
+func (b *singles) stepThrough(stepwise Stepwise, first int, statistics []float64) error {
+	siblings := make([]Sibling, b.together)
+	for i := range siblings {
+		sums, weight := b.sums(first+i, statistics)
+		siblings[i] = Sibling{b.members[first+i], sums, weight}
 	}
-	return kernel.WeightedSum(b.coefficients.Row(k)[1:], sums)
-}
-
-// Vector implements [Smooth].
-func (b *singles) Vector() (v parameter.Vector, err error) {
-	if _, ok := b.members[0].(Differentiable); !ok && !b.frozen {
-		return nil, ErrNoVector
-	}
-	for first := 0; first < b.Size && !b.frozen; first += b.together {
-		v = append(v, b.vectorOf(first)...)
-	}
-	return v, nil
-}
-
-// vectorOf is the vector of the members that share parameters, from one on.
-func (b *singles) vectorOf(first int) (v parameter.Vector) {
-	var own, common []int
-	for i, number := range b.free(first) {
-		switch {
-		case b.partial && b.IsFrozen(number.Parameter):
-		case b.partial && !b.isShared(number.Parameter):
-			own = append(own, i)
+	sameParameter := func(a, b parameter.Number) bool { return a.Parameter == b.Parameter }
+	for _, number := range slices.CompactFunc(b.free(first), sameParameter) {
+		switch name := number.Parameter; {
+		case b.IsFrozen(name):
+		case b.isShared(name):
+			stepwise.MaximizeOne(name, siblings)
 		default:
-			common = append(common, i)
+			for i, sibling := range siblings {
+				if sibling.Weight >= noWeight {
+					stepwise.MaximizeOne(name, siblings[i:i+1])
+				}
+			}
 		}
 	}
-	for k := first; own != nil && k < first+b.together; k++ {
-		v = append(v, b.block(k, 1, own))
+	for k := first; k < first+b.together; k++ {
+		if err := b.check(k); err != nil {
+			return err
+		}
 	}
-	return append(v, b.block(first, b.together, common))
-}
-
-func (b *singles) free(k int) []parameter.Number { return b.members[k].(Differentiable).Free() }
-
-// block holds the free numbers at some places, which count members have in common.
-func (b *singles) block(first, count int, places []int) parameter.Block {
-	chart := b.free(first) // Its links stay as they are now, though the numbers may move in memory.
-	return parameter.Block{
-		Size: len(places),
-		Get: func(x []float64) {
-			numbers := b.free(first)
-			for i, place := range places {
-				x[i] = chart[place].Free(*numbers[place].Value)
-			}
-		},
-		Set: func(x []float64) error {
-			for k := first; k < first+count; k++ {
-				numbers := b.free(k)
-				for i, place := range places {
-					*numbers[place].Value = numbers[place].Bound(x[i])
-				}
-				if err := b.prepare(k); err != nil {
-					return err
-				}
-			}
-			return nil
-		},
-		Gradient: func(dst, statistics []float64) {
-			clear(dst)
-			slopes := make([]float64, len(chart))
-			for k := first; k < first+count; k++ {
-				sums, weight := b.sums(k, statistics)
-				clear(slopes)
-				b.members[k].(Differentiable).Gradient(slopes, sums, weight)
-				for i, place := range places {
-					dst[i] += slopes[place]
-				}
-			}
-		},
-	}
+	return nil
 }

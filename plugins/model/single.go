@@ -46,7 +46,7 @@ type (
 		Gradient(dst, statistics []float64, weight float64)
 	}
 	// A Linear density's log is base(x) + Σ_j coefficient_j·term_j(x), and its statistics are the weighted sums of
-	// those terms. Its bank then runs on the vector kernels.
+	// those terms. Its bank then runs on the vector kernels. Its Gradient must hold at any parameters.
 	Linear interface {
 		// Expand gives each column of x its terms, which are finite, and its base. A base of NaN leaves the score of
 		// that column to LogDensity.
@@ -54,9 +54,17 @@ type (
 		// Coefficients has one for each term.
 		Coefficients() []float64
 	}
-	// A Sufficient density's statistics tell what Maximize maximizes at any parameters, and so does its Gradient.
-	// Parameters that [parameter.Named] names can then be shared or frozen one by one. A Linear density needs no Objective.
-	Sufficient interface {
-		Objective(statistics []float64, weight float64) float64
+	// A Stepwise density has an M-step for each parameter given the others. Its parameters can then be shared or frozen
+	// one by one, as a linear density's can. Both kinds must be differentiable, with numbers that [parameter.Named] names.
+	Stepwise interface {
+		// MaximizeOne gives all of a group, whose total weight is above 0, one value of a parameter.
+		MaximizeOne(parameter string, group []Sibling)
 	}
 )
+
+// A Sibling is a density with its statistics.
+type Sibling struct {
+	Single
+	Statistics []float64
+	Weight     float64
+}

@@ -107,6 +107,19 @@ func TestASharedShapeIsThatOfEachClass(t *testing.T) {
 	}
 }
 
+// With so many degrees a t is a Gaussian. The classes have the means 0 and 10, and summed squares of 2 and 8.
+func TestStudentsShareAScaleOrAMean(t *testing.T) {
+	sharing := func(name string, second vector) stagetest.Outcome {
+		m := stagetest.Define(t, density.StudentT, object{"shared": []string{name}, "initialization": object{"degrees": 1e6}})
+		settings := object{"freeze": []string{"degrees"}, "restarts": 1}
+		return stagetest.Run(t, train.Declaration, object{"model": m, "data": labelled(vector{-1, 1}, second), "em": settings})
+	}
+	pooled := sharing("scale", vector{8, 10, 12})
+	stagetest.Near(t, "a shared scale", []any{ofClass(pooled, "a", "scale"), ofClass(pooled, "b", "scale"), ofClass(pooled, "b", "mean")}, vector{2, 2, 10}, 1e-4)
+	between := sharing("mean", vector{-0.5, 1.5})
+	stagetest.Near(t, "a shared mean", []any{ofClass(between, "a", "mean"), ofClass(between, "b", "scale")}, vector{0.25, 1.0625}, 1e-2)
+}
+
 func TestOneParameterCanBeFrozen(t *testing.T) {
 	exponential := stagetest.Define(t, density.Gamma, object{"initialization": object{"shape": vector{1}}})
 	trained := stagetest.Run(t, train.Declaration, object{"model": exponential, "data": stagetest.Set(matrix{{1}, {2}, {9}}), "em": object{"freeze": []string{"shape"}}})

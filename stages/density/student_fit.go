@@ -60,16 +60,22 @@ func (s *student) Maximize(statistics []float64, weight float64) {
 	for d := range s.Mean {
 		s.Mean[d] = s.centre[d] + sums.firsts[d] / *sums.factors
 	}
-	scatter := s.scatter(sums)
+	s.setScale(s.scatter(sums), *sums.factors)
+	mean := *sums.factors / weight
+	s.Degrees = solveDegrees(math.Log(mean) + 1 - mean - *sums.spread/weight)
+}
+
+func solveDegrees(gap float64) float64 {
+	return bisect(leastDegrees, mostDegrees, func(nu float64) bool { return math.Log(nu/2)-digamma(nu/2) > gap })
+}
+
+func (s *student) setScale(scatter *mat.SymDense, weight float64) {
 	for i, row := range s.Scale {
 		for j := range row {
-			row[j] = scatter.At(i, j) / *sums.factors
+			row[j] = scatter.At(i, j) / weight
 		}
 	}
 	s.regularize()
-	mean := *sums.factors / weight
-	gap := math.Log(mean) + 1 - mean - *sums.spread/weight
-	s.Degrees = bisect(leastDegrees, mostDegrees, func(nu float64) bool { return math.Log(nu/2)-digamma(nu/2) > gap })
 }
 
 // leastScale is a share of each feature's squared unit, near what the sums can still resolve.
@@ -131,14 +137,6 @@ func (s *student) precision() *mat.Dense {
 	var precision mat.Dense
 	precision.Mul(s.whiten.T(), s.whiten)
 	return &precision
-}
-
-// Objective implements [model.Sufficient]: the expected log-density of the rows with their factors, less constants.
-func (s *student) Objective(statistics []float64, weight float64) float64 {
-	sums, half := s.sums(statistics), s.Degrees/2
-	var distances mat.Dense
-	distances.MulElem(s.precision(), s.scatter(sums))
-	return weight*(half*math.Log(half)-half-logGamma(half)-s.factor.LogDet()/2) + half**sums.spread - mat.Sum(&distances)/2
 }
 
 func (s *student) Gradient(dst, statistics []float64, weight float64) {
