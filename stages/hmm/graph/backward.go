@@ -82,10 +82,15 @@ func (p *Pass) divide(tokens []token, row int, weight float64, counts []float64)
 		}
 	}
 	p.unshare()
+	total := 0.0
 	for i := range emitting {
 		if emitting[i].score > p.least {
 			p.share(&emitting[i])
+			total += emitting[i].score
 		}
+	}
+	for _, j := range p.shared { // What is dropped would add up along the sequence.
+		p.shares[j].gamma /= total
 	}
 }
 
