@@ -114,7 +114,7 @@ func (c *climb) fall(objective float64) float64 {
 func (c *climb) maximize(ctx context.Context, limit int) error {
 	classes, statistics := c.statistics[1:][:len(c.Priors)], c.statistics[1+len(c.Priors):]
 	update := model.Update{
-		Data: c.Data, Left: limit - c.Iterations - 1,
+		Left: limit - c.Iterations - 1,
 		Sample: c.sample, Random: chance.NewRandom(c.Seed, c.stream, c.Iterations), Adapting: c.Relevance > 0,
 		MayReseed: c.Reseeds < mostReseeds && c.Iterations+2 < limit && len(c.Freeze) == 0 && c.Data.StateOf == nil,
 	}

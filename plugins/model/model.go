@@ -189,8 +189,7 @@ func (s Shape) Fits(numbersEach int) error {
 
 // An Update is what an M-step may use, and what it reports.
 type Update struct {
-	Data      *Data // all of it
-	Left      int   // the most M-steps that may follow this one
+	Left      int // the most M-steps that may follow this one
 	Sample    Group
 	Random    *rand.Rand
 	MayReseed bool

@@ -20,12 +20,14 @@ type Group struct {
 	*Data
 	Rows      []int
 	Arbitrary bool // Nothing about the rows put them together.
+	// Source is the data that [Sample] picked from. Only the picked rows of Data may be read, but any of this.
+	Source *Data
 }
 
 // Sample picks the rows that initialization sees.
 func Sample(d *Data, seed uint64) Group {
 	rows := survey.SampleRows(d.Rows(), min(1<<15, max(1<<12, 1<<22/len(d.Features))), seed)
-	return Group{Data: &Data{Set: d.Excerpt(rows), StateOf: d.StateOf}, Rows: rows}
+	return Group{Data: &Data{Set: d.Excerpt(rows), StateOf: d.StateOf}, Rows: rows, Source: d}
 }
 
 // Weights lists the rows' weights.
@@ -49,7 +51,7 @@ func (g Group) Range(first, end int) Group {
 		return Group{}
 	}
 	origin := &data.Origin{Weights: g.Weights()}
-	part := Group{&Data{Set: &data.Set{Features: g.Features[first:end], Covariates: g.Covariates, Gaps: g.Gaps, Origin: origin}}, make([]int, len(g.Rows)), g.Arbitrary}
+	part := Group{Data: &Data{Set: &data.Set{Features: g.Features[first:end], Covariates: g.Covariates, Gaps: g.Gaps, Origin: origin}}, Rows: make([]int, len(g.Rows)), Arbitrary: g.Arbitrary}
 	for i, row := range g.Rows {
 		part.Rows[i], part.Values = i, append(part.Values, g.Row(row)[first:end]...)
 		part.CovariateValues = append(part.CovariateValues, g.CovariatesOf(row)...)

@@ -53,7 +53,9 @@ func (n *Network) addCopies(d *model.Definition, name string, count int, shape m
 		c.components = max(1, len(model.States(c.Bank)))
 	}
 	c.grownComponents, c.grownParameters = c.components, c.Bank.FreeParameters()
-	c.setTopology(0.5)
+	for k := range count {
+		c.setTopology(k, 0.5)
+	}
 	c.at = n.size
 	n.size += c.Bank.StatisticsSize()
 	n.members += c.Shape.Size
@@ -61,10 +63,9 @@ func (n *Network) addCopies(d *model.Definition, name string, count int, shape m
 	return c, nil
 }
 
-// setTopology makes each state stay with some probability, and otherwise go anywhere that it may.
-func (c *copies) setTopology(stay float64) {
-	for member := range c.Shape.Size {
-		k, i := member/c.n, member%c.n
+// setTopology makes each state of a copy stay with some probability, and otherwise go anywhere that it may.
+func (c *copies) setTopology(k int, stay float64) {
+	for i := range c.n {
 		row := slices.Repeat([]float64{(1 - stay) / float64(c.n)}, c.n)
 		if c.leftToRight() {
 			clear(row)
@@ -72,21 +73,19 @@ func (c *copies) setTopology(stay float64) {
 			c.initial.Set(k, i, float64(1-min(i, 1)))
 		}
 		row[i] += stay
-		c.transitions.Normalize(member, row)
-		c.exits.Set(k, yes, 1-stay)
+		c.transitions.Normalize(k*c.n+i, row)
 	}
+	c.exits.Set(k, yes, 1-stay)
 }
 
-// startMoves starts every copy from the pattern's own probabilities or, without those, from a mean stay in a state.
-func (c *copies) startMoves(meanStay float64) error {
-	c.setTopology(1 - 1/max(2, meanStay))
-	moves := map[string]any{"initial": c.given["initial"], "transitions": c.given["transitions"]}
-	for k := range c.count {
-		if err := c.setParameters(k, moves); err != nil {
-			return err
-		}
-	}
-	return nil
+// startMoves starts a copy from the pattern's own probabilities or, without those, from one of staying in a state.
+func (c *copies) startMoves(k int, stay float64) error {
+	c.setTopology(k, stay)
+	return c.keepGivenMoves(k)
+}
+
+func (c *copies) keepGivenMoves(k int) error {
+	return c.setParameters(k, map[string]any{"initial": c.given["initial"], "transitions": c.given["transitions"]})
 }
 
 // place puts a copy into a graph after a silent state, with some more weight on the way in. It returns the silent state

@@ -86,7 +86,7 @@ func (n *Network) grow(ctx context.Context, reached float64, update *model.Updat
 		components, next = n.mostComponents(), growth{}
 	}
 	rowsEach := rowsAComponent * components
-	aligned, err := n.alignSample(ctx, update.Data, 3*rowsEach*n.members, update.Random.Uint64())
+	aligned, err := n.alignSample(ctx, update.Sample.Source, 3*rowsEach*n.members, update.Random.Uint64())
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (n *Network) grow(ctx context.Context, reached float64, update *model.Updat
 	for _, c := range replaced {
 		groups := make([]model.Group, c.Shape.Size)
 		for member := range groups {
-			groups[member] = model.Group{Data: &model.Data{Set: update.Data.Set}, Rows: thin(aligned[c.first+member], 2*rowsEach)}
+			groups[member] = model.Group{Data: &model.Data{Set: update.Sample.Source.Set}, Rows: thin(aligned[c.first+member], 2*rowsEach)}
 			if len(groups[member].Rows) == 0 {
 				groups[member] = model.Group{Data: &model.Data{Set: update.Sample.Set}, Rows: thin(update.Sample.Rows, rowsEach)}
 			}

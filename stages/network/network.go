@@ -183,7 +183,7 @@ func (n *Network) Maximize(ctx context.Context, statistics []float64, update *mo
 		update.Rounding = max(update.Rounding, trainingBeam) // A beam may lose a path that it held before.
 	}
 	if n.Lexicon != nil && !update.Adapting {
-		if err := n.measureRedundancy(ctx, update.Data); err != nil {
+		if err := n.measureRedundancy(ctx, update.Sample.Source); err != nil {
 			return err
 		}
 	}

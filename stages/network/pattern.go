@@ -68,7 +68,7 @@ func shortest(d *model.Definition, space *survey.Space) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := units.startMoves(1); err != nil {
+	if err := units.keepGivenMoves(0); err != nil {
 		return 0, err
 	}
 	n.prepare()

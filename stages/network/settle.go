@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
@@ -50,20 +51,33 @@ func (a *Arguments) settleLabels(t *model.Training, least int) (err error) {
 	t.Labels = "states"
 	s := t.Data
 	t.Data, err = setAside(s, t.Warn, func(sequence int) error {
-		first, end := s.Sequence(sequence)
-		for run, row := first, first+1; row < end; row++ { // The last run may be cut short.
-			if s.Label(row) == s.Label(run) {
-				continue
+		begins, ends := s.Sequence(sequence)
+		for first, end := range runs(s, sequence) {
+			// A run may go on where labels are missing, and the last may be cut short.
+			whole := s.Label(first) >= 0 && (first == begins || s.Label(first-1) >= 0) && end < ends && s.Label(end) >= 0
+			if whole && end-first < least {
+				return fmt.Errorf("%s: the label %q lasts %d rows, but a unit takes at least %d", s.Place(first), s.Origin.Classes[s.Label(first)], end-first, least)
 			}
-			bounded := s.Label(run) >= 0 && s.Label(row) >= 0 && (run == first || s.Label(run-1) >= 0)
-			if bounded && row-run < least {
-				return fmt.Errorf("%s: the label %q lasts %d rows, but a unit takes at least %d", s.Place(run), s.Origin.Classes[s.Label(run)], row-run, least)
-			}
-			run = row
 		}
 		return nil
 	})
 	return err
+}
+
+// runs visits the stretches of a sequence that have one label, or none.
+func runs(s *data.Set, sequence int) iter.Seq2[int, int] {
+	return func(yield func(first, end int) bool) {
+		first, end := s.Sequence(sequence)
+		for row := first + 1; row <= end; row++ {
+			if row < end && s.Label(row) == s.Label(first) {
+				continue
+			}
+			if !yield(first, row) {
+				return
+			}
+			first = row
+		}
+	}
 }
 
 func (a *Arguments) settleWords(t *model.Training, least int) error {

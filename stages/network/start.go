@@ -2,6 +2,7 @@ package network
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/model"
@@ -21,13 +22,18 @@ func (n *Network) Initialize(ctx context.Context, groups []model.Group, start mo
 		}
 	}
 	defer n.prepare()
+	if n.Lexicon == nil {
+		return n.startFromLabels(ctx, groups[0].Source, start.Random)
+	}
 	for _, c := range n.parts {
 		g := groups[0]
 		if c == n.filler {
 			g = edges(g)
 		}
-		if err := c.startMoves(firstStay); err != nil {
-			return err
+		for k := range c.count {
+			if err := c.startMoves(k, 1-1/firstStay); err != nil {
+				return err
+			}
 		}
 		if err := c.startFlat(ctx, g, start); err != nil {
 			return err
@@ -63,7 +69,12 @@ func (c *copies) startFlat(ctx context.Context, g model.Group, start model.Start
 			groups[k*c.n+i] = own
 		}
 	}
-	if err := c.density.Initialize(ctx, c.Bank, groups, model.Start{Random: start.Random}); err != nil {
+	return c.startEmissions(ctx, groups, start.Random)
+}
+
+// startEmissions starts each member from its group, unless the pattern gives their parameters.
+func (c *copies) startEmissions(ctx context.Context, groups []model.Group, random *rand.Rand) error {
+	if err := c.density.Initialize(ctx, c.Bank, groups, model.Start{Random: random}); err != nil {
 		return err
 	}
 	for k := range c.count {

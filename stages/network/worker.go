@@ -11,7 +11,7 @@ import (
 // What training drops does not show in the parameters.
 const (
 	trainingBeam   = 130.0
-	leastPosterior = 1e-4
+	leastPosterior = 1e-5
 )
 
 // A worker is one goroutine's scratch space. It is the [graph.Scores] of the sequence that it has open.
