@@ -104,10 +104,14 @@ func (s *spread) expect(scatter []float64) float64 {
 
 // diagonalSpread makes a spread of the bank's form from positive variances.
 func (b *bank) diagonalSpread(variances []float64) *spread {
-	if b.full {
-		variances = square.FromDiagonal(variances)
+	if !b.full {
+		return newSpread(variances, b.width, false)
 	}
-	return newSpread(variances, b.width, b.full)
+	deviations := make([]float64, b.width)
+	for d, variance := range variances {
+		deviations[d] = math.Sqrt(variance)
+	}
+	return factoredSpread(square.FromDiagonal(variances), square.FromDiagonal(deviations), b.width)
 }
 
 // variance returns one of a covariance of the bank's form.

@@ -71,7 +71,7 @@ func (w *worker) ScoreSome(tile *model.Tile, first int, dst kernel.Matrix) {
 	w.open(tile)
 	w.score(w.x, first, dst)
 	if w.findGaps(tile) {
-		w.scoreGaps(first, dst)
+		w.scoreGaps(tile, first, dst)
 	}
 	w.penalize(tile.X, dst)
 }
@@ -125,7 +125,7 @@ func (w *worker) AccumulateSome(tile *model.Tile, first int, weights kernel.Matr
 	if gapped && !w.dense {
 		w.addExpectedGaps(first, weights, statistics)
 	} else if gapped {
-		w.accumulateGaps(first, weights, statistics)
+		w.accumulateGaps(tile, first, weights, statistics)
 		w.gaps.set(w.x, 0) // Their weight is now 0, but 0·NaN is NaN.
 		defer w.gaps.restore(w.x)
 	}

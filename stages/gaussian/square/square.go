@@ -80,7 +80,8 @@ func Mirror(m []float64, n int) []float64 {
 func Product(a, b []float64, n int) []float64 {
 	product, whole := make([]float64, n*n), n/kernel.Lanes*kernel.Lanes
 	if whole > 0 {
-		kernel.Product(kernel.Dense(product, n, n).Narrow(whole), kernel.Dense(a, n, n), nil, kernel.Dense(b, n, n).Narrow(whole))
+		band := kernel.BandOf(n, n, func(i, j int) bool { return a[i*n+j] != 0 })
+		kernel.Product(kernel.Dense(product, n, n).Narrow(whole), kernel.Dense(a, n, n), band, kernel.Dense(b, n, n).Narrow(whole))
 	}
 	for i := range n {
 		rest := product[i*n+whole : (i+1)*n]
