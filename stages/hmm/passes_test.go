@@ -168,6 +168,19 @@ func TestSequencesOfSeveralPagesAgreeWithLogSpace(t *testing.T) {
 	}
 }
 
+func TestALongLeftToRightSequenceAgreesWithLogSpace(t *testing.T) {
+	eachSeed(t, 6, func(t *testing.T, r *rand.Rand) {
+		h := randomReference(r, 4, 0, pick(r, 0.5, 3, 30))
+		h.goOnward()
+		h.stick(0.001)
+		rows := make([]row, 5000)
+		for i := range rows {
+			rows[i].x = h.means[i*4/len(rows)] + r.NormFloat64()
+		}
+		h.compare(t, [][]row{rows}, 1e-6)
+	})
+}
+
 func TestASequencesBitsDoNotDependOnItsNeighbours(t *testing.T) {
 	eachSeed(t, 8, func(t *testing.T, r *rand.Rand) {
 		h := anyReference(r, 3, 2)

@@ -2,7 +2,6 @@ package hmm
 
 import (
 	"context"
-	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/kernel"
@@ -67,16 +66,21 @@ func (m *markov) leanTowards(moves kernel.Matrix) {
 func (m *markov) countPath(g model.Group) {
 	const pseudoCount = 0.05
 	firsts := make([]float64, m.n)
-	paths := slices.Repeat([]model.Group{{Data: g.Data}}, m.n)
+	moves := kernel.Dense(make([]float64, m.n*m.n), m.n, m.n)
+	first, end, previousRow, previous := 0, 0, -1, -1
 	for _, row := range g.Rows {
+		if row < first || row >= end {
+			first, end = g.Sequence(g.SequenceOf(row))
+		}
 		state := g.State(row)
-		if state < 0 {
-			continue
-		}
-		paths[state].Rows = append(paths[state].Rows, row)
-		if first, _ := g.Sequence(g.SequenceOf(row)); row == first {
+		switch {
+		case state < 0:
+		case row == first:
 			firsts[state] += g.Weight(row)
+		case row == previousRow+1 && previous >= 0:
+			moves.Row(previous)[state] += g.Weight(row)
 		}
+		previousRow, previous = row, state
 	}
 	set := func(table *chance.Table, i int, counts []float64) {
 		for j, p := range table.Row(i) {
@@ -88,7 +92,6 @@ func (m *markov) countPath(g model.Group) {
 		table.Normalize(i, counts)
 	}
 	set(m.initial, 0, firsts)
-	moves := countMoves(paths)
 	for i := range m.n {
 		set(m.transitions, i, moves.Row(i))
 	}

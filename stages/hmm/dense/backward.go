@@ -78,25 +78,21 @@ func (t *trellis) close(p *piece) {
 
 // handBackward passes β from each lane's start to the lane before, and reports whether that changed any.
 func (t *trellis) handBackward() (changed bool) {
-	last := t.lastAlpha(len(t.blocks) - 1)
-	for _, p := range t.blocks[0].begin {
-		if p.opens || p.lane == 0 {
-			continue
-		}
-		alpha, have, want := last.ColRange(p.lane-1, 1), t.exit.ColRange(p.lane-1, 1), t.former.Narrow(1)
-		total := least
-		for j := range t.n {
-			total += float64(alpha.At(j, 0) * t.front.At(j, p.lane))
-		}
-		for j := range t.n {
-			want.Set(j, 0, t.front.At(j, p.lane)/total)
-		}
-		if !betasMeet(alpha, have, want) {
-			have.CopyFrom(want)
-			changed = true
+	last, wanted, scales := t.lastAlpha(len(t.blocks)-1), t.former, t.line.Row(0)[:lanes]
+	wanted.CopyFrom(t.exit)
+	for j := range t.n {
+		to, from := wanted.Row(j), t.front.Row(j)
+		for _, lane := range t.continuing {
+			to[lane-1] = from[lane]
 		}
 	}
-	return changed
+	kernel.Advance(t.beta, last, wanted, scales, least) // for 1 / Σ α·β
+	kernel.Multiply(wanted, wanted, kernel.Repeat(scales, t.n))
+	if betasMeet(last, t.exit, wanted) {
+		return false
+	}
+	t.exit.CopyFrom(wanted)
+	return true
 }
 
 // betasMeet compares the γ that two backward messages give. A difference in γ never grows towards the start.

@@ -55,47 +55,40 @@ func (w *worker) exactPass() *exact {
 func (t *trellis) runExact(ctx context.Context, line int) error {
 	e, span := t.exactPass(), t.Spans[line]
 	stretches := (span.Len()-1)/e.stretch + 1
-	back := !t.filtering && (len(t.Statistics) > 0 || t.Posteriors != nil)
-	message, total := make([]float64, t.n), 0.0
-	var kept kernel.Matrix
-	if back {
-		kept = kernel.Dense(memory.Allocate[float64](stretches*t.n), stretches, t.n)
-	}
+	// Row i holds log α at the end of stretch i, and then that stretch's log-likelihood.
+	kept := kernel.Dense(memory.Allocate[float64](stretches*(t.n+1)), stretches, t.n+1)
+	var before []float64
 	var tile *model.Tile
+	total := 0.0
 	for i := range stretches {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if back {
-			copy(kept.Row(i), message)
-		}
+		var logB kernel.Matrix
 		first, count := e.rowsOf(span, i)
-		tile = e.forward(t.Data, first, count, i == 0, message)
-		total += e.leave(message, count)
+		tile, logB = e.load(t.Data, first, count)
+		e.forward(tile, logB, count, before)
+		before = kept.Row(i)[:t.n]
+		kept.Set(i, t.n, e.leave(before, count))
+		total += kept.At(i, t.n)
 		if t.filtering {
 			e.reportFiltered(t.job, line, first, count)
 		}
 	}
-	t.ruleOut(message)
-	ending := normalize(message)
+	copy(e.gamma, before)
+	t.ruleOut(e.gamma)
+	ending := normalize(e.gamma)
 	t.LogLikelihoods[line] = total + ending
 	if t.scores != nil {
 		t.scores[line][span.Len()-1] += ending
 	}
-	if !back || !(t.LogLikelihoods[line] > math.Inf(-1)) {
+	if t.filtering || len(t.Statistics) == 0 && t.Posteriors == nil || !(total+ending > math.Inf(-1)) {
 		return nil
 	}
-	for j, log := range message {
+	for j, log := range e.gamma {
 		e.gamma[j] = exp(log)
 	}
-	for i := stretches - 1; i >= 0 && ctx.Err() == nil; i-- {
-		first, count := e.rowsOf(span, i)
-		if i < stretches-1 {
-			tile = e.forward(t.Data, first, count, i == 0, kept.Row(i))
-		}
-		e.backward(t.job, line, tile, first, count)
-	}
-	return ctx.Err()
+	return e.goBack(ctx, t.job, line, tile, kept)
 }
 
 func (e *exact) rowsOf(span tiling.Span, stretch int) (first, count int) {
@@ -103,10 +96,9 @@ func (e *exact) rowsOf(span tiling.Span, stretch int) (first, count int) {
 	return first, min(e.stretch, span.End-first)
 }
 
-// forward fills a stretch, from log α of the row before it.
-func (e *exact) forward(d *model.Data, first, count int, opens bool, message []float64) *model.Tile {
-	tile, logB := e.load(d, first, count)
-	n, arcs, previous := e.n, e.arcs, message
+// forward fills a stretch, from log α of the row before it. That is nil at a sequence's start.
+func (e *exact) forward(tile *model.Tile, logB kernel.Matrix, count int, before []float64) {
+	n, arcs, previous, opens := e.n, e.arcs, before, before == nil
 	for s := range count {
 		delta, ratios := e.deltas[s*n:][:n], e.ratios[s*len(arcs):][:len(arcs)]
 		if s == 0 && opens {
@@ -136,7 +128,6 @@ func (e *exact) forward(d *model.Data, first, count int, opens bool, message []f
 		}
 		previous = sums
 	}
-	return tile
 }
 
 // bestArcs sets best_j = max_i (previous_i + log A_ij), and each arc's distance below that.
@@ -147,7 +138,9 @@ func bestArcs(best, distances, previous []float64, arcs []arc, logs []float64) {
 	logs, distances = logs[:len(arcs)], distances[:len(arcs)]
 	for a, arc := range arcs {
 		distances[a] = previous[arc.from] + logs[a]
-		best[arc.to] = max(best[arc.to], distances[a])
+		if distances[a] > best[arc.to] {
+			best[arc.to] = distances[a]
+		}
 	}
 	for a, arc := range arcs {
 		distances[a] -= best[arc.to]
@@ -159,7 +152,7 @@ func weighRow(delta, logB []float64, stride int) (peak float64) {
 	peak = -math.MaxFloat64
 	for j := range delta {
 		delta[j] += logB[j*stride]
-		if delta[j] > peak {
+		if !(delta[j] <= peak) && !math.IsNaN(peak) {
 			peak = delta[j]
 		}
 	}
@@ -201,63 +194,4 @@ func (e *exact) reportFiltered(j *job, line, first, count int) {
 		}
 		before = total
 	}
-}
-
-// backward takes γ from a stretch's last row to the row before it, and hands out what the job asks for.
-func (e *exact) backward(j *job, line int, tile *model.Tile, first, count int) {
-	const slightest = 1e-90
-	weight, arcs := j.weight(line), e.arcs
-	gammas := e.gammas.Narrow(tile.X.Cols)
-	gammas.Fill(0)
-	for s := count - 1; s >= 0; s-- {
-		for state, gamma := range e.gamma {
-			e.shares[state], e.gamma[state] = 0, 0
-			if gamma > slightest {
-				gammas.Set(state, s, gamma)
-				e.shares[state] = gamma / e.sums[s*e.n+state]
-			}
-		}
-		xi := e.ratios[s*len(arcs):][:len(arcs)]
-		for a, arc := range arcs {
-			xi[a] *= e.shares[arc.to]
-			e.gamma[arc.from] += xi[a]
-			e.moved[a] += xi[a]
-		}
-	}
-	if j.Posteriors != nil {
-		members := e.scorer.Fold(gammas)
-		for member, out := range j.Posteriors {
-			for s, gamma := range members.Row(member)[:count] {
-				out[first+s] = min(1, gamma)
-			}
-		}
-	}
-	if len(j.Statistics) > 0 {
-		kernel.Affine(gammas, gammas, weight, kernel.Zeros(e.n))
-		e.accumulate(e.Counts(j.Statistics), tile, gammas, count, first == j.Spans[line].First, weight)
-	}
-}
-
-// accumulate adds a stretch's weighted γ, and the ξ that backward left among the ratios.
-func (e *exact) accumulate(counts Counts, tile *model.Tile, gammas kernel.Matrix, count int, opens bool, weight float64) {
-	for a, arc := range e.arcs {
-		counts.Transitions.Data[e.place(arc)] += float64(weight * e.moved[a])
-	}
-	clear(e.moved)
-	if e.moves != nil {
-		e.moves.counts.Fill(0)
-		for at, xi := range e.ratios[:count*len(e.arcs)] {
-			e.moves.counts.Set(e.place(e.arcs[at%len(e.arcs)]), at/len(e.arcs), weight*xi)
-		}
-		e.moves.Accumulate(tile, e.moves.chances, e.moves.counts, counts.TransitionsOn)
-	}
-	for state := 0; opens && state < e.n; state++ {
-		counts.Initial[state] += gammas.At(state, 0)
-	}
-	if opens && e.starts != nil {
-		e.starts.counts.Fill(0)
-		e.starts.counts.Narrow(1).CopyFrom(gammas)
-		e.starts.Accumulate(tile, e.starts.chances, e.starts.counts, counts.InitialOn)
-	}
-	e.scorer.Accumulate(tile, gammas, counts.Emissions)
 }

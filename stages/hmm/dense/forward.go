@@ -129,18 +129,19 @@ func (t *trellis) settleForward(floor float64) {
 
 // handForward passes α from each lane's end to the next lane, and reports whether that changed any.
 func (t *trellis) handForward() (changed bool) {
-	entry, last := t.entry(), t.lastAlpha(len(t.blocks)-1)
-	for _, p := range t.blocks[0].begin {
-		if p.opens || p.lane == 0 {
-			continue
-		}
-		have, want := entry.ColRange(p.lane, 1), last.ColRange(p.lane-1, 1)
-		if !alphasMeet(have, want) {
-			have.CopyFrom(want)
-			changed = true
+	entry, last, wanted := t.entry(), t.lastAlpha(len(t.blocks)-1), t.former
+	wanted.CopyFrom(entry)
+	for j := range t.n {
+		to, from := wanted.Row(j), last.Row(j)
+		for _, lane := range t.continuing {
+			to[lane] = from[lane-1]
 		}
 	}
-	return changed
+	if alphasMeet(entry, wanted) {
+		return false
+	}
+	entry.CopyFrom(wanted)
+	return true
 }
 
 // alphasMeet compares even the least entries, since later rows may make them the largest.

@@ -18,10 +18,11 @@ type trellis struct {
 
 // A room is the memory of a trellis. Graphs of one size share their rooms, since a search builds many.
 type room struct {
-	home  *sync.Pool
-	spare []*block
-	rows  []int
-	line  kernel.Matrix // a row of a tile
+	home       *sync.Pool
+	spare      []*block
+	rows       []int
+	continuing []int         // the page's lanes that go on from the one before
+	line       kernel.Matrix // a row of a tile
 
 	// These are states × lanes.
 	beta   kernel.Matrix
@@ -118,11 +119,15 @@ func (t *trellis) open(p *page) {
 			k.w = k.apart
 		}
 	}
+	t.continuing = t.continuing[:0]
 	for i := range p.pieces {
 		piece := &p.pieces[i]
 		first, last := t.blocks[piece.step/steps], t.blocks[piece.lastStep()/steps]
 		first.begin = append(first.begin, piece)
 		last.end = append(last.end, piece)
+		if !piece.opens && piece.lane > 0 {
+			t.continuing = append(t.continuing, piece.lane)
+		}
 	}
 }
 

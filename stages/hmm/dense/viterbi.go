@@ -103,4 +103,3 @@ func (g *Graph) advanceMany(best, sources, delta []float64, logB kernel.Matrix, 
 		kernel.MaxPlus(best, sources, g.logs, delta, 0)
 	}
 }
-
