@@ -16,6 +16,7 @@ func (t *training) plan(m model.Model) plan {
 		mostRows, rowsEach = 1 << 15, 100
 		budget             = 2e9 // in units of about a nanosecond of one core
 		mostPasses         = 3000
+		rowsForAParameter  = 20 // On fewer, the best fit of the sample is one of its noise.
 		enoughPasses       = 1200
 	)
 	p, effort := plan{agreeing: 2, wave: 2}, 1.0
@@ -33,7 +34,7 @@ func (t *training) plan(m model.Model) plan {
 	if m.Sequential() {
 		each += 3*states + states*states/8
 	}
-	p.rows = max(min(mostRows, int(work/enoughPasses/each)), rowsEach*int(states), m.FreeParameters())
+	p.rows = max(min(mostRows, int(work/enoughPasses/each)), rowsEach*int(states), rowsForAParameter*m.FreeParameters())
 	if t.Data.Rows() < p.rows*3/2 {
 		p.rows = t.Data.Rows()
 	}

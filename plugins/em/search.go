@@ -27,7 +27,7 @@ type search struct {
 
 // search moves a climb to the best start that it finds. found are the starts of an earlier run.
 func (t *training) search(ctx context.Context, c *climb, found []*Fit) error {
-	const fewestPasses, mostStarts = 40, 64
+	const fewestPasses, mostStarts = 150, 64
 	s := &search{Task: *t.Task, Settings: t.Settings, probe: c.model, plan: t.plan(c.model)}
 	if s.most < fewestPasses || !c.model.Sequential() && isAFewPoints(c.sample, len(model.States(c.model))) {
 		return nil
@@ -47,7 +47,7 @@ func (t *training) search(ctx context.Context, c *climb, found []*Fit) error {
 		if len(found) > 0 {
 			best = judge(found)
 		}
-		if best.Agreement >= s.agreeing && best.Passes >= s.least || best.Passes > s.most-fewestPasses || len(found) >= mostStarts*s.wave/2 {
+		if best.Agreement >= s.agreeing && best.Passes >= s.least || best.Passes > s.most-fewestPasses/2 || len(found) >= mostStarts*s.wave/2 {
 			break
 		}
 		wave := make([]*Fit, s.wave)
