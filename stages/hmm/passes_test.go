@@ -150,8 +150,8 @@ func TestSequencesOfSeveralPagesAgreeWithLogSpace(t *testing.T) {
 		change          func(*reference, *rand.Rand)
 	}{
 		"that forgets within a margin":    {2, 0.1, 40_000, func(h *reference, _ *rand.Rand) { h.final = []int{1} }},
-		"that needs a wider one":          {0.01, 0.01, 130_000, nil},
-		"that remembers across pages":     {0.001, 1e-7, 130_000, nil},
+		"that needs a wider one":          {0.01, 0.01, 135_000, nil},
+		"that remembers across pages":     {0.001, 1e-7, 135_000, nil},
 		"that follows covariates":         {1, 0.5, 35_000, (*reference).follow},
 		"whose rows fit no possible path": {60, 1, 35_000, func(h *reference, _ *rand.Rand) { h.transitions[0] = []float64{0, 1} }},
 	} {

@@ -8,19 +8,12 @@ import (
 
 const few = 4 // states, which fit in registers and are not worth a kernel's call
 
-// advanceFew takes δ through a tile's rows, and packs each row's pointers into one number. A sequence opens with best.
+// advanceFew takes δ through a tile's rows from first on, and packs each row's pointers into one number.
 // It works with costs, since min takes fewer instructions than max. States that do not exist cost +∞.
-func (g *Graph) advanceFew(best, delta []float64, logB kernel.Matrix, pointers []uint16, opens bool) {
+func (g *Graph) advanceFew(delta []float64, logB kernel.Matrix, pointers []uint16, first int) {
 	var into [few][few]float64
 	var costs [few]float64
 	var rows [few]*[kernel.TileWidth]float64
-	first := 0
-	if opens {
-		first = 1
-		for j := range delta {
-			delta[j] = best[j] + logB.At(j, 0)
-		}
-	}
 	for j := range few {
 		for i := range few {
 			into[j][i] = math.Inf(1)

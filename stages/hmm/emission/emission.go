@@ -64,6 +64,9 @@ func (s *Scorer) Rows(d *model.Data, first, count int) (*model.Tile, kernel.Matr
 		s.rows[i] = first + i
 	}
 	s.tile.Load(d, s.rows[:count])
+	if count == kernel.TileWidth {
+		s.tile.Prefetch(1)
+	}
 	s.logB.Cols = s.tile.X.Cols
 	s.Logs(s.tile, s.logB)
 	return s.tile, s.logB
