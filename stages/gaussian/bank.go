@@ -57,6 +57,9 @@ type member struct {
 // NewBank implements [model.Density].
 func (a *Arguments) NewBank(shape model.Shape) (model.Bank, error) {
 	width, s := shape.Width(), a.structure(shape.Width())
+	if shape.Siblings == 1 { // There is nothing to be equal to.
+		s = s.All(structure.Varying)
+	}
 	b := &bank{Shape: shape, structure: s, form: formOf(s), width: width, span: width, full: s.Axes != structure.Identity, family: 1}
 	if a.Shares() {
 		b.family = shape.Siblings

@@ -55,7 +55,7 @@ func (a *Arguments) shares(name string) bool { return slices.Contains(a.Shared, 
 func (a *Arguments) structure(width int) structure.Structure {
 	s := structure.Named(cmp.Or(structureNames[a.Covariance], a.Covariance), width)
 	if a.shares("covariance") {
-		return s.Tie()
+		return s.All(structure.Equal)
 	}
 	return s
 }

@@ -14,7 +14,7 @@ func (b *bank) findShrinkage(a *Arguments) {
 	if s == nil || b.floor.chosen || b.IsFrozen("covariance") {
 		return
 	}
-	name := fmt.Sprint(b.structure, b.width, b.Features[0].Name)
+	name := fmt.Sprint(a.structure(0), b.width, b.Features[0].Name)
 	b.shrinkage = s.Pulls[name]
 	if s.Pilots == nil {
 		return

@@ -44,11 +44,11 @@ func (s Structure) OnlyTurns() bool {
 	return s.Axes == Varying && s.Volume == Equal && s.Shape == Equal
 }
 
-// Tie returns the structure of the same form whose siblings have one covariance.
-func (s Structure) Tie() Structure {
+// All returns the structure of the same form whose parts are all Equal, or all Varying.
+func (s Structure) All(to Freedom) Structure {
 	for _, f := range []*Freedom{&s.Volume, &s.Shape, &s.Axes} {
-		if *f == Varying {
-			*f = Equal
+		if *f != Identity {
+			*f = to
 		}
 	}
 	return s
