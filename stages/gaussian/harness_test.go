@@ -79,12 +79,12 @@ func (f *fixture) expect() (float64, []float64) {
 	return must(f.Accumulate(f.t.Context(), f.chunk(), f.shares, statistics)) + f.LogPrior(), statistics
 }
 
-// climb takes EM steps, of which none may fall, and returns the last one's report.
-func (f *fixture) climb(steps int) (update model.Update) {
+// climb takes EM steps, of which none may fall.
+func (f *fixture) climb(steps int) {
 	f.t.Helper()
 	before, statistics := f.expect()
 	for range steps {
-		update = model.Update{}
+		var update model.Update
 		if err := f.Maximize(f.t.Context(), statistics, &update); err != nil {
 			f.t.Fatal(err)
 		}
@@ -95,7 +95,6 @@ func (f *fixture) climb(steps int) (update model.Update) {
 		}
 		before = after
 	}
-	return update
 }
 
 func (f *fixture) scores() kernel.Matrix {
