@@ -13,6 +13,10 @@ type Filter interface {
 	Reset()
 	// Step takes a row of d as the sequence's next, and returns log p(row | earlier rows). It reads no other row.
 	Step(d *Data, row int) float64
+	// Steps is Step on consecutive rows, with the same bits but faster. It visits each row once it has taken it.
+	Steps(d *Data, first, end int, visit func(row int, logLikelihood float64))
+	// Fork returns a small filter at another sequence's start. It shares this one's room, and so its goroutine.
+	Fork() Filter
 	// Predicted is P(state at the last row taken | the rows before it). It holds until the next step.
 	Predicted() []float64
 	// Posterior is P(state at the last row taken | the rows up to it), or NaN from an impossible row on. It holds
@@ -27,3 +31,6 @@ func NewFilter(e Estimator, member int) Filter {
 	}
 	return nil
 }
+
+// An Ender is a model that may score where a sequence ends, which no filter knows.
+type Ender interface{ Ends() bool }

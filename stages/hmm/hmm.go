@@ -202,7 +202,7 @@ func (h *hmm) Maximize(ctx context.Context, statistics []float64, update *model.
 func (h *hmm) Score(ctx context.Context, chunk *model.Chunk, dst kernel.Matrix) error {
 	return h.each(func(k int, c *chain) error {
 		if chunk.PerRow {
-			return c.process.Filter(ctx, chunk, dst.Row(k), nil)
+			return h.scoreRows(ctx, k, chunk, dst.Row(k))
 		}
 		return c.process.Smooth(ctx, dense.Pass{Chunk: chunk, LogLikelihoods: dst.Row(k)})
 	})
@@ -230,7 +230,7 @@ func (h *hmm) Decode(ctx context.Context, chunk *model.Chunk, dst *model.Decodin
 	case dst.Path != nil:
 		return c.process.Viterbi(ctx, chunk, dst.Path)
 	case dst.Filtered:
-		return 0, c.process.Filter(ctx, chunk, nil, dst.Posteriors)
+		return 0, h.filter(ctx, chunk, dst.Posteriors)
 	default:
 		return 0, c.process.Smooth(ctx, dense.Pass{Chunk: chunk, LogLikelihoods: make([]float64, len(chunk.Spans)), Posteriors: dst.Posteriors})
 	}

@@ -13,41 +13,67 @@ type online struct {
 	started              bool
 	alpha, prior         []float64 // logs, after and before the last row
 	distances            []float64 // by arc
-	plain, sums          []float64 // with whole lanes
+	plain                []float64 // α
+	sums                 []float64 // with whole lanes
 	predicted, posterior []float64 // by member
 }
 
 // NewFilter returns a filter at a sequence's start.
 func (g *Graph) NewFilter() model.Filter {
-	members, wide := g.pool.Shape.Size, kernel.Padded(g.n)
+	first := &online{worker: g.newWorker(), sums: make([]float64, kernel.Padded(g.n)), distances: make([]float64, len(g.arcs))}
+	return first.Fork()
+}
+
+func (f *online) Fork() model.Filter {
+	members := f.pool.Shape.Size
 	return &online{
-		worker: g.newWorker(), alpha: make([]float64, g.n), prior: make([]float64, g.n),
-		plain: make([]float64, wide), sums: make([]float64, wide),
+		worker: f.worker, sums: f.sums, distances: f.distances,
+		alpha: make([]float64, f.n), prior: make([]float64, f.n), plain: make([]float64, f.n),
 		predicted: make([]float64, members), posterior: make([]float64, members),
 	}
 }
 
 func (f *online) Reset()               { f.started = false }
-func (f *online) Predicted() []float64 { return f.predicted }
 func (f *online) Posterior() []float64 { return f.posterior }
+
+func (f *online) Predicted() []float64 {
+	clear(f.predicted)
+	for j, log := range f.prior {
+		f.predicted[f.pool.Member(j)] += exp(log)
+	}
+	return f.predicted
+}
 
 func (f *online) Step(d *model.Data, row int) float64 {
 	tile, logB := f.load(d, row, 1)
+	return f.take(tile, logB, 0)
+}
+
+func (f *online) Steps(d *model.Data, first, end int, visit func(row int, logC float64)) {
+	for ; first < end; first += kernel.TileWidth {
+		count := min(kernel.TileWidth, end-first)
+		tile, logB := f.load(d, first, count)
+		for col := range count {
+			visit(first+col, f.take(tile, logB, col))
+		}
+	}
+}
+
+// take moves on by one of the loaded rows, and returns its log c.
+func (f *online) take(tile *model.Tile, logB kernel.Matrix, col int) float64 {
 	if !f.started {
 		copy(f.prior, f.logsAtStart(tile))
 	} else if !f.predictPlainly() {
-		f.predictByArcs()
+		f.predictByArcs(col)
 	}
 	f.started = true
 	for j, log := range f.prior {
-		f.alpha[j] = log + logB.At(j, 0)
+		f.alpha[j] = log + logB.At(j, col)
 	}
 	logC := normalize(f.alpha)
-	clear(f.predicted)
 	clear(f.posterior)
 	for j, log := range f.alpha {
 		f.plain[j] = exp(log)
-		f.predicted[f.pool.Member(j)] += exp(f.prior[j])
 		f.posterior[f.pool.Member(j)] += f.plain[j]
 	}
 	if math.IsInf(logC, -1) {
@@ -61,7 +87,7 @@ func (f *online) predictPlainly() bool {
 	if f.moves != nil || f.onward {
 		return false
 	}
-	kernel.Product(kernel.Repeat(f.sums, 1), kernel.Repeat(f.plain[:f.n], 1), nil, f.from.Narrow(len(f.sums)))
+	kernel.Product(kernel.Repeat(f.sums, 1), kernel.Repeat(f.plain, 1), nil, f.from.Narrow(len(f.sums)))
 	for _, sum := range f.sums[:f.n] {
 		if sum < 1e-200 {
 			return false
@@ -72,9 +98,9 @@ func (f *online) predictPlainly() bool {
 	return true
 }
 
-func (f *online) predictByArcs() {
+func (f *online) predictByArcs(col int) {
 	f.distances = append(f.distances[:0], f.logArcs...)
-	bestArcs(f.prior, f.distances, f.alpha, f.arcs, f.logsInto(0))
+	bestArcs(f.prior, f.distances, f.alpha, f.arcs, f.logsInto(col))
 	clear(f.sums)
 	for a, arc := range f.arcs {
 		f.sums[arc.to] += exp(f.distances[a])
