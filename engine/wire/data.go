@@ -52,6 +52,7 @@ type (
 		Expands         bool
 		Reading         any
 		Digest, Label   string
+		LabelType       string
 		Classes         []string
 		Labels, Weights *array
 		Columns         []column
@@ -87,7 +88,7 @@ func (w *Wire) packSet(s *data.Set) set {
 
 func (w *Wire) packOrigin(o *data.Origin) *origin {
 	packed := &origin{
-		Records: o.Records, Expands: o.Expands, Reading: trees.Of(o.Reading), Digest: o.Digest(), Label: o.Label, Classes: o.Classes,
+		Records: o.Records, Expands: o.Expands, Reading: trees.Of(o.Reading), Digest: o.Digest(), Label: o.Label, LabelType: o.LabelType, Classes: o.Classes,
 		Labels: put(w, o.Labels), Weights: put(w, o.Weights), Spellings: w.packColumns(o.Spellings),
 	}
 	if w.Carried {
@@ -105,6 +106,7 @@ func (w *Wire) unpackSet(packed set) *data.Set {
 	if p := packed.Origin; p != nil {
 		o := data.NewOrigin(p.Records, w.unpackColumns(p.Columns)...)
 		o.Expands, o.Label, o.Classes, o.Labels, o.Weights = p.Expands, p.Label, p.Classes, get[int32](w, p.Labels), get[float64](w, p.Weights)
+		o.LabelType = p.LabelType
 		o.Spellings = w.unpackColumns(p.Spellings)
 		o.Reading, _ = p.Reading.(map[string]any)
 		for _, c := range w.unpackColumns(p.Transcript) {

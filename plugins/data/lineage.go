@@ -28,6 +28,12 @@ type ColumnTransform interface {
 	Columns() []string
 }
 
+// A LocalTransform makes each row from a few of its neighbours, so it can follow a stream. A [RowTransform] needs none.
+type LocalTransform interface {
+	// Reach counts the earlier and the later rows that a row depends on.
+	Reach() (before, after int)
+}
+
 // A Step is a transform that a data set has had.
 type Step struct {
 	Type       string    `baum:"type,required"`

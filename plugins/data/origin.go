@@ -26,10 +26,11 @@ type Origin struct {
 	// Spellings has the text of the features whose numbers may be codes, such as 01 or 1.10, for models of symbols.
 	Spellings []*Column
 
-	Label   string // the column that Labels came from
-	Labels  []int32
-	Classes []string
-	Weights []float64
+	Label     string // the column that Labels came from
+	LabelType string // of that column: number, integer, unsigned, boolean or date; "" for text
+	Labels    []int32
+	Classes   []string
+	Weights   []float64
 
 	Transcript *Column // the words of each record's sequence; nil if the source names none
 
@@ -134,6 +135,7 @@ func digestColumns(columns []*Column) string {
 func (o *Origin) SetLabel(c *Column) {
 	o.Label = c.Name
 	o.Labels, o.Classes = c.Categories()
+	o.LabelType = labelTypes[c.Kind]
 }
 
 // Place says where a user finds a record.

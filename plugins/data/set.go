@@ -53,7 +53,7 @@ func (s Set) WithDigest(digest string) *Set {
 // shape hashes all but the values.
 func (s *Set) shape() string {
 	return trees.Digest(trees.DigestOf(s.Index), trees.DigestOf(s.Starts), trees.DigestOf(s.Records),
-		s.Origin.Digest(), s.Origin.Label != "", trees.Of(s.Origin.Reading), trees.Of(s.Lineage), s.Rate, s.Scrambled)
+		s.Origin.Digest()+s.Origin.LabelType, s.Origin.Label != "", trees.Of(s.Origin.Reading), trees.Of(s.Lineage), s.Rate, s.Scrambled)
 }
 
 // Noun implements [trees.Product].

@@ -25,6 +25,8 @@ type Table struct {
 	Rows        []int32 // of each line; nil if each row has one
 	PerSequence bool    // Each line is about a whole sequence.
 
+	LabelType string // that the columns prediction and state have outside baum, as in [Origin]
+
 	Classes []string    // that the p_ columns are for
 	Loss    [][]float64 // by truth and prediction, over Classes; nil for 0 if right and 1 if wrong
 	LogOdds []float64   // of the second of two classes; they still rank lines whose posterior rounds to 1
@@ -51,7 +53,7 @@ func (*Table) Noun() string { return "table" }
 
 // Digest implements [trees.Product].
 func (t *Table) Digest() string {
-	return trees.Digest(t.Set, digestColumns(t.Columns), trees.DigestOf(t.Rows), trees.DigestOf(t.LogOdds), t.PerSequence, t.Classes, t.Loss, t.Unnamed, t.Words, t.Trained)
+	return trees.Digest(t.Set, digestColumns(t.Columns)+t.LabelType, trees.DigestOf(t.Rows), trees.DigestOf(t.LogOdds), t.PerSequence, t.Classes, t.Loss, t.Unnamed, t.Words, t.Trained)
 }
 
 // Lines counts the lines.
@@ -105,6 +107,11 @@ func (t *Table) Flatten(ctx context.Context) ([]*Column, error) {
 		slices.SortFunc(order, byRecord)
 		for k, c := range own {
 			own[k] = c.Take(len(order), func(i int) int { return int(order[i]) })
+		}
+	}
+	for k, c := range own {
+		if c.Name == "prediction" || c.Name == "state" {
+			own[k] = withLabelType(c, t.LabelType)
 		}
 	}
 	all, err := t.Set.Origin.Columns(ctx, t.Set.Origin.Carried)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/contract"
@@ -34,6 +36,7 @@ func (Foreign) NewBank(Shape) (Bank, error) { return nil, ErrForeign }
 type Initialization struct {
 	Method     string         `baum:"method" choices:"kmeans random uniform split" help:"How rows are first divided among components or states. The default is uniform segmentation for a left-to-right HMM, and k-means otherwise."`
 	From       *Trained       `baum:"from" help:"A trained model to start from."`
+	Features   []string       `baum:"features" help:"The features that the given parameters are for, in their order. The default is the data's, or x1, x2 and so on in a model file."`
 	Parameters map[string]any `baum:",rest" help:"Any of the model's parameters, by name."`
 }
 
@@ -41,6 +44,9 @@ type Initialization struct {
 func (i *Initialization) Validate() error {
 	if i.From != nil && i.Method != "" {
 		return blame.Invalid("method", "has no use beside from; leave one out")
+	}
+	if err := data.Distinct(data.NumberFeatures(i.Features...)); err != nil {
+		return blame.Invalid("features", "cannot be used: %v", err)
 	}
 	return nil
 }
@@ -90,8 +96,7 @@ func (d *Definition) check() error {
 	if len(d.Initialization.Parameters) == 0 {
 		return nil
 	}
-	width := d.Width(nil)
-	features, err := d.Measure(blank(max(1, width)))
+	features, err := d.Measure(d.withNamedFeatures(blank(max(1, d.Width(nil)))))
 	if err != nil {
 		return err
 	}
@@ -114,6 +119,21 @@ func blank(width int) *data.Set {
 	return &data.Set{Features: features, Origin: &data.Origin{}}
 }
 
+// withNamedFeatures returns a set with no rows. It has the features that the initialization names, or else those of s.
+func (d *Definition) withNamedFeatures(s *data.Set) *data.Set {
+	named := &data.Set{Features: s.Features, Origin: &data.Origin{}}
+	if len(d.Initialization.Features) == 0 {
+		return named
+	}
+	named.Features = data.NumberFeatures(d.Initialization.Features...)
+	for i, name := range d.Initialization.Features {
+		if from := data.Match(name, data.FeatureNames(s.Features)); from >= 0 {
+			named.Features[i] = s.Features[from]
+		}
+	}
+	return named
+}
+
 // Width tells from some parameters, or else from the given ones, how many features the model is for; or 0.
 func (d *Definition) Width(parameters map[string]any) int {
 	if sizer, ok := d.Arguments.(Sizer); ok {
@@ -128,6 +148,11 @@ func (d *Definition) Width(parameters map[string]any) int {
 
 // Measure says how the model reads a set's features.
 func (d *Definition) Measure(s *data.Set) ([]data.Feature, error) {
+	named, names := d.Initialization.Features, data.FeatureNames(s.Features)
+	if len(named) > 0 && !slices.EqualFunc(named, names, strings.EqualFold) {
+		return nil, fmt.Errorf("the initialization of model %q is for the features %s, but the data has %s; list the same ones, in the same order",
+			d.Type, blame.Some(named), blame.Some(names))
+	}
 	if measurer, ok := d.Arguments.(Measurer); ok {
 		return measurer.Measure(s)
 	}
@@ -144,6 +169,9 @@ func (d *Definition) Shares() bool {
 func (d *Definition) AsPart(argument string) error {
 	if _, ok := d.Arguments.(Density); !ok && d.Arguments != nil {
 		return blame.Invalid(argument, "must be a density of single rows, which model %q is not", d.Type)
+	}
+	if len(d.Initialization.Features) > 0 {
+		return blame.Invalid(argument, "names its features, which only the outermost model can")
 	}
 	if d.Initialization.From != nil {
 		return blame.Invalid(argument, "starts from a trained model, which only the outermost model can; give its parameters instead")

@@ -25,6 +25,9 @@ func (t *Trained) Stored() any {
 	if len(t.Covariates) == 0 {
 		delete(tree, "covariates")
 	}
+	if t.LabelType == "" {
+		delete(tree, "label_type")
+	}
 	return tree
 }
 

@@ -30,6 +30,7 @@ type Trained struct {
 	Reading    map[string]any    `baum:"reading"` // how the training data was read
 	States     []string          `baum:"states"`  // that labels named
 	Classes    []string          `baum:"classes"`
+	LabelType  string            `baum:"label_type"` // of the column that named the classes or states; "" for text
 	Priors     []float64         `baum:"priors"`
 	Members    []map[string]any  `baum:"parameters,required"`
 	Frozen     []string          `baum:"frozen"`    // parameters that training did not estimate
@@ -70,12 +71,12 @@ func (on *On) Prepare(ctx context.Context, registry contract.Registry) (*Trained
 // For implements [Usable].
 func (t *Trained) For(*data.Set) (*Trained, error) { return t, nil }
 
-// For implements [Usable]. Given parameters have no names of features, so they take the set's, in order.
+// For implements [Usable]. Unless the initialization names its features, they are the set's, in order.
 func (d *Definition) For(s *data.Set) (*Trained, error) {
 	if s == nil {
 		s = blank(max(1, d.Width(nil)))
 	}
-	features, err := d.Measure(&data.Set{Features: s.Features, Origin: &data.Origin{}})
+	features, err := d.Measure(d.withNamedFeatures(s))
 	if err != nil {
 		return nil, err
 	}
@@ -196,6 +197,7 @@ func (t *Trained) Record(s *data.Set, earlier *Trained) {
 // NewTable starts a table of the model's findings, which knows how many of its rows trained the model.
 func (t *Trained) NewTable(d *Data, perSequence bool) *data.Table {
 	table := data.NewTable(d.Set, perSequence)
+	table.LabelType = t.LabelType
 	if bits := t.Seen[d.Origin.Digest()]; len(bits) == (d.Origin.Records+7)/8 {
 		table.Seen = []byte(bits)
 		table.CountTrained()

@@ -76,6 +76,16 @@ func (t derivation) Columns() (names []string) {
 	return slices.Compact(names)
 }
 
+// Reach implements [data.LocalTransform].
+func (t derivation) Reach() (before, after int) {
+	for _, column := range slices.Concat(t.Features, t.Covariates) {
+		if formula.LooksBack(column.Formula) {
+			return 1, 0
+		}
+	}
+	return 0, 0
+}
+
 // Apply implements [data.Transform]. Every formula reads the columns as they were.
 func (t derivation) Apply(ctx context.Context, s *data.Set) (*data.Set, error) {
 	next, err := t.withFeatures(ctx, s)

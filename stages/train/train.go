@@ -142,6 +142,7 @@ func (j *job) readLabels() (err error) {
 		return err
 	}
 	targets := names
+	j.trained.LabelType = j.data.Origin.LabelType
 	j.memberOf = make([]int, len(j.data.Origin.Classes))
 	if j.Labels == states {
 		targets, j.data.StateOf = model.States(j.probe), j.memberOf

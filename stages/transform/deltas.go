@@ -59,6 +59,14 @@ func (t slopes) Apply(ctx context.Context, s *data.Set) (*data.Set, error) {
 	return next, nil
 }
 
+// Reach implements [data.LocalTransform].
+func (t slopes) Reach() (before, after int) {
+	if t.Causal {
+		return 2 * t.Order * t.Window, 0
+	}
+	return t.Order * t.Window, t.Order * t.Window
+}
+
 // slope sets a row's features after from+width to the slopes of those from there on.
 func (t slopes) slope(s *data.Set, row, first, last, from, width int) {
 	out, middle := s.Row(row)[from+width:][:width], row

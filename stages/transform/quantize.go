@@ -60,6 +60,9 @@ func (c codebook) Apply(ctx context.Context, s *data.Set) (*data.Set, error) {
 	})
 }
 
+// Reach implements [data.LocalTransform].
+func (codebook) Reach() (before, after int) { return 0, 0 }
+
 // nearestWithGaps goes by the features that are there.
 func (c codebook) nearestWithGaps(row []float64) float64 {
 	if !slices.ContainsFunc(row, func(v float64) bool { return !math.IsNaN(v) }) {
