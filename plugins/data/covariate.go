@@ -141,7 +141,8 @@ func (s *Set) Condition(ctx context.Context, wanted []Covariate) (*Set, error) {
 				if code == nil {
 					continue
 				}
-				if out[i] = code(out[i]); out[i] < 0 {
+				out[i] = code(out[i])
+				if out[i] < 0 {
 					return fmt.Errorf("%s: the covariate %q has the level %q, which the model does not know; it knows %s", s.Place(row),
 						wanted[i].Name, s.Covariates[from[i]].feature().Symbol(in[from[i]]), blame.Some(wanted[i].Levels))
 				}

@@ -51,7 +51,7 @@ func (c *Coefficients) Ascend(rows []int, gradient []float64, information kernel
 		}
 		c.Settle(row)
 	}
-	return Step{Newton: true, Unbounded: c.unbounded(factor)}
+	return Step{Newton: true, Unbounded: c.unbounded(rows, factor)}
 }
 
 // size is a predictor's root mean square over the data.
@@ -81,18 +81,19 @@ func (d *Design) factor(information kernel.Matrix) *mat.Cholesky {
 	return nil
 }
 
-// unbounded names the terms whose effect has a standard error of several units of the predictor. Separation leaves
-// those: the likelihood creeps up as they grow, and is all but flat.
-func (d *Design) unbounded(information *mat.Cholesky) (names []string) {
+// unbounded names the terms whose effect has a standard error of several units of the predictor, and of over half
+// its own size. Separation leaves those: the likelihood creeps up as they grow, and is all but flat.
+func (c *Coefficients) unbounded(rows []int, information *mat.Cholesky) (names []string) {
 	const mostVariance = 16
 	var covariance mat.SymDense
 	_ = information.InverseTo(&covariance) // A poor condition is what this looks for.
 	for i := range covariance.SymmetricDim() {
-		if i%d.Len() == 0 {
+		row, term := rows[i/c.Len()], i%c.Len()
+		if term == 0 || math.Abs(c.Standard.At(row, term)) > 2*math.Sqrt(covariance.At(i, i)) {
 			continue
 		}
-		t := d.terms[i%d.Len()-1]
-		variance := covariance.At(i, i) / d.inflation[i%d.Len()]
+		t := c.terms[term-1]
+		variance := covariance.At(i, i) / c.inflation[term]
 		if t.level > 0 { // A level's effect is that of going from 0 to 1, and a number's that of one deviation.
 			variance /= t.scale * t.scale
 		}

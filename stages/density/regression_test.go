@@ -54,6 +54,7 @@ func TestSeparationWarnsAndStaysFinite(t *testing.T) {
 	}{
 		"a threshold": {matrix{{0, 1}, {0, 2}, {0, 3}, {1, 4}, {1, 5}, {1, 6}}, data.Covariate{Name: "z"}, true},
 		"an overlap":  {matrix{{0, 1}, {0, 2}, {1, 3}, {0, 4}, {1, 5}, {1, 6}}, data.Covariate{Name: "z"}, false},
+		"an outlier":  {append(slices.Repeat(matrix{{0, 1}, {0, 2}, {1, 3}, {0, 4}, {1, 5}, {1, 6}}, 10), vector{1, 1000}), data.Covariate{Name: "z"}, false},
 		"a level":     {append(slices.Repeat(matrix{{0, 0}, {1, 0}}, 500), vector{0, 1}, vector{0, 1}), site, true},
 	} {
 		trained := fit(t, density.Bernoulli, object{"probability_on": []string{c.covariate.Name}}, stagetest.Set(c.rows, c.covariate))
