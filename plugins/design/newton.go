@@ -84,12 +84,12 @@ func (d *Design) factor(information kernel.Matrix) *mat.Cholesky {
 // unbounded names the terms whose effect has a standard error of several units of the predictor, and of over half
 // its own size. Separation leaves those: the likelihood creeps up as they grow, and is all but flat.
 func (c *Coefficients) unbounded(rows []int, information *mat.Cholesky) (names []string) {
-	const mostVariance = 16
+	const mostVariance, flat = 16, 1e6 // Past flat, it is mostly the damping that bounds a variance.
 	var covariance mat.SymDense
 	_ = information.InverseTo(&covariance) // A poor condition is what this looks for.
 	for i := range covariance.SymmetricDim() {
 		row, term := rows[i/c.Len()], i%c.Len()
-		if term == 0 || math.Abs(c.Standard.At(row, term)) > 2*math.Sqrt(covariance.At(i, i)) {
+		if term == 0 {
 			continue
 		}
 		t := c.terms[term-1]
@@ -97,7 +97,8 @@ func (c *Coefficients) unbounded(rows []int, information *mat.Cholesky) (names [
 		if t.level > 0 { // A level's effect is that of going from 0 to 1, and a number's that of one deviation.
 			variance /= t.scale * t.scale
 		}
-		if variance > mostVariance && !slices.Contains(names, t.name) {
+		determined := variance < flat && math.Abs(c.Standard.At(row, term)) > 2*math.Sqrt(covariance.At(i, i))
+		if variance > mostVariance && !determined && !slices.Contains(names, t.name) {
 			names = append(names, t.name)
 		}
 	}

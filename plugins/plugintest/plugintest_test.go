@@ -15,7 +15,13 @@ type arguments struct {
 }
 
 func (a *arguments) NewBank(shape model.Shape) (model.Bank, error) {
-	return model.NewBank(shape, func() model.Single { return &normal{fault: a.Fault, Deviation: 1} })
+	var last *normal
+	return model.NewBank(shape, func() model.Single {
+		if last == nil || a.Fault != "one for all" {
+			last = &normal{fault: a.Fault, Deviation: 1}
+		}
+		return last
+	})
 }
 
 // normal is right unless it is told to have a fault.
@@ -66,6 +72,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"ignores weights": "must multiply each term by the weight",
 		"no root":         "EM never lowers the objective",
 		"draws too wide":  "Draw and LogDensity must be of one distribution",
+		"one for all":     "a member must use only its own parameters",
 		"untagged":        "every parameter needs a baum tag",
 		"own randomness":  "draw only from the random source",
 		"NaN":             "gave the log-density NaN",

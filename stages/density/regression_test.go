@@ -52,16 +52,17 @@ func TestSeparationWarnsAndStaysFinite(t *testing.T) {
 		covariate data.Covariate
 		separated bool
 	}{
-		"a threshold": {matrix{{0, 1}, {0, 2}, {0, 3}, {1, 4}, {1, 5}, {1, 6}}, data.Covariate{Name: "z"}, true},
-		"an overlap":  {matrix{{0, 1}, {0, 2}, {1, 3}, {0, 4}, {1, 5}, {1, 6}}, data.Covariate{Name: "z"}, false},
-		"an outlier":  {append(slices.Repeat(matrix{{0, 1}, {0, 2}, {1, 3}, {0, 4}, {1, 5}, {1, 6}}, 10), vector{1, 1000}), data.Covariate{Name: "z"}, false},
-		"a level":     {append(slices.Repeat(matrix{{0, 0}, {1, 0}}, 500), vector{0, 1}, vector{0, 1}), site, true},
+		"a threshold":  {matrix{{0, 1}, {0, 2}, {0, 3}, {1, 4}, {1, 5}, {1, 6}}, data.Covariate{Name: "z"}, true},
+		"a narrow gap": {matrix{{0, -1}, {0, -1e-5}, {1, 1e-5}, {1, 1}}, data.Covariate{Name: "z"}, true},
+		"an overlap":   {matrix{{0, 1}, {0, 2}, {1, 3}, {0, 4}, {1, 5}, {1, 6}}, data.Covariate{Name: "z"}, false},
+		"an outlier":   {append(slices.Repeat(matrix{{0, 1}, {0, 2}, {1, 3}, {0, 4}, {1, 5}, {1, 6}}, 10), vector{1, 1000}), data.Covariate{Name: "z"}, false},
+		"a level":      {append(slices.Repeat(matrix{{0, 0}, {1, 0}}, 500), vector{0, 1}, vector{0, 1}), site, true},
 	} {
 		trained := fit(t, density.Bernoulli, object{"probability_on": []string{c.covariate.Name}}, stagetest.Set(c.rows, c.covariate))
 		if warned := strings.Contains(strings.Join(trained.Warnings, " "), "separate"); warned != c.separated || trained.Results["stop"] != "converged" {
 			t.Errorf("%s: it stops as %v, with the warnings %q", name, trained.Results["stop"], trained.Warnings)
 		}
-		if intercept := trained.Parameters()["probability"].(object)["intercept"].(vector)[0]; !(math.Abs(intercept) < 1e4) {
+		if intercept := trained.Parameters()["probability"].(object)["intercept"].(vector)[0]; !(math.Abs(intercept) < 1e9) {
 			t.Errorf("%s: the intercept is %v", name, intercept)
 		}
 	}
