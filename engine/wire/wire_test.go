@@ -50,7 +50,7 @@ func call(ctx context.Context, t *testing.T, kind, name string, arguments object
 	return product
 }
 
-// recordings is a view of sequences of counts with gaps, weights, a covariate, and labels of which some are missing.
+// recordings is a view of sequences of counts with gaps, weights, a covariate, transcripts, and labels of which some are missing.
 func recordings() *data.Set {
 	const sequences, length = 200, 30
 	random := rand.New(rand.NewPCG(1, 2))
@@ -72,6 +72,10 @@ func recordings() *data.Set {
 	}
 	origin := data.NewOrigin(set.Rows(), labels)
 	origin.Weights = weights
+	origin.Transcript = data.NewText("words", []string{"one two", "two", "two one one"}, set.Rows())
+	for row := range origin.Transcript.Integers {
+		origin.Transcript.Integers[row] = int64(row / length % 3)
+	}
 	origin.SetLabel(labels)
 	origin.Locate = func(record int) string { return fmt.Sprint("rows.csv, line ", record+2) }
 	return origin.Adopt(set).Select(func(row int) bool { return row%length < 20+row/length%10 })
@@ -159,6 +163,7 @@ func TestAPortionGivesTheSameBitsFromItsOwnRowsAlone(t *testing.T) {
 		return call(t.Context(), t, "model", name, arguments)
 	}
 	gaussian, z := define("gaussian", object{}), []string{"z"}
+	unit := define("hmm", object{"states": 2, "topology": "left_to_right", "emission": define("gmm", object{"components": 2})})
 	parts := []object{{"model": define("categorical", object{}), "features": []string{"x"}}, {"model": define("poisson", object{}), "features": []string{"y"}}}
 	for name, c := range map[string]struct {
 		model  trees.Product
@@ -170,16 +175,18 @@ func TestAPortionGivesTheSameBitsFromItsOwnRowsAlone(t *testing.T) {
 		"symbols":      {define("hmm", object{"states": 2, "emission": define("independent", object{"parts": parts})}), "classes"},
 		"covariates":   {define("mixture", object{"components": 2, "component": define("poisson", object{"rate_on": z}), "weights_on": z}), "ignore"},
 		"transitions":  {define("hmm", object{"states": 2, "emission": gaussian, "transitions_on": z}), "ignore"},
+		"network":      {define("network", object{"unit": unit}), "ignore"},
+		"durations":    {define("hmm", object{"states": 2, "emission": gaussian, "duration": define("poisson", object{})}), "ignore"},
 		"lags":         {define("hmm", object{"states": 2, "emission": define("gaussian", object{"lags": 1})}), "ignore"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			arguments := object{"model": c.model, "data": set, "labels": c.labels, "em": object{"restarts": 1, "max_iterations": 4}}
+			arguments := object{"model": c.model, "data": set, "labels": c.labels, "em": object{"restarts": 1, "max_iterations": 8}}
 			var workers abroad
 			there := call(em.WithExecutor(t.Context(), &workers), t, "train", "", arguments)
 			if there.Digest() != call(t.Context(), t, "train", "", arguments).Digest() {
 				t.Error("the models differ")
 			}
-			const bytesInARow = 6 * 8
+			const bytesInARow = 7 * 8
 			if workers.largest == 0 || workers.largest > set.Rows()*bytesInARow/3 {
 				t.Errorf("a chunk of the %d rows takes %d bytes", set.Rows(), workers.largest)
 			}
