@@ -48,7 +48,7 @@ func (b *backward) reset(f *forward, span tiling.Span, weight float64) {
 		s := &b.states[j]
 		s.keep(0)
 		s.last = b.logFinal[j] - f.finish()
-		s.longest = f.considered[j]
+		s.longest = int(f.considered[j])
 		s.going = math.Exp(f.lasting[j] + s.last)
 		b.starts[j] = never
 	}
@@ -70,7 +70,7 @@ func (b *backward) step(t *trellis, row int, logB []float64) []float64 {
 			b.gamma[j] = 0
 		}
 		total += b.gamma[j]
-		s.extend(end, logB[j]-t.scales[row-t.first], row, row-t.considered[at+j]+1)
+		s.extend(end, logB[j]-t.scales[row-t.first], row, row-int(t.considered[at+j])+1)
 	}
 	for j := range b.states {
 		b.gamma[j] /= total
@@ -84,7 +84,7 @@ func posterior(log float64) float64 {
 	if log < -2*negligible {
 		return 0
 	}
-	return math.Exp(log)
+	return expOrZero(log)
 }
 
 // extend takes a row into the stays. The one that ends at that row may start no earlier than another.

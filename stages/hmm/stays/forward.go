@@ -3,7 +3,6 @@ package stays
 import (
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -24,13 +23,13 @@ type forward struct {
 	starts, ends []float64
 	lasting      []float64 // like ends, for a stay that may go on
 	expected     []float64 // lasting, before the row was seen
-	considered   []int     // the longest stay that ends holds
+	considered   []int32   // the longest stay that ends holds
 }
 
 func (g *Graph) newForward() *forward {
 	logs := kernel.NewMatrix(4, g.n)
 	return &forward{
-		Graph: g, table: g.table(), windows: make([]window, g.n), considered: make([]int, g.n),
+		Graph: g, table: g.table(), windows: make([]window, g.n), considered: make([]int32, g.n),
 		starts: logs.Row(0), ends: logs.Row(1), lasting: logs.Row(2), expected: logs.Row(3),
 	}
 }
@@ -77,11 +76,11 @@ func (f *forward) step(logB []float64, lasting bool) float64 {
 		if lasting {
 			f.expected[j] = w.sum(f.table.survival[j])
 		}
-		f.considered[j] = w.len()
+		f.considered[j] = int32(w.len())
 		w.trim(f.table.ending[j], f.table.survival[j], end, f.margin)
 		f.ends[j] = end + logB[j]
 	}
-	scale := finiteOrZero(slices.Max(f.ends))
+	scale := largest(f.ends)
 	for j := range f.windows {
 		f.windows[j].scale(logB[j] - scale)
 		f.ends[j] -= scale

@@ -40,7 +40,7 @@ type Graph struct {
 
 // NewGraph returns a graph of a pool's states. Final may be nil, for all. It needs [Graph.Set] before any pass.
 func NewGraph(pool emission.Pool, lengths Lengths, final []bool) *Graph {
-	const messages = 1 << 19
+	const messages = 1 << 22
 	n := pool.States()
 	g := &Graph{block: max(kernel.TileWidth, messages/n), n: n, lengths: lengths, margin: negligible, logFinal: make([]float64, n)}
 	if lengths.Shape.Features[0].Symbols != nil { // A table of lengths may have holes, which no shorter stay bridges.

@@ -14,14 +14,17 @@ import (
 type trellis struct {
 	first        int // the row at which it starts
 	starts, ends []float64
-	considered   []int
+	considered   []int32
 	scales       []float64 // by row
 	gamma        kernel.Matrix
 }
 
-func (t *trellis) reset(first int) {
+func (t *trellis) reset(first, rows, states int) {
 	t.first = first
-	t.starts, t.ends, t.considered, t.scales = t.starts[:0], t.ends[:0], t.considered[:0], t.scales[:0]
+	t.starts = slices.Grow(t.starts[:0], rows*states)
+	t.ends = slices.Grow(t.ends[:0], rows*states)
+	t.considered = slices.Grow(t.considered[:0], rows*states)
+	t.scales = slices.Grow(t.scales[:0], rows)
 }
 
 // A smoother is forward-backward on one chunk.
@@ -92,9 +95,10 @@ func (s *smoother) sequence(ctx context.Context, line int, span tiling.Span) err
 
 // fill takes a forward pass through its next block.
 func (s *smoother) fill(ctx context.Context, f *forward, span tiling.Span) error {
-	t := s.trellis
-	t.reset(span.First + f.row)
-	return s.eachRow(ctx, s.Data, t.first, min(span.End, t.first+s.block), func(row int, logB []float64) {
+	t, first := s.trellis, span.First+f.row
+	end := min(span.End, first+s.block)
+	t.reset(first, end-first, s.n)
+	return s.eachRow(ctx, s.Data, first, end, func(row int, logB []float64) {
 		t.scales = append(t.scales, f.step(logB, row == span.End-1))
 		t.starts = append(t.starts, f.starts...)
 		t.ends = append(t.ends, f.ends...)

@@ -22,13 +22,6 @@ var (
 	safeSum = math.Exp(safeLog)
 )
 
-func expOrZero(log float64) float64 {
-	if log < leastLog {
-		return 0
-	}
-	return math.Exp(log)
-}
-
 // chances are probabilities with their logs.
 type chances struct{ plain, logs []float64 }
 
@@ -48,10 +41,24 @@ type terms struct {
 
 // set copies some logs.
 func (t *terms) set(logs []float64) {
-	t.logs = append(t.logs[:0], logs...)
-	t.plain = append(t.plain[:0], logs...)
-	t.offset = 0
-	t.rebase(finiteOrZero(slices.Max(logs)))
+	t.logs = slices.Grow(t.logs[:0], len(logs))[:len(logs)]
+	t.plain = slices.Grow(t.plain[:0], len(logs))[:len(logs)]
+	t.offset = largest(logs)
+	for i, log := range logs {
+		t.logs[i] = log - t.offset
+		t.plain[i] = expOrZero(t.logs[i])
+	}
+}
+
+// largest is the largest of some logs, or 0 if all are −∞.
+func largest(logs []float64) float64 {
+	peak := never
+	for _, log := range logs {
+		if log > peak {
+			peak = log
+		}
+	}
+	return finiteOrZero(peak)
 }
 
 func finiteOrZero(log float64) float64 {
@@ -74,19 +81,19 @@ func (t *terms) rebase(offset float64) {
 // sum is log Σ term_i · by_i.
 func (t *terms) sum(by chances) float64 {
 	if total := floats.Dot(t.plain, by.plain[:len(t.plain)]); total > safeSum {
-		return t.offset + math.Log(total)
+		return t.offset + quickLog(total)
 	}
 	peak, _ := t.best(by)
 	if peak == never {
 		return never
 	}
-	if largest := slices.Max(t.logs); largest < safeLog/4 { // The next sum may then be quick again.
-		t.rebase(t.offset + largest)
+	if top := largest(t.logs); top < safeLog/4 { // The next sum may then be quick again.
+		t.rebase(t.offset + top)
 	}
 	total := 0.0
 	for i, log := range t.logs {
 		if gap := log + by.logs[i] + t.offset - peak; gap > -negligible {
-			total += math.Exp(gap)
+			total += expOrZero(gap)
 		}
 	}
 	return peak + math.Log(total)
@@ -201,9 +208,8 @@ func (w *window) trim(ending, survival chances, end, margin float64) {
 }
 
 func logAdd(a, b float64) float64 {
-	high, low := max(a, b), min(a, b)
-	if low == never {
-		return high
+	if b == never {
+		return a
 	}
-	return high + math.Log1p(math.Exp(low-high))
+	return max(a, b) + math.Log1p(math.Exp(-math.Abs(a-b)))
 }
