@@ -1,7 +1,8 @@
 """Races whole commands, from the same files, and prints a line of a table for each.
 
-usage: commands.py --baum PATH [--recordings FOLDER] [CONTEST ...]
+usage: commands.py --baum PATH [--recordings FOLDER] [--treebank FOLDER] [CONTEST ...]
 --recordings names the Free Spoken Digit Dataset's, and adds the spoken digits.
+--treebank names the Parquet files that pipelines/tagger reads, and adds the tagger.
 """
 import argparse
 import json
@@ -156,7 +157,8 @@ def measure(folder: Path, *command: object, runs: int = 3) -> dict[str, Any]:
 
 
 def peer(folder: Path, job: list[str], runs: int = 3) -> dict[str, Any]:
-    python = Path(sys.prefix).parent / ("audio" if job[0] in ("mfcc", "digits") else "main") / "bin/python"
+    environment = {"mfcc": "audio", "digits": "audio", "tagger": "text"}.get(job[0], "main")
+    python = Path(sys.prefix).parent / environment / "bin/python"
     return measure(folder, python, HERE / "jobs.py", *job, runs=runs)
 
 
@@ -168,9 +170,10 @@ def report(name: str, ours: dict[str, Any], theirs: dict[str, Any], score: float
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("contests", nargs="*", default=[*CONTESTS, "demo", "digits"])
+    parser.add_argument("contests", nargs="*", default=[*CONTESTS, "demo", "digits", "tagger"])
     parser.add_argument("--baum", type=os.path.abspath, required=True)
     parser.add_argument("--recordings", type=os.path.abspath)
+    parser.add_argument("--treebank", type=os.path.abspath)
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the files")
     args = parser.parse_args()
     run = [args.baum, "run", "--no-cache", "--json"]
@@ -185,7 +188,10 @@ def main() -> None:
             elif name == "digits" and args.recordings:
                 ours = measure(HERE.parent / "digits", *run, "--var", f"data={args.recordings}")
                 report(name, ours, peer(folder, ["digits", args.recordings]), ours["outputs"]["accuracy"]["continuous"])
-            elif name != "digits":
+            elif name == "tagger" and args.treebank:
+                ours = measure(HERE.parent / "tagger", *run, "--var", f"data={args.treebank}", "--var", "format=parquet")
+                report(name, ours, peer(folder, ["tagger", args.treebank]), ours["outputs"]["accuracy"])
+            elif name not in ("digits", "tagger"):
                 c = CONTESTS[name]
                 c.write(folder)
                 if c.trained[0]:

@@ -20,8 +20,8 @@ type backOff struct {
 }
 
 // ratios sets dst to a pair's r, at the scale that the prior likes best, which is a mean of 1. A move that either
-// table rules out, and any that is not backed off, has r = 0. It returns the mean of B/A.
-func (b backOff) ratios(dst []float64, pair int) (scale float64) {
+// table rules out, and any that is not backed off, has r = 0.
+func (b backOff) ratios(dst []float64, pair int) {
 	moves := 0.0
 	for k, a := range b.single.Row(pair % b.single.Rows) {
 		dst[k] = 0
@@ -31,10 +31,8 @@ func (b backOff) ratios(dst []float64, pair int) (scale float64) {
 		}
 	}
 	if moves > 0 {
-		scale = kernel.Sum(dst) / moves
-		floats.Scale(1/scale, dst)
+		floats.Scale(moves/kernel.Sum(dst), dst)
 	}
-	return scale
 }
 
 // penalty is Σ log r, with any prior from adaptation.
