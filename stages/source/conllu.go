@@ -70,8 +70,8 @@ func (b *treebank) read(text io.Reader) error {
 	scanner.Buffer(nil, longestLine)
 	name, words := "", 0
 	for line := 1; scanner.Scan(); line++ {
-		content := scanner.Text()
-		if strings.TrimSpace(content) == "" {
+		content := strings.TrimSpace(scanner.Text())
+		if content == "" {
 			name, words = "", 0
 			continue
 		}

@@ -38,7 +38,7 @@ func Command(registry plugins.Registry) *cobra.Command {
 		Example: "  baum predict digits.model recordings/ > digits.csv\n  baum predict species.model new.csv --output species.parquet",
 		RunE: func(c *cobra.Command, paths []string) error {
 			p.registry, p.given = registry, map[string]any{}
-			for _, name := range []string{"sequence", "order", "pattern", "dates", "separator", "decimal"} {
+			for _, name := range []string{"sequence", "order", "pattern", "metadata", "dates", "separator", "decimal"} {
 				if flag := c.Flag(name); flag.Changed {
 					p.given[name] = flag.Value.String()
 				}
@@ -57,6 +57,7 @@ func Command(registry plugins.Registry) *cobra.Command {
 	c.Flags().String("sequence", "", "the `column` that groups rows into sequences; empty for none")
 	c.Flags().String("order", "", "the `column` that orders each sequence; empty for file order")
 	c.Flags().String("dates", "", "the `way` to read dates such as 01/02/03: day_first, month_first or year_first")
+	c.Flags().String("metadata", "", "a `file` of more columns, such as the speakers that a model standardizes within")
 	c.Flags().String("pattern", "", "make columns of the files' names by this `pattern`")
 	return c
 }
