@@ -6,11 +6,12 @@ JAEGER = github.com/jaegertracing/jaeger/cmd/all-in-one
 
 .PHONY: baum baum-cluster install demo test test-concurrency fuzz test-servers test-arm64 cross lint generate race dist cluster-demo
 
+# Without a debugger's tables, as a release is. A panic still names its lines.
 baum baum-cluster:
-	go build -o $@ ./cmd/$@
+	go build -ldflags='-s -w' -o $@ ./cmd/$@
 
 install:
-	go install ./cmd/baum
+	go install -ldflags='-s -w' ./cmd/baum
 
 demo: baum
 	./baum run pipelines/japanese-vowels
