@@ -105,16 +105,3 @@ func (w *analyser) load(samples []float64, from, count int) []float64 {
 	}
 	return w.near
 }
-
-// isSilent reports whether a sample lies within a run of equal ones, of at least some length.
-func isSilent(samples []float64, at, least int) bool {
-	at = min(at, len(samples)-1)
-	first, end := at, at+1
-	for first > 0 && end-first < least && samples[first-1] == samples[at] {
-		first--
-	}
-	for end < len(samples) && end-first < least && samples[end] == samples[at] {
-		end++
-	}
-	return end-first >= least
-}

@@ -19,13 +19,11 @@ import (
 // MFCC is transform "mfcc".
 var MFCC = data.DeclareTransform("mfcc", "Turns sound into frames of mel-frequency cepstral coefficients, named mfcc_0, mfcc_1 and so on.",
 	func(_ context.Context, a *mfccArguments) (cepstrum, data.Traits, error) {
-		if a.Settings.Silence == "" && a.Settings.DynamicRange == 0 { // A model file that does not say keeps to the floor.
-			a.Settings.Silence = missing
+		if a.Settings.Silence == "" { // A model file that does not say keeps to the floor.
+			a.Settings.Silence = a.Settings.suitableSilence(a.Data)
 		}
 		return cepstrum{a.Settings, a.Data.Rate}, data.Traits{LooksAhead: a.Settings.DynamicRange > 0}, nil
 	})
-
-const missing = "missing"
 
 type mfccArguments struct {
 	data.Input
@@ -42,7 +40,7 @@ type mfccSettings struct {
 	High         float64 `baum:"high" range:"0 1e6" help:"The highest frequency. The default is half the sample rate."`
 	Preemphasis  float64 `baum:"preemphasis" range:"0 1" help:"Takes this much of each sample from the next, which lifts high frequencies. 0.97 is usual."`
 	DynamicRange float64 `baum:"dynamic_range" range:"0 1000" help:"Raises every filter's energy to within this many decibels of the recording's loudest. librosa uses 80. The default is no limit."`
-	Silence      string  `baum:"silence" choices:"missing floor" help:"What a frame becomes whose centre lies in digital silence, a run of equal samples of half a window or more: missing, or the least energy. The default is missing, unless dynamic_range is set."`
+	Silence      string  `baum:"silence" choices:"missing floor" help:"What a frame becomes whose centre lies in digital silence, a run of equal samples of half a window or more: missing, or the least energy. The default is missing, unless dynamic_range is set or the sound has transcripts and silent pauses, which a network learns."`
 }
 
 type cepstrum struct {
@@ -164,7 +162,7 @@ func (c cepstrum) Apply(ctx context.Context, s *data.Set) (*data.Set, error) {
 // annotate gives the frames their recordings' records, and blanks those in digital silence. Their logarithms would lie so
 // far from those of any real sound as to outweigh it. The hop is in the recordings' own samples.
 func (a *analysis) annotate(frames, recordings *data.Set, hop float64) {
-	shortest := max(2, int(a.Window*recordings.Rate/2))
+	shortest := a.shortestSilence(recordings)
 	for i := range frames.Sequences() {
 		start, _ := recordings.Sequence(i)
 		record, samples := int32(recordings.Record(start)), samplesOf(recordings, i)

@@ -50,6 +50,11 @@ func TestDigitalSilenceIsMissing(t *testing.T) {
 		t.Error("only the padded recording has gaps")
 	}
 
+	padded.Origin.Transcript = data.NewText("words", []string{"yes"}, padded.Rows())
+	if apply(t, "mfcc", padded, object{}).Gaps {
+		t.Error("a network could not learn its pauses")
+	}
+
 	// A model file from before the argument keeps to the floor, and takes frames from a transform that has it.
 	step := *plain.Lineage[0]
 	parameters := maps.Clone(step.Parameters.(object))
