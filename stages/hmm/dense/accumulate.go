@@ -98,37 +98,28 @@ func (t *trellis) addMoves(k *block, before kernel.Matrix, negligible float64, c
 	t.moves.Accumulate(k.tile, k.moves, xi, counts.TransitionsOn)
 }
 
-// report hands out predicted·w of block i, which is γ, or what α is for a w of b/c. It overwrites predicted.
-func (t *trellis) report(i int, w kernel.Matrix, by []float64, present *[lanes]*piece) {
+// report hands out γ of block i, and overwrites predicted. It keeps each lane's present piece up to date.
+func (t *trellis) report(i int, present *[lanes]*piece) {
 	k := t.blocks[i]
-	kernel.Weigh(k.predicted, k.predicted, w, by, 1e-150) // What rounding up alone put there is no probability.
+	kernel.Weigh(k.predicted, k.predicted, k.w, kernel.Ones, 1e-150) // What rounding up alone put there is no probability.
 	members := t.scorer.Fold(k.predicted)
-	t.eachRun(i, present, func(p *piece, row, col, count int) {
-		for member, out := range t.Posteriors {
-			gamma := members.Row(member)[col:]
-			for s := range out[row:][:count] {
-				out[row+s] = min(1, gamma[s*lanes])
-			}
-		}
-	})
-}
-
-// eachRun visits the rows that each piece has in block i: the first, its column and their count. It keeps each lane's
-// present piece up to date.
-func (t *trellis) eachRun(i int, present *[lanes]*piece, visit func(p *piece, row, col, count int)) {
-	run := func(p *piece) {
+	write := func(p *piece) {
 		first, end := max(p.step, i*steps), min(p.step+p.length, (i+1)*steps)
-		if first < end && !p.margin {
-			visit(p, p.first+first-p.step, column(first, p.lane), end-first)
+		for member := 0; first < end && !p.margin && member < len(t.Posteriors); member++ {
+			gamma := members.Data[member*members.Stride+column(first, p.lane):]
+			out := t.Posteriors[member][p.first+first-p.step:][:end-first]
+			for s := range out {
+				out[s] = min(1, gamma[s*lanes])
+			}
 		}
 	}
 	for _, p := range present {
 		if p != nil {
-			run(p)
+			write(p)
 		}
 	}
-	for _, p := range t.blocks[i].begin {
+	for _, p := range k.begin {
 		present[p.lane] = p
-		run(p)
+		write(p)
 	}
 }

@@ -51,7 +51,7 @@ func (w *worker) exactPass() *exact {
 	return e
 }
 
-// runExact does the job for one sequence. It keeps α between stretches, and finds the rest again on the way back.
+// runExact does the pass for one sequence. It keeps α between stretches, and finds the rest again on the way back.
 func (t *trellis) runExact(ctx context.Context, line int) error {
 	e, span := t.exactPass(), t.Spans[line]
 	stretches := (span.Len()-1)/e.stretch + 1
@@ -71,24 +71,18 @@ func (t *trellis) runExact(ctx context.Context, line int) error {
 		before = kept.Row(i)[:t.n]
 		kept.Set(i, t.n, e.leave(before, count))
 		total += kept.At(i, t.n)
-		if t.filtering {
-			e.reportFiltered(t.job, line, first, count)
-		}
 	}
 	copy(e.gamma, before)
 	t.ruleOut(e.gamma)
 	ending := normalize(e.gamma)
 	t.LogLikelihoods[line] = total + ending
-	if t.scores != nil {
-		t.scores[line][span.Len()-1] += ending
-	}
-	if t.filtering || len(t.Statistics) == 0 && t.Posteriors == nil || !(total+ending > math.Inf(-1)) {
+	if len(t.Statistics) == 0 && t.Posteriors == nil || !(total+ending > math.Inf(-1)) {
 		return nil
 	}
 	for j, log := range e.gamma {
 		e.gamma[j] = exp(log)
 	}
-	return e.goBack(ctx, t.job, line, tile, kept)
+	return e.goBack(ctx, t.Pass, line, tile, kept)
 }
 
 func (e *exact) rowsOf(span tiling.Span, stretch int) (first, count int) {
@@ -169,29 +163,4 @@ func (e *exact) leave(message []float64, count int) float64 {
 		message[j] = e.deltas[last+j] + math.Log(e.sums[last+j])
 	}
 	return kernel.Sum(e.peaks[:count]) + normalize(message)
-}
-
-// reportFiltered hands out a stretch's log c and α.
-func (e *exact) reportFiltered(j *job, line, first, count int) {
-	alphas := e.deltas[:kernel.Padded(count*e.n)]
-	clear(alphas[count*e.n:])
-	kernel.Exp(alphas, alphas, logLeast)
-	before := 1.0
-	for s := range count {
-		alpha, total := alphas[s*e.n:][:e.n], 0.0
-		for state, sum := range e.sums[s*e.n:][:e.n] {
-			alpha[state] *= sum
-			total += alpha[state]
-		}
-		if j.scores != nil {
-			j.scores[line][first+s-j.Spans[line].First] = e.peaks[s] + math.Log(total/max(before, 1))
-		}
-		for _, out := range j.Posteriors {
-			out[first+s] = 0
-		}
-		for state := 0; j.Posteriors != nil && state < e.n; state++ {
-			j.Posteriors[e.pool.Member(state)][first+s] += alpha[state] / total
-		}
-		before = total
-	}
 }

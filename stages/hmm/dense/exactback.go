@@ -9,14 +9,14 @@ import (
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
-// goBack takes γ from a sequence's last row to its first, and hands out what the job asks for. The last stretch is
+// goBack takes γ from a sequence's last row to its first, and hands out what the pass asks for. The last stretch is
 // still filled, from the tile.
-func (e *exact) goBack(ctx context.Context, j *job, line int, tile *model.Tile, kept kernel.Matrix) error {
+func (e *exact) goBack(ctx context.Context, pass *Pass, line int, tile *model.Tile, kept kernel.Matrix) error {
 	for i := kept.Rows - 1; i >= 0 && ctx.Err() == nil; i-- {
-		first, count := e.rowsOf(j.Spans[line], i)
+		first, count := e.rowsOf(pass.Spans[line], i)
 		var logB kernel.Matrix
 		if i < kept.Rows-1 {
-			tile, logB = e.load(j.Data, first, count)
+			tile, logB = e.load(pass.Data, first, count)
 		}
 		gammas := e.gammas.Narrow(tile.X.Cols)
 		gammas.Fill(0)
@@ -30,15 +30,15 @@ func (e *exact) goBack(ctx context.Context, j *job, line int, tile *model.Tile, 
 			e.forward(tile, logB, count, kept.Row(i - 1)[:e.n])
 			e.backward(gammas, count)
 		}
-		if j.Posteriors != nil {
+		if pass.Posteriors != nil {
 			members := e.scorer.Fold(gammas)
-			for member, out := range j.Posteriors {
+			for member, out := range pass.Posteriors {
 				copy(out[first:][:count], members.Row(member))
 			}
 		}
-		if len(j.Statistics) > 0 {
-			kernel.Affine(gammas, gammas, j.weight(line), kernel.Zeros(e.n))
-			e.accumulate(e.Counts(j.Statistics), tile, gammas, count, i == 0, j.weight(line))
+		if len(pass.Statistics) > 0 {
+			kernel.Affine(gammas, gammas, pass.weight(line), kernel.Zeros(e.n))
+			e.accumulate(e.Counts(pass.Statistics), tile, gammas, count, i == 0, pass.weight(line))
 		}
 	}
 	return ctx.Err()

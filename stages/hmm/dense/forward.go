@@ -21,11 +21,13 @@ const (
 	meeting   = 1e-12
 )
 
-// forward opens a page, and finds its α with no number under floor.
-func (t *trellis) forward(ctx context.Context, p *page, before kernel.Matrix, floor float64) error {
+// forward opens a page, and finds its α.
+func (t *trellis) forward(ctx context.Context, p *page) error {
 	t.open(p)
 	t.entry().Fill(1 / float64(t.n))
-	t.enter(before)
+	if p.before.Rows > 0 {
+		t.entry().Narrow(1).CopyFrom(p.before)
+	}
 	var at cursors
 	for lane := range at.lasts {
 		at.offsets[lane], at.lasts[lane] = p.pieces[0].first, p.pieces[0].first
@@ -35,17 +37,10 @@ func (t *trellis) forward(ctx context.Context, p *page, before kernel.Matrix, fl
 			return err
 		}
 		t.emit(i, &at)
-		t.advance(i, floor)
+		t.advance(i)
 	}
-	t.settleForward(floor)
+	t.settleForward()
 	return nil
-}
-
-// enter starts the first lane from α of the row before the page, if that is known.
-func (t *trellis) enter(before kernel.Matrix) {
-	if before.Rows > 0 {
-		t.entry().Narrow(1).CopyFrom(before)
-	}
 }
 
 // entry is α of the row before each lane's first.
@@ -55,7 +50,7 @@ func (t *trellis) entry() kernel.Matrix { return step(t.blocks[0].alpha, 0) }
 func (t *trellis) lastAlpha(i int) kernel.Matrix { return step(t.blocks[i].alpha, t.blocks[i].steps) }
 
 // advance sets α_t(j) = b_j(t) Σ_i α_{t−1}(i) A_ij / c_t through block i, with π_j for the sum at a sequence's start.
-func (t *trellis) advance(i int, floor float64) {
+func (t *trellis) advance(i int) {
 	k := t.blocks[i]
 	if i > 0 {
 		step(k.alpha, 0).CopyFrom(t.lastAlpha(i - 1))
@@ -66,18 +61,18 @@ func (t *trellis) advance(i int, floor float64) {
 	for s := 0; s < k.steps; {
 		count := k.stepsBeforeOpening(s)
 		if count == 0 || t.moves != nil {
-			t.advanceOnce(k, s, floor)
+			t.advanceOnce(k, s)
 			s++
 			continue
 		}
 		col := s * lanes
-		kernel.Forward(k.alpha.ColRange(col, (count+1)*lanes), k.predicted.ColRange(col, count*lanes), k.b.ColRange(col, count*lanes), t.into, t.intoBand, k.inverse[col:], floor)
+		kernel.Forward(k.alpha.ColRange(col, (count+1)*lanes), k.predicted.ColRange(col, count*lanes), k.b.ColRange(col, count*lanes), t.into, t.intoBand, k.inverse[col:], least)
 		s += count
 	}
 }
 
 // advanceOnce takes a step at which sequences start, or whose A follows covariates.
-func (t *trellis) advanceOnce(k *block, s int, floor float64) {
+func (t *trellis) advanceOnce(k *block, s int) {
 	predicted := step(k.predicted, s)
 	if t.moves == nil {
 		kernel.Product(predicted, t.into, t.intoBand, step(k.alpha, s))
@@ -89,7 +84,7 @@ func (t *trellis) advanceOnce(k *block, s int, floor float64) {
 			t.start(k, column(p.step, p.lane))
 		}
 	}
-	kernel.Advance(step(k.alpha, s+1), predicted, step(k.b, s), k.inverse[s*lanes:], floor)
+	kernel.Advance(step(k.alpha, s+1), predicted, step(k.b, s), k.inverse[s*lanes:], least)
 }
 
 // stepsBeforeOpening counts the block's steps from s on until a sequence starts.
@@ -114,11 +109,11 @@ func (t *trellis) start(k *block, col int) {
 }
 
 // settleForward goes on until every lane starts from the α in which the one before it ends.
-func (t *trellis) settleForward(floor float64) {
+func (t *trellis) settleForward() {
 	for t.page.cut && t.handForward() {
 		for i := range t.blocks {
 			t.former.CopyFrom(t.lastAlpha(i))
-			t.advance(i, floor)
+			t.advance(i)
 			t.page.corrected += t.blocks[i].steps
 			if alphasMeet(t.lastAlpha(i), t.former) {
 				break

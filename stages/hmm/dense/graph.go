@@ -29,6 +29,7 @@ type Graph struct {
 	arcs               []arc         // the moves that A allows, row by row
 	logArcs            []float64
 	onward             bool // No arc goes back, so the chain never forgets where it began.
+	firm               bool // No arc is so unlikely that a product with it could round to 0.
 
 	// These replace π and A where they follow covariates.
 	initialOn, transitionsOn chance.Rows
@@ -57,6 +58,7 @@ func (g *Graph) Set(initial []float64, transitions kernel.Matrix) {
 		g.initial[j], g.logInitial[j] = p, math.Log(p)
 	}
 	g.from.CopyFrom(transitions)
+	g.firm = g.transitionsOn == nil
 	g.arcs, g.logArcs, g.onward = g.arcs[:0], g.logArcs[:0], true
 	for i := range g.n {
 		logs := g.logs.Row(i)
@@ -66,6 +68,7 @@ func (g *Graph) Set(initial []float64, transitions kernel.Matrix) {
 			if p > 0 {
 				g.arcs, g.logArcs = append(g.arcs, arc{int32(i), int32(j)}), append(g.logArcs, logs[j])
 				g.onward = g.onward && j >= i
+				g.firm = g.firm && p >= 1e-100
 			}
 		}
 	}
@@ -90,6 +93,7 @@ func (g *Graph) SetFinal(final []bool) {
 // Of the other, Set then only says which entries are 0. Follow must come before any pass.
 func (g *Graph) Follow(initial, transitions chance.Rows) {
 	g.initialOn, g.transitionsOn = initial, transitions
+	g.firm = g.firm && transitions == nil
 }
 
 // Counts are the statistics that forward-backward gathers.

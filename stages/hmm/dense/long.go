@@ -64,7 +64,7 @@ func (t *trellis) runLong(ctx context.Context, line int) error {
 func (t *trellis) measureMemory(ctx context.Context, line int) (rows int, err error) {
 	p, first := &page{steps: min(8*steps, t.mostSteps())}, t.Spans[line].First
 	t.lay(p, line, first, first+lanes*p.steps)
-	err = t.forward(ctx, p, p.before, least)
+	err = t.forward(ctx, p)
 	return p.corrected, err
 }
 
@@ -87,13 +87,13 @@ func (t *trellis) runTogether(ctx context.Context, pages []*page, statistics []f
 	offer := func(place, side int, e *edge) error {
 		found[place][side].Store(e)
 		own, next := found[place][0].Load(), found[place][1].Load()
-		if own == nil || next == nil || alphasMeet(own.alpha, next.alpha) && (t.filtering || betasMeet(own.alpha, own.beta, next.beta)) {
+		if own == nil || next == nil || alphasMeet(own.alpha, next.alpha) && betasMeet(own.alpha, own.beta, next.beta) {
 			return nil
 		}
 		return errRemembers
 	}
 	return parallel.Sum(ctx, len(pages), statistics, func(i int, partial []float64) error {
-		t, p := t.newTrellis(t.job), pages[i]
+		t, p := t.newTrellis(t.Pass), pages[i]
 		defer t.release()
 		first, end := p.ownLanes()
 		err := t.runPage(ctx, p, partial)
@@ -110,19 +110,10 @@ func (t *trellis) runTogether(ctx context.Context, pages []*page, statistics []f
 // runInTurn carries α through the pages, and then does them from the last to the first.
 func (t *trellis) runInTurn(ctx context.Context, pages []*page, statistics []float64) error {
 	for i, p := range pages[:len(pages)-1] {
-		var err error
-		if t.filtering {
-			err = t.filter(ctx, p)
-		} else {
-			err = t.forward(ctx, p, p.before, least)
-		}
-		if err != nil {
+		if err := t.forward(ctx, p); err != nil {
 			return err
 		}
-		pages[i+1].before, pages[i+1].roughBefore = t.edgeAfter(lanes-1).alpha, p.roughLast
-	}
-	if t.filtering {
-		return t.filter(ctx, pages[len(pages)-1])
+		pages[i+1].before = t.edgeAfter(lanes - 1).alpha
 	}
 	for i, p := range slices.Backward(pages) {
 		if err := t.runPage(ctx, p, statistics); err != nil {

@@ -38,30 +38,26 @@ func TestPagesThatTakeTurnsAgreeWithTheExactPass(t *testing.T) {
 
 	find := func(what string, exactly bool) []float64 {
 		size := g.StatisticsSize() + bank.StatisticsSize()
-		all := make([]float64, 3*rows+size)
-		p := Pass{Chunk: chunk, LogLikelihoods: []float64{0}, Posteriors: [][]float64{all[:rows], all[rows : 2*rows]}, Statistics: all[3*rows:]}
-		j := &job{Pass: p}
-		switch what {
-		case "statistics":
-			j.Posteriors = nil
-		case "posteriors":
-			j.Statistics = nil
-		default:
-			j.filtering, j.scores = true, [][]float64{all[2*rows : 3*rows]}
+		all := make([]float64, 2*rows+size)
+		p := Pass{Chunk: chunk, LogLikelihoods: []float64{0}, Posteriors: [][]float64{all[:rows], all[rows : 2*rows]}, Statistics: all[2*rows:]}
+		if what == "statistics" {
+			p.Posteriors = nil
+		} else {
+			p.Statistics = nil
 		}
-		trellis := g.newTrellis(j)
+		trellis := g.newTrellis(&p)
 		defer trellis.release()
 		if exactly {
 			err = trellis.runExact(t.Context(), 0)
 		} else {
-			err = trellis.runInTurn(t.Context(), j.paginate(0, 3*steps, 0), j.Statistics)
+			err = trellis.runInTurn(t.Context(), p.paginate(0, 3*steps, 0), p.Statistics)
 		}
 		if err != nil {
 			t.Fatal(err)
 		}
 		return all
 	}
-	for _, what := range []string{"statistics", "posteriors", "filter"} {
+	for _, what := range []string{"statistics", "posteriors"} {
 		got, want := find(what, false), find(what, true)
 		if distance := floats.Distance(got, want, math.Inf(1)); !(distance < 1e-8) || floats.Norm(want, 1) < rows-1 {
 			t.Errorf("the numbers of the %s are up to %v apart", what, distance)

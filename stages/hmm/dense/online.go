@@ -1,111 +1,119 @@
 package dense
 
 import (
-	"math"
+	"context"
+	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
-// online is the forward pass in log space, a row at a time.
+// online is the forward pass, a row at a time. Each half of a step uses plain numbers if those lose nothing, and logs
+// if they would. Its slices have room for whole lanes.
 type online struct {
+	*bench
+	started            bool
+	alpha, prior       []float64 // after and before the last row
+	logAlpha, logPrior []float64
+	// Whether the logs are the exact form. If not, they are stale.
+	alphaInLogs, priorInLogs bool
+	faithful                 bool      // Plain α is exact too: it has lost no state.
+	predicted, posterior     []float64 // by member
+}
+
+// A bench holds a tile of rows, for the filters that share it.
+type bench struct {
 	*worker
-	started              bool
-	alpha, prior         []float64 // logs, after and before the last row
-	distances            []float64 // by arc
-	plain                []float64 // α
-	sums                 []float64 // with whole lanes
-	predicted, posterior []float64 // by member
+	tile      *model.Tile
+	b, logB   kernel.Matrix // Each has no columns until a step needs it.
+	logScales []float64
+	distances []float64 // by arc
+	sums      []float64
 }
 
 // NewFilter returns a filter at a sequence's start.
-func (g *Graph) NewFilter() model.Filter {
-	first := &online{worker: g.newWorker(), sums: make([]float64, kernel.Padded(g.n)), distances: make([]float64, len(g.arcs))}
-	return first.Fork()
+func (g *Graph) NewFilter() model.Filter { return g.newWorker().newBench().newOnline() }
+
+func (w *worker) newBench() *bench {
+	return &bench{worker: w, b: kernel.NewTile(w.n), logB: kernel.NewTile(w.n), sums: make([]float64, kernel.Padded(w.n))}
 }
 
-func (f *online) Fork() model.Filter {
-	members := f.pool.Shape.Size
+func (b *bench) newOnline() *online {
+	messages, members := kernel.NewMatrix(4, kernel.Padded(b.n)).Narrow(b.n), b.pool.Shape.Size
 	return &online{
-		worker: f.worker, sums: f.sums, distances: f.distances,
-		alpha: make([]float64, f.n), prior: make([]float64, f.n), plain: make([]float64, f.n),
+		bench: b, alpha: messages.Row(0), prior: messages.Row(1), logAlpha: messages.Row(2), logPrior: messages.Row(3),
 		predicted: make([]float64, members), posterior: make([]float64, members),
 	}
 }
 
+// Filter gives each row's log p(row | earlier rows) by line, or p(state | the rows so far) by row. The score of a
+// sequence's last row includes the chance that its state is final, so that the scores sum to the log-likelihood.
+func (g *Graph) Filter(ctx context.Context, chunk *model.Chunk, scores []float64, posteriors [][]float64) error {
+	w := g.workers.Get()
+	defer g.workers.Put(w)
+	f, line := w.newBench().newOnline(), 0
+	visit := func(row int, logC float64) {
+		if scores != nil {
+			scores[line] = logC
+			line++
+		}
+		for member := range posteriors {
+			posteriors[member][row] = f.posterior[member]
+		}
+	}
+	for _, span := range chunk.Spans {
+		f.Reset()
+		for first := span.First; first < span.End; first += kernel.TileWidth {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			f.Steps(chunk.Data, first, min(span.End, first+kernel.TileWidth), visit)
+		}
+		if scores != nil && slices.Contains(g.final, 0) {
+			scores[line-1] += f.logEnding((span.Len() - 1) % kernel.TileWidth)
+		}
+	}
+	return nil
+}
+
+func (f *online) Fork() model.Filter   { return f.newOnline() }
 func (f *online) Reset()               { f.started = false }
 func (f *online) Posterior() []float64 { return f.posterior }
 
 func (f *online) Predicted() []float64 {
-	clear(f.predicted)
-	for j, log := range f.prior {
-		f.predicted[f.pool.Member(j)] += exp(log)
+	if f.priorInLogs {
+		kernel.Exp(padded(f.prior), padded(f.logPrior), logLeast)
 	}
+	f.fold(f.predicted, f.prior)
 	return f.predicted
 }
 
 func (f *online) Step(d *model.Data, row int) float64 {
-	tile, logB := f.load(d, row, 1)
-	return f.take(tile, logB, 0)
+	f.open(d, row, 1)
+	return f.take(0)
 }
 
 func (f *online) Steps(d *model.Data, first, end int, visit func(row int, logC float64)) {
 	for ; first < end; first += kernel.TileWidth {
 		count := min(kernel.TileWidth, end-first)
-		tile, logB := f.load(d, first, count)
+		f.open(d, first, count)
 		for col := range count {
-			visit(first+col, f.take(tile, logB, col))
+			visit(first+col, f.take(col))
 		}
 	}
 }
 
-// take moves on by one of the loaded rows, and returns its log c.
-func (f *online) take(tile *model.Tile, logB kernel.Matrix, col int) float64 {
-	if !f.started {
-		copy(f.prior, f.logsAtStart(tile))
-	} else if !f.predictPlainly() {
-		f.predictByArcs(col)
-	}
-	f.started = true
-	for j, log := range f.prior {
-		f.alpha[j] = log + logB.At(j, col)
-	}
-	logC := normalize(f.alpha)
-	clear(f.posterior)
-	for j, log := range f.alpha {
-		f.plain[j] = exp(log)
-		f.posterior[f.pool.Member(j)] += f.plain[j]
-	}
-	if math.IsInf(logC, -1) {
-		kernel.Repeat(f.posterior, 1).Fill(math.NaN())
-	}
-	return logC
+func (b *bench) open(d *model.Data, first, count int) {
+	b.tile = b.scorer.Load(d, first, count)
+	b.b.Cols, b.logB.Cols = 0, 0
+	b.loadMoves(b.tile)
 }
 
-// predictPlainly finds log Σ_i α(i) A_ij by a product, and reports whether every sum is large enough to be exact.
-func (f *online) predictPlainly() bool {
-	if f.moves != nil || f.onward {
-		return false
-	}
-	kernel.Product(kernel.Repeat(f.sums, 1), kernel.Repeat(f.plain, 1), nil, f.from.Narrow(len(f.sums)))
-	for _, sum := range f.sums[:f.n] {
-		if sum < 1e-200 {
-			return false
-		}
-	}
-	kernel.Log(f.sums, f.sums)
-	copy(f.prior, f.sums)
-	return true
-}
+func padded(values []float64) []float64 { return values[:kernel.Padded(len(values))] }
 
-func (f *online) predictByArcs(col int) {
-	f.distances = append(f.distances[:0], f.logArcs...)
-	bestArcs(f.prior, f.distances, f.alpha, f.arcs, f.logsInto(col))
-	clear(f.sums)
-	for a, arc := range f.arcs {
-		f.sums[arc.to] += exp(f.distances[a])
-	}
-	for j := range f.prior {
-		f.prior[j] += math.Log(f.sums[j])
+func (g *Graph) fold(members, states []float64) {
+	clear(members)
+	for j, p := range states {
+		members[g.pool.Member(j)] += p
 	}
 }

@@ -19,8 +19,6 @@ type page struct {
 	corrected int  // steps that the forward pass took again
 	// α of the row before the page and β of its last row, if it holds part of a sequence and they are known.
 	before, after kernel.Matrix
-	// α under the filter's higher floor, of the row before the page and of its last row.
-	roughBefore, roughLast kernel.Matrix
 }
 
 // A piece is the rows of one sequence that lie in one lane.
@@ -38,10 +36,10 @@ type piece struct {
 func (p *piece) lastStep() int { return p.step + p.length - 1 }
 
 // sideBySide gives each sequence a lane.
-func (j *job) sideBySide(lines []int) *page {
+func (pass *Pass) sideBySide(lines []int) *page {
 	p := &page{pieces: make([]piece, len(lines))}
 	for lane, line := range lines {
-		span := j.Spans[line]
+		span := pass.Spans[line]
 		p.pieces[lane] = piece{line: line, first: span.First, length: span.Len(), lane: lane, opens: true, closes: true}
 		p.steps = max(p.steps, span.Len())
 	}
@@ -49,17 +47,17 @@ func (j *job) sideBySide(lines []int) *page {
 }
 
 // endToEnd fills the lanes evenly with some sequences, whatever their lengths.
-func (j *job) endToEnd(lines []int, rows int) *page {
+func (pass *Pass) endToEnd(lines []int, rows int) *page {
 	p := &page{pieces: make([]piece, 0, lanes+len(lines)), steps: max(min(rows, steps), (rows+lanes-1)/lanes)}
 	for _, line := range lines {
-		j.lay(p, line, j.Spans[line].First, j.Spans[line].End)
+		pass.lay(p, line, pass.Spans[line].First, pass.Spans[line].End)
 	}
 	return p
 }
 
 // lay adds some rows of a sequence to the end of a page.
-func (j *job) lay(p *page, line, first, end int) {
-	at, span := 0, j.Spans[line]
+func (pass *Pass) lay(p *page, line, first, end int) {
+	at, span := 0, pass.Spans[line]
 	if len(p.pieces) > 0 {
 		last := p.pieces[len(p.pieces)-1]
 		at = last.lane*p.steps + last.step + last.length
@@ -76,15 +74,15 @@ func (j *job) lay(p *page, line, first, end int) {
 
 // paginate divides a long sequence among pages of about some steps. Some lanes at each end of a page are margins, which
 // repeat rows of its neighbours.
-func (j *job) paginate(line, mostSteps, margins int) []*page {
-	span, own := j.Spans[line], lanes-2*margins
+func (pass *Pass) paginate(line, mostSteps, margins int) []*page {
+	span, own := pass.Spans[line], lanes-2*margins
 	count := (span.Len()-1)/(own*mostSteps) + 1
 	blocks := (span.Len()-1)/(own*count*steps) + 1
 	length := (blocks | 1) * steps // An odd count keeps the lanes' rows out of one set of the cache.
 	var pages []*page
 	for first := span.First; first < span.End; first += own * length {
 		p, end := &page{pieces: make([]piece, 0, lanes), steps: length}, first+own*length
-		j.lay(p, line, max(span.First, first-margins*length), min(span.End, end+margins*length))
+		pass.lay(p, line, max(span.First, first-margins*length), min(span.End, end+margins*length))
 		for i := range p.pieces {
 			p.pieces[i].margin = p.pieces[i].first < first || p.pieces[i].first >= end
 		}

@@ -17,23 +17,16 @@ type Pass struct {
 	Posteriors     [][]float64 // by member and row, unless nil
 }
 
-// A job is a pass, or else its forward half.
-type job struct {
-	Pass
-	filtering bool
-	scores    [][]float64 // each sequence's log p(row | earlier rows), unless nil
-}
-
-func (j *job) weight(line int) float64 {
-	if j.Weights == nil {
+func (pass *Pass) weight(line int) float64 {
+	if pass.Weights == nil {
 		return 1
 	}
-	return j.Weights[line]
+	return pass.Weights[line]
 }
 
 // Smooth runs forward-backward.
 func (g *Graph) Smooth(ctx context.Context, p Pass) error {
-	if err := g.run(ctx, &job{Pass: p}); err != nil {
+	if err := g.run(ctx, &p); err != nil {
 		return err
 	}
 	for line, span := range p.Spans {
@@ -44,24 +37,13 @@ func (g *Graph) Smooth(ctx context.Context, p Pass) error {
 	return nil
 }
 
-// Filter gives each row's log p(row | earlier rows) by line, or p(state | the rows so far) by row. The score of a
-// sequence's last row includes the chance that its state is final, so that the scores sum to the log-likelihood.
-func (g *Graph) Filter(ctx context.Context, chunk *model.Chunk, scores []float64, posteriors [][]float64) error {
-	j := &job{Pass: Pass{Chunk: chunk, LogLikelihoods: make([]float64, len(chunk.Spans)), Posteriors: posteriors}, filtering: true}
-	for line := 0; scores != nil && line < len(chunk.Spans); line++ {
-		length := chunk.Spans[line].Len()
-		j.scores, scores = append(j.scores, scores[:length]), scores[length:]
-	}
-	return g.run(ctx, j)
-}
-
 // run hands each sequence to the layout that suits it. The choice rests on nothing but the chunk and the graph.
-func (g *Graph) run(ctx context.Context, j *job) error {
-	t := g.newTrellis(j)
+func (g *Graph) run(ctx context.Context, pass *Pass) error {
+	t := g.newTrellis(pass)
 	defer t.release()
-	lines := make([]int, 0, len(j.Spans))
-	for line := range j.Spans {
-		if j.weight(line) != 0 {
+	lines := make([]int, 0, len(pass.Spans))
+	for line := range pass.Spans {
+		if pass.weight(line) != 0 {
 			lines = append(lines, line)
 		}
 	}
@@ -149,12 +131,9 @@ func (t *trellis) runWhole(ctx context.Context, p *page) error {
 	return nil
 }
 
-// runPage does the job for a page's pieces, except those that it marks as inexact.
+// runPage does the pass for a page's pieces, except those that it marks as inexact.
 func (t *trellis) runPage(ctx context.Context, p *page, statistics []float64) error {
-	if t.filtering {
-		return t.filter(ctx, p)
-	}
-	if err := t.forward(ctx, p, p.before, least); err != nil {
+	if err := t.forward(ctx, p); err != nil {
 		return err
 	}
 	t.addLogs()
@@ -165,7 +144,7 @@ func (t *trellis) runPage(ctx context.Context, p *page, statistics []float64) er
 	}
 	var present [lanes]*piece
 	for i := 0; t.Posteriors != nil && i < len(t.blocks); i++ {
-		t.report(i, t.blocks[i].w, kernel.Ones, &present)
+		t.report(i, &present)
 	}
 	return ctx.Err()
 }

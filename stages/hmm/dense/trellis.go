@@ -7,10 +7,10 @@ import (
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
-// A trellis is one goroutine's work on a job, a page at a time.
+// A trellis is one goroutine's work on a pass, a page at a time.
 type trellis struct {
 	*worker
-	*job
+	*Pass
 	*room
 	page   *page
 	blocks []*block // of the page
@@ -46,7 +46,6 @@ type block struct {
 	moves     kernel.Matrix // A, entry by entry, if it follows covariates
 
 	inverse   []float64 // 1/c, where c is what α summed to before it was scaled
-	rough     []float64 // the same under a higher floor
 	logScales []float64 // of b
 
 	begin, end []*piece // those whose first row, and last row, lies here
@@ -71,7 +70,7 @@ func (g *Graph) mostSteps() int {
 	return max(4*steps, mostBytes/(8*lanes*numbers))
 }
 
-func (g *Graph) newTrellis(j *job) *trellis {
+func (g *Graph) newTrellis(pass *Pass) *trellis {
 	home, known := rooms.Load(g.roomSize())
 	if !known {
 		home, _ = rooms.LoadOrStore(g.roomSize(), new(sync.Pool))
@@ -85,7 +84,7 @@ func (g *Graph) newTrellis(j *job) *trellis {
 			xi: kernel.Dense(make([]float64, g.n*g.n), g.n, g.n),
 		}
 	}
-	return &trellis{worker: g.workers.Get(), job: j, room: r}
+	return &trellis{worker: g.workers.Get(), Pass: pass, room: r}
 }
 
 func (t *trellis) release() {
@@ -97,9 +96,9 @@ func (t *trellis) release() {
 func (t *trellis) open(p *page) {
 	count := (p.steps + steps - 1) / steps
 	for len(t.spare) < count {
-		lines := kernel.NewTile(3)
+		lines := kernel.NewTile(2)
 		t.spare = append(t.spare, &block{
-			tile: t.pool.NewTile(), inverse: lines.Row(0), rough: lines.Row(1), logScales: lines.Row(2),
+			tile: t.pool.NewTile(), inverse: lines.Row(0), logScales: lines.Row(1),
 			b: kernel.NewTile(t.n), alpha: kernel.NewMatrix(t.n, kernel.TileWidth+lanes), predicted: kernel.NewTile(t.n),
 		})
 	}

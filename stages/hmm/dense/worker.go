@@ -50,8 +50,14 @@ func (g *Graph) newWorker() *worker {
 // load readies up to a tile of consecutive rows for the passes that take one row at a time, and returns their log b.
 func (w *worker) load(d *model.Data, first, count int) (*model.Tile, kernel.Matrix) {
 	tile, logB := w.scorer.Rows(d, first, count)
+	w.loadMoves(tile)
+	return tile, logB
+}
+
+// loadMoves finds A and its logs for a tile, if it follows covariates.
+func (w *worker) loadMoves(tile *model.Tile) {
 	if w.moves == nil {
-		return tile, logB
+		return
 	}
 	if w.logMoves.Rows != len(w.arcs) {
 		w.logMoves, w.logMove = kernel.NewTile(len(w.arcs)), make([]float64, len(w.arcs))
@@ -60,7 +66,6 @@ func (w *worker) load(d *model.Data, first, count int) (*model.Tile, kernel.Matr
 	for a, arc := range w.arcs {
 		kernel.Log(w.logMoves.Row(a)[:chances.Cols], chances.Row(w.place(arc)))
 	}
-	return tile, logB
 }
 
 // place is an arc's place in A, row by row.

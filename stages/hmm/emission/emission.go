@@ -55,8 +55,16 @@ func (p Pool) NewScorer() *Scorer {
 	return s
 }
 
-// Rows loads up to a tile of consecutive rows, and gives their log b. Both last until the next call.
+// Rows is Load, and also gives the rows' log b, which lasts as long.
 func (s *Scorer) Rows(d *model.Data, first, count int) (*model.Tile, kernel.Matrix) {
+	tile := s.Load(d, first, count)
+	s.logB.Cols = tile.X.Cols
+	s.Logs(tile, s.logB)
+	return tile, s.logB
+}
+
+// Load gives a tile of consecutive rows, which lasts until the next call.
+func (s *Scorer) Load(d *model.Data, first, count int) *model.Tile {
 	if s.tile == nil {
 		s.tile, s.logB, s.rows = s.NewTile(), kernel.NewTile(s.States()), make([]int, kernel.TileWidth)
 	}
@@ -67,9 +75,7 @@ func (s *Scorer) Rows(d *model.Data, first, count int) (*model.Tile, kernel.Matr
 	if count == kernel.TileWidth {
 		s.tile.Prefetch(1)
 	}
-	s.logB.Cols = s.tile.X.Cols
-	s.Logs(s.tile, s.logB)
-	return s.tile, s.logB
+	return s.tile
 }
 
 // Logs sets dst to log b, and rules out the states that labels do.
