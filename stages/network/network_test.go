@@ -264,7 +264,7 @@ func BenchmarkLargeVocabulary(t *testing.B) {
 	for _, c := range []struct {
 		features, components int
 		deviation            float64
-	}{{39, 8, 0.5}, {13, 1, 0.6}, {3, 1, 2}} {
+	}{{39, 8, 0.5}, {13, 1, 0.6}, {3, 1, 0.9}} {
 		t.Run(fmt.Sprintf("%d features, %d components", c.features, c.components), func(t *testing.B) {
 			b, speaker := newBench(t), networktest.NewSpeaker(1, 5000, 40, c.features, c.deviation)
 			trained, _ := b.train(b.Network(c.components, object{"lexicon": speaker.Lexicon}), speaker.Chat(1500, 5000), nil)

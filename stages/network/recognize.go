@@ -28,7 +28,7 @@ const (
 	penaltyScale = 8.0
 	leastBeam    = 60.0
 	beamScale    = 8.0
-	mostStates   = 3000
+	mostStates   = 2000
 )
 
 // NewSearch fills in what is not given. Independent rows get the exact posterior's best path, and more redundant ones

@@ -1,9 +1,6 @@
 package graph
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // Scores are a sequence as a pass sees it. A pass asks only for the emissions that are in its beam.
 type Scores interface {
@@ -35,9 +32,11 @@ type Pass struct {
 
 	cells    []cell    // by state
 	emitting []int32   // the states that are reached for the next row
+	reached  []float64 // their scores
 	silent   [][]int32 // by depth, the states that are reached after this row
 	tokens   []token
-	latest   int // the first token of the latest row
+	latest   int     // the first token of the latest row
+	places   []int32 // for collecting the tokens
 
 	trellis
 }
@@ -75,47 +74,6 @@ func (p *Pass) room() int {
 	return defaultRoom
 }
 
-// widening runs a pass, with wider and wider beams while it finds no path.
-func (p *Pass) widening(run func() (float64, error)) (float64, error) {
-	for p.openBeam(); ; p.beam, p.most = 4*p.beam, 4*p.most {
-		total, err := run()
-		if err != nil || total > impossible || !p.pruned {
-			return total, err
-		}
-	}
-}
-
-func (p *Pass) openBeam() {
-	p.beam, p.most = p.Beam, p.Most
-	if p.Beam == 0 {
-		p.beam, p.most = math.Inf(1), 0
-	}
-}
-
-// floor is the score, against the best, under which some tokens are out of the beam. A histogram finds how far down
-// there are not too many.
-func (p *Pass) floor(tokens []token, best float64) float64 {
-	const bins = 128
-	if p.most == 0 || len(tokens) <= p.most {
-		return -p.beam
-	}
-	var counts [bins]int
-	width := p.beam / bins
-	for i := range tokens {
-		if bin := (best - tokens[i].score) / width; bin < bins {
-			counts[int(bin)]++
-		}
-	}
-	held := counts[0]
-	for bin := 1; bin < bins; bin++ {
-		held += counts[bin]
-		if held > p.most {
-			return -float64(bin) * width
-		}
-	}
-	return -p.beam
-}
-
 // begin leaves the pass before the first row.
 func (p *Pass) begin(g *Graph, scores Scores, m mode) {
 	p.graph, p.scores, p.mode = g, scores, m
@@ -151,26 +109,24 @@ func (p *Pass) step(row int) float64 {
 		left = Never
 	}
 	p.latest = len(p.tokens)
+	p.reached = p.reached[:0]
 	best := impossible
 	for _, j := range p.emitting {
+		score := impossible
 		if s := &p.graph.states[j]; s.remaining <= left {
-			score := p.cells[j].arriving + p.scores.Score(row, int(s.emission))
-			p.tokens = append(p.tokens, token{p.cells[j], score, j})
-			if score > best {
-				best = score
-			}
+			score = p.cells[j].arriving + p.scores.Score(row, int(s.emission))
 		}
-		p.cells[j].arriving = impossible
+		if score > best {
+			best = score
+		}
+		p.reached = append(p.reached, score)
+	}
+	floor := p.floor(p.reached, best)
+	for i, j := range p.emitting {
+		p.keep(j, p.reached[i]-best, floor)
 	}
 	p.emitting = p.emitting[:0]
-
-	reached := p.tokens[p.latest:]
-	p.tokens = p.tokens[:p.latest]
-	floor := p.floor(reached, best)
-	for _, t := range reached {
-		t.score -= best
-		p.keep(t, floor)
-	}
+	p.send(p.latest)
 	p.crossSilent(floor)
 	return best
 }
@@ -178,35 +134,49 @@ func (p *Pass) step(row int) float64 {
 // crossSilent goes on through the silent states, each after all that lead to it.
 func (p *Pass) crossSilent(floor float64) {
 	for depth := range p.silent {
+		if len(p.silent[depth]) == 0 {
+			continue
+		}
+		first := len(p.tokens)
 		for _, j := range p.silent[depth] {
-			arrived := p.cells[j]
-			p.cells[j].arriving = impossible
-			p.keep(token{arrived, arrived.arriving, j}, floor)
+			p.keep(j, p.cells[j].arriving, floor)
 		}
 		p.silent[depth] = p.silent[depth][:0]
+		p.send(first)
 	}
 }
 
-// keep stores a token that is in the beam, and sends its score along its arcs.
-func (p *Pass) keep(t token, floor float64) {
-	if !(t.score > floor) {
-		p.pruned = p.pruned || t.score > impossible
-		return
+// keep empties a state's cell, into a token if it is in the beam.
+func (p *Pass) keep(j int32, score, floor float64) {
+	arrived := &p.cells[j]
+	if score > floor {
+		p.tokens = append(p.tokens, token{})
+		t := &p.tokens[len(p.tokens)-1] // Filled in place, since a copy of fresh fields stalls the processor.
+		t.cell, t.score, t.state = *arrived, score, j
+	} else if score > impossible {
+		p.pruned = true
 	}
-	back := int32(len(p.tokens))
-	p.tokens = append(p.tokens, t)
-	from := &p.graph.states[t.state]
-	for i := from.first; i < from.end; i++ {
-		arc := &p.graph.arcs[i]
-		to, score := &p.cells[arc.To], t.score+arc.Weight
-		switch {
-		case to.arriving == impossible:
-			*to = cell{score, i, back}
-			p.reach(arc.To)
-		case p.mode != maximizing:
-			to.arriving = logAdd(to.arriving, score)
-		case score > to.arriving:
-			*to = cell{score, i, back}
+	arrived.arriving = impossible
+}
+
+// send carries the scores of the tokens from first on along their arcs.
+func (p *Pass) send(first int) {
+	states, arcs, cells := p.graph.states, p.graph.arcs, p.cells
+	for back := first; back < len(p.tokens); back++ {
+		t := &p.tokens[back]
+		for i, end := states[t.state].first, states[t.state].end; i < end; i++ {
+			arc := &arcs[i]
+			to, score := &cells[arc.To], t.score+arc.Weight
+			switch {
+			case to.arriving == impossible:
+				p.reach(arc.To)
+			case p.mode != maximizing:
+				to.arriving = logAdd(to.arriving, score)
+				continue
+			case score <= to.arriving:
+				continue
+			}
+			to.arriving, to.arc, to.back = score, i, int32(back)
 		}
 	}
 }

@@ -11,14 +11,14 @@ func (p *Pass) Viterbi(ctx context.Context, g *Graph, scores Scores) ([]Arc, flo
 	winner := int32(none)
 	total, err := p.widening(func() (float64, error) {
 		p.begin(g, scores, maximizing)
-		room := p.room()
+		room := p.room() / 32 // Collecting often costs no more, and keeps the tokens in cache.
 		for row := range scores.Rows() {
 			if err := interrupted(ctx, row); err != nil {
 				return 0, err
 			}
 			if len(p.tokens) > room {
 				p.collect()
-				room = max(room, 2*len(p.tokens))
+				room = max(room, 4*len(p.tokens))
 			}
 			p.offset += p.step(row)
 		}
@@ -40,17 +40,19 @@ func (p *Pass) Viterbi(ctx context.Context, g *Graph, scores Scores) ([]Arc, flo
 
 // collect drops the tokens that no live path goes through. Paths soon merge, so about one for each row is left.
 func (p *Pass) collect() {
-	live := make([]bool, len(p.tokens))
+	const dead, live = 0, 1
+	p.places = append(p.places[:0], make([]int32, len(p.tokens))...)
+	places, kept := p.places, p.tokens[:0]
 	for _, j := range p.emitting {
-		for i := p.cells[j].back; i != none && !live[i]; i = p.tokens[i].back {
-			live[i] = true
+		for i := p.cells[j].back; i != none && places[i] == dead; i = p.tokens[i].back {
+			places[i] = live
 		}
 	}
-	places, kept := make([]int32, len(p.tokens)), p.tokens[:0]
-	for i, t := range p.tokens {
-		if !live[i] {
+	for i, mark := range places { // A mark gives way to the token's new place.
+		if mark == dead {
 			continue
 		}
+		t := p.tokens[i]
 		if t.back != none {
 			t.back = places[t.back]
 		}
