@@ -57,6 +57,7 @@ generate:
 # Installs the peers with micromamba. It takes about an hour; run nothing beside it.
 race: baum
 	for part in race commands scaling starts statistics; do pipelines/race/run $$part --baum ./baum || exit; done
+	$(if $(RECORDINGS),pipelines/race/run speech --baum ./baum --recordings $(RECORDINGS))
 
 dist: $(TOOLS)/bin/goreleaser
 	goreleaser release --snapshot --clean

@@ -164,7 +164,7 @@ func TestPipelinesAreValidAndFormatted(t *testing.T) {
 	do(t, ".", "baum", append([]string{"fmt", "--check"}, glob(t, "[ep]*", "*", "main.hcl")...)...)
 }
 
-// The HCL on a page, taken together, is a pipeline. It runs beside the penguins.
+// The HCL on a page, taken together, is a pipeline. It runs beside the penguins and the tunes.
 func TestPipelinesInTheDocsRun(t *testing.T) {
 	fenced, pages := regexp.MustCompile("(?s)```hcl\n(.*?)```"), 0
 	for _, page := range append(glob(t, "docs", "*.md"), glob(t, "README.md")...) {
@@ -179,6 +179,9 @@ func TestPipelinesInTheDocsRun(t *testing.T) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			dir := t.TempDir()
 			write(t, dir, "penguins.csv", string(must(os.ReadFile(filepath.Join(root, "examples", "penguins", "penguins.csv")))))
+			if err := os.CopyFS(dir, os.DirFS(filepath.Join(root, "examples", "tunes"))); err != nil {
+				t.Fatal(err)
+			}
 			write(t, dir, "main.hcl", pipeline)
 			succeed(t, dir, "baum", "run")
 		})
