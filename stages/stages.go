@@ -8,6 +8,7 @@ import (
 	"github.com/baum-pipelines/baum/stages/catalog"
 	"github.com/baum-pipelines/baum/stages/command/draft"
 	"github.com/baum-pipelines/baum/stages/command/predict"
+	"github.com/baum-pipelines/baum/stages/command/serve"
 	"github.com/baum-pipelines/baum/stages/decision"
 	"github.com/baum-pipelines/baum/stages/decode"
 	"github.com/baum-pipelines/baum/stages/evaluate"
@@ -28,7 +29,7 @@ import (
 // All returns the built-in blocks, and then those of any plugins.
 func All(more ...*plugins.Declaration) plugins.Registry {
 	return slices.Concat(plugins.Registry{
-		source.Parquet, source.Arrow, source.CSV.With(draft.Command), source.WAV, source.FASTA, source.CoNLLU, source.Model.With(predict.Command),
+		source.Parquet, source.Arrow, source.CSV.With(draft.Command), source.WAV, source.FASTA, source.CoNLLU, source.Model.With(predict.Command, serve.Command),
 		split.Holdout, split.KFold,
 	}, catalog.Blocks(), plugins.Registry{
 		train.Declaration.Drawn(figure.Training).Shown(show.Fit), summary.Declaration.Shown(show.Summary), table.Declaration,

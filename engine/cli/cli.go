@@ -51,7 +51,7 @@ func Main(registry contract.Registry) {
 		docsCommand(registry), reportCommand(registry), lspCommand(registry), pluginCommand(), versionCommand())
 	for _, d := range registry {
 		for _, command := range d.Commands {
-			root.AddCommand(command.(func(contract.Registry) *cobra.Command)(registry))
+			root.AddCommand(traced(command.(func(contract.Registry) *cobra.Command)(registry)))
 		}
 	}
 	os.Exit(Execute(root))
@@ -118,7 +118,8 @@ func Execute(root *cobra.Command) int {
 		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
 	}
 	r.Add(status, schema.Placeless("The command failed", "%v.", err))
-	if slices.Contains(os.Args, "--json") && command.Flag("json") != nil {
+	_, lines := command.Annotations[contract.JSONLines]
+	if slices.Contains(os.Args, "--json") && command.Flag("json") != nil && !lines {
 		_ = writeJSON(os.Stdout, r)
 	}
 	return r.ExitCode()

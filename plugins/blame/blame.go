@@ -101,10 +101,13 @@ func Some(names []string) string {
 // A Fault is a panic with a message for the user, from code that has no way to return an error.
 type Fault string
 
+// ErrInternal marks a mistake in a program, and not in its input.
+var ErrInternal = errors.New("internal fault")
+
 // Recovered turns what a panic held into an error.
 func Recovered(fault any) error {
 	if message, ok := fault.(Fault); ok {
 		return errors.New(string(message))
 	}
-	return fmt.Errorf("internal fault: %v", fault)
+	return fmt.Errorf("%w: %v", ErrInternal, fault)
 }

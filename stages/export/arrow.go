@@ -35,24 +35,32 @@ func (c *counter) Seek(int64, int) (int64, error) { return c.written, nil }
 
 func writeArrow(ctx context.Context, w io.Writer, columns []*data.Column) error {
 	columns = withCodesAsText(columns)
+	writer, err := ipc.NewFileWriter(&counter{Writer: w}, ipc.WithSchema(schemaOf(columns)))
+	if err != nil {
+		return err
+	}
+	return cmp.Or(writeBatches(ctx, writer.Write, columns), writer.Close())
+}
+
+func schemaOf(columns []*data.Column) *arrow.Schema {
 	fields := make([]arrow.Field, len(columns))
 	for i, c := range columns {
 		fields[i] = arrow.Field{Name: c.Name, Type: typeOf(c.Type), Nullable: true}
 	}
-	builder := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(fields, nil))
-	writer, err := ipc.NewFileWriter(&counter{Writer: w}, ipc.WithSchema(builder.Schema()))
-	if err != nil {
-		return err
-	}
+	return arrow.NewSchema(fields, nil)
+}
+
+func writeBatches(ctx context.Context, write func(arrow.Record) error, columns []*data.Column) error {
+	builder := array.NewRecordBuilder(memory.DefaultAllocator, schemaOf(columns))
 	for first, lines := 0, columns[0].Len(); first < lines; first += linesInBatch {
 		for i, c := range columns {
 			fill(builder.Field(i), c, first, min(lines, first+linesInBatch))
 		}
-		if err := cmp.Or(ctx.Err(), writer.Write(builder.NewRecord())); err != nil {
+		if err := cmp.Or(ctx.Err(), write(builder.NewRecord())); err != nil {
 			return err
 		}
 	}
-	return writer.Close()
+	return nil
 }
 
 func typeOf(t data.Type) arrow.DataType {

@@ -37,14 +37,19 @@ type result struct {
 }
 
 func (d *destination) write(run *plugins.Run, write func(io.Writer) error) (result, error) {
-	err := disk.Write(d.Writes(run.Dir), func(w io.Writer) error {
+	return result{d.Path}, WriteFile(d.Writes(run.Dir), d.Path, write)
+}
+
+// WriteFile replaces a file in one step. An error calls it by a name.
+func WriteFile(path, name string, write func(io.Writer) error) error {
+	err := disk.Write(path, func(w io.Writer) error {
 		buffered := bufio.NewWriterSize(w, 1<<20)
 		return cmp.Or(write(buffered), buffered.Flush())
 	})
 	if err != nil {
-		return result{}, fmt.Errorf("%s cannot be written: %w", d.Path, err)
+		return fmt.Errorf("%s cannot be written: %w", name, err)
 	}
-	return result{d.Path}, nil
+	return nil
 }
 
 type tableArguments struct {

@@ -2,9 +2,9 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"reflect"
-	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
@@ -62,20 +62,14 @@ type csvArguments struct {
 }
 
 // Validate implements [plugins.Validator].
-func (a *csvArguments) Validate() error {
-	if len(a.Separator) > 1 || a.Separator == `"` || a.Separator == "\n" {
-		return plugins.Invalid("separator", `must be one character, such as "," or "\t"`)
-	}
-	return a.Arguments.Validate()
-}
+func (a *csvArguments) Validate() error { return cmp.Or(a.Check(), a.Arguments.Validate()) }
 
 func (a *csvArguments) Reads(dir string) ([]plugins.File, error) {
 	return a.Find(dir, Extensions["csv"]...)
 }
 
 func (a *csvArguments) read(ctx context.Context, run *plugins.Run, files []plugins.File) (*data.Set, error) {
-	wanted := slices.DeleteFunc(slices.Concat(a.Features, a.Covariates, a.Roles()), func(name string) bool { return name == "" })
-	set, err := a.Read(ctx, run, files, func(path string) (table.File, error) { return a.Describe(path, wanted, a.Missing) })
+	set, err := a.Read(ctx, run, files, func(path string) (table.File, error) { return a.Describe(path, a.Wanted(), a.Missing) })
 	for name, value := range map[string]any{"columns": a.Columns, "decimal": a.Decimal, "quotes": a.Quotes} {
 		if err == nil && !reflect.ValueOf(value).IsZero() {
 			set.Origin.Reading[name] = value

@@ -8,10 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -19,25 +20,28 @@ import (
 	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/disk"
-	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/stamp"
 	"github.com/baum-pipelines/baum/plugins/trees"
-	"github.com/baum-pipelines/baum/stages/decode"
+	"github.com/baum-pipelines/baum/stages/command/exchange"
 	"github.com/baum-pipelines/baum/stages/export"
+	"github.com/baum-pipelines/baum/stages/predict"
 	"github.com/baum-pipelines/baum/stages/source"
 )
 
 // Command is baum predict.
 func Command(registry plugins.Registry) *cobra.Command {
-	var p prediction
+	p := prediction{registry: registry, given: map[string]any{}}
 	c := &cobra.Command{
-		Use: "predict MODEL DATA", Short: "Apply a model file to new data", Args: cobra.ExactArgs(2),
+		Use: "predict MODEL DATA", Short: "Apply a model file to new data, or to a stream", Args: cobra.ExactArgs(2),
 		Long: "Applies a model file to a file, glob or folder of raw data, and writes CSV to standard output.\n" +
 			"A model with classes picks the likeliest, one with states decodes them, and any other scores.\n" +
-			"The data is read as the training data was, unless a flag says otherwise.",
-		Example: "  baum predict digits.model recordings/ > digits.csv\n  baum predict species.model new.csv --output species.parquet",
+			"The data is read as the training data was, unless a flag says otherwise.\n\n" +
+			"If DATA is -, it is CSV, JSON lines or an Arrow stream on standard input. Each row is answered as it arrives,\n" +
+			"and an HMM filters. A task that needs whole sequences is answered when the input ends.",
+		Example: "  baum predict digits.model recordings/ > digits.csv\n  baum predict species.model new.csv --output species.parquet\n" +
+			"  tail -f -n +1 sensor.jsonl | baum predict machine.model - --json",
+		Annotations: map[string]string{contract.JSONLines: ""},
 		RunE: func(c *cobra.Command, paths []string) error {
-			p.registry, p.given = registry, map[string]any{}
 			for _, name := range []string{"sequence", "order", "pattern", "metadata", "dates", "separator", "decimal"} {
 				if flag := c.Flag(name); flag.Changed {
 					p.given[name] = flag.Value.String()
@@ -46,71 +50,155 @@ func Command(registry plugins.Registry) *cobra.Command {
 			if c.Flag("columns").Changed {
 				p.given["columns"] = p.columns
 			}
-			return p.run(c.Context(), paths[0], paths[1], c.OutOrStdout(), c.ErrOrStderr())
+			if sequence, ok := p.given["sequence"].(string); ok {
+				p.request.Sequence = &sequence
+			}
+			if order, ok := p.given["order"].(string); ok {
+				p.request.Order = &order
+			}
+			p.stdin, p.stdout, p.request.Warn = c.InOrStdin(), c.OutOrStdout(), warnOn(c.ErrOrStderr())
+			return p.run(c.Context(), paths[0], paths[1])
 		},
 	}
-	c.Flags().StringVarP(&p.output, "output", "o", "", "write to a .csv, .parquet or .arrow `file`")
-	c.Flags().StringVar(&p.format, "format", "", "the data's `type` of source, if its files' endings do not say")
-	c.Flags().StringSliceVar(&p.columns, "columns", nil, "the columns' `names`, for a CSV file with no header; empty if it has one")
-	c.Flags().String("separator", "", "the `character` between a CSV file's cells")
-	c.Flags().String("decimal", "", "a CSV file's decimal `mark`")
-	c.Flags().String("sequence", "", "the `column` that groups rows into sequences; empty for none")
-	c.Flags().String("order", "", "the `column` that orders each sequence; empty for file order")
-	c.Flags().String("dates", "", "the `way` to read dates such as 01/02/03: day_first, month_first or year_first")
-	c.Flags().String("metadata", "", "a `file` of more columns, such as the speakers that a model standardizes within")
-	c.Flags().String("pattern", "", "make columns of the files' names by this `pattern`")
+	flags := c.Flags()
+	flags.StringVar((*string)(&p.request.Task), "task", "", "the `task`: classify, score, viterbi, posterior, filter, words or forecast")
+	flags.StringVar(&p.request.Per, "per", "", "`what` a line is about, as the task's block takes it: row, sequence, segment, word or unit")
+	flags.StringVar(&p.request.Class, "class", "", "the `class` whose model scores, decodes or forecasts")
+	flags.IntVar(&p.request.Steps, "steps", 0, "how many `rows` to forecast (default 1)")
+	flags.StringVar(&p.future, "future", "", "a `file` with the covariates of the rows to forecast")
+	flags.BoolVar(&p.json, "json", false, "print JSON lines")
+	flags.BoolVar(&p.arrow, "arrow", false, "print an Arrow stream")
+	flags.StringVarP(&p.output, "output", "o", "", "write to a .csv, .parquet or .arrow `file`")
+	c.MarkFlagsMutuallyExclusive("json", "arrow", "output")
+	flags.StringVar(&p.format, "format", "", "the data's `type` of source, or json, if its name or its first bytes do not say")
+	flags.StringSliceVar(&p.columns, "columns", nil, "the columns' `names`, for a CSV file with no header; empty if it has one")
+	flags.String("separator", "", "the `character` between a CSV file's cells")
+	flags.String("decimal", "", "a CSV file's decimal `mark`")
+	flags.String("sequence", "", "the `column` that groups rows into sequences; empty for none")
+	flags.String("order", "", "the `column` that orders each sequence; empty for file order")
+	flags.String("dates", "", "the `way` to read dates such as 01/02/03: day_first, month_first or year_first")
+	flags.String("metadata", "", "a `file` of more columns, such as the speakers that a model standardizes within")
+	flags.String("pattern", "", "make columns of the files' names by this `pattern`")
 	return c
 }
 
 type prediction struct {
-	registry       plugins.Registry
-	output, format string
-	columns        []string
-	given          map[string]any
-	guard          disk.Guard
+	registry               plugins.Registry
+	model                  *predict.Model
+	request                predict.Request
+	output, format, future string
+	json, arrow            bool
+	columns                []string
+	given                  map[string]any
+	guard                  disk.Guard
+	stdin                  io.Reader
+	stdout                 io.Writer
 }
 
-// warnings prints what stages warn of.
-type warnings struct {
-	contract.Unobserved
-	to io.Writer
+// warnOn prints the first few warnings that differ, since a stream may give one with every row.
+func warnOn(stderr io.Writer) func(string) {
+	const most = 20
+	var mutex sync.Mutex
+	said := map[string]bool{}
+	return func(message string) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if !said[message] && len(said) < most {
+			said[message] = true
+			fmt.Fprintln(stderr, "Warning:", message)
+		}
+	}
 }
 
-func (w warnings) Warn(message string) { fmt.Fprintln(w.to, "Warning:", message) }
-
-func (p *prediction) run(ctx context.Context, modelPath, dataPath string, stdout, stderr io.Writer) error {
-	trained, err := model.Read(p.registry, modelPath)
-	if err != nil {
+func (p *prediction) run(ctx context.Context, modelPath, dataPath string) (err error) {
+	if p.model, err = predict.LoadWith(p.registry, modelPath); err != nil {
 		return err
 	}
 	p.guard.Reads(modelPath, "is the model")
-	observer := warnings{to: stderr}
-	set, err := p.read(ctx, observer, trained, dataPath)
+	if err := p.readFuture(ctx); err != nil {
+		return err
+	}
+	if err := cmp.Or(p.model.Check(p.request), p.checkOutput(nil)); err != nil {
+		return err
+	}
+	switch ending := strings.ToLower(filepath.Ext(dataPath)); {
+	case dataPath == "-":
+		return interruptibly(ctx, func() error { return p.fromStream(ctx, "standard input", p.stdin, true) })
+	case p.format == exchange.JSON, p.format == "" && slices.Contains([]string{".json", ".jsonl", ".ndjson"}, ending):
+		return p.fromJSON(ctx, dataPath)
+	}
+	return p.fromFiles(ctx, dataPath)
+}
+
+func (p *prediction) fromJSON(ctx context.Context, path string) error {
+	if err := p.checkOutput([]plugins.File{{Path: path}}); err != nil {
+		return err
+	}
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	kind, name := "score", ""
-	if m, _ := trained.Model(); len(trained.Classes) > 0 {
-		kind, name = "decision", "map"
-	} else if decode.HasWords(m) {
-		kind, name = "decode", "words"
-	} else if model.States(m) != nil {
-		kind, name = "decode", "viterbi"
+	defer file.Close()
+	p.format = exchange.JSON
+	return p.fromStream(ctx, path, file, false)
+}
+
+func (p *prediction) fromFiles(ctx context.Context, path string) error {
+	format, err := source.FormatOf(p.format, path)
+	if err != nil {
+		return err
 	}
-	table, _, err := p.registry.Call(ctx, observer, kind, name, map[string]any{"model": trained, "data": set})
+	var known []string
+	if d := p.registry.Find("source", format); d != nil {
+		known = trees.Names(d.Arguments)
+	}
+	arguments := exchange.Arguments(p.model, known, p.given)
+	arguments["path"] = path
+	set, err := p.load(ctx, format, arguments)
+	if err != nil {
+		return err
+	}
+	return p.answer(ctx, set)
+}
+
+func (p *prediction) readFuture(ctx context.Context) error {
+	if p.future == "" {
+		return nil
+	}
+	format, err := source.FormatOf("", p.future)
+	if err != nil {
+		return err
+	}
+	set, err := p.load(ctx, format, map[string]any{"path": p.future, "features": []string{"*"}})
+	if err == nil {
+		p.request.Future, err = set.Flatten(ctx)
+	}
+	return err
+}
+
+// answer does the task on a whole set.
+func (p *prediction) answer(ctx context.Context, set *data.Set) error {
+	table, err := p.model.PredictSet(ctx, p.request, set)
 	if err != nil {
 		return err
 	}
 	if p.output != "" {
-		_, _, err = p.registry.Call(ctx, observer, "export", p.outputFormat(), map[string]any{"data": table, "path": p.output})
-		return err
+		return export.WriteFile(p.output, p.output, func(w io.Writer) error { return export.Writers[p.outputFormat()](ctx, w, table) })
 	}
-	columns, err := table.(data.Tabular).Flatten(ctx)
-	if err != nil {
-		return err
+	buffered := bufio.NewWriter(p.stdout)
+	out := &export.Stream{To: buffered, Format: p.printed()}
+	return cmp.Or(out.Write(ctx, table), out.Close(), buffered.Flush())
+}
+
+// printed is the format of standard output.
+func (p *prediction) printed() string {
+	switch {
+	case p.json:
+		return exchange.JSON
+	case p.arrow:
+		return exchange.Arrow
 	}
-	buffered := bufio.NewWriter(stdout)
-	return cmp.Or(export.Writers["csv"](ctx, buffered, columns), buffered.Flush())
+	return exchange.CSV
 }
 
 func (p *prediction) outputFormat() string {
@@ -122,7 +210,7 @@ func (p *prediction) checkOutput(data []plugins.File) error {
 	if p.output == "" {
 		return nil
 	}
-	if export.Writers[p.outputFormat()] == nil {
+	if !slices.Contains([]string{"csv", "parquet", "arrow"}, p.outputFormat()) {
 		return errors.New("--output must end in .csv, .parquet or .arrow")
 	}
 	for _, file := range data {
@@ -135,7 +223,7 @@ func (p *prediction) checkOutput(data []plugins.File) error {
 }
 
 // load runs a source once the output is known to spare its files, and fails if those change while they are in use.
-func (p *prediction) load(ctx context.Context, observer contract.Observer, format string, arguments map[string]any) (trees.Product, error) {
+func (p *prediction) load(ctx context.Context, format string, arguments map[string]any) (*data.Set, error) {
 	var files []plugins.File
 	if d := p.registry.Find("source", format); d != nil {
 		bound, _ := d.Bind(trees.Of(arguments).(map[string]any)) // The source reports its own mistakes.
@@ -147,42 +235,14 @@ func (p *prediction) load(ctx context.Context, observer contract.Observer, forma
 	if err := cmp.Or(err, p.checkOutput(files)); err != nil {
 		return nil, err
 	}
-	set, _, err := p.registry.Call(ctx, observer, "source", format, arguments)
-	if lazy, ok := set.(contract.Lazy); ok {
-		lazy.Watch(func() error { return before.Check(files) })
-	}
-	return set, cmp.Or(before.Check(files), err)
-}
-
-func (p *prediction) read(ctx context.Context, observer contract.Observer, trained *model.Trained, path string) (trees.Product, error) {
-	format, err := source.FormatOf(p.format, path)
-	if err != nil {
+	product, _, err := p.registry.Call(ctx, p.request.Observer(), "source", format, arguments)
+	if err := cmp.Or(before.Check(files), err); err != nil {
 		return nil, err
 	}
-	arguments := map[string]any{"features": data.FeatureNames(trained.Inputs())}
-	maps.Copy(arguments, trained.Reading)
-	arguments["covariates"] = trained.InputCovariates()
-	arguments["symbols"] = textInputs(trained)
-	if d := p.registry.Find("source", format); d != nil {
-		known := trees.Names(d.Arguments)
-		maps.DeleteFunc(arguments, func(name string, value any) bool { return value == "" || !slices.Contains(known, name) })
+	set, ok := product.(*data.Set)
+	if !ok {
+		return nil, fmt.Errorf("source %q gives no data set", format)
 	}
-	maps.Copy(arguments, p.given)
-	arguments["path"] = path
-	return p.load(ctx, observer, format, arguments)
-}
-
-// textInputs lists the columns that were text in training. They stay so, though a new file's cells may all look like numbers.
-func textInputs(trained *model.Trained) (names []string) {
-	for _, f := range trained.Inputs() {
-		if !f.Numbered() && trained.Reading["tokens"] == "" && !strings.HasSuffix(f.Name, "]") { // A list holds only numbers.
-			names = append(names, f.Name)
-		}
-	}
-	for _, c := range trained.Covariates {
-		if len(c.Levels) > 0 && slices.Contains(trained.InputCovariates(), c.Name) {
-			names = append(names, c.Name)
-		}
-	}
-	return names
+	set.Watch(func() error { return before.Check(files) })
+	return set, nil
 }

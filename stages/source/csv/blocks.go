@@ -65,21 +65,28 @@ func (r *reader) measure(offset int64, line int) (block, error) {
 		if err != nil {
 			return block{}, err
 		}
-		b := block{offset: offset, last: last}
-		s := scanner{dialect: r.dialect, text: text, last: last, line: line}
-		for s.next(false) {
-			b.rows++
-		}
-		b.size, b.lines = len(text)-len(s.text), s.line-line
-		switch {
-		case s.stray:
-			return block{}, fmt.Errorf("line %d has a quote that swallows the next lines; if quotes are ordinary characters, set quotes = false, and if this is one cell, quotes = true", s.strayLine)
-		case s.text != "" && (last || size >= longestRecord && b.size == 0):
-			return block{}, fmt.Errorf("line %d has a quote that is never closed, or is longer than %d bytes; if quotes are ordinary characters, set quotes = false", s.line, longestRecord)
-		case b.size > 0 || last:
-			return b, nil
+		b, err := r.count(text, line, last)
+		b.offset = offset
+		if err != nil || b.size > 0 || last {
+			return b, err
 		}
 	}
+}
+
+// count measures the whole records at the start of a text.
+func (r *reader) count(text string, line int, last bool) (block, error) {
+	b, s := block{last: last}, scanner{dialect: r.dialect, text: text, last: last, line: line}
+	for s.next(false) {
+		b.rows++
+	}
+	b.size, b.lines = len(text)-len(s.text), s.line-line
+	switch {
+	case s.stray:
+		return block{}, fmt.Errorf("line %d has a quote that swallows the next lines; if quotes are ordinary characters, set quotes = false, and if this is one cell, quotes = true", s.strayLine)
+	case s.text != "" && (last || len(text) >= longestRecord && b.size == 0):
+		return block{}, fmt.Errorf("line %d has a quote that is never closed, or is longer than %d bytes; if quotes are ordinary characters, set quotes = false", s.line, longestRecord)
+	}
+	return b, nil
 }
 
 func (r *reader) scan(room *[]byte, b block) (*scanner, error) {

@@ -12,7 +12,6 @@ import (
 	"unsafe"
 
 	"github.com/baum-pipelines/baum/plugins/blame"
-	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/disk"
 	"github.com/baum-pipelines/baum/stages/source/table"
 )
@@ -23,6 +22,14 @@ type Options struct {
 	Separator string   `baum:"separator" help:"One character, or a space for any run of blanks. The default is found among comma, semicolon, tab, bar and blanks."`
 	Quotes    *bool    `baum:"quotes" help:"false makes a quote an ordinary character, as in tables of words. true takes any quoted cell, however odd."`
 	Decimal   string   `baum:"decimal" choices:". ," help:"The decimal mark. The default is found from the cells."`
+}
+
+// Check finds a mistake in the options.
+func (o Options) Check() error {
+	if len(o.Separator) > 1 || o.Separator == `"` || o.Separator == "\n" {
+		return blame.Invalid("separator", `must be one character, such as "," or "\t"`)
+	}
+	return nil
 }
 
 // A reader is one file, and how it is written.
@@ -40,8 +47,15 @@ type reader struct {
 // Describe finds how a file is written, and cuts it into blocks of whole records. The wanted columns, which may be
 // globs, help to find the header; missing lists cells that stand for no value.
 func (o Options) Describe(path string, wanted, missing []string) (table.File, error) {
-	fillPowers()
 	r := &reader{Options: o, path: path, missing: missing}
+	if err := r.decode(); err != nil {
+		return table.File{}, fmt.Errorf("the file is truncated or damaged: %w", err)
+	}
+	return r.describe(wanted)
+}
+
+func (r *reader) describe(wanted []string) (table.File, error) {
+	fillPowers()
 	head, err := r.open()
 	if err != nil {
 		return table.File{}, err
@@ -62,13 +76,7 @@ func (o Options) Describe(path string, wanted, missing []string) (table.File, er
 	}
 	blocks, err := r.cut(int64(g.start), line)
 	for _, b := range blocks {
-		described.Parts = append(described.Parts, table.Part{
-			Rows: b.rows,
-			Read: func(requests []table.Request, take func(int, []*data.Column) error) error {
-				return r.read(b, requests, take)
-			},
-			Line: func(row int) int { return r.lineOf(b, row) },
-		})
+		described.Parts = append(described.Parts, r.part(b))
 	}
 	return described, err
 }
@@ -76,9 +84,6 @@ func (o Options) Describe(path string, wanted, missing []string) (table.File, er
 // open returns the start of the file, up to the end of a line.
 func (r *reader) open() (string, error) {
 	const sampleSize = 4 * blockSize
-	if err := r.decode(); err != nil {
-		return "", fmt.Errorf("the file is truncated or damaged: %w", err)
-	}
 	head, last, err := r.readAt(new([]byte), 0, sampleSize)
 	if strings.Contains(head, "\x00") {
 		return "", errors.New("the file is not text; save it as CSV")

@@ -42,6 +42,11 @@ func (a *Arguments) Validate() error {
 // Roles lists the columns with a role other than feature, label first; "" for each that there is none.
 func (a *Arguments) Roles() []string { return []string{a.Label, a.Sequence, a.Order, a.Weight} }
 
+// Wanted lists the names and globs of all columns that have a role.
+func (a *Arguments) Wanted() []string {
+	return slices.DeleteFunc(slices.Concat(a.Features, a.Covariates, a.Roles()), func(name string) bool { return name == "" })
+}
+
 const (
 	labelRole = iota
 	sequenceRole
@@ -144,7 +149,7 @@ func (a *Arguments) assignRoles(s *data.Set, assemblies []*assembly) (err error)
 	if c := columns[labelRole]; c != nil {
 		s.Origin.SetLabel(c)
 	}
-	arrange(s, columns[sequenceRole], columns[orderRole])
+	s.Arrange(columns[sequenceRole], columns[orderRole])
 	c := columns[weightRole]
 	if c == nil {
 		return nil

@@ -24,6 +24,8 @@ type File struct {
 	// Coded reports whether a field that was read as numbers had cells such as 01 or 1.10, and may hold codes. It may be nil.
 	Coded    func(field int) bool
 	Warnings []string
+	// Earlier counts the rows that came before, if the file is a batch of a stream.
+	Earlier int
 }
 
 // A Field is a column of a file.
@@ -209,5 +211,5 @@ func (t *table) locate(record int) string {
 	if p.Line != nil {
 		return fmt.Sprintf("%s, line %d", p.name, p.Line(record-p.first))
 	}
-	return fmt.Sprintf("%s, row %d", p.name, p.offset+record-p.first+1)
+	return fmt.Sprintf("%s, row %d", p.name, p.Earlier+p.offset+record-p.first+1)
 }

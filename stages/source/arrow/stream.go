@@ -1,0 +1,124 @@
+package arrow
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/ipc"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/baum-pipelines/baum/stages/source/table"
+)
+
+const (
+	// LargestBatch is the most bytes that a stream's batch may unpack to, or all batches of a text in memory.
+	LargestBatch  = 1 << 30
+	largestHeader = 1 << 22
+)
+
+// Stream visits each batch as it arrives, as one file. It also takes the file format, which holds a stream.
+func Stream(from io.Reader, visit func(table.File) error) error {
+	room := &allowance{memory.DefaultAllocator, LargestBatch}
+	return eachBatch(bufio.NewReaderSize(from, largestHeader+8), room, func(batch table.File) error {
+		room.left = LargestBatch
+		return visit(batch)
+	})
+}
+
+// DescribeBytes is [Describe] for a file's contents.
+func DescribeBytes(contents []byte) (whole table.File, err error) {
+	const bestCompression = 1 << 8
+	room := &allowance{memory.DefaultAllocator, min(LargestBatch, 1<<24+len(contents)*bestCompression)}
+	err = eachBatch(bufio.NewReaderSize(bytes.NewReader(contents), min(len(contents), largestHeader+8)), room, func(batch table.File) error {
+		whole.Fields, whole.Parts = batch.Fields, append(whole.Parts, batch.Parts...)
+		return nil
+	})
+	return whole, err
+}
+
+func eachBatch(from *bufio.Reader, room *allowance, visit func(table.File) error) error {
+	if start, _ := from.Peek(len(ipc.Magic)); bytes.Equal(start, ipc.Magic) {
+		_, _ = from.Discard(8) // If there is less, the schema is missed.
+	}
+	messages := &framed{MessageReader: ipc.NewMessageReader(from, ipc.WithAllocator(room)), from: from}
+	r, err := ipc.NewReaderFromMessageReader(messages, ipc.WithAllocator(room))
+	if err != nil {
+		return fmt.Errorf("it is not an Arrow stream, or has a type that baum cannot read: %w", err)
+	}
+	fields, earlier := fieldsOf(r.Schema()), 0
+	for r.Next() {
+		batch := r.Record()
+		batch.Retain()
+		if batch.NumRows() == 0 {
+			continue
+		}
+		if batch.NumRows() < 0 || batch.NumRows() > int64(room.left/8/max(1, len(fields))) {
+			return fmt.Errorf("the batch after row %d claims %d rows, which is too many; send smaller batches", earlier, batch.NumRows())
+		}
+		room.left -= 8 * int(batch.NumRows()) * len(fields)
+		part := partOf(batch.NumRows(), func() (arrow.Record, error) { return batch, nil })
+		if err := visit(table.File{Fields: fields, Parts: []table.Part{part}, Earlier: earlier}); err != nil {
+			return err
+		}
+		earlier += part.Rows
+	}
+	if r.Err() != nil {
+		return fmt.Errorf("it is cut short or damaged after row %d: %w", earlier, r.Err())
+	}
+	return nil
+}
+
+// An allowance refuses to allocate more than is left of it.
+type allowance struct {
+	memory.Allocator
+	left int
+}
+
+func (a *allowance) Allocate(size int) []byte {
+	if size > a.left {
+		panic(fmt.Sprintf("a batch claims %d bytes, which is too many", size))
+	}
+	a.left -= size
+	return a.Allocator.Allocate(size)
+}
+
+// framed looks at each message's header before Arrow allocates what that claims. It also tells a stream that ends
+// within a message from one that ends between two, which Arrow does not.
+type framed struct {
+	ipc.MessageReader
+	from    *bufio.Reader
+	started bool
+}
+
+func (f *framed) Message() (*ipc.Message, error) {
+	prefix, err := f.from.Peek(8)
+	switch {
+	case len(prefix) == 0:
+		return nil, err
+	case string(prefix) == endMarker:
+		return nil, io.EOF
+	case err != nil || string(prefix[:4]) != endMarker[:4]:
+		return nil, errors.New("a message has no marker")
+	}
+	size := int(min(binary.LittleEndian.Uint32(prefix[4:]), largestHeader+1))
+	header, err := f.from.Peek(8 + size)
+	if err != nil {
+		return nil, errors.New("a message's header is cut short, or too long")
+	}
+	if !f.started {
+		if err := checkSchema(bytes.NewReader(header), 8, int64(size), 2); err != nil {
+			return nil, err
+		}
+	}
+	f.started = true
+	message, err := f.MessageReader.Message()
+	if errors.Is(err, io.EOF) {
+		return nil, io.ErrUnexpectedEOF
+	}
+	return message, err
+}
