@@ -155,8 +155,8 @@ sum "s" {
 output "total" { value = sum([for s in sum.s : s.value]) }`
 }
 
-func export(name, path string) string {
-	return fmt.Sprintf("export %q {\n  data = source.rows\n  path = %s\n}\n", name, path)
+func export(path string) string {
+	return fmt.Sprintf("export \"e\" {\n  data = source.rows\n  path = %s\n}\n", path)
 }
 
 func TestOnlyWhatChangedRunsAgain(t *testing.T) {
@@ -194,7 +194,7 @@ func TestNoOutputReplacesAnInput(t *testing.T) {
 	pipeline := source + `output "limit" { value = file("limits") }` + "\n"
 	for input, use := range map[string]string{"rows": "source.rows reads", "main.hcl": "a part of the pipeline", "limits": "file reads", "a.vars.hcl": "sets variables", "baum.lock": "the lock file"} {
 		options := Options{VarFiles: []string{"a.vars.hcl"}}
-		b.run(pipeline+export("e", `"`+input+`"`), options, StageFailed, use)
+		b.run(pipeline+export(`"`+input+`"`), options, StageFailed, use)
 		options.Outputs = map[string]string{"--report": input}
 		b.run(pipeline, options, Invalid, use)
 	}
@@ -210,9 +210,9 @@ func TestNoOutputReplacesAnInput(t *testing.T) {
 func TestAnExportWaitsForASourceWhosePathIsNotKnownYet(t *testing.T) {
 	b := newBench(t)
 	b.write("late6", "7")
-	b.run(sweep("[1]")+"\n"+export("e", `"late6"`)+`source "late" { path = "late${sum.s["0"].value}" }`, Options{}, StageFailed, "source.late reads")
+	b.run(sweep("[1]")+"\n"+export(`"late6"`)+`source "late" { path = "late${sum.s["0"].value}" }`, Options{}, StageFailed, "source.late reads")
 	b.holds("late6", "7")
-	b.run(source+export("e", `"copy"`)+`source "copy" { path = export.e.path }`, Options{}, OK, "")
+	b.run(source+export(`"copy"`)+`source "copy" { path = export.e.path }`, Options{}, OK, "")
 }
 
 func TestAnInputThatChangesIsAnErrorAndIsNeverCached(t *testing.T) {
@@ -223,11 +223,11 @@ func TestAnInputThatChangesIsAnErrorAndIsNeverCached(t *testing.T) {
 				b.write("rows", "4567")
 			}
 		}
-		b.run(source+export("e", `"out"`), Options{}, StageFailed, "rows changed during the run")
+		b.run(source+export(`"out"`), Options{}, StageFailed, "rows changed during the run")
 		b.holds("out", "")
 		b.during = func(string) {}
 		b.write("rows", "123")
-		b.run(source+export("e", `"out"`), Options{}, OK, "")
+		b.run(source+export(`"out"`), Options{}, OK, "")
 		b.holds("out", "123")
 	}
 }

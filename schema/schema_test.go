@@ -72,7 +72,7 @@ variable "c" { default = 1 }`, func() {}, "b=4")
 func TestAMistakeNamesItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"locals { states = 1 }\noutput \"x\" { value = local.state }": `states"?`,
-		"locals { a = 1 }\noutput \"x\" { value = stdev([1]) }":        `"stddev"?`,
+		"locals { a = 1 }\noutput \"x\" { value = stdev([1]) }":       `"stddev"?`,
 		"locals { a = 1 }\nlocals { a = 2 }":                          "local.a",
 		"\nlocals { a = local.a }":                                    "local.a",
 		"\nvariable \"needed\" {}":                                    "needed",

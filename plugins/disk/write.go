@@ -92,7 +92,7 @@ func destination(path string) string {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
 			return absolute(resolved)
 		}
-		dir, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+		dir, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 		if name == "" {
 			break
 		}
