@@ -99,10 +99,10 @@ func Read(registry contract.Registry, path string) (*Trained, error) {
 	return t, nil
 }
 
-// validateLineage checks the parameters of the transforms that the registry knows.
+// validateLineage checks the parameters of the transforms that this process can restore.
 func (t *Trained) validateLineage(registry contract.Registry) error {
 	for _, step := range t.Lineage {
-		if registry.Find("transform", step.Type) == nil {
+		if d := registry.Find("transform", step.Type); d == nil || d.Restore == nil {
 			continue
 		}
 		if _, err := registry.Restore("transform", step.Type, step.Parameters); err != nil {
