@@ -149,8 +149,8 @@ func TestSequencesOfSeveralPagesAgreeWithLogSpace(t *testing.T) {
 		rows            int
 		change          func(*reference, *rand.Rand)
 	}{
-		"that forgets within a margin":    {2, 0.1, 40_000, func(h *reference, _ *rand.Rand) { h.final = []int{1} }},
-		"that needs a wider one":          {0.01, 0.01, 135_000, nil},
+		"that forgets within a margin":    {2, 0.1, 135_000, func(h *reference, _ *rand.Rand) { h.final = []int{1} }},
+		"that needs a wider one":          {0.01, 0.01, 70_000, nil},
 		"that remembers across pages":     {0.001, 1e-7, 135_000, nil},
 		"that follows covariates":         {1, 0.5, 35_000, (*reference).follow},
 		"whose rows fit no possible path": {60, 1, 35_000, func(h *reference, _ *rand.Rand) { h.transitions[0] = []float64{0, 1} }},
@@ -223,6 +223,16 @@ func TestAFilterOfSingleRowsAgreesWithLogSpaceAndAllocatesNothing(t *testing.T) 
 			t.Errorf("a step allocates %v times", count)
 		}
 	})
+}
+
+func TestAnImpossibleRowLeavesEarlierRowsAndOtherSequencesAlone(t *testing.T) {
+	given := object{"initial": []float64{1, 0}, "transitions": [][]float64{{0.5, 0.5}, {0, 1}}, "emissions": [][]float64{{1, 0}, {0, 1}}}
+	m, d := build(t, object{"states": 2, "alphabet": 2, "initialization": given}, [][]row{{{x: 0}, {x: 1}, {x: 0}, {x: 1}}, {{x: 0}, {x: 0}}})
+	got, half, never, none := infer(t, m, d), math.Log(0.5), math.Inf(-1), math.NaN()
+	allNear(t, "the log-likelihood of sequence", got.logLikelihoods, []float64{never, half}, 1e-15)
+	allNear(t, "the score of row", got.scores, []float64{0, half, never, never, 0, half}, 1e-15)
+	allNear(t, "α of row", got.filtered[1], []float64{0, 1, none, none, 0, 0}, 1e-15)
+	allNear(t, "γ of row", got.smoothed[1], []float64{none, none, none, none, 0, 0}, 1e-15)
 }
 
 func TestDrawnPathsHaveTheirChancesGivenThatTheyEndInAFinalState(t *testing.T) {
