@@ -31,7 +31,7 @@ func lacks(given, full any, name string) string {
 	}
 	items, _ := trees.Items(full)
 	have, isList := trees.Items(given)
-	if given == nil || isList && len(have) == 0 && len(items) > 0 {
+	if given == nil && full != nil || isList && len(have) == 0 && len(items) > 0 {
 		return name
 	}
 	for i := range min(len(items), len(have)) {

@@ -102,6 +102,17 @@ func TestEMFindsTheSlopesOfTransitions(t *testing.T) {
 	allNear(t, "slope", slices.Concat(got...), slices.Concat(want...), 0.15)
 }
 
+func TestALeftToRightChainOnCovariatesHasNullsForMovesThatItCannotMake(t *testing.T) {
+	h := reference{initial: []float64{1, 0}, transitions: [][]float64{{0.5, 0.5}, {0, 1}}, means: []float64{0, 0}}
+	arguments := h.arguments(t)
+	odds := []any{[]float64{0, 1}, []any{nil, 0.0}}
+	arguments["topology"], arguments["transitions_on"] = "left_to_right", []string{"z"}
+	arguments["initialization"].(object)["transitions"] = object{"intercept": odds, "z": odds}
+	m, d := build(t, arguments, [][]row{{{z: 0}, {z: 2}}})
+	near(t, "the chance of having moved", infer(t, m, d).smoothed[1][1], 1/(1+math.Exp(-3)), 1e-12)
+	checkGradient(t, m, d)
+}
+
 func TestArgumentsThatCannotHoldAreRefused(t *testing.T) {
 	apart := object{"transitions": [][]float64{{1, 0}, {0, 1}}}
 	for want, arguments := range map[string]object{

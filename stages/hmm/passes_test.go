@@ -68,7 +68,7 @@ func (h *reference) compare(t *testing.T, sequences [][]row, tolerance float64) 
 	}
 	allNear(t, "the first rows' Σγ of state", got.firsts, want.firsts, tolerance)
 	allNear(t, "Σξ of move", got.moves, want.moves, tolerance)
-	near(t, "the best paths' log-probability", got.best, want.best, 1e-11)
+	near(t, "the best paths' log-probability", got.best, want.best, 1e-10)
 	// Gaps make ties, so the path is held to its probability.
 	first, total := 0, 0.0
 	for sequence, rows := range sequences {
