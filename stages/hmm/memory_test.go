@@ -230,6 +230,41 @@ func TestGeometricDurationsAreThoseOfAPlainChain(t *testing.T) {
 	}
 }
 
+// The gradient comes from the counts, so this holds those to the likelihood: with known states, and in the sparse passes.
+func TestCountsOfChainsWithMemoryGiveTheSlope(t *testing.T) {
+	eachSeed(t, 12, func(t *testing.T, r *rand.Rand) {
+		h := &remembering{reference: randomReference(r, []int{3, 12}[r.IntN(2)], 0, 1), least: 12}
+		if r.IntN(2) == 0 {
+			h.least, h.pairs = 0, slices.Repeat([][][]float64{randomReference(r, len(h.means), 0, 1).transitions}, len(h.means))
+		}
+		arguments, rows := h.arguments(t), h.sequences(r, 30)
+		arguments["smoothing"] = 0.5
+		m, d := build(t, arguments, rows)
+		statistics := make([]float64, m.StatisticsSize())
+		likelihood := func() float64 {
+			clear(statistics)
+			return must(m.Accumulate(t.Context(), d.Cut(true, false)[0], kernel.Matrix{}, statistics))
+		}
+		if r.IntN(2) == 0 {
+			var path []int
+			for at := range rows[0] {
+				path, d.Origin.Labels = append(path, at/14), append(d.Origin.Labels, int32(at/14))
+			}
+			d.StateOf = []int{0, 1, 2}
+			near(t, "the likelihood of known states", likelihood(), h.logJoint(path, rows[0], true), 1e-12)
+		}
+		v := must(model.Vector(m))
+		centre, along := v.Get(), distribution(r, v.Len(), 0)
+		objective := func(step float64) float64 {
+			check(t, v.Set(floats.AddScaledTo(make([]float64, len(centre)), centre, step, along)))
+			return likelihood() + m.LogPrior()
+		}
+		want := (objective(1e-4) - objective(-1e-4)) / 2e-4
+		objective(0)
+		near(t, "the slope", floats.Dot(v.Gradient(statistics), along), want, 1e-6)
+	})
+}
+
 // The kit checks sampling, additivity, the gradient, ascent, recovery and model files.
 func TestChainsWithMemoryPassTheConformanceKit(t *testing.T) {
 	type vector = []float64
