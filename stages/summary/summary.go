@@ -3,6 +3,7 @@ package summary
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
@@ -109,6 +110,9 @@ func (r *Result) add(t *model.Trained, k int, parameters any, found []uncertaint
 	}
 	estimates := numbers(parameters)
 	for _, place := range t.Label(shaped(func(p int) float64 { return float64(p) })) {
+		if math.IsNaN(place.Value) { // a null, such as the log-odds of a move that cannot be made
+			continue
+		}
 		p := int(place.Value)
 		e := newEstimate(place, estimates[p], found[p])
 		if len(t.Classes) > 0 {

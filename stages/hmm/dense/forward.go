@@ -164,6 +164,9 @@ func (t *trellis) logC(k *block) []float64 {
 
 // ending is the chance that the last state of a piece is final.
 func (t *trellis) ending(p *piece) float64 {
+	if t.endsAnywhere {
+		return 1
+	}
 	alpha, col := t.blocks[p.lastStep()/steps].alpha, lanes+column(p.lastStep(), p.lane)
 	inside, all := 0.0, 0.0
 	for j, allowed := range t.final {
@@ -195,7 +198,7 @@ func (t *trellis) addLogs() {
 		}
 	}
 	for i := range t.page.pieces {
-		if p := &t.page.pieces[i]; p.closes {
+		if p := &t.page.pieces[i]; p.closes && !t.endsAnywhere {
 			p.logLikelihood += math.Log(t.ending(p))
 		}
 	}

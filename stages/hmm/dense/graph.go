@@ -7,6 +7,7 @@ package dense
 
 import (
 	"math"
+	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/kernel"
@@ -22,6 +23,7 @@ type Graph struct {
 
 	initial, logInitial []float64
 	final               []float64 // 1 where a sequence may end, and 0 elsewhere
+	endsAnywhere        bool
 
 	from, into         kernel.Matrix // A and Aᵀ
 	fromBand, intoBand kernel.Band
@@ -81,6 +83,7 @@ func (g *Graph) Set(initial []float64, transitions kernel.Matrix) {
 
 // SetFinal says in which states a sequence may end. Nil allows all.
 func (g *Graph) SetFinal(final []bool) {
+	g.endsAnywhere = !slices.Contains(final, false)
 	for j := range g.final {
 		g.final[j] = 0
 		if final == nil || final[j] {

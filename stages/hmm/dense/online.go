@@ -2,7 +2,6 @@ package dense
 
 import (
 	"context"
-	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
@@ -69,7 +68,7 @@ func (g *Graph) Filter(ctx context.Context, chunk *model.Chunk, scores []float64
 			}
 			f.Steps(chunk.Data, first, min(span.End, first+kernel.TileWidth), visit)
 		}
-		if scores != nil && slices.Contains(g.final, 0) {
+		if scores != nil && !g.endsAnywhere {
 			scores[line-1] += f.logEnding((span.Len() - 1) % kernel.TileWidth)
 		}
 	}
