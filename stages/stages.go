@@ -33,11 +33,11 @@ func All(more ...*plugins.Declaration) plugins.Registry {
 		split.Holdout, split.KFold,
 	}, catalog.Blocks(), plugins.Registry{
 		train.Declaration.Drawn(figure.Training).Shown(show.Fit), summary.Declaration.Shown(show.Summary), table.Declaration,
-		residuals.Declaration, forecast.Declaration,
+		residuals.Declaration.Drawn(figure.Residuals), forecast.Declaration.Drawn(figure.Forecast),
 		decision.MAP.Drawn(figure.Regions(false)), decision.ML.Drawn(figure.Regions(true)),
 		decision.MinRisk.Drawn(figure.Regions(false)), decision.Threshold.Drawn(figure.Scores),
 		score.Declaration, decode.Viterbi.Drawn(figure.Decoding), decode.Posterior.Drawn(figure.Decoding), decode.Filter.Drawn(figure.Decoding),
-		decode.Words, decode.Align,
+		decode.Words.Drawn(figure.Alignment), decode.Align.Drawn(figure.Alignment),
 		sample.Declaration, evaluate.Declaration.Drawn(figure.Evaluation),
 		export.Parquet, export.Arrow, export.CSV, export.TextGrid, export.CTM, export.BED, export.Model,
 	}).Plus(more...)

@@ -150,7 +150,7 @@ func TestExamplesRunAndPassTheirChecks(t *testing.T) {
 			t.Parallel()
 			r := succeed(t, filepath.Dir(path), "baum", "run", "--no-cache", "--report", "report.html")
 			page := string(must(os.ReadFile(filepath.Join(filepath.Dir(path), "report.html"))))
-			if len(r.Checks) == 0 || len(r.Diagnostics) > 0 || strings.Contains(page, "cannot be drawn") || !strings.Contains(page, "<figure>") {
+			if len(r.Checks) == 0 || len(r.Diagnostics) > 0 || strings.Contains(page, "A figure cannot be drawn") || !strings.Contains(page, "<figure") {
 				t.Error("want checks, figures and no warnings:", r.said)
 			}
 		})

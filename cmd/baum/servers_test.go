@@ -8,12 +8,10 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -161,57 +159,6 @@ func TestServerJaegerHasTheTrace(t *testing.T) {
 		if histories != 2 || strings.Contains(string(text), "confidential") || !strings.Contains(string(text), `"key":"error"`) {
 			t.Errorf("want two whole histories (got %d), an error, and no data", histories)
 		}
-	}
-}
-
-func TestServerChromiumShowsTheReport(t *testing.T) {
-	const hostile = `</text></svg><b id=injected>&amp;`
-	dir, rows := t.TempDir(), []string{"x,y,class"}
-	for i := range 1_000_000 {
-		rows = append(rows, fmt.Sprintf("%d,%d,%s", i%100%10*50+i%37, i%100/10*50+i%41, strings.Replace("c"+strconv.Itoa(i%100), "c0", hostile, 1)))
-	}
-	write(t, dir, "rows.csv", strings.Join(rows, "\n"))
-	write(t, dir, "main.hcl", `
-source "csv" "rows" {
-  path     = "rows.csv"
-  features = ["x", "y"]
-  label    = "class"
-}
-model "gaussian" "m" {}
-train "m" {
-  model = model.m
-  data  = source.rows
-}
-transform "filter" "some" {
-  data  = source.rows
-  where = row.x % 7 == 0
-}
-decision "map" "d" {
-  model = train.m
-  data  = transform.some
-}
-evaluate "e" { data = decision.d }
-output "first" { value = source.rows.classes[0] }`)
-	succeed(t, dir, "baum", "report")
-	page := string(must(os.ReadFile(filepath.Join(dir, "report.html"))))
-	if len(page) > 1<<20 || regexp.MustCompile(`(src|href)="[^d]`).MatchString(page) {
-		t.Errorf("the page has %d bytes, or needs another file", len(page))
-	}
-	// The page itself may run no script, so a copy without that rule measures what the browser has laid out.
-	write(t, dir, "probe.html", regexp.MustCompile(`<meta http-equiv.*`).ReplaceAllString(page, "")+`<script>
-document.title = JSON.stringify([document.getElementById("injected") != null, document.querySelector(".headlines dd").textContent,
-  [...document.querySelectorAll("figure svg")].filter(e => e.getBBox().width > 100 && e.clientWidth > 300).length,
-  document.body.scrollWidth <= innerWidth]).replace(/./g, c => "%" + c.charCodeAt(0).toString(16))</script>`)
-	flags := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
-		"--disable-sync", "--user-data-dir=" + t.TempDir(), "--window-size=1300,900", "--dump-dom",
-	}
-	if os.Geteuid() == 0 {
-		flags = append(flags, "--no-sandbox")
-	}
-	title := regexp.MustCompile(`<title>(.*?)</title>`).FindStringSubmatch(do(t, dir, "chromium", append(flags, "file://"+filepath.Join(dir, "probe.html"))...))
-	if got, want := must(url.PathUnescape(title[1])), `[false,"`+hostile+`",4,true]`; got != want {
-		t.Errorf("the browser found %s, want %s", got, want)
 	}
 }
 

@@ -51,8 +51,8 @@ func writeJUnit(path string, r *engine.Report) error {
 	return disk.Write(path, suites.WriteXML)
 }
 
-// holdsOnlyJUnit reports whether writing a JUnit file there would lose nothing but an older one.
-func holdsOnlyJUnit(path string) bool {
+// holdsOnly reports whether writing a file there would lose nothing but an older one, which has a signature near its start.
+func holdsOnly(path, signature string) bool {
 	if disk.IsStream(path) {
 		return true
 	}
@@ -61,6 +61,6 @@ func holdsOnlyJUnit(path string) bool {
 		return true
 	}
 	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 100))
-	return len(start) == 0 || bytes.Contains(start, []byte("<testsuites"))
+	start, _ := io.ReadAll(io.LimitReader(file, 2048))
+	return len(start) == 0 || bytes.Contains(start, []byte(signature))
 }

@@ -65,19 +65,27 @@ func (f *runFlags) run(c *cobra.Command, registry contract.Registry, paths []str
 	defer end()
 	began, progress := time.Now(), newProgress(c.ErrOrStderr(), f.json)
 	f.Listener = progress
+	reported := false
+	writeReport := func(job *engine.Job, r *engine.Report) {
+		f.write(job, r, f.reportFlag, func(path string) error { return report.Write(ctx, path, job, r, Version()) })
+	}
 	job, r := f.withJob(c, registry, func(job *engine.Job) *engine.Report {
 		r := job.Run(ctx)
-		if r.Status != engine.Interrupted && r.Status != engine.Invalid {
-			f.write(job, r, f.reportFlag, func(path string) error { return report.Write(ctx, path, job, r, Version()) })
+		reported = r.Status != engine.Interrupted && r.Status != engine.Invalid
+		if reported {
+			writeReport(job, r) // Its figures may need the plugins' processes.
 		}
 		return r
 	})
+	if !reported && holdsOnly(f.report, report.Signature) { // An earlier run's report would pass for this one's.
+		writeReport(job, r)
+	}
 	progress.stop()
 	stopTelemetry(session, r)
 	if r.Status != engine.Invalid {
 		f.write(job, r, "--trace", func(path string) error { return disk.WriteBytes(path, spans.Bytes()) })
 	}
-	if r.Status != engine.Invalid || holdsOnlyJUnit(f.junit) { // An invalid pipeline may not have said what it reads.
+	if r.Status != engine.Invalid || holdsOnly(f.junit, "<testsuites") { // An invalid pipeline may not have said what it reads.
 		f.write(job, r, "--junit", func(path string) error { return writeJUnit(path, r) })
 	}
 	if f.json {

@@ -1,109 +1,141 @@
-// Package report owns the HTML report: one page that needs no network and runs no script.
+// Package report owns the HTML report: one page that needs no network. Its text and tables are written here, and
+// web/figures.js draws its figures in the browser.
 package report
 
 import (
+	"cmp"
 	"context"
-	_ "embed"
-	"fmt"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
 	"html/template"
 	"io"
-	"maps"
-	"math"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
 
 	"github.com/baum-pipelines/baum/engine"
-	"github.com/baum-pipelines/baum/plugins/contract"
-	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/disk"
-	"github.com/baum-pipelines/baum/plugins/drawing"
 	"github.com/baum-pipelines/baum/plugins/parallel"
-	"github.com/baum-pipelines/baum/plugins/trees"
-	"github.com/baum-pipelines/baum/schema"
 )
 
-//go:embed page.html.tmpl
-var pageTemplate string
+// Signature stands near the start of every report.
+const Signature = " · baum</title>"
+
+//go:embed web/page.html.tmpl web/page.css web/figures.js web/libraries
+var web embed.FS
 
 type page struct {
-	*engine.Report
-	Title, Version string
-	Headlines      []fact
-	Graph          template.HTML
-	Sections       []*section
+	Title, Version, Status, Date string
+
+	Errors, Warnings []problem
+	MoreErrors       int
+	MoreWarnings     int
+	Checks           []engine.Check
+	Headlines        []fact
+	Outputs          []*table
+	Graph            graph
+	Sections         []*section
+	LeftOut          []string // sections
+
+	Style    template.CSS
+	Script   template.JS
+	Digest   string // of the script, which is the only one that may run
+	Licences string
 }
 
-type fact struct{ Name, Value string }
+// A problem is a diagnostic. An error's place is its file, line and snippet.
+type problem struct{ Summary, Detail, Place string }
 
-// A section is one stage, or the sweep over a block's instances.
-type section struct {
-	Title   string
-	Facts   []fact
-	Figures []picture
-	Problem string
-
-	stage *engine.Stage
-	sweep []drawing.Figure
-}
-
-type picture struct {
-	Title string
-	SVG   template.HTML
-}
-
-// Write writes the report of a run.
+// Write writes the report of a run, however that ended.
 func Write(ctx context.Context, path string, job *engine.Job, r *engine.Report, version string) error {
-	const mostDiagnostics = 50
+	const mostSections = 60
 	absolute, _ := filepath.Abs(job.Path)
-	shown := *r
-	shown.Diagnostics = r.Diagnostics[:min(mostDiagnostics, len(r.Diagnostics))]
-	p := page{Report: &shown, Title: filepath.Base(strings.TrimSuffix(absolute, string(filepath.Separator)+"main.hcl")), Version: version}
-	for _, name := range r.OutputNames {
-		p.Headlines = append(p.Headlines, headlines(name, r.Outputs[name])...)
+	p := &page{
+		Title:   filepath.Base(strings.TrimSuffix(absolute, string(filepath.Separator)+"main.hcl")),
+		Version: version, Status: r.Status, Date: time.Now().Format("2 January 2006, 15:04:05 MST"), Checks: r.Checks,
 	}
+	p.addProblems(r.Diagnostics, job.Pipeline.Files)
+	p.addOutputs(r)
 	blocks := byBlock(r.Stages)
-	p.Graph, p.Sections = drawGraph(blocks), sectionsOf(blocks, r.Stages)
-	if err := parallel.Each(ctx, len(p.Sections), func(i int) error { p.Sections[i].draw(ctx, job); return nil }); err != nil {
+	p.Graph = graphOf(blocks)
+	if r.Status != engine.Interrupted && r.Status != engine.Invalid {
+		p.Sections = sectionsOf(blocks, r)
+	}
+	for _, s := range p.Sections[min(mostSections, len(p.Sections)):] {
+		p.LeftOut = append(p.LeftOut, s.Title)
+	}
+	p.Sections = p.Sections[:min(mostSections, len(p.Sections))]
+	err := parallel.Each(ctx, len(p.Sections), func(i int) error {
+		p.Sections[i].draw(ctx, job, r)
+		return nil
+	})
+	if err != nil && len(p.Sections) > 0 {
 		return err
 	}
-	p.Sections = slices.DeleteFunc(p.Sections, func(s *section) bool { return s.Figures == nil && s.Problem == "" })
-	return disk.Write(path, func(w io.Writer) error { return template.Must(template.New("").Parse(pageTemplate)).Execute(w, p) })
+	p.fit()
+	p.addAssets()
+	layout := template.Must(template.ParseFS(web, "web/page.html.tmpl"))
+	return disk.Write(path, func(w io.Writer) error { return layout.Execute(w, p) })
 }
 
-// headlines gives an output, or its few parts, if they are short enough to read at a glance.
-func headlines(name string, tree any) (facts []fact) {
-	const mostParts, longest = 6, 60
-	object, isObject := tree.(map[string]any)
-	if text := brief(tree); !isObject && len(text) <= longest && len(trees.Leaves[map[string]any](tree)) == 0 {
-		return []fact{{name, text}}
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(object), data.CompareText) {
-		facts = append(facts, headlines(name+" · "+key, object[key])...)
-	}
-	if len(facts) > mostParts {
-		return nil
-	}
-	return facts
-}
-
-func brief(tree any) string {
-	if number, ok := tree.(float64); ok && number != math.Trunc(number) {
-		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'g', max(4, 1+int(math.Log10(math.Abs(number)))), 64), 64)
-		return trees.FormatNumber(rounded)
-	}
-	if items, ok := trees.Items(tree); ok {
-		texts := make([]string, len(items))
-		for i, item := range items {
-			texts[i] = brief(item)
+func (p *page) addProblems(diagnostics []engine.Diagnostic, files map[string]*hcl.File) {
+	const mostErrors, mostWarnings = 50, 200
+	for _, d := range diagnostics {
+		switch isError := d.Source.Severity == hcl.DiagError; {
+		case isError && len(p.Errors) < mostErrors:
+			p.Errors = append(p.Errors, problem{d.Summary, d.Detail, placeOf(*d.Source, files)})
+		case isError:
+			p.MoreErrors++
+		case len(p.Warnings) < mostWarnings:
+			p.Warnings = append(p.Warnings, problem{Summary: d.Summary, Detail: d.Detail})
+		default:
+			p.MoreWarnings++
 		}
-		return "[" + strings.Join(texts, ", ") + "]"
 	}
-	if text, ok := tree.(string); ok {
-		return text
+}
+
+// placeOf is what the terminal shows between an error's summary and its detail.
+func placeOf(d hcl.Diagnostic, files map[string]*hcl.File) string {
+	var text strings.Builder
+	d.Summary, d.Detail = "", ""
+	_ = hcl.NewDiagnosticTextWriter(&text, files, 0, false).WriteDiagnostic(&d) // A builder does not fail.
+	_, place, _ := strings.Cut(text.String(), "\n")
+	return strings.TrimSpace(place)
+}
+
+// fit leaves out the largest figures and tables, until the page stays under 5 MB.
+func (p *page) fit() {
+	room := 3_700_000
+	var all []*picture
+	for _, s := range p.Sections {
+		all = slices.Concat(all, s.Pictures, s.Parameters)
 	}
-	return trees.Brief(tree)
+	slices.SortStableFunc(all, func(a, b *picture) int { return cmp.Compare(a.size(), b.size()) })
+	for _, one := range all {
+		room -= one.size()
+		if room < 0 {
+			*one = picture{Title: one.Title, Note: "This is left out, to keep the page small. A report with --target has room for it."}
+		}
+	}
+}
+
+func (p *page) addAssets() {
+	read := func(names ...string) (text string) {
+		for _, name := range names {
+			content, _ := web.ReadFile("web/" + name) // It is embedded.
+			text += string(content) + "\n"
+		}
+		return strings.ReplaceAll(text, "\r\n", "\n") // A browser does so before it takes the digest.
+	}
+	script := read("libraries/d3.min.js", "libraries/plot.min.js", "figures.js")
+	digest := sha256.Sum256([]byte(script))
+	p.Script, p.Digest = template.JS(script), base64.StdEncoding.EncodeToString(digest[:])
+	p.Style = template.CSS(read("page.css"))
+	p.Licences = read("libraries/d3.LICENSE", "libraries/plot.LICENSE")
 }
 
 func byBlock(stages []*engine.Stage) (blocks [][]*engine.Stage) {
@@ -114,105 +146,4 @@ func byBlock(stages []*engine.Stage) (blocks [][]*engine.Stage) {
 		blocks[len(blocks)-1] = append(blocks[len(blocks)-1], stage)
 	}
 	return blocks
-}
-
-// sectionsOf shows a sweep as a whole and, of its instances, those that a single stage went on with; or else the first.
-func sectionsOf(blocks [][]*engine.Stage, stages []*engine.Stage) (sections []*section) {
-	const mostInstances, mostSections = 3, 40
-	chosen := map[string]bool{}
-	for _, stage := range stages {
-		for _, argument := range stage.Arguments {
-			if r, ok := argument.(*trees.Reference); ok && stage.Address == stage.Block.Address {
-				chosen[r.Address] = true
-			}
-		}
-	}
-	for _, instances := range blocks {
-		instances = slices.DeleteFunc(slices.Clone(instances), func(s *engine.Stage) bool { return !trees.Known(s.Results) })
-		slices.SortStableFunc(instances, func(a, b *engine.Stage) int { return data.CompareText(a.Address, b.Address) })
-		if len(instances) > 2 {
-			sections = append(sections, &section{Title: instances[0].Block.Address, sweep: sweep(instances)})
-		}
-		shown := slices.DeleteFunc(slices.Clone(instances), func(s *engine.Stage) bool { return !chosen[s.Address] })
-		if len(instances) <= mostInstances {
-			shown = instances
-		} else if len(shown) == 0 {
-			shown = instances[:1]
-		}
-		for _, stage := range shown[:min(mostInstances, len(shown))] {
-			if stage.Block.Declaration.Figures != nil {
-				sections = append(sections, &section{Title: stage.Address, stage: stage})
-			}
-		}
-	}
-	return sections[:min(mostSections, len(sections))]
-}
-
-func resultsOf(stage *engine.Stage) (results map[string]any, r *trees.Reference) {
-	if r, ok := stage.Results.(*trees.Reference); ok {
-		return r.Attributes, r
-	}
-	results, _ = stage.Results.(map[string]any)
-	return results, nil
-}
-
-// sweep plots the first measure of merit that the instances have.
-func sweep(instances []*engine.Stage) []drawing.Figure {
-	for _, measure := range []string{"accuracy", "bic", "log_likelihood", "adjusted_rand"} {
-		figure, s := drawing.Figure{Title: measure + " over the sweep", X: "key", Y: measure}, drawing.Series{Style: drawing.LineAndDots}
-		for i := 0; i < len(instances); i += 1 + len(instances)/1000 {
-			results, _ := resultsOf(instances[i])
-			if value, ok := results[measure].(float64); ok {
-				key, _ := strconv.Unquote(strings.TrimSuffix(instances[i].Address[len(instances[i].Block.Address)+1:], "]"))
-				if _, err := strconv.ParseFloat(key, 64); err != nil {
-					s.Style = drawing.Dots // Nothing lies between two names.
-				}
-				s.X, s.Y, figure.Names = append(s.X, float64(len(s.X))), append(s.Y, value), append(figure.Names, key)
-			}
-		}
-		figure.Series = []drawing.Series{s}
-		if len(s.X) > 1 {
-			return []drawing.Figure{figure}
-		}
-	}
-	return nil
-}
-
-// draw keeps a figure that cannot be drawn from costing the whole report.
-func (s *section) draw(ctx context.Context, job *engine.Job) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			s.Problem = fmt.Sprint(fault)
-		}
-	}()
-	figures, err := s.sweep, error(nil)
-	if s.stage != nil {
-		figures, err = s.figures(ctx, job)
-	}
-	if err != nil {
-		s.Problem = err.Error()
-	}
-	for _, figure := range figures {
-		s.Figures = append(s.Figures, picture{figure.Title, render(figure)})
-	}
-}
-
-func (s *section) figures(ctx context.Context, job *engine.Job) ([]drawing.Figure, error) {
-	results, reference := resultsOf(s.stage)
-	schema.Flatten(s.stage.Block.Declaration.Results, "", func(name string, _ trees.Field) {
-		switch value := results[name]; value.(type) {
-		case float64, string:
-			s.Facts = append(s.Facts, fact{name, brief(value)})
-		}
-	})
-	arguments, err := trees.Products(s.stage.Arguments)
-	var product trees.Product
-	if err == nil && reference != nil {
-		product, err = reference.Load()
-	}
-	if err != nil {
-		return nil, err
-	}
-	run := &contract.Run{Dir: job.Pipeline.Dir, Registry: job.Registry, Observer: contract.Unobserved{}}
-	return s.stage.Block.Declaration.Figures(ctx, run, arguments, results, product)
 }

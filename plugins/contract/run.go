@@ -1,12 +1,18 @@
 package contract
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/baum-pipelines/baum/plugins/trees"
+)
 
 // A Run is what the engine lends a running stage.
 type Run struct {
 	Dir      string // that paths are relative to
 	Registry Registry
 	Observer Observer
+	// Sources lists the results of the pipeline's source blocks. Only an [Artist] has it.
+	Sources func() []*trees.Reference
 }
 
 // An Observer hears from a running stage, on any goroutine.

@@ -2,236 +2,139 @@ package figure
 
 import (
 	"cmp"
-	"context"
+	"fmt"
 	"math"
 	"slices"
 
-	"github.com/baum-pipelines/baum/plugins"
-	"github.com/baum-pipelines/baum/plugins/contract"
-	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/drawing"
+	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/survey"
-	"github.com/baum-pipelines/baum/plugins/trees"
-	"github.com/baum-pipelines/baum/stages/decision"
 )
 
-// A plane is the two features that best tell a model's Gaussians apart. With one feature, y is -1.
+// A plane is the two features that best tell a model's Gaussians apart.
 type plane struct {
-	trained   *model.Trained
-	data      *model.Data
-	rows      []int
-	gaussians []normal
-	x, y      int
+	*fit
+	rows     []int
+	features []int // those that are numbers and vary, the most telling first
+	x, y     int
 }
 
+// A normal is one feature of one of a model's Gaussians.
 type normal struct {
-	mean       []float64
-	covariance any
-	member     int
-	weight     float64
+	law.Normal
+	group  int
+	weight float64 // within its emitter
 }
 
-func (n normal) at(i, j int) float64 {
-	switch c := n.covariance.(type) {
-	case []any:
-		return c[i].([]float64)[j]
-	case []float64:
-		if i == j {
-			return c[i]
-		}
-	case float64:
-		if i == j {
-			return c
-		}
-	}
-	return 0
-}
-
-// normals finds the Gaussians in a member's parameters, at any depth.
-func (p *plane) normals(parameters map[string]any, member int, weight float64) {
-	weights, _ := parameters["weights"].([]float64)
-	if mean, ok := parameters["mean"].([]float64); ok && parameters["covariance"] != nil && len(mean) == len(p.data.Features) {
-		p.gaussians = append(p.gaussians, normal{mean, parameters["covariance"], member, weight})
-	}
-	means, _ := parameters["means"].([]any)
-	for k, mean := range means {
-		covariance := parameters["covariances"]
-		if each, _ := trees.Items(covariance); !isTied(p.trained.Definition) {
-			covariance = each[k]
-		}
-		p.normals(map[string]any{"mean": mean, "covariance": covariance}, member, weight*weights[k])
-	}
-	for _, name := range []string{"emissions", "components"} {
-		inner, _ := parameters[name].([]any)
-		for k, one := range inner {
-			own, _ := one.(map[string]any)
-			if share := 1 / float64(len(inner)); weights == nil {
-				p.normals(own, member, weight*share)
-			} else {
-				p.normals(own, member, weight*weights[k])
-			}
-		}
-	}
-}
-
-func isTied(d *model.Definition) bool {
-	arguments, _ := trees.Of(d.Arguments).(map[string]any)
-	return arguments["covariance"] == "tied" || slices.ContainsFunc(trees.Leaves[*model.Definition](arguments), isTied)
-}
-
-// newPlane gives nil for a model of symbols.
-func newPlane(trained *model.Trained, d *model.Data) *plane {
-	p := &plane{trained: trained, data: d, rows: survey.SampleRows(d.Rows(), mostPoints, 0), y: -1}
-	for k, member := range trained.Members {
-		prior := 1.0
-		if k < len(trained.Priors) {
-			prior = trained.Priors[k]
-		}
-		p.normals(member, k, prior)
-	}
-	_, overall := model.Group{Data: d, Rows: p.rows}.Moments(survey.NewSpace(d.Features))
-	unexplained, order := make([]float64, len(d.Features)), []int(nil)
-	for i, f := range d.Features {
-		for _, n := range p.gaussians {
-			unexplained[i] += n.weight * n.at(i, i) / overall[i]
-		}
-		if len(f.Symbols) == 0 && overall[i] > 0 {
-			order = append(order, i)
-		}
-	}
-	if order == nil {
+// normals gives nil unless the feature is Gaussian throughout.
+func (f *fit) normals(feature int) (all []normal) {
+	if !f.lawful(feature) {
 		return nil
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(unexplained[a], unexplained[b]) })
-	p.x = order[0]
-	if len(order) > 1 {
-		p.x, p.y = min(order[0], order[1]), max(order[0], order[1])
+	for _, e := range f.allEmitters() {
+		l, _ := e.law(feature, model.At{Data: f.data})
+		for part, weight := range law.Parts(l) {
+			n, ok := part.(law.Normal)
+			if !ok {
+				return nil
+			}
+			all = append(all, normal{n, f.groupOf(e), weight})
+		}
+	}
+	return all
+}
+
+func (n normal) variance() float64 { return n.At(n.Feature, n.Feature) }
+
+func newPlane(f *fit) *plane {
+	const mostWeighed = 200
+	p := &plane{fit: f, rows: survey.SampleRows(f.data.Rows(), mostPoints, 0)}
+	_, overall := model.Group{Data: f.data, Rows: p.rows}.Moments(survey.NewSpace(f.data.Features))
+	unexplained := make([]float64, len(overall))
+	for i, feature := range f.data.Features {
+		if len(feature.Symbols) > 0 || !(overall[i] > 0) || len(p.features) == mostWeighed {
+			continue
+		}
+		p.features = append(p.features, i)
+		for _, n := range f.normals(i) {
+			unexplained[i] += n.weight * n.variance() / overall[i]
+		}
+	}
+	slices.SortStableFunc(p.features, func(a, b int) int { return cmp.Compare(unexplained[a], unexplained[b]) })
+	if len(p.features) > 1 {
+		p.x, p.y = slices.Min(p.features[:2]), slices.Max(p.features[:2])
 	}
 	return p
 }
 
 func (p *plane) figure(title string, series []drawing.Series) drawing.Figure {
-	figure := drawing.Figure{Title: title, X: p.data.Features[p.x].Name, Y: "density", Series: series}
-	if p.y >= 0 {
-		figure.Y = p.data.Features[p.y].Name
+	return drawing.Figure{Title: title, X: p.data.Features[p.x].Name, Y: p.data.Features[p.y].Name, Series: series, Note: sampleNote(len(p.rows), p.data.Rows())}
+}
+
+func sampleNote(shown, rows int) string {
+	if shown == rows {
+		return ""
 	}
-	return figure
+	return fmt.Sprintf("The dots are a sample of %d of the %d rows.", shown, rows)
 }
 
-// dots plots the sampled rows. With one feature, they lie along the axis.
 func (p *plane) dots(groupOf func(row int) int, names []string) []drawing.Series {
-	return scatter(p.rows, func(row int) (x, y float64) {
-		if p.y < 0 {
-			return p.data.Row(row)[p.x], 0
-		}
-		return p.data.Row(row)[p.x], p.data.Row(row)[p.y]
-	}, groupOf, names)
+	return scatter(p.rows, func(row int) (x, y float64) { return p.data.Row(row)[p.x], p.data.Row(row)[p.y] }, groupOf, names)
 }
 
-func (p *plane) dotsByClass() []drawing.Series {
-	return p.dots(func(row int) int {
-		if label := p.data.Label(row); label >= 0 {
-			return slices.Index(p.trained.Classes, p.data.Origin.Classes[label])
-		}
-		return -1
-	}, p.trained.Classes)
-}
-
-// ellipses draws each Gaussian's marginal at two standard deviations or, with one feature, its density.
-func (p *plane) ellipses() drawing.Figure {
+// ellipses draws each Gaussian's marginal at two standard deviations.
+func (p *plane) ellipses() []drawing.Figure {
 	const points, crowd, mostEllipses = 48, 24, 200
-	series := p.dotsByClass()
-	for i, n := range p.gaussians[:min(mostEllipses, len(p.gaussians))] {
-		s, deviation := drawing.Series{Group: i}, math.Sqrt(n.at(p.x, p.x))
-		if len(p.trained.Classes) > 0 {
-			s.Group = n.member
+	if len(p.features) < 2 || len(p.Covariates) > 0 {
+		return nil
+	}
+	xs, ys := p.normals(p.x), p.normals(p.y)
+	if len(xs) == 0 || len(xs) != len(ys) {
+		return nil
+	}
+	figure := p.figure("Gaussians over the data", p.dots(p.classOf, p.Classes))
+	figure.Note = "Each ellipse lies at two standard deviations. " + figure.Note
+	for i, x := range xs[:min(mostEllipses, len(xs))] {
+		y, deviation, slope := ys[i], math.Sqrt(x.variance()), 0.0
+		if x.Feature != y.Feature && &x.Covariance[0] == &y.Covariance[0] {
+			slope = x.At(x.Feature, y.Feature) / deviation
+		} else if x.weight < 1 || y.weight < 1 {
+			return nil // The components of independent mixtures do not come in pairs.
 		}
-		if len(p.gaussians) > crowd {
+		s := drawing.Series{Group: x.group}
+		if len(xs) > crowd {
 			s.Style = drawing.Faint
+		} else if groups := p.groups(); len(groups) > 1 {
+			s.Name = groups[x.group]
 		}
 		for step := range points + 1 {
-			if z := 7 * (float64(step)/points - 0.5); p.y < 0 {
-				s.X, s.Y = append(s.X, n.mean[p.x]+z*deviation), append(s.Y, n.weight*math.Exp(-z*z/2)/deviation/math.Sqrt(2*math.Pi))
-				continue
-			}
 			sin, cos := math.Sincos(2 * math.Pi * float64(step) / points)
-			slope := n.at(p.y, p.x) / deviation
-			s.X = append(s.X, n.mean[p.x]+2*deviation*cos)
-			s.Y = append(s.Y, n.mean[p.y]+2*(slope*cos+math.Sqrt(max(0, n.at(p.y, p.y)-slope*slope))*sin))
+			s.Add(x.Centre+2*deviation*cos, y.Centre+2*(slope*cos+math.Sqrt(max(0, y.variance()-slope*slope))*sin))
 		}
-		series = append(series, s)
+		figure.Series = append(figure.Series, s)
 	}
-	if p.y < 0 {
-		return p.figure("Gaussians over the data", series)
+	if len(xs) > mostEllipses {
+		figure.Note += fmt.Sprintf(" These are the first %d of %d Gaussians.", mostEllipses, len(xs))
 	}
-	return p.figure("Gaussians over the data, at two standard deviations", series)
+	return []drawing.Figure{figure}
 }
 
-// Regions draws what a rule decides over a plane, with any other features taken as missing. flat says that the rule
-// takes the priors as equal.
-func Regions(flat bool) contract.Artist {
-	return func(ctx context.Context, run *plugins.Run, arguments, _ map[string]any, product trees.Product) ([]drawing.Figure, error) {
-		return regions(ctx, run, arguments, product.(*data.Table), flat)
-	}
-}
-
-func regions(ctx context.Context, run *plugins.Run, arguments map[string]any, table *data.Table, flat bool) ([]drawing.Figure, error) {
-	const size = 200
-	trained, err := arguments["model"].(model.Usable).For(table.Set)
-	if err != nil {
-		return nil, err
-	}
-	p := newPlane(trained, &model.Data{Set: table.Set})
-	if m, err := trained.Model(); err != nil || m.Sequential() || table.PerSequence || p == nil || p.y < 0 {
-		return nil, nil //nolint:nilerr // A model that cannot be built here has no regions to draw.
-	}
-	figure, grid := p.figure("Decision regions, with the true classes", p.dotsByClass()), &drawing.Grid{Regions: true}
-	if len(figure.Series) == 0 {
-		return nil, nil
-	}
-	grid.Left, grid.Right = span(figure.Series, func(s drawing.Series) []float64 { return s.X })
-	grid.Bottom, grid.Top = span(figure.Series, func(s drawing.Series) []float64 { return s.Y })
-	others := slices.Repeat([]float64{math.NaN()}, len(table.Set.Features))
-	if len(p.gaussians) == 0 { // Only they are sure to take gaps.
-		others, _ = model.Group{Data: p.data, Rows: p.rows}.Moments(survey.NewSpace(p.data.Features))
-	}
-	mesh := data.Set{Features: table.Set.Features, Lineage: trained.Lineage, Gaps: true}
-	for cell := range size * size {
-		others[p.x] = grid.Left + (grid.Right-grid.Left)*(float64(cell%size)+0.5)/size
-		others[p.y] = grid.Top + (grid.Bottom-grid.Top)*(float64(cell/size)+0.5)/size
-		mesh.Values = append(mesh.Values, others...)
-	}
-	var a struct {
-		decision.MAPArguments
-		Loss map[string]map[string]float64 `baum:"loss"`
-	}
-	if err := trees.Bind(arguments, &a); err != nil {
-		return nil, err
-	}
-	a.Data, a.Per.Per = data.NewOrigin(size*size).Adopt(mesh), "row"
-	decided, err := a.Decide(ctx, run, decision.Rule{Flat: flat, Priors: a.Priors, Loss: a.Loss})
-	if err != nil {
-		return nil, err
-	}
-	for row := range slices.Chunk(decided.Table.Columns[0].Integers, size) {
-		grid.Values = append(grid.Values, make([]float64, size))
-		for i, class := range row {
-			grid.Values[len(grid.Values)-1][i] = float64(max(-1, class))
+// scatter makes a series of dots for each group of rows. Group -1 has no name.
+func scatter(rows []int, at func(row int) (x, y float64), groupOf func(row int) int, names []string) []drawing.Series {
+	series := make([]drawing.Series, len(names)+1)
+	for _, row := range rows {
+		if x, y := at(row); !math.IsNaN(x+y) && !math.IsInf(y, 0) {
+			group := groupOf(row)
+			s := &series[group+1]
+			s.Group, s.Style = group, drawing.Dots
+			s.Add(x, y)
+			if group >= 0 {
+				s.Name = names[group]
+			}
 		}
 	}
-	figure.Grid = grid
-	if len(others) > 2 {
-		figure.Title = "Decision regions on two features alone, with the true classes"
-	}
-	return []drawing.Figure{figure}, nil
+	return slices.DeleteFunc(series, func(s drawing.Series) bool { return s.X == nil })
 }
 
-// span is the range of some values, with a margin.
-func span(series []drawing.Series, values func(drawing.Series) []float64) (least, most float64) {
-	least, most = math.Inf(1), math.Inf(-1)
-	for _, s := range series {
-		least, most = min(least, slices.Min(values(s))), max(most, slices.Max(values(s)))
-	}
-	return least - (most-least)/20, most + (most-least)/20
-}
+func ungrouped(int) int { return drawing.Grey }

@@ -1,4 +1,4 @@
-// Package figure owns what the report shows of each built-in stage.
+// Package figure owns what the report shows of each built-in stage. It learns a model's shape only by asking the model.
 package figure
 
 import (
@@ -8,80 +8,141 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/drawing"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/trees"
+	"github.com/baum-pipelines/baum/stages/show"
+	"github.com/baum-pipelines/baum/stages/summary"
 )
 
 // Figures stay small however large the data is.
 const (
-	mostPoints  = 900
-	mostCurves  = 100
-	mostMembers = 2 // whose matrices are drawn
-	mostCells   = 100
+	mostPoints   = 900
+	mostFeatures = 3 // that each get a figure
+	mostMembers  = 2 // whose matrices are drawn
 )
 
-// Training draws EM's curves, the Gaussians over the data, and an HMM's states.
-func Training(ctx context.Context, run *plugins.Run, arguments, results map[string]any, product trees.Product) ([]drawing.Figure, error) {
-	trained := product.(*model.Trained)
-	figures := curves(trained, results)
-	if d, err := trained.Prepare(ctx, run.Registry, arguments["data"].(*data.Set)); err == nil {
-		if p := newPlane(trained, d); p != nil && len(p.gaussians) > 0 {
-			figures = append(figures, p.ellipses())
-		}
-	} else if !errors.Is(err, model.ErrForeign) {
-		return figures, err
-	}
-	var states []string
-	_ = trees.Bind(results["states"], &states) // A model without states draws none.
-	for k, member := range trained.Members[:min(mostMembers, len(trained.Members))] {
-		of := ""
-		if len(trained.Classes) > 0 {
-			of = " of class " + trained.Classes[k]
-		}
-		figures = append(figures, chain(member, states, trained.Features[0].Symbols, of)...)
-	}
-	return figures, nil
+// A fit is a model with some data, as it reads that.
+type fit struct {
+	*model.Trained
+	model model.Model
+	data  *model.Data
 }
 
+// Training draws the densities over the data, an HMM's states, the effects of covariates, the search and the estimates.
+func Training(ctx context.Context, run *plugins.Run, arguments, results map[string]any, product trees.Product) ([]drawing.Figure, error) {
+	trained, set := product.(*model.Trained), arguments["data"].(*data.Set)
+	search := slices.Concat(curves(trained, results), starts(results))
+	d, err := trained.Prepare(ctx, run.Registry, set)
+	if errors.Is(err, model.ErrForeign) {
+		return search, nil
+	}
+	if err != nil {
+		return search, err
+	}
+	m, _ := trained.Model() // Prepare has built it.
+	f := &fit{trained, m, d}
+	figures, err := f.densities(ctx)
+	for k := range min(mostMembers, len(trained.Members)) {
+		figures = slices.Concat(figures, f.chain(k), f.effects(k))
+	}
+	free, _ := results["free_parameters"].(float64)
+	return slices.Concat(figures, f.symbols(), search, f.intervals(ctx, run, set, free)), err
+}
+
+// of ends a title with a member's class.
+func (f *fit) of(member int) string {
+	if len(f.Classes) == 0 {
+		return ""
+	}
+	return " of class " + f.Classes[member]
+}
+
+// warnings gathers what a summary has to say.
+type warnings struct {
+	contract.Unobserved
+	sync.Mutex
+	said []string
+}
+
+func (w *warnings) Warn(message string) {
+	w.Lock()
+	defer w.Unlock()
+	w.said = append(w.said, "Warning: "+message+".")
+}
+
+// intervals lists the estimates of a model that is small enough, since they cost a pass for each free parameter.
+func (f *fit) intervals(ctx context.Context, run *plugins.Run, set *data.Set, free float64) (figures []drawing.Figure) {
+	const mostFree, mostWork, mostEstimates = 100, 2e7, 300
+	if free == 0 || free > mostFree || free*float64(f.data.Rows()) > mostWork {
+		return nil
+	}
+	heard, own := new(warnings), *run
+	own.Observer = heard
+	r, err := summary.Run(ctx, &own, &model.On{Model: f.Trained, Data: set})
+	if err != nil || len(r.Estimates) > mostEstimates {
+		return nil // The parameters are still listed, without intervals.
+	}
+	sheets, _ := show.Summary(trees.Of(r).(*trees.Reference))
+	for i := range sheets {
+		figures = append(figures, drawing.Figure{Sheet: &sheets[i]})
+	}
+	if figures != nil {
+		figures[0].Note = strings.Join(heard.said, " ")
+	}
+	return figures
+}
+
+func historiesOf(outcome any) (histories [][]float64) {
+	object, _ := outcome.(map[string]any)
+	_ = trees.Bind(object["restarts"], &histories) // A model that EM did not train has none.
+	return slices.DeleteFunc(histories, func(history []float64) bool { return len(history) == 0 })
+}
+
+func last(values []float64) float64 { return values[len(values)-1] }
+
+// curves draws the objective along each start, and the best one boldly.
 func curves(trained *model.Trained, results map[string]any) []drawing.Figure {
-	figure := drawing.Figure{Title: "EM's objective", X: "iteration", Y: "log-likelihood and log prior"}
+	const mostCurves, mostSteps = 100, 200
+	figure := drawing.Figure{Title: "EM's objective, from each start", X: "iteration", Y: "log-likelihood and log prior"}
 	outcomes := []any{results}
-	if restarts, _ := trees.Items(results["restarts"]); len(restarts) == 0 {
-		classes, _ := results["classes"].(map[string]any)
+	if classes, _ := results["classes"].(map[string]any); len(historiesOf(results)) == 0 {
 		outcomes, figure.Title, figure.Y = nil, "EM's objective, for each class", "gain over the first M-step"
 		for _, class := range trained.Classes {
 			outcomes = append(outcomes, classes[class])
 		}
 	}
+	if count := len(historiesOf(results)); count > 1 {
+		figure.Note = fmt.Sprintf("%v of %d starts reached the best fit.", results["agreement"], count)
+	}
 	longest := 0
-	for k, outcome := range outcomes {
-		object, _ := outcome.(map[string]any)
-		var restarts [][]float64
-		_ = trees.Bind(object["restarts"], &restarts)
-		best, _ := object["history"].([]float64)
-		for _, history := range restarts {
-			s := drawing.Series{Group: k, Style: drawing.Faint}
-			if slices.Equal(history, best) {
-				s.Style, best = drawing.Line, nil
-				if len(outcomes) > 1 {
-					s.Name = trained.Classes[k]
-				}
+	for k, outcome := range outcomes[:min(mostCurves, len(outcomes))] {
+		histories := historiesOf(outcome)
+		slices.SortStableFunc(histories, func(a, b []float64) int { return cmp.Compare(last(b), last(a)) })
+		for i, history := range histories[:min(len(histories), max(1, mostCurves/len(outcomes)))] {
+			s, base := drawing.Series{Group: k, Style: drawing.Faint}, 0.0
+			if i == 0 {
+				s.Style = drawing.Line
 			}
-			first := min(1, len(history)/4) // The start is often so far below that it would flatten the rest.
-			for i := first; i < len(history); i += 1 + len(history)/200 {
-				s.X, s.Y = append(s.X, float64(i)), append(s.Y, history[i])
-				if len(outcomes) > 1 {
-					s.Y[len(s.Y)-1] -= history[min(1, len(history)-1)]
-				}
+			if len(outcomes) > 1 {
+				base = histories[0][min(1, len(histories[0])-1)]
 			}
+			if i == 0 && len(outcomes) > 1 {
+				s.Name = trained.Classes[k]
+			}
+			// The start is often so far below that it would flatten the rest.
+			for step := min(1, len(history)/4); step < len(history)-1; step += 1 + len(history)/mostSteps {
+				s.Add(float64(step), history[step]-base)
+			}
+			s.Add(float64(len(history)-1), last(history)-base)
+			figure.Series = append(figure.Series, s)
 			longest = max(longest, len(history))
-			if len(figure.Series) < mostCurves {
-				figure.Series = append(figure.Series, s)
-			}
 		}
 	}
 	if longest <= 3 { // The estimate has a closed form.
@@ -90,107 +151,22 @@ func curves(trained *model.Trained, results map[string]any) []drawing.Figure {
 	return []drawing.Figure{figure}
 }
 
-// chain draws an HMM's transitions, and its emissions if they are discrete.
-func chain(member map[string]any, states, symbols []string, of string) (figures []drawing.Figure) {
-	const mostNodes, mostSymbols = 10, 30
-	var transitions, emissions [][]float64
-	if trees.Bind(member["transitions"], &transitions) != nil || len(states) < 2 || len(states) > mostCells {
+// starts shows where each independent start ended, unless all agree.
+func starts(results map[string]any) []drawing.Figure {
+	var ends []float64
+	for _, history := range historiesOf(results) {
+		if !math.IsNaN(last(history)) {
+			ends = append(ends, last(history))
+		}
+	}
+	if agreement, _ := results["agreement"].(float64); len(ends) < 2 || int(agreement) >= len(ends) {
 		return nil
 	}
-	if len(states) <= mostNodes {
-		figures = append(figures, drawing.Figure{Title: "States" + of, Diagram: &drawing.Diagram{Names: states, Weights: transitions}})
+	best := slices.Max(ends)
+	dots := drawing.Series{Style: drawing.Dots}
+	for i, end := range ends {
+		dots.Add(float64(i+1), math.Round(100*(end-best))/100)
+		dots.Labels = append(dots.Labels, drawing.Digits(end, 7))
 	}
-	figures = append(figures, drawing.Figure{Title: "Transitions" + of, X: "to", Y: "from", Grid: &drawing.Grid{Values: transitions, Rows: states, Columns: states}})
-	if trees.Bind(member["emissions"], &emissions) != nil {
-		return figures
-	}
-	peak := func(symbol int) (most float64) {
-		for _, row := range emissions {
-			most = max(most, row[symbol])
-		}
-		return most
-	}
-	order, grid := make([]int, len(symbols)), &drawing.Grid{Rows: states, Values: make([][]float64, len(states))}
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(peak(b), peak(a)) })
-	for _, symbol := range slices.Sorted(slices.Values(order[:min(mostSymbols, len(order))])) {
-		grid.Columns = append(grid.Columns, symbols[symbol])
-		for state, row := range emissions {
-			grid.Values[state] = append(grid.Values[state], row[symbol])
-		}
-	}
-	x := "symbol"
-	if len(symbols) > mostSymbols {
-		x = fmt.Sprintf("the likeliest %d of %d symbols", mostSymbols, len(symbols))
-	}
-	return append(figures, drawing.Figure{Title: "Emissions" + of, X: x, Y: "state", Grid: grid})
-}
-
-// Decoding draws the start of the longest sequence, coloured by state; or a mixture's rows, coloured by component.
-func Decoding(_ context.Context, _ *plugins.Run, arguments, _ map[string]any, product trees.Product) ([]drawing.Figure, error) {
-	table := product.(*data.Table)
-	set, states := table.Set, table.Find("state")
-	trained, err := arguments["model"].(model.Usable).For(set)
-	if err != nil {
-		return nil, err
-	}
-	stateOf := func(row int) int {
-		line := row
-		if table.Rows != nil {
-			line, _ = slices.BinarySearch(table.Rows, int32(row+1))
-			line--
-		}
-		return int(max(-1, states.Integers[line]))
-	}
-	p := newPlane(trained, &model.Data{Set: set})
-	if trained.Members[0]["transitions"] == nil && p != nil {
-		return []drawing.Figure{p.figure("Components", p.dots(stateOf, states.Symbols))}, nil
-	}
-	first, end, feature := 0, 0, 0
-	for i := range set.Sequences() {
-		if from, to := set.Sequence(i); to-from > end-first {
-			first, end = from, to
-		}
-	}
-	if p != nil {
-		feature = p.x
-	}
-	figure := drawing.Figure{Title: "Decoded states", X: "position in the longest sequence", Y: set.Features[feature].Name}
-	if len(set.Features[feature].Symbols) > 0 {
-		figure.Y = "state"
-	}
-	var rows []int
-	for row := first; row < end; row += 1 + (end-first)/mostPoints {
-		rows = append(rows, row)
-	}
-	at := func(row int) (x, y float64) {
-		if figure.Y == "state" {
-			return float64(row - first + 1), float64(stateOf(row))
-		}
-		return float64(row - first + 1), set.Row(row)[feature]
-	}
-	trace := scatter(rows, at, func(int) int { return -1 }, nil)
-	for i := range trace {
-		trace[i].Style = drawing.Faint
-	}
-	figure.Series = append(trace, scatter(rows, at, stateOf, states.Symbols)...)
-	return []drawing.Figure{figure}, nil
-}
-
-// scatter makes a series of dots for each group of rows. Group -1 has no name.
-func scatter(rows []int, at func(row int) (x, y float64), groupOf func(row int) int, names []string) []drawing.Series {
-	series := make([]drawing.Series, len(names)+1)
-	for _, row := range rows {
-		if x, y := at(row); !math.IsNaN(x+y) && !math.IsInf(y, 0) {
-			group := groupOf(row)
-			s := &series[group+1]
-			s.Group, s.Style, s.X, s.Y = group, drawing.Dots, append(s.X, x), append(s.Y, y)
-			if group >= 0 {
-				s.Name = names[group]
-			}
-		}
-	}
-	return slices.DeleteFunc(series, func(s drawing.Series) bool { return s.X == nil })
+	return []drawing.Figure{{Title: "Where each start ended", X: "start", Y: "objective, less the highest", Series: []drawing.Series{dots}}}
 }

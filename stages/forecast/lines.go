@@ -79,16 +79,7 @@ func setNull(columns []*data.Column, line int) {
 }
 
 func setSymbols(columns []*data.Column, line int, l law.Law) {
-	chances := make([]float64, len(columns[0].Symbols))
-	for part, weight := range law.Parts(l) {
-		if symbols, ok := part.(law.Symbols); ok {
-			floats.AddScaled(chances, weight, symbols)
-			continue
-		}
-		for symbol := range chances {
-			chances[symbol] += weight * (part.CDF(float64(symbol)) - part.CDF(float64(symbol-1)))
-		}
-	}
+	chances := law.Chances(l, len(columns[0].Symbols))
 	columns[0].Integers[line] = int64(floats.MaxIdx(chances))
 	for symbol, c := range columns[1:] {
 		c.Numbers[line] = chances[symbol]

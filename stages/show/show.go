@@ -4,9 +4,7 @@ package show
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 
 	"github.com/baum-pipelines/baum/plugins/drawing"
 	"github.com/baum-pipelines/baum/plugins/model"
@@ -107,7 +105,7 @@ func likeliest(group []model.Labelled) drawing.Sheet {
 		slices.SortStableFunc(own, func(a, b model.Labelled) int { return cmp.Compare(b.Value, a.Value) })
 		line := names(own[0].Labels[:last])
 		for _, number := range own[:min(count, len(own))] {
-			line = append(line, fmt.Sprintf("%s %.3f", number.Labels[last].Name, number.Value))
+			line = append(line, number.Labels[last].Name+" "+drawing.Digits(number.Value, 3))
 		}
 		sheet.Lines, group = append(sheet.Lines, line), group[end:]
 	}
@@ -136,10 +134,4 @@ func names(labels []model.Label) (all []string) {
 	return all
 }
 
-// digits writes five significant digits, and all that lie before the point.
-func digits(v float64) string {
-	if size := math.Abs(v); size >= 1e4 && size < 1e15 {
-		return strconv.FormatFloat(v, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(v, 'g', 5, 64)
-}
+func digits(v float64) string { return drawing.Digits(v, 5) }
