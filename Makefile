@@ -2,9 +2,10 @@ export CGO_ENABLED = 0
 TOOLS = $(CURDIR)/.tools
 export PATH := $(PATH):$(TOOLS)/bin:$(TOOLS)/servers/bin
 
+WEB = engine/report/web
 JAEGER = github.com/jaegertracing/jaeger/cmd/all-in-one
 
-.PHONY: baum baum-cluster install demo test test-concurrency fuzz test-servers test-arm64 cross lint generate race dist cluster-demo
+.PHONY: baum baum-cluster install demo test test-concurrency fuzz test-servers test-arm64 cross lint libraries generate race dist cluster-demo
 
 # Without a debugger's tables, as a release is. A panic still names its lines.
 baum baum-cluster:
@@ -42,13 +43,24 @@ cross:
 	GOOS=darwin GOARCH=arm64 go build -trimpath ./...
 	GOOS=windows GOARCH=amd64 go build -trimpath ./...
 
-lint:
+lint: $(WEB)/node_modules
 	golangci-lint run
 	cd plugins/kernel/generator && golangci-lint run
 	actionlint examples/github-actions/baum.yml
 	shellcheck .ci/run pipelines/race/run pipelines/race/install examples/cluster/demo
 	ruff check pipelines/race
 	mypy --config-file pipelines/race/mypy.ini --cache-dir $(TOOLS)/mypy pipelines/race
+	cd $(WEB) && npx tsc && npx oxlint --deny-warnings figures.js
+
+# Renews the libraries that the report embeds, to the versions in package.json.
+libraries: $(WEB)/node_modules
+	cp $</d3/dist/d3.min.js $(WEB)/libraries/d3.min.js
+	cp $</d3/LICENSE $(WEB)/libraries/d3.LICENSE
+	cp $</@observablehq/plot/dist/plot.umd.min.js $(WEB)/libraries/plot.min.js
+	cp $</@observablehq/plot/LICENSE $(WEB)/libraries/plot.LICENSE
+
+$(WEB)/node_modules: $(WEB)/package.json
+	cd $(WEB) && npm install --no-package-lock --ignore-scripts --no-audit --no-fund && touch node_modules
 
 generate:
 	go generate ./...
