@@ -46,19 +46,29 @@ func newView(c *cobra.Command, job *engine.Job) view {
 }
 
 func (v view) diagnostics(r *engine.Report) {
-	const mostWarnings = 10
-	writer, warnings := hcl.NewDiagnosticTextWriter(v.errors, v.files, 110, v.colour), 0
+	const mostWarnings, mostPlaces = 10, 4
+	var warnings []string
+	about := map[string][]string{} // The instances of a sweep often say the same.
 	for _, d := range r.Diagnostics {
-		if d.Source.Severity == hcl.DiagWarning {
-			warnings++
-			if warnings <= mostWarnings {
-				fmt.Fprintf(v.errors, "%s %s: %s\n\n", v.paint("33", "Warning:"), d.Summary, d.Detail)
-			}
+		if d.Source.Severity != hcl.DiagWarning {
+			continue
 		}
+		if about[d.Detail] == nil {
+			warnings = append(warnings, d.Detail)
+		}
+		about[d.Detail] = append(about[d.Detail], d.Summary)
 	}
-	if warnings > mostWarnings {
-		fmt.Fprintf(v.errors, "There are %d more warnings; --json lists them all.\n\n", warnings-mostWarnings)
+	for _, detail := range warnings[:min(mostWarnings, len(warnings))] {
+		places := about[detail]
+		if len(places) > mostPlaces {
+			places = append(places[:mostPlaces], fmt.Sprintf("and %d more", len(places)-mostPlaces))
+		}
+		fmt.Fprintf(v.errors, "%s %s: %s\n\n", v.paint("33", "Warning:"), strings.Join(places, ", "), detail)
 	}
+	if len(warnings) > mostWarnings {
+		fmt.Fprintf(v.errors, "There are %d more warnings; --json lists them all.\n\n", len(warnings)-mostWarnings)
+	}
+	writer := hcl.NewDiagnosticTextWriter(v.errors, v.files, 110, v.colour)
 	for _, d := range r.Diagnostics {
 		if d.Source.Severity == hcl.DiagError {
 			_ = writer.WriteDiagnostic(d.Source)

@@ -17,7 +17,7 @@ func (j *job) warn(r Result, fits []*em.Fit) {
 		j.run.Warnf("EM reached max_iterations = %d before it converged", r.Iterations)
 	}
 	if r.Agreement == 1 && len(r.Restarts) > 1 && j.Labels != classes {
-		j.run.Warnf(`only one of %d starts reached the best fit, so there may be a better one; em { effort = "thorough" } looks further`, len(r.Restarts))
+		j.run.Warnf(`only one start reached the best fit, so there may be a better one; em { effort = "thorough" } looks further`)
 	}
 	var unbounded []string
 	alike := false
