@@ -2,6 +2,7 @@ package disk
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"sync"
@@ -25,6 +26,9 @@ type claim struct {
 
 func newClaim(path, use string) claim {
 	info, err := os.Stat(path)
+	if err != nil { // A write still reaches a file by way of "missing/../file" or "file/".
+		info, err = os.Stat(destination(path))
+	}
 	if err != nil {
 		return claim{path: path, use: use, destination: destination(path)}
 	}
@@ -50,6 +54,19 @@ func (g *Guard) Reads(path, use string) {
 	}
 	g.known[path] = true
 	g.inputs = append(g.inputs, newClaim(path, use))
+}
+
+// ReadsStream notes the file that a stream comes from, if it does.
+func (g *Guard) ReadsStream(stream io.Reader, name, use string) {
+	file, ok := stream.(fs.File)
+	if !ok {
+		return
+	}
+	if info, err := file.Stat(); err == nil {
+		g.mutex.Lock()
+		defer g.mutex.Unlock()
+		g.inputs = append(g.inputs, claim{path: name, use: use, info: info})
+	}
 }
 
 // Writes notes an output, or says what it would replace. It may be asked again, once more inputs are known.

@@ -115,6 +115,9 @@ func (p *prediction) run(ctx context.Context, modelPath, dataPath string) (err e
 		return err
 	}
 	p.guard.Reads(modelPath, "is the model")
+	if dataPath == "-" {
+		p.guard.ReadsStream(p.stdin, "the file on standard input", "holds the data")
+	}
 	if err := p.readFuture(ctx); err != nil {
 		return err
 	}
