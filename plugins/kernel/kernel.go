@@ -1,8 +1,8 @@
 // Package kernel owns baum's vector arithmetic.
 //
 // Kernels work on tiles: matrices with a column for each observation and a row for each feature, component or state.
-// Vector lanes run along the columns, so no size of model is a special case. Every kernel has an AVX-512, an AVX2
-// and a portable version, which add in the same order and so give the same bits.
+// Vector lanes run along the columns, so no size of model is a special case. Every kernel has an AVX-512, an AVX2,
+// a NEON and a portable version, which add in the same order and so give the same bits.
 package kernel
 
 import (
@@ -10,6 +10,8 @@ import (
 	"os"
 	"strings"
 )
+
+//go:generate go run -C generator . -out ../vector_amd64.s
 
 const (
 	// Lanes divides the column count of every tile.
@@ -28,9 +30,10 @@ const (
 	portable set = iota
 	avx2
 	avx512
+	neon
 )
 
-func (s set) String() string { return [...]string{"portable", "avx2", "avx512"}[s] }
+func (s set) String() string { return [...]string{"portable", "avx2", "avx512", "neon"}[s] }
 
 // sets holds what this processor can run, fastest first.
 var (

@@ -228,7 +228,7 @@ func TestKernelsAgreeWithFormulasAndToTheBitWithEachOther(t *testing.T) {
 				}
 			}
 			for _, active = range sets {
-				if got, _ := check(newDraw(seed)); !slices.Equal(got, reference) {
+				if got, _ := check(newDraw(seed)); !slices.EqualFunc(got, reference, sameBits) {
 					t.Fatalf("%s, seed %d: %s differs from portable", name, seed, active.String())
 				}
 			}

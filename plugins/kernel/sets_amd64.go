@@ -2,8 +2,6 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-//go:generate go run -C generator . -out ../vector_amd64.s
-
 func vectorSets() []set {
 	var found []set
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {

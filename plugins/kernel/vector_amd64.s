@@ -2038,7 +2038,7 @@ l3:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ   BX, R9
-	MOVQ   BX, R10
+	MOVQ   R9, R10
 	ADDQ   SI, R10
 	ADDQ   SI, R10
 	ADDQ   SI, R10
@@ -2073,7 +2073,7 @@ l4:
 	SUBQ         $0x01, R11
 	JG           l4
 	MOVQ         AX, R9
-	MOVQ         AX, R10
+	MOVQ         R9, R10
 	ADDQ         CX, R10
 	ADDQ         CX, R10
 	ADDQ         CX, R10
@@ -2112,7 +2112,7 @@ l6:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	MOVQ   BX, R9
-	MOVQ   BX, R10
+	MOVQ   R9, R10
 	ADDQ   SI, R10
 	ADDQ   SI, R10
 	ADDQ   SI, R10
@@ -2144,7 +2144,7 @@ l7:
 	SUBQ         $0x01, R11
 	JG           l7
 	MOVQ         AX, R9
-	MOVQ         AX, R10
+	MOVQ         R9, R10
 	ADDQ         CX, R10
 	ADDQ         CX, R10
 	ADDQ         CX, R10
@@ -2179,7 +2179,7 @@ l9:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ   BX, R9
-	MOVQ   BX, R10
+	MOVQ   R9, R10
 	ADDQ   SI, R10
 	ADDQ   SI, R10
 	ADDQ   SI, R10
@@ -2208,7 +2208,7 @@ l10:
 	SUBQ         $0x01, R11
 	JG           l10
 	MOVQ         AX, R9
-	MOVQ         AX, R10
+	MOVQ         R9, R10
 	ADDQ         CX, R10
 	ADDQ         CX, R10
 	ADDQ         CX, R10
@@ -2469,7 +2469,7 @@ l3:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ   DX, R8
-	MOVQ   DX, R9
+	MOVQ   R8, R9
 	ADDQ   BX, R9
 	ADDQ   BX, R9
 	ADDQ   BX, R9
@@ -2542,7 +2542,7 @@ l6:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	MOVQ   DX, R8
-	MOVQ   DX, R9
+	MOVQ   R8, R9
 	ADDQ   BX, R9
 	ADDQ   BX, R9
 	ADDQ   BX, R9
@@ -2608,7 +2608,7 @@ l9:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ   DX, R8
-	MOVQ   DX, R9
+	MOVQ   R8, R9
 	ADDQ   BX, R9
 	ADDQ   BX, R9
 	ADDQ   BX, R9
@@ -2841,7 +2841,7 @@ l3:
 	JL     l5
 	MOVQ   DX, R9
 	MOVQ   SI, R10
-	MOVQ   SI, R11
+	MOVQ   R10, R11
 	ADDQ   DI, R11
 	ADDQ   DI, R11
 	ADDQ   DI, R11
@@ -2924,7 +2924,7 @@ l6:
 	VMOVUPD     Y0, (R9)(CX*2)
 	MOVQ        DX, R9
 	MOVQ        SI, R10
-	MOVQ        SI, R11
+	MOVQ        R10, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
@@ -3010,7 +3010,7 @@ l7:
 	ADDQ        BX, R9
 	ADDQ        BX, R9
 	MOVQ        SI, R10
-	MOVQ        SI, R11
+	MOVQ        R10, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
@@ -3099,7 +3099,7 @@ l8:
 	ADDQ        BX, R9
 	ADDQ        BX, R9
 	MOVQ        SI, R10
-	MOVQ        SI, R11
+	MOVQ        R10, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
@@ -4055,7 +4055,7 @@ l25:
 	JL     l27
 	MOVQ   DX, R9
 	MOVQ   SI, R10
-	MOVQ   SI, R11
+	MOVQ   R10, R11
 	ADDQ   DI, R11
 	ADDQ   DI, R11
 	ADDQ   DI, R11
@@ -4138,7 +4138,7 @@ l28:
 	VMOVUPD     Y0, (R9)(CX*2)
 	MOVQ        DX, R9
 	MOVQ        SI, R10
-	MOVQ        SI, R11
+	MOVQ        R10, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
@@ -4224,7 +4224,7 @@ l29:
 	ADDQ        BX, R9
 	ADDQ        BX, R9
 	MOVQ        SI, R10
-	MOVQ        SI, R11
+	MOVQ        R10, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
@@ -4292,7 +4292,7 @@ l30:
 	ADDQ        BX, R9
 	ADDQ        BX, R9
 	MOVQ        SI, R10
-	MOVQ        SI, R11
+	MOVQ        R10, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
@@ -5119,7 +5119,7 @@ l47:
 	JL     l49
 	MOVQ   DX, R9
 	MOVQ   SI, R10
-	MOVQ   SI, R11
+	MOVQ   R10, R11
 	ADDQ   DI, R11
 	ADDQ   DI, R11
 	ADDQ   DI, R11
@@ -5202,7 +5202,7 @@ l50:
 	VMOVUPD     Y0, (R9)(CX*2)
 	MOVQ        DX, R9
 	MOVQ        SI, R10
-	MOVQ        SI, R11
+	MOVQ        R10, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
@@ -5288,7 +5288,7 @@ l51:
 	ADDQ        BX, R9
 	ADDQ        BX, R9
 	MOVQ        SI, R10
-	MOVQ        SI, R11
+	MOVQ        R10, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
@@ -5335,7 +5335,7 @@ l52:
 	ADDQ        BX, R9
 	ADDQ        BX, R9
 	MOVQ        SI, R10
-	MOVQ        SI, R11
+	MOVQ        R10, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
@@ -6033,7 +6033,7 @@ l69:
 	JL     l71
 	MOVQ   DX, R9
 	MOVQ   SI, R10
-	MOVQ   SI, R11
+	MOVQ   R10, R11
 	ADDQ   DI, R11
 	ADDQ   DI, R11
 	ADDQ   DI, R11
@@ -6116,7 +6116,7 @@ l72:
 	VMOVUPD     Y0, (R9)(CX*2)
 	MOVQ        DX, R9
 	MOVQ        SI, R10
-	MOVQ        SI, R11
+	MOVQ        R10, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
@@ -6631,7 +6631,7 @@ l83:
 	JL     l85
 	MOVQ   DX, R9
 	MOVQ   SI, R10
-	MOVQ   SI, R11
+	MOVQ   R10, R11
 	ADDQ   DI, R11
 	ADDQ   DI, R11
 	ADDQ   DI, R11
@@ -6693,7 +6693,7 @@ l86:
 	VMOVUPD     Y0, (R9)(CX*1)
 	MOVQ        DX, R9
 	MOVQ        SI, R10
-	MOVQ        SI, R11
+	MOVQ        R10, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
 	ADDQ        DI, R11
@@ -7077,7 +7077,7 @@ l96:
 	JL     l98
 	MOVQ   DX, BX
 	MOVQ   SI, R8
-	MOVQ   SI, R9
+	MOVQ   R8, R9
 	ADDQ   DI, R9
 	ADDQ   DI, R9
 	ADDQ   DI, R9
@@ -7118,7 +7118,7 @@ l99:
 	VMOVUPD     Y4, (BX)
 	MOVQ        DX, BX
 	MOVQ        SI, R8
-	MOVQ        SI, R9
+	MOVQ        R8, R9
 	ADDQ        DI, R9
 	ADDQ        DI, R9
 	ADDQ        DI, R9
@@ -8444,7 +8444,7 @@ l3:
 	VBROADCASTSD 40(R8), Z22
 	VBROADCASTSD 40(R8), Z23
 	MOVQ         SI, R10
-	MOVQ         SI, R11
+	MOVQ         R10, R11
 	ADDQ         DI, R11
 	ADDQ         DI, R11
 	ADDQ         DI, R11
@@ -8547,7 +8547,7 @@ l4:
 	SUBQ         $0x01, R12
 	JG           l4
 	MOVQ         AX, R10
-	MOVQ         AX, R11
+	MOVQ         R10, R11
 	ADDQ         CX, R11
 	ADDQ         CX, R11
 	ADDQ         CX, R11
@@ -8609,7 +8609,7 @@ l6:
 	VBROADCASTSD 32(R8), Z18
 	VBROADCASTSD 32(R8), Z19
 	MOVQ         SI, R10
-	MOVQ         SI, R11
+	MOVQ         R10, R11
 	ADDQ         DI, R11
 	ADDQ         DI, R11
 	ADDQ         DI, R11
@@ -8698,7 +8698,7 @@ l7:
 	SUBQ         $0x01, R12
 	JG           l7
 	MOVQ         AX, R10
-	MOVQ         AX, R11
+	MOVQ         R10, R11
 	ADDQ         CX, R11
 	ADDQ         CX, R11
 	ADDQ         CX, R11
@@ -8752,7 +8752,7 @@ l9:
 	VBROADCASTSD 24(R8), Z14
 	VBROADCASTSD 24(R8), Z15
 	MOVQ         SI, R10
-	MOVQ         SI, R11
+	MOVQ         R10, R11
 	ADDQ         DI, R11
 	ADDQ         DI, R11
 	ADDQ         DI, R11
@@ -8827,7 +8827,7 @@ l10:
 	SUBQ         $0x01, R12
 	JG           l10
 	MOVQ         AX, R10
-	MOVQ         AX, R11
+	MOVQ         R10, R11
 	ADDQ         CX, R11
 	ADDQ         CX, R11
 	ADDQ         CX, R11
@@ -9121,7 +9121,7 @@ l3:
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
 	MOVQ   BX, R9
-	MOVQ   BX, R10
+	MOVQ   R9, R10
 	ADDQ   SI, R10
 	ADDQ   SI, R10
 	ADDQ   SI, R10
@@ -9170,7 +9170,7 @@ l4:
 	SUBQ         $0x01, R11
 	JG           l4
 	MOVQ         AX, R9
-	MOVQ         AX, R10
+	MOVQ         R9, R10
 	ADDQ         CX, R10
 	ADDQ         CX, R10
 	ADDQ         CX, R10
@@ -9231,7 +9231,7 @@ l6:
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
 	MOVQ   BX, R9
-	MOVQ   BX, R10
+	MOVQ   R9, R10
 	ADDQ   SI, R10
 	ADDQ   SI, R10
 	ADDQ   SI, R10
@@ -9275,7 +9275,7 @@ l7:
 	SUBQ         $0x01, R11
 	JG           l7
 	MOVQ         AX, R9
-	MOVQ         AX, R10
+	MOVQ         R9, R10
 	ADDQ         CX, R10
 	ADDQ         CX, R10
 	ADDQ         CX, R10
@@ -9328,7 +9328,7 @@ l9:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ   BX, R9
-	MOVQ   BX, R10
+	MOVQ   R9, R10
 	ADDQ   SI, R10
 	ADDQ   SI, R10
 	ADDQ   SI, R10
@@ -9367,7 +9367,7 @@ l10:
 	SUBQ         $0x01, R11
 	JG           l10
 	MOVQ         AX, R9
-	MOVQ         AX, R10
+	MOVQ         R9, R10
 	ADDQ         CX, R10
 	ADDQ         CX, R10
 	ADDQ         CX, R10
@@ -9668,7 +9668,7 @@ l3:
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
 	MOVQ   DX, R8
-	MOVQ   DX, R9
+	MOVQ   R8, R9
 	ADDQ   BX, R9
 	ADDQ   BX, R9
 	ADDQ   BX, R9
@@ -9781,7 +9781,7 @@ l6:
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
 	MOVQ   DX, R8
-	MOVQ   DX, R9
+	MOVQ   R8, R9
 	ADDQ   BX, R9
 	ADDQ   BX, R9
 	ADDQ   BX, R9
@@ -9881,7 +9881,7 @@ l9:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ   DX, R8
-	MOVQ   DX, R9
+	MOVQ   R8, R9
 	ADDQ   BX, R9
 	ADDQ   BX, R9
 	ADDQ   BX, R9
@@ -10159,12 +10159,12 @@ l3:
 	CMPQ   R8, $0x04
 	JL     l5
 	MOVQ   DX, R9
-	MOVQ   DX, R10
+	MOVQ   R9, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
 	MOVQ   SI, R11
-	MOVQ   SI, R12
+	MOVQ   R11, R12
 	ADDQ   DI, R12
 	ADDQ   DI, R12
 	ADDQ   DI, R12
@@ -10237,7 +10237,7 @@ l6:
 	SUBQ          $0x08, R13
 	JG            l6
 	MOVQ          AX, R9
-	MOVQ          AX, R10
+	MOVQ          R9, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
@@ -10337,7 +10337,7 @@ l5:
 	CMPQ   R8, $0x03
 	JL     l7
 	MOVQ   DX, R9
-	MOVQ   DX, R10
+	MOVQ   R9, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
@@ -10397,7 +10397,7 @@ l8:
 	SUBQ          $0x08, R12
 	JG            l8
 	MOVQ          AX, R9
-	MOVQ          AX, R10
+	MOVQ          R9, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
@@ -10509,7 +10509,7 @@ l7:
 	CMPQ   R8, $0x02
 	JL     l9
 	MOVQ   DX, R9
-	MOVQ   DX, R10
+	MOVQ   R9, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
@@ -10556,7 +10556,7 @@ l10:
 	SUBQ          $0x08, R12
 	JG            l10
 	MOVQ          AX, R9
-	MOVQ          AX, R10
+	MOVQ          R9, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
@@ -10666,7 +10666,7 @@ l10:
 
 l9:
 	MOVQ   DX, R9
-	MOVQ   DX, R10
+	MOVQ   R9, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
@@ -10700,7 +10700,7 @@ l11:
 	SUBQ          $0x08, R12
 	JG            l11
 	MOVQ          AX, R9
-	MOVQ          AX, R10
+	MOVQ          R9, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
@@ -10824,12 +10824,12 @@ l13:
 	CMPQ   R8, $0x04
 	JL     l15
 	MOVQ   DX, R9
-	MOVQ   DX, R10
+	MOVQ   R9, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
 	MOVQ   SI, R11
-	MOVQ   SI, R12
+	MOVQ   R11, R12
 	ADDQ   DI, R12
 	ADDQ   DI, R12
 	ADDQ   DI, R12
@@ -10893,7 +10893,7 @@ l16:
 	SUBQ          $0x08, R13
 	JG            l16
 	MOVQ          AX, R9
-	MOVQ          AX, R10
+	MOVQ          R9, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
@@ -10978,7 +10978,7 @@ l15:
 	CMPQ   R8, $0x03
 	JL     l17
 	MOVQ   DX, R9
-	MOVQ   DX, R10
+	MOVQ   R9, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
@@ -11031,7 +11031,7 @@ l18:
 	SUBQ          $0x08, R12
 	JG            l18
 	MOVQ          AX, R9
-	MOVQ          AX, R10
+	MOVQ          R9, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
@@ -11126,7 +11126,7 @@ l17:
 	CMPQ   R8, $0x02
 	JL     l19
 	MOVQ   DX, R9
-	MOVQ   DX, R10
+	MOVQ   R9, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
@@ -11168,7 +11168,7 @@ l20:
 	SUBQ          $0x08, R12
 	JG            l20
 	MOVQ          AX, R9
-	MOVQ          AX, R10
+	MOVQ          R9, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
@@ -11261,7 +11261,7 @@ l20:
 
 l19:
 	MOVQ   DX, R9
-	MOVQ   DX, R10
+	MOVQ   R9, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
@@ -11292,7 +11292,7 @@ l21:
 	SUBQ          $0x08, R12
 	JG            l21
 	MOVQ          AX, R9
-	MOVQ          AX, R10
+	MOVQ          R9, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
@@ -11399,12 +11399,12 @@ l23:
 	CMPQ   R8, $0x04
 	JL     l25
 	MOVQ   DX, R9
-	MOVQ   DX, R10
+	MOVQ   R9, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
 	MOVQ   SI, R11
-	MOVQ   SI, R12
+	MOVQ   R11, R12
 	ADDQ   DI, R12
 	ADDQ   DI, R12
 	ADDQ   DI, R12
@@ -11459,7 +11459,7 @@ l26:
 	SUBQ          $0x08, R13
 	JG            l26
 	MOVQ          AX, R9
-	MOVQ          AX, R10
+	MOVQ          R9, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
@@ -11529,7 +11529,7 @@ l25:
 	CMPQ   R8, $0x03
 	JL     l27
 	MOVQ   DX, R9
-	MOVQ   DX, R10
+	MOVQ   R9, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
@@ -11575,7 +11575,7 @@ l28:
 	SUBQ          $0x08, R12
 	JG            l28
 	MOVQ          AX, R9
-	MOVQ          AX, R10
+	MOVQ          R9, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
@@ -11653,7 +11653,7 @@ l27:
 	CMPQ   R8, $0x02
 	JL     l29
 	MOVQ   DX, R9
-	MOVQ   DX, R10
+	MOVQ   R9, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
@@ -11690,7 +11690,7 @@ l30:
 	SUBQ          $0x08, R12
 	JG            l30
 	MOVQ          AX, R9
-	MOVQ          AX, R10
+	MOVQ          R9, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
@@ -11766,7 +11766,7 @@ l30:
 
 l29:
 	MOVQ   DX, R9
-	MOVQ   DX, R10
+	MOVQ   R9, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
 	ADDQ   BX, R10
@@ -11794,7 +11794,7 @@ l31:
 	SUBQ          $0x08, R12
 	JG            l31
 	MOVQ          AX, R9
-	MOVQ          AX, R10
+	MOVQ          R9, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
 	ADDQ          CX, R10
@@ -11885,7 +11885,7 @@ l33:
 	JL     l35
 	MOVQ   DX, R9
 	MOVQ   SI, R10
-	MOVQ   SI, R11
+	MOVQ   R10, R11
 	ADDQ   DI, R11
 	ADDQ   DI, R11
 	ADDQ   DI, R11
@@ -12244,7 +12244,7 @@ l43:
 	JL     l45
 	MOVQ   DX, R9
 	MOVQ   SI, R10
-	MOVQ   SI, R11
+	MOVQ   R10, R11
 	ADDQ   DI, R11
 	ADDQ   DI, R11
 	ADDQ   DI, R11
@@ -12511,7 +12511,7 @@ l52:
 	JL     l54
 	MOVQ   DX, BX
 	MOVQ   SI, R8
-	MOVQ   SI, R9
+	MOVQ   R8, R9
 	ADDQ   DI, R9
 	ADDQ   DI, R9
 	ADDQ   DI, R9

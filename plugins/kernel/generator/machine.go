@@ -4,51 +4,38 @@ import (
 	"fmt"
 	"math"
 
-	. "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/gotypes"
 	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 )
 
-// A machine hides what differs between the instruction sets.
+// A machine is what a kernel's description speaks to: a back end, its sizes, and the loops that all have in common.
 type machine struct {
-	name   string
-	width  int // numbers in a vector
-	labels int
+	backEnd
+	name      string
+	width     int // numbers in a vector
+	registers int // for vectors
+	reach     int // rows that one pointer and a stride can address
+
+	arguments *gotypes.Tuple // of the kernel being written
+	labels    int
 }
 
 // unroll is the number of vectors that column-wise kernels handle at a time.
 const unroll = 4
 
-// Comparisons, as VCMPPD numbers them.
-const (
-	equal   = U8(0)
-	less    = U8(1)
-	notLess = U8(5)
-)
-
-func (m *machine) wide() bool { return m.width == 8 }
-
 func (m *machine) bytes() int { return 8 * m.width }
 
 // pick chooses a block size for the number of registers.
-func (m *machine) pick(avx2, avx512 int) int {
-	if m.wide() {
-		return avx512
+func (m *machine) pick(for16, for32 int) int {
+	if m.registers == 32 {
+		return for32
 	}
-	return avx2
-}
-
-func (m *machine) vector() reg.VecVirtual {
-	if m.wide() {
-		return ZMM()
-	}
-	return YMM()
+	return for16
 }
 
 // vectors returns count new registers, each set up by a call of fill.
-func (m *machine) vectors(count int, fill func(i int, v reg.VecVirtual)) []reg.VecVirtual {
-	all := make([]reg.VecVirtual, count)
+func (m *machine) vectors(count int, fill func(i int, v vector)) []vector {
+	all := make([]vector, count)
 	for i := range all {
 		all[i] = m.vector()
 		fill(i, all[i])
@@ -56,65 +43,37 @@ func (m *machine) vectors(count int, fill func(i int, v reg.VecVirtual)) []reg.V
 	return all
 }
 
+func (m *machine) zeros(count int) []vector {
+	return m.vectors(count, func(_ int, v vector) { m.zero(v) })
+}
+
 // at addresses the i-th vector from a pointer.
-func (m *machine) at(pointer reg.Register, i int) Mem { return Mem{Base: pointer, Disp: i * m.bytes()} }
+func (m *machine) at(pointer integer, i int) Mem { return Mem{Base: pointer, Disp: i * m.bytes()} }
 
-func (m *machine) load(from Op) reg.VecVirtual {
+func (m *machine) load(from Mem) vector {
 	v := m.vector()
-	VMOVUPD(from, v)
+	m.copy(v, from)
 	return v
 }
 
-func (m *machine) broadcast(from Mem) reg.VecVirtual {
+// loadAll loads count vectors that lie side by side.
+func (m *machine) loadAll(from Mem, count int) []vector {
+	return m.vectors(count, func(i int, v vector) { m.copy(v, from.Offset(i*m.bytes())) })
+}
+
+func (m *machine) storeAll(to Mem, all []vector) {
+	for i, v := range all {
+		m.store(to.Offset(i*m.bytes()), v)
+	}
+}
+
+func (m *machine) broadcast(from Mem) vector {
 	v := m.vector()
-	VBROADCASTSD(from, v)
+	m.spread(v, from)
 	return v
 }
 
-func zero(_ int, v reg.VecVirtual) { VXORPD(v, v, v) }
-
-var constants = map[uint64]Mem{}
-
-// bits returns a vector in memory that repeats a bit pattern.
-func bits(pattern uint64) Mem {
-	if _, known := constants[pattern]; !known {
-		constants[pattern] = GLOBL(fmt.Sprintf("c%016x", pattern), RODATA|NOPTR)
-		for lane := range 8 {
-			DATA(8*lane, U64(pattern))
-		}
-	}
-	return constants[pattern]
-}
-
-func constant(v float64) Mem { return bits(math.Float64bits(v)) }
-
-// compare returns the mask of the lanes in which a stands in a relation to b.
-func (m *machine) compare(a reg.VecVirtual, relation U8, b Op) reg.Register {
-	var mask reg.Register = YMM()
-	if m.wide() {
-		mask = K()
-	}
-	VCMPPD(relation, b, a, mask)
-	return mask
-}
-
-// keep zeroes the lanes of v outside a mask.
-func (m *machine) keep(v reg.VecVirtual, mask reg.Register) {
-	if m.wide() {
-		VMOVAPD_Z(v, mask, v)
-	} else {
-		VANDPD(mask, v, v)
-	}
-}
-
-// replace sets the lanes of v inside a mask.
-func (m *machine) replace(v reg.VecVirtual, mask reg.Register, with Op) {
-	if m.wide() {
-		VBLENDMPD(with, v, mask, v)
-	} else {
-		VBLENDVPD(mask, with, v, v)
-	}
-}
+func (m *machine) constant(v float64) Mem { return m.bits(math.Float64bits(v)) }
 
 func (m *machine) label() string {
 	m.labels++
@@ -123,48 +82,40 @@ func (m *machine) label() string {
 
 // repeat runs body for each step in a positive count.
 func (m *machine) repeat(count Op, step int, body func()) {
-	left, again := clone(count), m.label()
-	Label(again)
+	left, again := m.clone(count), m.label()
+	m.mark(again)
 	body()
-	SUBQ(U8(step), left)
-	JG(LabelRef(again))
+	m.countDown(left, step, again)
 }
 
 // when runs body if a register holds at least a number.
-func (m *machine) when(r Op, atLeast int, body func()) {
+func (m *machine) when(r integer, atLeast int, body func()) {
 	skip := m.label()
-	CMPQ(r, U8(atLeast))
-	JL(LabelRef(skip))
+	m.jumpIfUnder(r, atLeast, skip)
 	body()
-	Label(skip)
+	m.mark(skip)
 }
 
 // choose runs body for the value of count, which lies between 1 and most.
-func (m *machine) choose(count Op, most int, body func(count int)) {
+func (m *machine) choose(count integer, most int, body func(count int)) {
 	done := m.label()
 	for n := most; n > 1; n-- {
 		m.when(count, n, func() {
 			body(n)
-			JMP(LabelRef(done))
+			m.jump(done)
 		})
 	}
 	body(1)
-	Label(done)
+	m.mark(done)
 }
 
-func clone(from Op) reg.GPVirtual {
-	r := GP64()
-	MOVQ(from, r)
-	return r
-}
-
-func advanceAll(by int, pointers ...reg.GPVirtual) {
+func (m *machine) advanceAll(by int, pointers ...integer) {
 	for _, p := range pointers {
-		ADDQ(U32(by), p)
+		m.increase(p, U32(by))
 	}
 }
 
-// address locates an argument, or a part of one, on the stack.
+// address locates an argument, or a part of one.
 func address(c gotypes.Component) Mem {
 	basic, err := c.Resolve()
 	if err != nil {
@@ -173,61 +124,65 @@ func address(c gotypes.Component) Mem {
 	return basic.Addr
 }
 
-func scalar(name string) Mem { return address(Param(name)) }
+func (m *machine) scalar(name string) Mem { return address(m.arguments.Lookup(name)) }
 
-func slice(name string) reg.GPVirtual { return clone(address(Param(name).Base())) }
-
-// A matrix is an argument that points to a kernel.Matrix. A copy would wait for the stores that made it.
-type matrix string
-
-func (x matrix) field(name string) gotypes.Component {
-	return Dereference(Param(string(x))).Field(name)
+func (m *machine) slice(name string) integer {
+	return m.clone(address(m.arguments.Lookup(name).Base()))
 }
 
-func (x matrix) rows() Mem { return address(x.field("Rows")) }
+func (m *machine) length(name string) Mem { return address(m.arguments.Lookup(name).Len()) }
 
-func (x matrix) cols() Mem { return address(x.field("Cols")) }
-
-func (x matrix) data() reg.GPVirtual { return clone(address(x.field("Data").Base())) }
-
-// stride loads the bytes from one row to the next.
-func (x matrix) stride() reg.GPVirtual {
-	r := clone(address(x.field("Stride")))
-	SHLQ(U8(3), r)
-	return r
+// field locates a part of an argument that points to a kernel.Matrix. A copy would wait for the stores that made it.
+func (m *machine) field(matrix, name string) gotypes.Component {
+	return m.arguments.Lookup(matrix).Dereference(m.clone(m.scalar(matrix))).Field(name)
 }
 
-// A cursor walks a matrix.
-type cursor struct{ at, stride reg.GPVirtual }
+func (m *machine) rows(matrix string) Mem { return address(m.field(matrix, "Rows")) }
 
-func (x matrix) cursor() cursor { return cursor{x.data(), x.stride()} }
+func (m *machine) cols(matrix string) Mem { return address(m.field(matrix, "Cols")) }
 
-func (c cursor) fork() cursor { return cursor{clone(c.at), c.stride} }
+// A cursor walks a matrix. Its stride is in bytes.
+type cursor struct{ at, stride integer }
 
-func (c cursor) down() { ADDQ(c.stride, c.at) }
+func (m *machine) cursor(matrix string) cursor {
+	at := m.clone(address(m.field(matrix, "Data").Base()))
+	stride := m.clone(address(m.field(matrix, "Stride")))
+	m.double(stride, 3)
+	return cursor{at, stride}
+}
 
-// A strip addresses up to six rows through two pointers.
+// A strip addresses some rows through as few pointers as reach them.
 type strip struct {
-	pointers []reg.GPVirtual
-	stride   reg.GPVirtual
+	pointers []integer
+	stride   integer
+	reach    int
 }
 
 // strip starts at row first below the cursor.
-func (c cursor) strip(first, rows int) strip {
-	s := strip{stride: c.stride}
-	for row := 0; row < rows; row += 3 {
-		p := clone(c.at)
-		for range first + row {
-			ADDQ(c.stride, p)
+func (m *machine) strip(c cursor, first, rows int) strip {
+	s := strip{stride: c.stride, reach: m.reach}
+	p, down := c.at, first
+	for row := 0; row < rows; row += m.reach {
+		p = m.clone(p)
+		for range down {
+			m.increase(p, c.stride)
 		}
 		s.pointers = append(s.pointers, p)
+		down = m.reach
 	}
 	return s
 }
 
 func (s strip) row(i int) Mem {
-	if i%3 == 0 {
-		return Mem{Base: s.pointers[i/3]}
+	if i%s.reach == 0 {
+		return Mem{Base: s.pointers[i/s.reach]}
 	}
-	return Mem{Base: s.pointers[i/3], Index: s.stride, Scale: uint8(i % 3)}
+	return Mem{Base: s.pointers[i/s.reach], Index: s.stride, Scale: uint8(i % s.reach)}
+}
+
+// skipRows moves pointers down by 1, 2, 4 or 8 rows.
+func (m *machine) skipRows(rows uint8, stride integer, pointers ...integer) {
+	for _, p := range pointers {
+		m.point(p, Mem{Base: p, Index: stride, Scale: rows})
+	}
 }

@@ -1,97 +1,74 @@
 package main
 
-import (
-	"math"
-	"sync"
+import . "github.com/mmcloughlin/avo/operand"
 
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
-
-// This file holds the kernels that move numbers between tables and tiles. They are bound by memory, so both
-// instruction sets use 256-bit vectors.
-
-// firstLanes is four set masks and then four clear ones.
-var firstLanes = sync.OnceValue(func() Mem {
-	masks := GLOBL("firstLanes", RODATA|NOPTR)
-	for i := range 8 {
-		DATA(8*i, U64(math.MaxUint64*uint64(1-i/4)))
-	}
-	return masks
-})
+// This file holds the kernels that move numbers between tables and tiles. They are bound by memory, so they use no
+// vector of more than four numbers.
 
 // eachQuad walks four columns of a tile at a time, beside their four rows of the table. It runs pair on two rows of
-// the tile at a time, and single on a last odd row.
-func (m *machine) eachQuad(tile matrix, pair, single func(tile strip, table []Mem)) {
-	c, offsets := tile.cursor(), slice("offsets")
-	m.repeat(tile.cols(), 4, func() {
-		base, table := slice("table"), make([]Mem, 4)
+// the tile at a time, and single on each number of a last odd row.
+func (m *machine) eachQuad(tile string, pair func(tile strip, table []Mem), single func(tile, table Mem)) {
+	c, offsets := m.cursor(tile), m.slice("offsets")
+	m.repeat(m.cols(tile), 4, func() {
+		base, table := m.slice("table"), make([]Mem, 4)
 		for i := range table {
-			table[i] = Mem{Base: base, Index: clone(Mem{Base: offsets, Disp: 8 * i}), Scale: 8}
+			table[i] = Mem{Base: base, Index: m.clone(Mem{Base: offsets, Disp: 8 * i}), Scale: 8}
 		}
-		rows, pairs := c.strip(0, 2), clone(tile.rows())
-		SHRQ(U8(1), pairs)
+		rows, pairs := m.strip(c, 0, 2), m.clone(m.rows(tile))
+		m.halve(pairs)
 		m.when(pairs, 1, func() {
 			m.repeat(pairs, 1, func() {
 				pair(rows, table)
-				LEAQ(rows.row(2), rows.pointers[0])
-				advanceAll(16, base)
+				m.skipRows(2, c.stride, rows.pointers...)
+				m.advanceAll(16, base)
 			})
 		})
-		odd := clone(tile.rows())
-		ANDQ(U8(1), odd)
-		m.when(odd, 1, func() { single(rows, table) })
-		advanceAll(32, c.at, offsets)
+		odd := m.clone(m.rows(tile))
+		m.parity(odd)
+		m.when(odd, 1, func() {
+			for i, place := range table {
+				single(rows.row(0).Offset(8*i), place)
+			}
+		})
+		m.advanceAll(32, c.at, offsets)
 	})
 }
 
 func gather(m *machine) {
+	width := min(m.width, 4)
 	m.eachQuad("dst", func(tile strip, table []Mem) {
-		halves := []reg.VecVirtual{YMM(), YMM()}
-		for i, v := range halves {
-			VMOVUPD(table[i], v.AsX())
-			VINSERTF128(U8(1), table[i+2], v, v)
+		for first := 0; first < len(table); first += width {
+			var places [2][]Mem // of the even and the odd columns
+			for i, place := range table[first : first+width] {
+				places[i%2] = append(places[i%2], place)
+			}
+			even, odd := m.pairs(places[0]...), m.pairs(places[1]...)
+			for row := range 2 {
+				m.store(tile.row(row).Offset(8*first), m.zip(row, even, odd))
+			}
 		}
-		for i, unpack := range []func(...Op){VUNPCKLPD, VUNPCKHPD} {
-			v := YMM()
-			unpack(halves[1], halves[0], v)
-			VMOVUPD(v, tile.row(i))
-		}
-	}, func(tile strip, table []Mem) {
-		for i, from := range table {
-			MOVQ(clone(from), tile.row(0).Offset(8*i))
-		}
-	})
+	}, m.copyNumber)
 }
 
 func scatter(m *machine) {
 	m.eachQuad("src", func(tile strip, table []Mem) {
 		for i, to := range table {
-			v := XMM()
-			VMOVUPD(tile.row(0).Offset(16*(i/2)), v)
-			[]func(...Op){VUNPCKLPD, VUNPCKHPD}[i%2](tile.row(1).Offset(16*(i/2)), v, v)
-			VADDPD(to, v, v)
-			VMOVUPD(v, to)
+			offset := 16 * (i / 2)
+			v := m.zip(i%2, m.pairs(tile.row(0).Offset(offset)), tile.row(1).Offset(offset))
+			m.set(v, v, plus, to)
+			m.store(to, v)
 		}
-	}, func(tile strip, table []Mem) {
-		for i, to := range table {
-			v := XMM()
-			VMOVSD(tile.row(0).Offset(8*i), v)
-			VADDSD(to, v, v)
-			VMOVSD(v, to)
-		}
-	})
+	}, func(tile, table Mem) { m.addNumber(table, tile) })
 }
 
 func prefetch(m *machine) {
-	table, offsets := slice("table"), slice("offsets")
-	m.repeat(address(Param("offsets").Len()), 1, func() {
-		at := clone(Mem{Base: offsets})
-		m.repeat(scalar("count"), 8, func() {
-			PREFETCHT1(Mem{Base: table, Index: at, Scale: 8})
-			advanceAll(8, at)
+	table, offsets := m.slice("table"), m.slice("offsets")
+	m.repeat(m.length("offsets"), 1, func() {
+		at := m.clone(Mem{Base: offsets})
+		m.repeat(m.scalar("count"), 8, func() {
+			m.prefetch(Mem{Base: table, Index: at, Scale: 8})
+			m.advanceAll(8, at)
 		})
-		advanceAll(8, offsets)
+		m.advanceAll(8, offsets)
 	})
 }
