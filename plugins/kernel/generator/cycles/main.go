@@ -1,4 +1,5 @@
-// Cycles prints llvm-mca's estimates for the NEON kernels' inner loops, as found in an arm64 binary.
+// Cycles prints llvm-mca's estimates for the NEON kernels' inner loops, with each one's share of the peak rate of
+// fused multiply-adds. Of a kernel's loops it takes the one with the most of those. Old versions of LLVM lack the cores.
 package main
 
 import (
@@ -6,6 +7,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,9 +20,17 @@ var (
 )
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: cycles BINARY")
+	folder, err := os.MkdirTemp("", "cycles")
+	if err != nil {
+		log.Fatal(err)
 	}
+	defer os.RemoveAll(folder)
+	binary := filepath.Join(folder, "kernel.test")
+	run("", "env", "GOOS=linux", "GOARCH=arm64", "go", "test", "-C", "..", "-c", "-o", binary)
+	report(binary)
+}
+
+func report(binary string) {
 	fmt.Printf("| Kernel | Multiply-adds | %s |\n| --- |%s\n", strings.Join(cores, " | "), strings.Repeat(" --: |", 1+len(cores)))
 	peaks := make([]float64, len(cores))
 	fmt.Print("| Peak | per cycle |")
@@ -30,7 +40,7 @@ func main() {
 	}
 	fmt.Println()
 	for _, kernel := range kernels {
-		loop := slices.MaxFunc(innerLoops(os.Args[1], kernel), func(a, b string) int { return fused(a) - fused(b) })
+		loop := slices.MaxFunc(innerLoops(binary, kernel), func(a, b string) int { return fused(a) - fused(b) })
 		fmt.Printf("| `%s` | %d |", kernel, fused(loop))
 		for i, core := range cores {
 			turn := cycles(core, loop)
@@ -83,8 +93,8 @@ func innerLoops(binary, kernel string) (loops []string) {
 // cycles is the time of one turn of a loop whose data is in the nearest cache.
 func cycles(core, loop string) float64 {
 	const turns = 200
-	report := run(loop, "llvm-mca", "-mtriple=aarch64", "-mcpu="+core, fmt.Sprint("-iterations=", turns))
-	total, err := strconv.ParseFloat(totalCycles.FindStringSubmatch(report)[1], 64)
+	summary := run(loop, "llvm-mca", "-mtriple=aarch64", "-mcpu="+core, fmt.Sprint("-iterations=", turns))
+	total, err := strconv.ParseFloat(totalCycles.FindStringSubmatch(summary)[1], 64)
 	if err != nil {
 		log.Fatal(err)
 	}
