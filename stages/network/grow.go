@@ -16,6 +16,7 @@ import (
 // state. So each begins as one component, and gets more once the states have found their rows. The zero value is grown.
 type growth struct {
 	Components int     `baum:"components" range:"0 65536"` // the most that a mixture has
+	Stride     int     `baum:"stride"`                     // The E-step takes one sequence in so many.
 	Steps      int     `baum:"steps"`                      // taken at that size
 	Reached    float64 `baum:"reached"`                    // the mean log-likelihood a row, before the last of them
 }
@@ -24,9 +25,31 @@ const (
 	leastSteps     = 2 // at one size
 	mostSteps      = 20
 	settledGain    = 5.0 // times the tolerance
-	growthFactor   = 6
+	growthFactor   = 3
 	rowsAComponent = 64 // to start from
 )
+
+// growthAt begins a size on the way. Small mixtures need only a part of a large data set.
+func (n *Network) growthAt(components int, d *model.Data) growth {
+	const rowsEach, mostStride = 500, 4
+	return growth{Components: components, Stride: min(mostStride, d.Rows()/(rowsEach*components*n.members))}
+}
+
+// part returns the sequences of a chunk that the E-step takes, and how many rows each of their rows stands for.
+func (g growth) part(c *model.Chunk) (*model.Chunk, float64) {
+	if g.Stride <= 1 {
+		return c, 1
+	}
+	part, all, taken := &model.Chunk{Data: c.Data}, 0, 0
+	for line, span := range c.Spans {
+		all += span.Len()
+		if line%g.Stride == 0 {
+			part.Spans = append(part.Spans, span)
+			taken += span.Len()
+		}
+	}
+	return part, float64(all) / float64(taken)
+}
 
 // mayGrow reports whether there are mixtures, and nothing given or frozen that starting them again would undo.
 func (n *Network) mayGrow(start model.Start) bool {
@@ -81,7 +104,7 @@ func (n *Network) grow(ctx context.Context, reached float64, update *model.Updat
 		return nil
 	}
 	components := min(growthFactor*n.growth.Components, n.mostComponents())
-	next := growth{Components: components}
+	next := n.growthAt(components, update.Sample.Source)
 	if components == n.mostComponents() || update.Left <= n.growth.Steps {
 		components, next = n.mostComponents(), growth{}
 	}

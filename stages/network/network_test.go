@@ -143,6 +143,14 @@ func TestMixturesAreGrownHoweverFewTheSteps(t *testing.T) {
 	}
 }
 
+func TestSmallMixturesLearnFromAPartOfMuchData(t *testing.T) {
+	b, speaker := newBench(t), networktest.NewSpeaker(1, 4, 2, 4, 2)
+	trained, _ := b.train(b.Network(2, object{"lexicon": speaker.Lexicon}), speaker.Chat(300, 4), nil)
+	if rate := b.errorRate(trained, speaker.Chat(50, 4)); rate > 0.02 {
+		t.Errorf("the error rate is %v", rate)
+	}
+}
+
 func TestThreadsAndModelFilesChangeNoBit(t *testing.T) {
 	b, speaker := newBench(t), networktest.NewSpeaker(2, 8, 4, 3, 2)
 	said, dir := speaker.Chat(100, 8), t.TempDir()

@@ -15,6 +15,7 @@ import (
 // Accumulate is the E-step of embedded Baum-Welch: forward and backward through each sequence's own graph, whose arcs
 // and states count for the units that they are copies of.
 func (n *Network) Accumulate(ctx context.Context, c *model.Chunk, _ kernel.Matrix, statistics []float64) (total float64, err error) {
+	c, scale := n.growth.part(c)
 	err = n.each(c, c.Transcribed(), statistics, func(w *worker, line int, g *graph.Graph) error {
 		first := c.Spans[line].First
 		logLikelihood, err := w.Forward(ctx, g, w)
@@ -25,7 +26,7 @@ func (n *Network) Accumulate(ctx context.Context, c *model.Chunk, _ kernel.Matri
 			return fmt.Errorf("the sequence at %s is impossible under the network; check its values, its labels or transcript, and any probability given as 0", c.Place(first))
 		}
 		weight := c.Weight(first)
-		total += weight * logLikelihood
+		total += scale * weight * logLikelihood
 		statistics[totalLogLikelihood] += weight * logLikelihood
 		statistics[totalRows] += weight * float64(w.Rows())
 		defer w.flush()

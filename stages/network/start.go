@@ -17,7 +17,7 @@ const (
 // about evenly among the states of its transcript. Only the filler has a hint, which is the rows at the sequences' ends.
 func (n *Network) Initialize(ctx context.Context, groups []model.Group, start model.Start) error {
 	if n.mayGrow(start) {
-		if _, err := n.setGrowth(growth{Components: 1}); err != nil {
+		if _, err := n.setGrowth(n.growthAt(1, groups[0].Source)); err != nil {
 			return err
 		}
 	}
