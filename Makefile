@@ -32,8 +32,8 @@ fuzz:
 		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s "$$(dirname "$$file")" || exit; \
 	done
 
-# Tests against the real Jaeger, Temporal, an S3 server, Chromium and Neovim. The last two must be in PATH.
-test-servers: $(TOOLS)/servers $(TOOLS)/bin/jaeger-all-in-one
+# Tests against the real Jaeger, Temporal, an S3 server, Python, R, Chromium and Neovim. The last two must be in PATH.
+test-servers: $(TOOLS)/servers $(TOOLS)/clients $(TOOLS)/bin/jaeger-all-in-one
 	go test -tags servers -timeout 30m -run '^TestServer' ./cmd/baum
 
 test-arm64:
@@ -68,7 +68,7 @@ generate:
 
 # Installs the peers with micromamba. It takes about an hour; run nothing beside it.
 race: baum
-	for part in race commands scaling starts statistics; do pipelines/race/run $$part --baum ./baum || exit; done
+	for part in race commands scaling starts statistics serving; do pipelines/race/run $$part --baum ./baum || exit; done
 	$(if $(RECORDINGS),pipelines/race/run speech --baum ./baum --recordings $(RECORDINGS))
 
 dist: $(TOOLS)/bin/goreleaser
@@ -76,6 +76,9 @@ dist: $(TOOLS)/bin/goreleaser
 
 $(TOOLS)/bin/goreleaser:
 	GOBIN=$(TOOLS)/bin go install github.com/goreleaser/goreleaser/v2@v2.17.0
+
+$(TOOLS)/clients:
+	micromamba create -y -q -p $@ -c conda-forge pandas pyarrow-core r-base
 
 $(TOOLS)/servers:
 	micromamba create -y -q -p $@ -c conda-forge temporalio-cli seaweedfs

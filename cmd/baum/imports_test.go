@@ -63,3 +63,11 @@ func TestPlainBaumLinksNoClusterCode(t *testing.T) {
 		}
 	}
 }
+
+// Go's own library is counted apart: its runtime, fmt, JSON and SHA-256 alone are about a hundred packages.
+func TestPredictLinksFewPackages(t *testing.T) {
+	standard := do(t, root, "go", "list", "-deps", "-f", "{{.Standard}}", "./stages/predict")
+	if own, others := strings.Count(standard, "true"), strings.Count(standard, "false"); own > 120 || others > 120 || others == 0 {
+		t.Errorf("predict links %d packages of Go's library and %d others; the limit is 120 of each", own, others)
+	}
+}

@@ -104,6 +104,13 @@ type Fault string
 // ErrInternal marks a mistake in a program, and not in its input.
 var ErrInternal = errors.New("internal fault")
 
+// Recover, when deferred, turns a panic into a function's error.
+func Recover(err *error) {
+	if fault := recover(); fault != nil {
+		*err = Recovered(fault)
+	}
+}
+
 // Recovered turns what a panic held into an error.
 func Recovered(fault any) error {
 	if message, ok := fault.(Fault); ok {

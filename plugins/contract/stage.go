@@ -40,6 +40,9 @@ type Declaration struct {
 	Bind func(tree map[string]any) (any, error)
 	// Run takes a tree of arguments with their products, and returns a tree of results.
 	Run func(ctx context.Context, run *Run, tree map[string]any) (any, error)
+	// Apply is Run with the results as the stage's own struct, which spares hashing their product. A block of another
+	// process has none.
+	Apply func(ctx context.Context, run *Run, tree map[string]any) (any, error)
 }
 
 // Declare makes a declaration from a function. The tags of its argument and result structs give the names, defaults
@@ -50,17 +53,17 @@ func Declare[A, R any](kind, name, help string, stage func(context.Context, *Run
 		arguments := new(A)
 		return arguments, trees.Bind(tree, arguments)
 	}
-	d.Run = func(ctx context.Context, run *Run, tree map[string]any) (results any, err error) {
-		defer func() {
-			if fault := recover(); fault != nil {
-				err = blame.Recovered(fault)
-			}
-		}()
+	d.Apply = func(ctx context.Context, run *Run, tree map[string]any) (results any, err error) {
+		defer blame.Recover(&err)
 		arguments := new(A)
 		if err := trees.Bind(tree, arguments); err != nil {
 			return nil, err
 		}
-		if results, err = stage(ctx, run, arguments); err != nil {
+		return stage(ctx, run, arguments)
+	}
+	d.Run = func(ctx context.Context, run *Run, tree map[string]any) (results any, err error) {
+		defer blame.Recover(&err)
+		if results, err = d.Apply(ctx, run, tree); err != nil {
 			return nil, err
 		}
 		return trees.Of(results), nil

@@ -157,5 +157,8 @@ type TableResult struct {
 	Rows  int    `baum:"rows" help:"The number of lines in the table."`
 }
 
+// Made returns the table, also of a result that embeds this one.
+func (r TableResult) Made() *Table { return r.Table }
+
 // Result describes the table to the pipeline.
 func (t *Table) Result() TableResult { return TableResult{t, t.Lines()} }

@@ -198,6 +198,9 @@ func (t *Trained) Record(s *data.Set, earlier *Trained) {
 func (t *Trained) NewTable(d *Data, perSequence bool) *data.Table {
 	table := data.NewTable(d.Set, perSequence)
 	table.LabelType = t.LabelType
+	if len(t.Seen) == 0 { // That spares hashing the data.
+		return table
+	}
 	if bits := t.Seen[d.Origin.Digest()]; len(bits) == (d.Origin.Records+7)/8 {
 		table.Seen = []byte(bits)
 		table.CountTrained()

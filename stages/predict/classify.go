@@ -58,7 +58,7 @@ func newClassifier(m *Model) *classifier {
 // After the first call, one row of a model that is no HMM allocates nothing, unless the model has other transforms
 // than standardize and pca.
 func (m *Model) Classify(values, posteriors []float64) (class string, err error) {
-	defer recoverInto(&err)
+	defer blame.Recover(&err)
 	c := m.classifier
 	if c == nil {
 		return "", errors.New("the model has no classes, or depends on covariates or on earlier rows; use Predict")
@@ -84,12 +84,6 @@ func (m *Model) Classify(values, posteriors []float64) (class string, err error)
 		posteriors[i] = s.scores.At(i, 0)
 	}
 	return m.trained.Classes[k], nil
-}
-
-func recoverInto(err *error) {
-	if fault := recover(); fault != nil {
-		*err = blame.Recovered(fault)
-	}
 }
 
 // check holds rows of values to their features, and reports whether any is missing.

@@ -6,10 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
-	"github.com/baum-pipelines/baum/plugins/trees"
-	"github.com/baum-pipelines/baum/stages"
 	"github.com/baum-pipelines/baum/stages/predict"
 )
 
@@ -17,29 +14,22 @@ type object = map[string]any
 
 // train returns a loaded model, its raw data, and what a pipeline decides on that.
 func train(t testing.TB, transforms []string, model string, arguments object) (*predict.Classifier, *data.Set, *data.Table) {
-	call := func(kind, name string, arguments object) trees.Product {
-		product, _, err := stages.All().Call(t.Context(), contract.Unobserved{}, kind, name, arguments)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return product
-	}
 	source := object{"path": "../../pipelines/japanese-vowels/train.parquet", "features": []string{"c*"}, "label": "speaker"}
 	if model == "hmm" {
-		source["sequence"], arguments["emission"] = "utterance", call("model", "gaussian", object{})
+		source["sequence"], arguments["emission"] = "utterance", call(t, "model", "gaussian", object{})
 	}
-	raw, path := call("source", "parquet", source), filepath.Join(t.TempDir(), "model")
+	raw, path := call(t, "source", "parquet", source), filepath.Join(t.TempDir(), "model")
 	set := raw
 	for _, name := range transforms {
-		set = call("transform", name, object{"data": set})
+		set = call(t, "transform", name, object{"data": set})
 	}
-	trained := call("train", "", object{"model": call("model", model, arguments), "data": set, "em": object{"max_iterations": 3}})
-	call("export", "model", object{"model": trained, "path": path})
+	trained := call(t, "train", "", object{"model": call(t, "model", model, arguments), "data": set, "em": object{"max_iterations": 3, "restarts": 1}})
+	call(t, "export", "model", object{"model": trained, "path": path})
 	classifier, err := predict.Load(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return classifier, raw.(*data.Set), call("decision", "map", object{"model": trained, "data": raw}).(*data.Table)
+	return classifier, raw.(*data.Set), call(t, "decision", "map", object{"model": trained, "data": raw}).(*data.Table)
 }
 
 func TestTheAPIGivesThePipelinesBitsOnManyGoroutines(t *testing.T) {

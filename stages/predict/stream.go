@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
@@ -96,7 +97,7 @@ func (s *Stream) Push(ctx context.Context, columns ...*Column) (Table, error) {
 
 // PushSet is [Stream.Push] for rows that a source has read, as they came and with no sequences.
 func (s *Stream) PushSet(ctx context.Context, set *data.Set) (_ Table, err error) {
-	defer recoverInto(&err)
+	defer blame.Recover(&err)
 	if s.filter == nil && s.reach == (reach{}) {
 		return s.model.PredictSet(ctx, s.request, set)
 	}
@@ -116,7 +117,7 @@ func (s *Stream) PushSet(ctx context.Context, set *data.Set) (_ Table, err error
 
 // Close ends every sequence, and returns the lines that were waiting for later rows.
 func (s *Stream) Close(ctx context.Context) (_ Table, err error) {
-	defer recoverInto(&err)
+	defer blame.Recover(&err)
 	if s.reach.after == 0 {
 		return nil, nil
 	}

@@ -92,7 +92,7 @@ func (m *Model) blockFor(r Request) (block, map[string]any, error) {
 		arguments["class"] = r.Class
 	}
 	if r.Steps != 0 || task == Forecast {
-		arguments["steps"] = cmp.Or(r.Steps, 1)
+		arguments["steps"] = float64(cmp.Or(r.Steps, 1))
 	}
 	if len(r.Future) > 0 {
 		if err := r.Future.check(); err != nil {
@@ -135,11 +135,12 @@ func (m *Model) run(ctx context.Context, r Request, set *data.Set) (*data.Table,
 		return nil, err
 	}
 	arguments["model"], arguments["data"] = m.trained, set
-	table, _, err := m.registry.Call(ctx, r.Observer(), b.kind, b.name, arguments)
+	run := &contract.Run{Dir: ".", Registry: m.registry, Observer: r.Observer()}
+	result, err := m.registry.Find(b.kind, b.name).Apply(ctx, run, arguments)
 	if err != nil {
 		return nil, err
 	}
-	return table.(*data.Table), nil
+	return result.(interface{ Made() *data.Table }).Made(), nil
 }
 
 func (m *Model) sequenceOf(r Request) string { return *cmp.Or(r.Sequence, &m.reading.Sequence) }

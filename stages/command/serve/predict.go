@@ -53,8 +53,8 @@ func (s *server) predict(w http.ResponseWriter, r *http.Request) (err error) {
 		return err
 	}
 	w.Header().Set("Content-Type", mediaTypes[out.Format])
-	err = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.timeout))
-	if cmp.Or(err, out.Write(r.Context(), table), out.Close()) != nil {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.timeout)) // If the connection is gone, writing fails too.
+	if cmp.Or(out.Write(r.Context(), table), out.Close()) != nil {
 		panic(http.ErrAbortHandler) // Half an answer must not pass for a whole one.
 	}
 	return nil

@@ -96,6 +96,9 @@ func (s *server) run(ctx context.Context, address string) error {
 	if err := s.load(); err != nil {
 		return err
 	}
+	// The heap is so small that it would be collected every few hundred requests. Room that is never touched makes that rarer.
+	ballast := make([]byte, 32<<20)
+	defer runtime.KeepAlive(ballast)
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)

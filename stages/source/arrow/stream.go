@@ -103,6 +103,9 @@ func (f *framed) Message() (*ipc.Message, error) {
 	case string(prefix) == endMarker:
 		return nil, io.EOF
 	case err != nil || string(prefix[:4]) != endMarker[:4]:
+		if rest, _ := f.from.Peek(f.from.Size()); bytes.HasSuffix(rest, ipc.Magic) { // A file's footer may follow with no end marker.
+			return nil, io.EOF
+		}
 		return nil, errors.New("a message has no marker")
 	}
 	size := int(min(binary.LittleEndian.Uint32(prefix[4:]), largestHeader+1))

@@ -126,9 +126,9 @@ func (s *sheet) file() table.File {
 	if s.lines != nil {
 		part.Line = func(row int) int { return s.lines[row] }
 	}
-	file := table.File{Parts: []table.Part{part}}
+	file := table.File{Parts: []table.Part{part}, Fields: make([]table.Field, len(s.names))}
 	for place, name := range s.names {
-		file.Fields = append(file.Fields, fieldOf(name, s.columns[place]))
+		file.Fields[place] = fieldOf(name, s.columns[place])
 	}
 	return file
 }
