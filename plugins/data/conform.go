@@ -13,8 +13,8 @@ import (
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
-// Conform returns the set with the wanted features, matched by name and coded by the wanted symbols. It copies no
-// value if the set has them already.
+// Conform returns the set with the wanted features, matched by name, in the wanted units and coded by the wanted
+// symbols. It copies no value if the set has them already.
 func (s *Set) Conform(ctx context.Context, wanted []Feature) (*Set, error) {
 	names, same := FeatureNames(s.Features), len(wanted) == len(s.Features)
 	var spelt []int
@@ -40,8 +40,11 @@ func (s *Set) Conform(ctx context.Context, wanted []Feature) (*Set, error) {
 		if len(have.Symbols) > 0 && len(want.Symbols) == 0 {
 			return nil, fmt.Errorf("the feature %q holds text, such as %q, where numbers are needed; leave it out of features", have.Name, have.Symbols[0])
 		}
-		coders[d] = newCoder(have, want)
-		same = same && from[d] == d && (coders[d] == nil || s.coded(d, have, want))
+		var err error
+		if coders[d], err = newCoder(have, want); err != nil {
+			return nil, err
+		}
+		same = same && from[d] == d && (coders[d] == nil || len(want.Symbols) > 0 && s.coded(d, have, want))
 	}
 	if same {
 		conformed := *s
@@ -56,7 +59,7 @@ func (s *Set) Conform(ctx context.Context, wanted []Feature) (*Set, error) {
 				if out[d] = in[from[d]]; code == nil || math.IsNaN(out[d]) {
 					continue
 				}
-				if out[d] = code(out[d]); out[d] < 0 {
+				if out[d] = code(out[d]); out[d] < 0 && len(wanted[d].Symbols) > 0 {
 					return fmt.Errorf("%s: %q in column %q is not in the model's alphabet (%s)", s.Place(row),
 						s.Features[from[d]].Symbol(in[from[d]]), wanted[d].Name, blame.Some(wanted[d].Symbols))
 				}
@@ -97,12 +100,12 @@ func (f Feature) Coder() func(symbol string) int {
 	}
 }
 
-// A coder gives a value's index in the wanted symbols, or -1.
+// A coder gives a value's index in the wanted symbols, or -1. For a feature of numbers, it gives the value in the wanted unit.
 type coder func(value float64) float64
 
-func newCoder(have, want Feature) coder {
+func newCoder(have, want Feature) (coder, error) {
 	if len(want.Symbols) == 0 {
-		return nil
+		return newConverter(have, want)
 	}
 	code := want.Coder()
 	lookUp := func(value float64) float64 { return float64(code(have.Symbol(value))) }
@@ -119,7 +122,7 @@ func newCoder(have, want Feature) coder {
 			return quick[i]
 		}
 		return lookUp(value)
-	}
+	}, nil
 }
 
 // coded reports whether a feature's values are the wanted codes as they stand.

@@ -18,6 +18,7 @@ type Covariate struct {
 	Name   string   `baum:"name,required"`
 	Levels []string `baum:"levels"` // of a factor, whose number is the index of one
 	Lag    int      `baum:"lag"`    // Above 0, it is the feature of this name, that many rows earlier.
+	Unit   string   `baum:"unit,sparse"`
 }
 
 // Named asks for covariates by name.
@@ -49,7 +50,7 @@ func CovariateLabels(covariates []Covariate) []string {
 	return labels
 }
 
-func (c Covariate) feature() Feature { return Feature{Name: c.Name, Symbols: c.Levels} }
+func (c Covariate) feature() Feature { return Feature{Name: c.Name, Symbols: c.Levels, Unit: c.Unit} }
 
 // CovariatesOf returns a row's covariates.
 func (s *Set) CovariatesOf(row int) []float64 {
@@ -86,12 +87,16 @@ func (s *Set) compactCovariates() []float64 {
 	return values
 }
 
-// MeasureCovariates gives each of the wanted covariates that is text the levels that occur in the set.
+// MeasureCovariates gives each of the wanted covariates its unit or, if it is text, the levels that occur in the set.
 func (s *Set) MeasureCovariates(wanted []Covariate) []Covariate {
 	wanted = slices.Clone(wanted)
 	for i, want := range wanted {
 		from := want.In(s.Covariates)
-		if from < 0 || len(s.Covariates[from].Levels) == 0 {
+		if from < 0 {
+			continue
+		}
+		if len(s.Covariates[from].Levels) == 0 {
+			wanted[i].Unit = s.Covariates[from].Unit
 			continue
 		}
 		occurs := make([]bool, len(s.Covariates[from].Levels))
@@ -126,7 +131,9 @@ func (s *Set) Condition(ctx context.Context, wanted []Covariate) (*Set, error) {
 		if from[i], err = s.findCovariate(want); err != nil {
 			return nil, err
 		}
-		coders[i] = newCoder(s.Covariates[from[i]].feature(), want.feature())
+		if coders[i], err = newCoder(s.Covariates[from[i]].feature(), want.feature()); err != nil {
+			return nil, err
+		}
 	}
 	next.CovariateValues = memory.Allocate[float64](len(s.Values) / len(s.Features) * len(wanted))
 	next.digest = sync.OnceValue(func() string { return trees.Digest(s.Digest(), trees.Of(wanted)) })
@@ -142,7 +149,7 @@ func (s *Set) Condition(ctx context.Context, wanted []Covariate) (*Set, error) {
 					continue
 				}
 				out[i] = code(out[i])
-				if out[i] < 0 {
+				if out[i] < 0 && len(wanted[i].Levels) > 0 {
 					return fmt.Errorf("%s: the covariate %q has the level %q, which the model does not know; it knows %s", s.Place(row),
 						wanted[i].Name, s.Covariates[from[i]].feature().Symbol(in[from[i]]), blame.Some(wanted[i].Levels))
 				}

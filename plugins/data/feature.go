@@ -6,7 +6,8 @@ import "fmt"
 type Feature struct {
 	Name    string   `baum:"name,required"`
 	Symbols []string `baum:"symbols"`
-	Open    bool     `baum:"open"` // The last symbol stands for every other.
+	Open    bool     `baum:"open"`        // The last symbol stands for every other.
+	Unit    string   `baum:"unit,sparse"` // of its numbers, if the file says
 }
 
 // NumberFeatures makes features of numbers.

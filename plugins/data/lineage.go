@@ -61,7 +61,7 @@ func DeclareTransform[A any, T Transform, PA interface {
 }](name, help string, learn func(context.Context, *A) (T, Traits, error)) *contract.Declaration {
 	d := contract.Declare("transform", name, help, func(ctx context.Context, _ *contract.Run, arguments *A) (Result, error) {
 		s := PA(arguments).input()
-		inputs := NumberFeatures(FeatureNames(s.Features)...)
+		inputs := s.InTheirUnits(NumberFeatures(FeatureNames(s.Features)...))
 		if _, err := s.Conform(ctx, inputs); err != nil {
 			return Result{}, err
 		}

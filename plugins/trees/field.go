@@ -28,6 +28,7 @@ type Field struct {
 	Rest     bool // a map that takes every argument which has no field
 	Seed     bool // filled in by the engine when left out
 	Product  bool // the result that other stages receive when they refer to this struct
+	Sparse   bool // left out of a tree while it is zero
 	Large    bool // handed to HCL only when the pipeline mentions it
 	Formulas bool // an object of expressions over row and previous, which arrives as a list of formula.Named
 
@@ -74,7 +75,7 @@ func fieldsFrom(f reflect.StructField) []Field {
 		Choices: strings.Fields(f.Tag.Get("choices")), Range: strings.Fields(f.Tag.Get("range")),
 		Type: f.Type, Fields: FieldsOf(f.Type), index: f.Index,
 		Required: has("required"), Block: has("block"), Rest: has("rest"), Seed: has("seed"),
-		Product: has("product"), Large: has("large"), Formulas: has("formulas"),
+		Product: has("product"), Large: has("large"), Sparse: has("sparse"), Formulas: has("formulas"),
 	}}
 }
 

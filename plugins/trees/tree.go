@@ -113,6 +113,7 @@ func structTree(v reflect.Value) any {
 			if own, ok := item.(Product); ok {
 				product = own
 			}
+		case f.Sparse && v.FieldByIndex(f.index).IsZero():
 		case f.Rest:
 			rest, _ := item.(map[string]any)
 			maps.Copy(object, rest)

@@ -99,6 +99,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 		measured := *set
 		measured.Tagged = j.Labels == states
 		j.trained.Features, err = j.Model.Measure(&measured)
+		j.trained.Features = set.InTheirUnits(j.trained.Features)
 	}
 	if err != nil {
 		return err

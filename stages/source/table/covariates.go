@@ -45,7 +45,7 @@ func (c covariates) attach(s *data.Set, missing []string) {
 	}
 	c.storeTexts(missing)
 	for _, f := range c.set.Features {
-		s.Covariates = append(s.Covariates, data.Covariate{Name: f.Name, Levels: f.Symbols})
+		s.Covariates = append(s.Covariates, data.Covariate{Name: f.Name, Levels: f.Symbols, Unit: f.Unit})
 	}
 	s.CovariateValues, s.Origin.Reading["covariates"] = c.set.Values, namesOf(c.fields)
 	if s.Records == nil {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -89,6 +90,13 @@ func (t *table) markSymbols(globs []string) error {
 	return nil
 }
 
+func (f Field) feature() data.Feature {
+	if f.Kind == data.Text && !f.Numeric {
+		return data.Feature{Name: f.Name}
+	}
+	return data.Feature{Name: f.Name, Unit: cmp.Or(f.Unit, f.TimeUnit())}
+}
+
 // A layout places the fields' values in the rows of a set.
 type layout struct {
 	*table
@@ -139,7 +147,7 @@ func (l *layout) plan(ctx context.Context, fields []Field) ([]batch, error) {
 		default:
 			open = append(open, sink{field: field, numbers: true})
 		}
-		l.set.Features = append(l.set.Features, data.Feature{Name: field.Name})
+		l.set.Features = append(l.set.Features, field.feature())
 	}
 	width := len(l.set.Features)
 	flush(width-len(open), 1)

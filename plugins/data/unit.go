@@ -1,0 +1,59 @@
+package data
+
+import (
+	"fmt"
+	"time"
+)
+
+// timeUnits are the units that convert into each other.
+var timeUnits = map[string]time.Duration{
+	"nanoseconds": time.Nanosecond, "microseconds": time.Microsecond, "milliseconds": time.Millisecond,
+	"seconds": time.Second, "days": 24 * time.Hour,
+}
+
+// TimeUnit names what a feature of this type counts, or is "" for a type that is no date, time or duration.
+func (t Type) TimeUnit() string {
+	switch t.Kind {
+	case Date:
+		return "days"
+	case Time:
+		return "seconds"
+	}
+	for name, tick := range timeUnits {
+		if tick == t.Tick {
+			return name
+		}
+	}
+	return ""
+}
+
+// newConverter returns a function that puts a value in the wanted unit. It is nil where the units agree, or one is not known.
+func newConverter(have, want Feature) (coder, error) {
+	if have.Unit == want.Unit || have.Unit == "" || want.Unit == "" {
+		return nil, nil
+	}
+	from, to := timeUnits[have.Unit], timeUnits[want.Unit]
+	switch {
+	case from == 0 || to == 0:
+		return nil, fmt.Errorf("the column %q is in %q, but the model learnt it in %q; convert it", have.Name, have.Unit, want.Unit)
+	case from > to:
+		return func(value float64) float64 { return value * float64(from/to) }, nil
+	}
+	return func(value float64) float64 { return value / float64(to/from) }, nil
+}
+
+// InTheirUnits gives each of some features of numbers the unit that the set has it in.
+func (s *Set) InTheirUnits(features []Feature) []Feature {
+	units := map[string]string{}
+	for _, f := range s.Features {
+		units[f.Name] = f.Unit
+	}
+	measured := make([]Feature, len(features))
+	for d, f := range features {
+		measured[d] = f
+		if len(f.Symbols) == 0 {
+			measured[d].Unit = units[f.Name]
+		}
+	}
+	return measured
+}
