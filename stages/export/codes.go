@@ -11,7 +11,7 @@ import (
 func withCodesAsText(columns []*data.Column) []*data.Column {
 	columns = slices.Clone(columns)
 	for i, c := range columns {
-		if c.Kind == data.Number && c.Spelling != nil && hasTellingZeros(c.Spelling.Symbols) {
+		if c.Kind == data.Number && c.Spelling != nil && (hasTellingZeros(c.Spelling.Symbols) || slices.ContainsFunc(c.Spelling.Symbols, isTooLong)) {
 			columns[i] = new(*c.Spelling)
 			columns[i].Name = c.Name
 		}
@@ -19,15 +19,23 @@ func withCodesAsText(columns []*data.Column) []*data.Column {
 	return columns
 }
 
-// hasTellingZeros reports whether a number ends in a zero that no fixed count of decimals explains.
+// hasTellingZeros reports whether a number ends in a zero that may be a part of its name. Measurements with a fixed count
+// of decimals have such zeros too, but show themselves by cells that no release or section is numbered as: 1.05, -1.5, 1.125.
 func hasTellingZeros(numbers []string) bool {
-	lengths, zeros := map[int]bool{}, false
+	lengths, zeros, measured := map[int]bool{}, false, false
 	for _, number := range numbers {
 		_, decimals, found := strings.Cut(number, ".")
 		if found && !strings.ContainsAny(decimals, "eE") {
 			lengths[len(decimals)] = true
 			zeros = zeros || len(decimals) > 1 && strings.HasSuffix(decimals, "0")
+			measured = measured || number[0] == '-' || len(decimals) > 2 || strings.HasPrefix(decimals, "0")
 		}
 	}
-	return zeros && len(lengths) > 1
+	return zeros && (len(lengths) > 1 || !measured)
+}
+
+// isTooLong reports whether a number has more digits than any float64 needs. Programs print those with an exponent.
+func isTooLong(number string) bool {
+	const mostDigits = 17
+	return len(number) > mostDigits && !strings.ContainsAny(number, "eE") && len(strings.Trim(strings.Replace(number, ".", "", 1), "-0")) > mostDigits
 }

@@ -19,17 +19,20 @@ func text(name, first, second string) *data.Column {
 
 var columns = []*data.Column{
 	table.Infer(text("release", "1.9", "1.10")),
-	table.Infer(text("price", "2.50", "1.25")),
+	table.Infer(text("price", "2.50", "1.05")),
+	table.Infer(text("minor", "1.10", "1.11")),
+	table.Infer(text("long", "0.12345678901234567891", "0.5")),
+	table.Infer(text("plot", "1_2", "12")),
 	text("note", "=1+1", "-5"),
 	{Name: "when", Type: data.Type{Kind: data.Time, Tick: time.Second, UTC: true}, Integers: []int64{61, data.Null}},
 	{Name: "x", Numbers: []float64{math.NaN(), 0.1}},
 }
 
 func TestEachFormatReadsBack(t *testing.T) {
-	const typed = "release=1.9|1.10 price=2.5|1.25 note==1+1|-5 when=1970-01-01T00:01:01Z| x=|0.1"
+	const typed = "release=1.9|1.10 price=2.5|1.05 minor=1.10|1.11 long=0.12345678901234567891|0.5 plot=1_2|12 note==1+1|-5 when=1970-01-01T00:01:01Z| x=|0.1"
 	for format, want := range map[string]string{
 		"parquet": typed, "arrow": typed,
-		"csv": "release=1.9|1.10 price=2.50|1.25 note='=1+1|-5 when=1970-01-01T00:01:01Z| x=|0.1",
+		"csv": "release=1.9|1.10 price=2.50|1.05 minor=1.10|1.11 long=0.12345678901234567891|0.5 plot=1_2|12 note='=1+1|-5 when=1970-01-01T00:01:01Z| x=|0.1",
 	} {
 		var file bytes.Buffer
 		if err := export.Writers[format](t.Context(), &file, columns); err != nil {

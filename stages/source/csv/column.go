@@ -20,6 +20,7 @@ type column struct {
 	numeric    bool // Then a cell that is no number is a mistake, not a symbol.
 	blank      bool
 	long       bool
+	padded     bool
 	mayBeCodes bool
 	coded      atomic.Bool // A cell such as 01 or 1.10 has been read.
 }
@@ -75,9 +76,10 @@ func (r *reader) studyColumn(c *column, cells []string) {
 		c.long = c.long || len(cell) > table.MostDigits && !strings.ContainsAny(cell, ".,")
 		longest = max(longest, len(cell))
 	}
+	c.padded = slices.ContainsFunc(cells, isPadded)
 	if c.unit == "" && longest <= longestCode {
 		distinct := len(slices.Compact(slices.Sorted(slices.Values(cells))))
-		c.mayBeCodes = distinct <= fewValues || len(cells) < sampleRows/2 || slices.ContainsFunc(cells, isPadded)
+		c.mayBeCodes = distinct <= fewValues || len(cells) < sampleRows/2 || c.padded || !hasFixedDecimals(cells)
 	}
 }
 
@@ -95,6 +97,18 @@ func (r *reader) countNumbers(cells []string) (numbers, others int) {
 }
 
 func isPadded(cell string) bool { return len(cell) > 1 && cell[0] == '0' && cell[1]-'0' < 10 }
+
+// hasFixedDecimals reports whether numbers were printed to one count of decimals, which explains any zeros at their ends.
+func hasFixedDecimals(cells []string) bool {
+	counts := map[int]bool{}
+	for _, cell := range cells {
+		if !table.IsGap(cell) {
+			_, decimals, _ := strings.Cut(strings.Replace(cell, ",", ".", 1), ".")
+			counts[len(decimals)] = true
+		}
+	}
+	return len(counts) == 1 && !counts[0]
+}
 
 // noteCode looks whether a cell says more than its number does.
 func (c *column) noteCode(cell string) {
@@ -123,6 +137,6 @@ func (c *column) field(unit string) table.Field {
 	}
 	return table.Field{
 		Name: c.name, Type: data.Type{Kind: data.Text}, Loose: true,
-		Numeric: c.numeric, Long: c.long, Blank: c.blank, Unit: cmp.Or(c.unit, unit),
+		Numeric: c.numeric, Long: c.long || c.padded, Blank: c.blank, Unit: cmp.Or(c.unit, unit),
 	}
 }

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,7 +35,8 @@ func (r *reader) countSubheaders(sample [][]string, width int) int {
 			if table.IsGap(cell) || slices.Contains(r.missing, cell) {
 				continue
 			}
-			if slices.Contains(below[i], cell) { // It is data, or marks a gap.
+			isAlike := func(other string) bool { return shapeOf(other) == shapeOf(cell) }
+			if slices.ContainsFunc(below[i], isAlike) || numeric[i] && slices.Contains(noReading, strings.ToLower(cell)) { // It is data, or marks a gap.
 				return row
 			}
 			if numeric[i] && strings.ContainsFunc(cell, isUnitLetter) {
@@ -48,8 +50,24 @@ func (r *reader) countSubheaders(sample [][]string, width int) int {
 	return count
 }
 
+// oddAmount matches what is meant as a number, though it may not be read as one: a sum of money, or a limit such as <5.
+var oddAmount = regexp.MustCompile(`^[-+(]?(\p{Sc}|[<>≤≥~])[ (]?[1-9]|^[<>≤≥~] ?0|^0x[[:xdigit:]]+$`)
+
+// noReading lists the words for a failed measurement. No unit has such a name.
+var noReading = []string{"missing", "unknown", "error", "err", "fail", "failed", "invalid", "nd", "n.d.", "bdl", "<lod", "<loq", "#div/0!", "#value!", "#ref!", "#num!"}
+
+// shapeOf is what the ids of one column share: P001 and P017 have the same.
+func shapeOf(cell string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsDigit(r) {
+			return '0'
+		}
+		return r
+	}, cell)
+}
+
 func isValue(cell string) bool {
-	return isAmount(cell) && !table.IsGap(cell) || strings.ContainsAny(cell, "0123456789") && dates.Resembles(cell)
+	return isAmount(cell) && !table.IsGap(cell) || oddAmount.MatchString(cell) || strings.ContainsAny(cell, "0123456789") && dates.Resembles(cell)
 }
 
 func isUnitLetter(r rune) bool { return unicode.IsLetter(r) || isUnit(r) || r == '°' }

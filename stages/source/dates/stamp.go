@@ -44,11 +44,15 @@ func splitAll(cells []string) ([]stamp, error) {
 }
 
 func split(cell string) (s stamp, ok bool) {
-	if moment, err := time.Parse(time.RFC3339, cell); err == nil { // Most large files have these.
+	moment, err := time.Parse(time.RFC3339, cell) // Most large files have these.
+	if err != nil {
+		moment, err = time.Parse("20060102T150405Z0700", cell)
+	}
+	if err == nil {
 		_, offset := moment.Zone()
 		hours, minutes, seconds := moment.Clock()
 		clock := time.Duration(3600*hours+60*minutes+seconds-offset)*time.Second + time.Duration(moment.Nanosecond())
-		return stamp{cell, strings.ReplaceAll(cell[:len(time.DateOnly)], "-", " "), clock, withOffset}, true
+		return stamp{cell, moment.Format("2006 01 02"), clock, withOffset}, true
 	}
 	text := strings.Join(strings.Fields(strings.ToLower(cell)), " ")
 	groups := clockPattern.FindStringSubmatch(text)

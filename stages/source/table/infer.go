@@ -18,10 +18,10 @@ func IsGap(text string) bool {
 
 var wellName = regexp.MustCompile(`^\d+[eE]\d+$`)
 
-// plainNumber reads text that is a number and nothing more. Codes such as 007 and 1E5 are not.
+// plainNumber reads text that is a number and nothing more. Codes such as 007, 1E5 and 1_2 are not.
 func plainNumber(text string) (float64, bool) {
 	number, err := strconv.ParseFloat(text, 64)
-	if err != nil {
+	if err != nil || strings.Contains(text, "_") {
 		return 0, false
 	}
 	digits := strings.TrimPrefix(text, "-")

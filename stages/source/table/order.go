@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 	"slices"
@@ -10,25 +11,21 @@ import (
 	"github.com/baum-pipelines/baum/stages/source/dates"
 )
 
-// orderOf makes a column of text sort as what it spells. It notes in reading how it took day and month.
+// orderOf makes a column sort as what it spells. It notes in reading how it took day and month.
 func (a *Arguments) orderOf(c *data.Column, reading map[string]any) (*data.Column, error) {
 	if c.Kind != data.Text {
-		return c, nil
-	}
-	cells := slices.DeleteFunc(slices.Clone(c.Symbols), IsGap)
-	ranks := numberRanks(cells)
-	if ranks == nil {
-		if !slices.ContainsFunc(cells, dates.Resembles) {
+		if !holdsPackedDates(c) {
 			return c, nil
 		}
-		moments, settled, err := dates.Read(cells, a.Dates)
-		if err != nil {
-			return nil, fmt.Errorf("the order column %q %w", c.Name, err)
-		}
-		if settled != "" {
-			reading["dates"] = settled
-		}
-		ranks = dates.Ranks(moments, time.Time.Compare)
+		codes, symbols := spell(c)
+		c = &data.Column{Name: c.Name, Type: data.Type{Kind: data.Text}, Integers: codes, Symbols: symbols}
+	}
+	ranks, err := a.rank(slices.DeleteFunc(slices.Clone(c.Symbols), IsGap), reading)
+	if err != nil {
+		return nil, fmt.Errorf("the order column %q %w", c.Name, err)
+	}
+	if ranks == nil {
+		return c, nil
 	}
 	ordered := parsed(c, data.Null, func(symbol string) (rank int64, ok bool) { // It visits the symbols in order.
 		if ok = !IsGap(symbol); ok {
@@ -37,6 +34,34 @@ func (a *Arguments) orderOf(c *data.Column, reading map[string]any) (*data.Colum
 		return rank, ok
 	})
 	return &data.Column{Name: c.Name, Type: data.Type{Kind: data.Integer}, Integers: ordered}, nil
+}
+
+// holdsPackedDates reports whether every number of a column is a date such as 31012027.
+func holdsPackedDates(c *data.Column) bool {
+	for i := range c.Len() {
+		if !dates.IsPacked(c.Text(i)) {
+			return false
+		}
+	}
+	return true
+}
+
+// rank ranks cells that are numbers, spans of time or dates. For names it gives nil.
+func (a *Arguments) rank(cells []string, reading map[string]any) ([]int64, error) {
+	if unpacked := dates.Unpack(cells); unpacked != nil {
+		cells = unpacked
+	} else if ranks := numberRanks(cells); ranks != nil {
+		return ranks, nil
+	} else if spans := dates.Spans(cells); spans != nil {
+		return dates.Ranks(spans, cmp.Compare), nil
+	} else if !dates.Dated(cells) {
+		return nil, nil
+	}
+	moments, settled, err := dates.Read(cells, a.Dates)
+	if settled != "" {
+		reading["dates"] = settled
+	}
+	return dates.Ranks(moments, time.Time.Compare), err
 }
 
 // numberRanks ranks cells that are all numbers, by far more digits than a float64 has. For others it gives nil.

@@ -35,7 +35,7 @@ type Field struct {
 	List    bool   // Each cell is a list of numbers.
 	Loose   bool   // The format has no types, so the field is text that may spell numbers.
 	Numeric bool   // A loose field mostly does.
-	Long    bool   // Some have more digits than a float64 holds.
+	Long    bool   // Some have more digits than a float64 holds, or zeros in front.
 	Unread  string // names a type that cannot be read
 	Blank   bool   // The file has no value in it, and so says nothing of its type.
 	Unit    string // of its numbers, if the file says
@@ -147,8 +147,9 @@ func (f *file) index(pattern *Pattern) error {
 	for i, name := range names {
 		if _, inFile := f.places[name]; !inFile {
 			_, err := strconv.ParseFloat(values[i], 64)
+			numeric := err == nil && !strings.Contains(values[i], "_")
 			f.places[name], f.constants[name] = len(f.Fields), values[i]
-			f.Fields = append(f.Fields, Field{Name: name, Type: data.Type{Kind: data.Text}, Loose: true, Numeric: err == nil, Blank: values[i] == ""})
+			f.Fields = append(f.Fields, Field{Name: name, Type: data.Type{Kind: data.Text}, Loose: true, Numeric: numeric, Blank: values[i] == ""})
 		}
 	}
 	return err

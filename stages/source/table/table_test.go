@@ -3,6 +3,7 @@ package table_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/baum-pipelines/baum/stages/source/sourcetest"
@@ -16,6 +17,9 @@ func TestOrderSortsWhatTextSpells(t *testing.T) {
 		{"12/30/2026", "1/2/2027"}, {"30 Dec 2026", "3 Jan 2027"}, {"12:15 AM", "1:05 AM"}, {"Mar", "Apr"}, {"Q4 2026", "Q1 2027"},
 		{"1700000000000000001", "1700000000000000002"}, {"-100000000000000000000002", "-100000000000000000000001"},
 		{"-10", "-9"}, {"s2", "s10"}, {"2027-W09", "2027-W10"},
+		{"30122026", "02012027"}, {"12302026", "1022027"}, {"12.2026", "01.2027"}, {"30 12 2026", "02 01 2027"}, {"30_12_2026", "02_01_2027"},
+		{"20270101T100000+0200", "20270101T090000Z"}, {"500ms", "1s"}, {"1.25 s", "1.5 s"}, {"90 min", "2 hours"}, {"-5s", "-1s"},
+		{"1.25", "1.5"}, {"20261230", "20270102"}, {"0999", "1000"}, {"frame_1999", "frame_2000"}, {"1_2", "1_10"}, {"1a", "1b"},
 	} {
 		path := sourcetest.Save(t, t.TempDir(), "rows.csv", fmt.Sprintf("x,when,who\n2,%s,b\n1,%s,a\n", cells[1], cells[0]))
 		for _, sequence := range []string{"", "who"} {
@@ -24,6 +28,38 @@ func TestOrderSortsWhatTextSpells(t *testing.T) {
 				t.Errorf("%v is not in order: %v", cells, err)
 			}
 		}
+	}
+}
+
+func TestADateThatCannotBeReadIsNotSortedAsText(t *testing.T) {
+	for _, cells := range [][2]string{
+		{"W52 2026", "W01 2027"}, {"4Q26", "1Q27"}, {"Q4 FY26", "Q1 FY27"}, {"30.12.", "02.01."}, {"30dic2026", "02ene2027"},
+		{"décembre 2026", "janvier 2027"}, {"11.00am", "1.15pm"}, {"2027 Spring", "2027 Fall"}, {"01022027", "02012027"},
+	} {
+		path := sourcetest.Save(t, t.TempDir(), "rows.csv", fmt.Sprintf("x,when\n1,%s\n2,%s\n", cells[0], cells[1]))
+		sourcetest.Check(t, sourcetest.Read(t, "csv", path, object{"features": []string{"x"}, "order": "when"}), "error: the order column")
+	}
+}
+
+func TestAnOddFirstRowIsNoRowOfUnits(t *testing.T) {
+	for _, row := range []string{"a,missing", "a,$5K", "a,<0.5 mg", "P1,pending"} {
+		path := sourcetest.Save(t, t.TempDir(), "rows.csv", "id,x\n"+row+"\nP2,2\nP3,3\n")
+		sourcetest.Check(t, sourcetest.Read(t, "csv", path, object{"features": []string{"x"}}), "error: line 2")
+	}
+}
+
+func TestCodesKeepTheirSpellingFarDownAFile(t *testing.T) {
+	var text strings.Builder
+	for i := range 300 {
+		fmt.Fprintln(&text, i)
+	}
+	path := sourcetest.Save(t, t.TempDir(), "rows.csv", "x\n"+text.String()+"01\n1.1\n1.10\n")
+	set, err := sourcetest.Load(t, "csv", path, object{"features": []string{"x"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := len(set.Symbols(0, 999)); got != 303 {
+		t.Errorf("there are %d symbols", got)
 	}
 }
 
