@@ -3,8 +3,6 @@ package source
 import (
 	"context"
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
@@ -14,19 +12,14 @@ import (
 	"github.com/baum-pipelines/baum/stages/source/table"
 )
 
-// A Column describes one of a table's, for guessing its role.
+// A Column is one of a table's, as it is before it has a role.
 type Column struct {
-	Name           string
-	Numeric, Text  bool
-	Discrete       bool // It has no fractions.
-	Counts         bool // It numbers the rows, or those of each sequence.
-	Rows, Distinct int
+	Name    string
+	Numeric bool         // As a feature it would be numbers, though its cells may be text such as 5%.
+	Cells   *data.Column // nil for lists of numbers
 }
 
-// Repeats reports whether a typical value occurs several times.
-func (c Column) Repeats() bool { return 3*c.Distinct <= c.Rows }
-
-// Columns describes the columns of a table. names are those of a CSV file with no header.
+// Columns reads the columns of a table. names are those of a CSV file with no header.
 func Columns(ctx context.Context, format, path string, names []string) ([]Column, error) {
 	describe := map[string]func(string) (table.File, error){
 		"parquet": parquet.Describe, "arrow": arrow.Describe,
@@ -41,40 +34,7 @@ func Columns(ctx context.Context, format, path string, names []string) ([]Column
 	}
 	var columns []Column
 	err = table.EachColumn(ctx, files, describe, func(field table.Field, cells *data.Column) {
-		c := Column{Name: field.Name, Numeric: field.Numeric || field.Kind <= data.Boolean, Distinct: math.MaxInt32}
-		c.Text = field.Kind == data.Text && !c.Numeric
-		if cells != nil {
-			_, firsts := cells.Groups()
-			c.Rows, c.Distinct = cells.Len(), len(firsts)
-			c.Discrete = c.Text || cells.Kind != data.Text && !slices.ContainsFunc(cells.Numbers, func(v float64) bool { return math.Mod(math.Abs(v), 1) > 0 })
-			c.Counts = c.Discrete && !c.Text && counts(cells, c.Distinct)
-		}
-		columns = append(columns, c)
+		columns = append(columns, Column{Name: field.Name, Numeric: field.Numeric || field.Kind <= data.Boolean, Cells: cells})
 	})
 	return columns, err
-}
-
-// counts knows a counter among whole numbers: it nearly always takes one step, or never repeats and only rises, or
-// takes each value of its range once.
-func counts(c *data.Column, distinct int) bool {
-	const fewest, fewestByChance = 5, 30
-	rows := c.Len()
-	if rows < fewest {
-		return false
-	}
-	first := c.Number(1) - c.Number(0)
-	least, most := c.Number(0), c.Number(0)
-	even, rising := 0, 0
-	for i := 1; i < rows; i++ {
-		step := c.Number(i) - c.Number(i-1)
-		even += int(table.Bit(step == first && step != 0))
-		rising += int(table.Bit(step > 0))
-		least, most = min(least, c.Number(i)), max(most, c.Number(i))
-	}
-	switch span := most - least + 1; {
-	case distinct == rows && span == float64(rows), 5*even >= 4*(rows-1):
-		return true
-	default: // Rows were taken out, unless the values are too far apart: then they are a sorted measurement.
-		return rows >= fewestByChance && rising == rows-1 && span <= 10*float64(rows)
-	}
 }

@@ -1,28 +1,67 @@
 package draft
 
 import (
-	"regexp"
+	"fmt"
 	"strings"
-
-	"github.com/baum-pipelines/baum/stages/source"
 )
 
-var (
-	wordStart = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
-	separator = regexp.MustCompile(`[^\pL\d#]+`)
+// useless says why a column measures nothing, or gives "".
+func useless(c *column) string {
+	unique := c.whole && c.distinct == c.rows
+	switch {
+	case c.cells == nil:
+		return ""
+	case c.distinct == 0:
+		return "it is empty"
+	case c.distinct == 1:
+		return "it is constant"
+	case c.whole && c.called(checksumName):
+		return "a checksum, by its name"
+	case c.called(identifierName),
+		unique && c.called(serialName),
+		unique && strings.HasSuffix(c.name, "ID") && len(c.name) > len("ACID"):
+		return "an id, by its name"
+	case c.dated(), c.called(dateName), c.whole && c.called(calendarName) && !c.text:
+		return "a date or a time, which is no measurement"
+	case c.numeric() && c.whole && counts(c):
+		return "it counts the rows"
+	case unique && fillsAWord(c):
+		return "a checksum: it never repeats, and fills 32 bits"
+	case c.stray != "":
+		return fmt.Sprintf("it has %q among its numbers (--missing makes that a gap)", c.stray)
+	}
+	return ""
+}
 
-	// These are matched against a name's words, in lower case and between single blanks.
-	identifierName = regexp.MustCompile(`(^| )(id|ids|uid|uuid|guid)( ?\d*)$|^id |` +
-		`^(|index|idx|row ?names|no|unnamed \d+|index level \d+|year|time|timestamp|zip ?code|post(al)? ?code|phone)$|` +
-		`^(row|record|line|case|sample|serial|user|customer|client|account|patient|subject|participant|student|employee|passenger|` +
-		`person|member|item|product|order|invoice|ticket|transaction|session|device|movie|phone) ?(id|no|nr|num|number|key|code|index|#)$`)
-	// These may also name a measurement, as in atomic number.
-	serialName = regexp.MustCompile(`(^| )(no|nr|num|number|key|code|index|idx|serial|account|ticket|ref|#)$`)
-)
+// counts knows a counter among whole numbers: it nearly always takes one step, or never repeats and only rises, or
+// takes each value of its range once.
+func counts(c *column) bool {
+	const fewest, fewestByChance = 5, 30
+	if c.rows < fewest {
+		return false
+	}
+	first := c.number(1) - c.number(0)
+	even, rising := 0, 0
+	for row := 1; row < c.rows; row++ {
+		step := c.number(row) - c.number(row-1)
+		if step == first && step != 0 {
+			even++
+		}
+		if step > 0 {
+			rising++
+		}
+	}
+	span := c.most - c.least + 1
+	if c.distinct == c.rows && span == float64(c.rows) || 5*even >= 4*(c.rows-1) {
+		return true
+	}
+	// Rows were taken out, unless the values are too far apart: then they are a sorted measurement.
+	return c.rows >= fewestByChance && rising == c.rows-1 && span <= 10*float64(c.rows)
+}
 
-// identifies reports whether a column names or counts the rows, and so measures nothing.
-func identifies(c source.Column) bool {
-	words := strings.TrimSpace(strings.ToLower(separator.ReplaceAllString(wordStart.ReplaceAllString(c.Name, "$1 $2"), " ")))
-	unique := c.Discrete && c.Distinct == c.Rows
-	return c.Counts || identifierName.MatchString(words) || unique && (serialName.MatchString(words) || strings.HasSuffix(c.Name, "ID") && len(c.Name) > len("ACID"))
+// fillsAWord reports whether numbers are spread evenly over all that 32 bits hold.
+func fillsAWord(c *column) bool {
+	const word = 1 << 32
+	span := c.most - c.least
+	return span > 0.9*word && span < word && c.variance > span*span/16 // An even spread has span²/12.
 }
