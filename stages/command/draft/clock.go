@@ -149,7 +149,7 @@ func (d *draft) findTime() {
 		}
 	}
 	if !d.given("sequence") && d.the(sequence) == nil {
-		if c := first(d.free(), comesInStretches); c != nil {
+		if c := first(d.free(), d.namesStretches); c != nil {
 			c.is(sequence, fmt.Sprintf("an id whose %d values each have a stretch of rows", c.distinct))
 		}
 	}
@@ -177,27 +177,4 @@ func (d *draft) clockColumns() []*column {
 		candidates = d.with(order)
 	}
 	return where(candidates, (*column).complete)
-}
-
-// groupings lists the columns that may divide the rows into series, the likeliest first. nil stands for one series.
-func (d *draft) groupings(timed bool) []*column {
-	const mostTried = 8
-	if by := d.the(sequence); by != nil || d.given("sequence") || !timed {
-		return []*column{by}
-	}
-	named := where(d.free(), func(c *column) bool { return c.called(entityName) && groups(c) })
-	others := where(d.free(), func(c *column) bool {
-		return !c.called(entityName) && !c.dated() && groups(c) && (c.text || c.runs() == c.distinct && !c.called(dateName) && !c.called(calendarName))
-	})
-	// An id that comes in stretches divides the rows even if the clock runs on from one to the next.
-	all := slices.Concat(where(named, comesInStretches), []*column{nil}, named, others)
-	return all[:min(len(all), mostTried)]
-}
-
-// groups reports whether a column could name the sequence of each row.
-func groups(c *column) bool { return c.whole && c.repeats() && c.distinct > 1 && c.complete() }
-
-func comesInStretches(c *column) bool {
-	const shortest = 10
-	return c.called(entityName) && groups(c) && c.runs() == c.distinct && c.rows >= shortest*c.distinct
 }

@@ -29,6 +29,7 @@ func (d *draft) pickDensities() error {
 		return err
 	}
 	features := d.with(feature)
+	d.Features = namesOf(features)
 	for i, c := range features {
 		const reach = 16 // Columns that belong together stand together, and all pairs would take too long.
 		neighbours := features[max(0, i-reach):min(len(features), i+reach+1)]

@@ -17,7 +17,7 @@ func useless(c *column) string {
 		return "it is constant"
 	case c.whole && c.called(checksumName):
 		return "a checksum, by its name"
-	case c.called(identifierName),
+	case c.whole && c.called(identifierName),
 		unique && c.called(serialName),
 		unique && strings.HasSuffix(c.name, "ID") && len(c.name) > len("ACID"):
 		return "an id, by its name"

@@ -37,6 +37,7 @@ type plan struct {
 type part struct {
 	Density, Link string
 	Features      []string
+	Whole         bool // No feature has fractions.
 }
 
 // Separate reports whether the density takes one feature at a time.
@@ -117,31 +118,32 @@ func (d *draft) divide(set *data.Set) {
 			own = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasPrefix(name, c.name+"[") })
 		}
 		for _, name := range own {
-			d.addToPart(c.density, name)
+			d.addToPart(c.density, name, c.whole)
 			if derives {
 				d.Derived = append(d.Derived, argument{name, cmp.Or(c.expression, "row["+literal(name)+"]")})
 			}
 		}
 	}
 	if d.Format == "wav" {
-		d.addToPart("gaussian", "sound")
+		d.addToPart("gaussian", "sound", false)
 	} else if d.Parts == nil {
 		for _, name := range names {
-			d.addToPart("categorical", name)
+			d.addToPart("categorical", name, true)
 		}
 	}
 	d.Discrete = d.Chain && len(names) == 1 && d.Parts[0].Density == "categorical" && d.Model != "network"
 	d.Gaps = namesOf(where(d.with(covariate), func(c *column) bool { return !c.complete() }))
 }
 
-func (d *draft) addToPart(density, feature string) {
+func (d *draft) addToPart(density, feature string, whole bool) {
 	i := slices.IndexFunc(d.Parts, func(p part) bool { return p.Density == density })
 	if i < 0 {
 		i = len(d.Parts)
-		d.Parts = append(d.Parts, part{Density: density})
+		d.Parts = append(d.Parts, part{Density: density, Whole: true})
 		if d.Follows {
 			d.Parts[i].Link = links[density]
 		}
 	}
 	d.Parts[i].Features = append(d.Parts[i].Features, feature)
+	d.Parts[i].Whole = d.Parts[i].Whole && whole
 }

@@ -77,6 +77,5 @@ func (d *draft) guessPrices() []*column {
 			c.is(leftOut, "the closing price stands for the whole quote")
 		}
 	}
-	d.Features = namesOf(d.with(feature))
 	return closes
 }

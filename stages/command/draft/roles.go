@@ -69,7 +69,6 @@ func (d *draft) assignRoles() error {
 			*s.name = c.name
 		}
 	}
-	d.Features = namesOf(d.with(feature))
 	d.Covariates = namesOf(d.with(covariate))
 	return nil
 }

@@ -33,7 +33,7 @@ var orderLayouts = map[string][]string{
 	YearFirst:  {"06 1 2"},
 }
 
-var dated = regexp.MustCompile(`(?i)^\d+[-/]\d+[-/]\d|^\d+\.\d+\.\d\d|^\d\d?[-/]\d{4}$|^\d\d?/\d\d?$|\d:\d\d|^\d+ ?[ap]m$|^q[1-4]\W*\d\d|` +
+var dated = regexp.MustCompile(`(?i)^\d+[-/]\d+[-/]\d|^\d+\.\d+\.\d\d|^\d\d?[-/]\d{4}$|^\d\d?/\d\d?$|\d:\d\d|^\d+ ?[ap]m$|^q[1-4]\W*\d\d|^\d{4}\W*q[1-4]$|` +
 	`^\d\d?\W+\pL{3,}\W+\d\d|^\pL{3,}\W+\d\d?,? \d{4}`)
 
 // Resembles reports whether a cell looks like a date or a time, so that its order as text would be wrong.
