@@ -10,8 +10,11 @@ import (
 	"github.com/baum-pipelines/baum/plugins/data"
 )
 
-// mostLevels is the most values that a guessed label, factor or categorical feature has.
-const mostLevels = 50
+// A guessed label, factor or categorical feature has at most so many values.
+const (
+	mostLevels = 50 // of text
+	mostCodes  = 12 // of whole numbers
+)
 
 // The roles of columns, as they are printed.
 const (
@@ -60,7 +63,6 @@ func (c *column) repeats() bool { return c.distinct <= c.rows/3 }
 
 // hasLevels reports whether the column sorts the rows into a few kinds.
 func (c *column) hasLevels() bool {
-	const mostCodes = 12
 	return c.whole && c.repeats() && c.distinct > 1 && (c.distinct <= mostCodes || c.text && c.distinct <= mostLevels)
 }
 

@@ -98,7 +98,6 @@ func supports(density string, c *column) bool {
 
 // densityOf picks a feature's density, and says why.
 func (d *draft) densityOf(c *column, neighbours []*column) (density, why string) {
-	const mostCodes = 7
 	regression := d.regresses()
 	switch {
 	case c.text:
@@ -111,9 +110,9 @@ func (d *draft) densityOf(c *column, neighbours []*column) (density, why string)
 		return "bernoulli", "only 0 and 1"
 	case isAngle(c) && !regression:
 		return "von_mises", "angles, whose two ends meet"
-	case c.hasLevels() && c.distinct <= mostCodes && (c.least != 0 || c.distinct == 2) && !c.called(countName) && !regression:
+	case c.hasLevels() && !measured(c) && (c.least != 0 || c.distinct == 2) && !c.called(countName) && !regression:
 		return "categorical", "a few codes"
-	case isCount(c) && (c.called(countName) || 2*c.zeros > c.present || !crowded(neighbours)):
+	case isCount(c) && (c.called(countName) && len(c.words) > 1 || 2*c.zeros > c.present || !crowded(neighbours)):
 		return countDensity(c)
 	case supports("beta", c) && c.called(shareName) && !regression:
 		return "beta", "shares, between 0 and 1"
@@ -138,7 +137,8 @@ func isAngle(c *column) bool {
 		return radians && span > math.Pi && !c.whole || supports("von_mises", c) && span > 180
 	}
 	turn := c.least >= -math.Pi-slack && c.most <= math.Pi+slack || c.least >= 0 && radians
-	return turn && span > 0.99*2*math.Pi && c.variance > 1.5 // A bell that happens to end there is narrower.
+	uncovered := max(0.01, min(0.05, 8/float64(c.present)))
+	return turn && span > (1-uncovered)*2*math.Pi && c.variance > 1.5 // A bell that happens to end there is narrower.
 }
 
 // isCount tells counts from measurements that were rounded. Counts are at least as spread as a Poisson's, lean to the
@@ -159,6 +159,7 @@ func countDensity(c *column) (density, why string) {
 	return "poisson", "counts"
 }
 
+// measured reports whether numbers take more values than a rating scale has.
 func measured(c *column) bool { return c.numeric() && c.distinct > 7 }
 
 // crowded reports whether there are so many measurements that their covariance says more than their shapes.

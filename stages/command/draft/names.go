@@ -30,14 +30,14 @@ var (
 	responseName = wholeName(`y|target|response|outcome`)
 	weightName   = wholeName(`freq|frequency|count|counts|n|weight|weights|wt|cases`)
 
-	sequenceName = wholeName(`(sequence|seq|utterance|sentence|session|trial|series|recording|episode|track|trajectory|trip|burst)` + numbered)
+	sequenceName = wholeName(`(sequence|seq|utterance|sentence|session|trial|series|recording|episode|track|trajectory|trip|burst|contig|chromosome|chrom)` + numbered)
 	entityName   = wholeName(`id|.* id|(subject|subj|participant|patient|person|individual|animal|user|customer|speaker|device|sensor|` +
 		`machine|engine|unit|station|site|store|ticker|symbol|run)` + numbered)
 	transcriptName = wholeName(`transcript|transcription|words`)
 
 	// A date's name settles that it is one. The others may name a measurement, as in reaction time.
 	dateName  = wholeName(`date|datetime|date time|timestamp|time stamp|ts|ds|year|yr|quarter|(timestamp|unix|epoch) .*`)
-	clockName = regexp.MustCompile(`^(t|s|ms|sec|secs|seconds|minute|hour|day|week|month|period|step|timestep|tick|frame|trial|cycle|epoch|wave|visit|` +
+	clockName = regexp.MustCompile(`^(t|ms|sec|secs|seconds|minute|hour|day|week|month|period|step|timestep|tick|frame|trial|cycle|epoch|wave|visit|` +
 		`position|pos)` + numbered + `$|(^| )(time|date|timestamp|elapsed)( |$)|^t (s|ms|sec)$`)
 	calendarName = wholeName(`month|day|hour|minute|weekday|day of (week|month|year)`)
 	birthName    = anyWord(`birth|born|dob|birthday|birthdate`)

@@ -27,7 +27,7 @@ type plan struct {
 	Compare  bool // The label only judges the groups.
 	Follows  bool // The densities follow the covariates; otherwise the weights or transitions do.
 	Quick    bool // A search for the best start would take long.
-	Errors   bool // Standard errors are affordable.
+	Errors   bool // Standard errors are cheap, and the fit is close enough for them.
 
 	Classes, Units int
 	OneSeries      bool

@@ -11,10 +11,10 @@ func (d *draft) size(set *data.Set) {
 	const (
 		frameStep     = 0.01 // seconds
 		frameWidth    = 39
-		mostSearched  = 1e6  // rows × parameters of one member
-		mostSwept     = 2e7  // likewise
-		mostSummed    = 2e10 // rows × parameters², since each parameter costs a pass
-		mostEstimates = 2000 // summary's own limit
+		mostSearched  = 1e6 // rows × parameters of one member
+		mostSwept     = 2e7 // likewise
+		mostSummed    = 1e9 // rows × parameters², since each parameter costs a pass
+		mostEstimates = 1000
 	)
 	rows := float64(set.Rows())
 	width := len(set.Features)
@@ -51,7 +51,7 @@ func (d *draft) size(set *data.Set) {
 	}
 	all := float64(largest) * (each + float64(largest*(1+len(d.Covariates))))
 	d.Quick = rows*each > mostSearched && d.Model != "network"
-	d.Errors = all <= mostEstimates && rows*all*all <= mostSummed && d.Model != "network"
+	d.Errors = all <= mostEstimates && rows*all*all <= mostSummed && !d.Quick
 }
 
 // parameters is about how many one component or state has.
