@@ -129,9 +129,9 @@ func (c *column) runs() int {
 	return runs
 }
 
-// mirrors reports whether two columns sort the rows into the same groups.
+// mirrors reports whether two columns sort the rows into the same groups, and have too many rows to do so by chance.
 func (c *column) mirrors(other *column) bool {
-	if other == nil || c.cells == nil || other.cells == nil || c.distinct != other.distinct {
+	if other == nil || c.rows < fewestByChance || c.cells == nil || other.cells == nil || c.distinct != other.distinct {
 		return false
 	}
 	own, _ := c.cells.Groups()

@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// fewestByChance is how many rows a pattern needs, not to be taken for an accident.
+const fewestByChance = 30
+
 // useless says why a column measures nothing, or gives "".
 func useless(c *column) string {
 	unique := c.whole && c.distinct == c.rows
@@ -36,7 +39,7 @@ func useless(c *column) string {
 // counts knows a counter among whole numbers: it nearly always takes one step, or never repeats and only rises, or
 // takes each value of its range once.
 func counts(c *column) bool {
-	const fewest, fewestByChance = 5, 30
+	const fewest = 5
 	if c.rows < fewest {
 		return false
 	}
