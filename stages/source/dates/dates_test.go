@@ -60,3 +60,10 @@ func TestTheWholeColumnSettlesDayAndMonth(t *testing.T) {
 		}
 	}
 }
+
+func TestAQuarterMayFollowItsYear(t *testing.T) {
+	moments, _, err := Read([]string{"2026Q4", "2027Q1"}, "")
+	if !Resembles("2026Q4") || err != nil || !moments[0].Before(moments[1]) {
+		t.Error(moments, err)
+	}
+}
