@@ -159,20 +159,16 @@ func gatherColumn(count int, cell func(i int) (*Column, int)) *Column {
 			common = data.Type{Kind: data.Text}
 		}
 	}
-	var texts *Column
-	if spelt || common.Kind == data.Text {
-		cells := make([]string, count)
-		for i := range cells {
-			c, line := cell(i)
-			cells[i] = c.Text(line)
-		}
-		texts = Texts(last.Name, cells...)
-	}
 	if common.Kind == data.Text {
-		return texts
+		return Texts(last.Name, spell(count, cell)...)
 	}
 	gathered := data.NewColumn(last.Name, common, count)
-	gathered.Spelling = texts
+	if spelt { // Nothing compares spellings, so each cell may have a symbol of its own.
+		gathered.Spelling = data.NewText(last.Name, spell(count, cell), count)
+		for i := range count {
+			gathered.Spelling.Integers[i] = int64(i)
+		}
+	}
 	for i := range count {
 		switch c, line := cell(i); {
 		case common.Kind == data.Number:
@@ -184,4 +180,13 @@ func gatherColumn(count int, cell func(i int) (*Column, int)) *Column {
 		}
 	}
 	return gathered
+}
+
+func spell(count int, cell func(i int) (*Column, int)) []string {
+	texts := make([]string, count)
+	for i := range texts {
+		c, line := cell(i)
+		texts[i] = c.Text(line)
+	}
+	return texts
 }

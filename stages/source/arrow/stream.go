@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
@@ -57,10 +58,14 @@ func eachBatch(from *bufio.Reader, room *allowance, visit func(table.File) error
 		if batch.NumRows() == 0 {
 			continue
 		}
-		if batch.NumRows() < 0 || batch.NumRows() > int64(room.left/8/max(1, len(fields))) {
-			return fmt.Errorf("the batch after row %d claims %d rows, which is too many; send smaller batches", earlier, batch.NumRows())
+		needed := 8 * float64(batch.NumRows()) * float64(len(fields))
+		for i := 0; i < len(fields) && needed <= float64(room.left); i++ {
+			needed += 8 * innerCells(batch.Column(i))
 		}
-		room.left -= 8 * int(batch.NumRows()) * len(fields)
+		if batch.NumRows() < 0 || needed > float64(room.left) {
+			return fmt.Errorf("the batch after row %d unpacks to too many cells; send smaller batches", earlier)
+		}
+		room.left -= int(needed)
 		part := partOf(batch.NumRows(), func() (arrow.Record, error) { return batch, nil })
 		if err := visit(table.File{Fields: fields, Parts: []table.Part{part}, Earlier: earlier}); err != nil {
 			return err
@@ -73,6 +78,22 @@ func eachBatch(from *bufio.Reader, room *allowance, visit func(table.File) error
 	return nil
 }
 
+// innerCells counts what converting a column makes beyond a cell for each row. Nulls take no room until then.
+func innerCells(a arrow.Array) float64 {
+	switch a := a.(type) {
+	case *array.Dictionary:
+		return float64(a.Dictionary().Len()) + innerCells(a.Dictionary())
+	case array.ListLike:
+		widest := int64(0)
+		for i := range a.Len() {
+			start, end := a.ValueOffsets(i)
+			widest = max(widest, end-start)
+		}
+		return max(float64(a.Len())*float64(widest), float64(a.ListValues().Len())) + innerCells(a.ListValues())
+	}
+	return 0
+}
+
 // An allowance refuses to allocate more than is left of it.
 type allowance struct {
 	memory.Allocator
@@ -80,11 +101,20 @@ type allowance struct {
 }
 
 func (a *allowance) Allocate(size int) []byte {
-	if size > a.left {
+	a.spend(size)
+	return a.Allocator.Allocate(size)
+}
+
+func (a *allowance) Reallocate(size int, old []byte) []byte {
+	a.spend(size)
+	return a.Allocator.Reallocate(size, old)
+}
+
+func (a *allowance) spend(size int) {
+	if size < 0 || size > a.left {
 		panic(fmt.Sprintf("a batch claims %d bytes, which is too many", size))
 	}
 	a.left -= size
-	return a.Allocator.Allocate(size)
 }
 
 // framed looks at each message's header before Arrow allocates what that claims. It also tells a stream that ends

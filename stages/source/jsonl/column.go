@@ -83,7 +83,7 @@ func (s *sheet) numbers(cells []cell) (numbers []float64, row int, err error) {
 	if isList {
 		width = len(gjson.Parse(cells[0].raw).Array())
 	}
-	if width == 0 || width*s.rows > mostCells {
+	if width == 0 || width*s.rows > s.mostCells() {
 		return nil, cells[0].row, fmt.Errorf("a list of %d values is too short or too long", width)
 	}
 	numbers = slices.Repeat([]float64{math.NaN()}, width*s.rows)

@@ -13,8 +13,7 @@ import (
 	"github.com/baum-pipelines/baum/stages/source/table"
 )
 
-// These bound the table, which lines with keys of their own would make far larger than their text.
-const mostKeys, mostCells = 1 << 14, 1 << 25
+const mostKeys = 1 << 14
 
 // A sheet is rows by their columns.
 type sheet struct {
@@ -24,7 +23,11 @@ type sheet struct {
 	columns [][]cell
 	lines   []int // of each row; nil for the items of a list
 	rows    int
+	size    int // of their text
 }
+
+// mostCells bounds the table, which rows that leave most cells out would make far larger than its text.
+func (s *sheet) mostCells() int { return 1<<20 + 4*s.size }
 
 // A cell is a value that is not null, as JSON.
 type cell struct {
@@ -114,8 +117,9 @@ func (s *sheet) add(object gjson.Result) error {
 			s.columns[place] = append(cells, cell{s.rows, value.Raw})
 		}
 	}
-	if len(s.names) > mostKeys || len(s.names)*s.rows > mostCells {
-		return fmt.Errorf("brings the table to %d columns, which is too many for its %d rows", len(s.names), s.rows+1)
+	s.size += len(object.Raw)
+	if len(s.names) > mostKeys || !s.settled && len(s.names)*s.rows > s.mostCells() {
+		return fmt.Errorf("brings the table to %d columns, which is over the limit of %d, or far more than its rows fill", len(s.names), mostKeys)
 	}
 	s.rows++
 	return nil
