@@ -18,6 +18,7 @@ var csvCases = []struct {
 	want       string
 }{
 	{"gaps", "x,y\n1,a\nNA,\nnan,NA\n,b\n", nil, "y=a|||b x=1|||"},
+	{"truths beside words", "x,y\ntrue,a\ntrue,b\nfalse,c\n", nil, "y=a|b|c x=1|1|0"},
 	{"quoted", "x,y\n1, \"a,\"\"b\"\"\nc\" \n", nil, "y=a,\"b\"\nc x=1"},
 	{"UTF-16", "\xff\xfe" + string(trees.Bytes(utf16.Encode([]rune("x\ty\r\n1\té\r\n")))), nil, "y=é x=1"},
 	{"Windows-1252", "x;y\n1,5;\xe9\n", nil, "y=é x=1.5"},

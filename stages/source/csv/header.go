@@ -67,6 +67,9 @@ func shapeOf(cell string) string {
 }
 
 func isValue(cell string) bool {
+	if strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false") {
+		return true
+	}
 	return isAmount(cell) && !table.IsGap(cell) || oddAmount.MatchString(cell) || strings.ContainsAny(cell, "0123456789") && dates.Resembles(cell)
 }
 
