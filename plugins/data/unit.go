@@ -27,12 +27,15 @@ func (t Type) TimeUnit() string {
 	return ""
 }
 
+// Tick is the time that a feature counts in, or 0.
+func (f Feature) Tick() time.Duration { return timeUnits[f.Unit] }
+
 // newConverter returns a function that puts a value in the wanted unit. It is nil where the units agree, or one is not known.
 func newConverter(have, want Feature) (coder, error) {
 	if have.Unit == want.Unit || have.Unit == "" || want.Unit == "" {
 		return nil, nil
 	}
-	from, to := timeUnits[have.Unit], timeUnits[want.Unit]
+	from, to := have.Tick(), want.Tick()
 	switch {
 	case from == 0 || to == 0:
 		return nil, fmt.Errorf("the column %q is in %q, but the model learnt it in %q; convert it", have.Name, have.Unit, want.Unit)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/memory"
@@ -110,17 +111,21 @@ func (c *compiler) compile(formula any) (term, error) {
 	return c.operate(operation, terms)
 }
 
-// column reads a date as days and a time as seconds, since 1970.
+// column reads a date as days and a time as seconds, since 1970, and a duration as seconds.
 func (c *compiler) column(name string, previous bool) (term, error) {
 	column, err := c.set.Column(c.ctx, name)
 	if err != nil {
 		return term{}, err
 	}
 	t := term{number, column.Number}
-	switch column.Kind {
-	case data.Time:
-		t.at = func(row int) float64 { return column.Number(row) * column.Tick.Seconds() }
-	case data.Text:
+	tick := column.Tick
+	if d := data.Match(name, data.FeatureNames(c.set.Features)); d >= 0 {
+		tick = c.set.Features[d].Tick()
+	}
+	switch {
+	case tick > 0 && tick < time.Second:
+		t.at = func(row int) float64 { return column.Number(row) * tick.Seconds() }
+	case column.Kind == data.Text:
 		codes := make([]float64, len(column.Symbols))
 		for i, symbol := range column.Symbols {
 			codes[i] = float64(c.texts.Code(symbol))

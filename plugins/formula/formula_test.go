@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/baum-pipelines/baum/plugins/data"
 )
@@ -43,5 +44,14 @@ func TestFormulas(t *testing.T) {
 		if !strings.Contains(got, want) {
 			t.Errorf("%s gives %s, want %s", text, got, want)
 		}
+	}
+}
+
+func TestDurationsCountSeconds(t *testing.T) {
+	wait := &data.Column{Name: "wait", Type: data.Type{Kind: data.Integer, Tick: time.Microsecond}, Integers: []int64{2e6}}
+	set := data.NewOrigin(1, wait).Adopt(data.Set{Features: []data.Feature{{Name: "x", Unit: "milliseconds"}}, Values: []float64{500}})
+	values, _, err := Evaluate(t.Context(), []any{"+", []any{"row", "x"}, []any{"row", "wait"}}, set)
+	if err != nil || values[0] != 2.5 {
+		t.Errorf("got %v, %v", values, err)
 	}
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"io"
 	"os"
+	"time"
 
+	"github.com/apache/arrow/go/v17/arrow"
 	flatbuffers "github.com/google/flatbuffers/go"
 )
 
@@ -58,8 +60,31 @@ func checkSchema(f io.ReaderAt, offset, size int64, place int) error {
 	return nil
 }
 
+// Durations gives the unit of each field that is a duration, from the first message of a stream.
+func Durations(stream []byte) map[string]time.Duration {
+	const durationType, prefix = 18, 8
+	message := stream[prefix:]
+	root := flatbuffers.Table{Bytes: message, Pos: flatbuffers.GetUOffsetT(message)}
+	schema, ticks := tableAt(root, root.Pos+offsetOf(root, 2)), map[string]time.Duration{}
+	for i := range length(schema, 1) {
+		field := tableAt(schema, schema.Vector(offsetOf(schema, 1))+flatbuffers.UOffsetT(4*i))
+		if offsetOf(field, 0) != 0 && field.GetByteSlot(slotOf(2), 0) == durationType {
+			duration := tableAt(field, field.Pos+offsetOf(field, 3))
+			unit := duration.GetInt16Slot(slotOf(0), int16(arrow.Millisecond))
+			ticks[field.String(field.Pos+offsetOf(field, 0))] = arrow.TimeUnit(unit).Multiplier()
+		}
+	}
+	return ticks
+}
+
+func tableAt(t flatbuffers.Table, offset flatbuffers.UOffsetT) flatbuffers.Table {
+	return flatbuffers.Table{Bytes: t.Bytes, Pos: t.Indirect(offset)}
+}
+
+func slotOf(place int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2*place) }
+
 func offsetOf(t flatbuffers.Table, place int) flatbuffers.UOffsetT {
-	return flatbuffers.UOffsetT(t.Offset(flatbuffers.VOffsetT(4 + 2*place)))
+	return flatbuffers.UOffsetT(t.Offset(slotOf(place)))
 }
 
 func length(t flatbuffers.Table, place int) int {

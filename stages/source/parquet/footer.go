@@ -1,21 +1,29 @@
 package parquet
 
 import (
+	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/binary"
 	"errors"
 	"io"
 	"os"
+	"strings"
+	"time"
 
 	"github.com/apache/arrow/go/v17/parquet/metadata"
 	"github.com/apache/arrow/go/v17/parquet/schema"
+
+	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/stages/source/arrow"
 )
 
 // A footer describes a file.
 type footer struct {
 	metadata.FileMetaData
-	start int64
-	newer []bool // for each column, whether it has a type that Arrow v17 does not know
+	start     int64
+	newer     []bool // for each column, whether it has a type that Arrow v17 does not know
+	durations map[string]time.Duration
 }
 
 // readFooter does what Arrow's file reader would, which panics at a newer type in any column.
@@ -46,7 +54,29 @@ func readFooter(f *os.File) (*footer, error) {
 		return nil, err
 	}
 	found.Schema = schema.NewSchema(root.(*schema.GroupNode))
+	found.findDurations()
 	return found, nil
+}
+
+// findDurations notes their units. Parquet has no such type, so Arrow's writers store whole numbers, and their own schema beside.
+func (f *footer) findDurations() {
+	for _, pair := range f.FileMetaData.FileMetaData.KeyValueMetadata {
+		if pair.Key != "ARROW:schema" {
+			continue
+		}
+		stream, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(pair.GetValue(), "="))
+		if bytes.HasPrefix(stream, []byte{0xff, 0xff, 0xff, 0xff}) { // Those from before Arrow 0.15 start otherwise.
+			f.durations = arrow.Durations(stream)
+		}
+	}
+}
+
+// timed gives a column's type its unit, if it holds durations.
+func (f *footer) timed(name string, t data.Type) data.Type {
+	if t.Kind == data.Integer && t.Tick == 0 {
+		t.Tick = f.durations[name]
+	}
+	return t
 }
 
 // allocate makes a value of a type that its package does not export.

@@ -31,6 +31,7 @@ func Describe(path string) (table.File, error) {
 	described, total := table.File{Columnar: true}, int64(0)
 	for i := range footer.Schema.NumColumns() {
 		field := fieldOf(footer.Schema.Column(i))
+		field.Type = footer.timed(field.Name, field.Type)
 		if footer.newer[i] {
 			field.Unread = "a newer type, such as a geometry or a variant"
 		}
@@ -100,6 +101,7 @@ func (s span) read(requests []table.Request, take func(int, []*data.Column) erro
 			if columns[i], err = c.read(min(left, step)); err != nil {
 				return fmt.Errorf("column %q: %w", c.Path(), err)
 			}
+			columns[i].Type = s.footer.timed(c.Path(), columns[i].Type)
 		}
 		err = take(min(left, step), columns)
 	}

@@ -28,6 +28,10 @@ func TestFilesThatArrowRefuses(t *testing.T) {
 	}
 }
 
+func TestDurationsTakeTheFinestUnit(t *testing.T) {
+	sourcetest.Check(t, sourcetest.Read(t, "parquet", "testdata/durations", onlyX), "x=1500000|7|2000000")
+}
+
 func TestAPageThatFailsItsChecksumIsRefused(t *testing.T) {
 	bytesOf := func(x float64) string { return string(trees.Bytes([]float64{x})) }
 	damaged := strings.Replace(sourcetest.Contents(t, "../testdata/ids.parquet"), bytesOf(2.5), bytesOf(3.5), 1)
