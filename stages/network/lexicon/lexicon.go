@@ -3,8 +3,6 @@
 package lexicon
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -20,34 +18,26 @@ type Lexicon struct {
 	numbers map[string]int
 }
 
-// Parse reads lines as in a file. As in the CMU dictionary, "word(2)" is another spelling of "word", and ";;;"
-// starts a comment. The units are in sorted order.
+// Parse reads lines as in a file. As in the CMU dictionary, "word(2)" is another spelling of "word". The units are in
+// sorted order.
 func Parse(lines []string) (*Lexicon, error) {
-	var entries [][]string
+	entries, err := entriesOf(lines)
+	if err != nil {
+		return nil, err
+	}
 	units := map[string]bool{}
-	for i, line := range lines {
-		fields := strings.Fields(line)
-		if len(fields) == 0 || strings.HasPrefix(line, ";;;") {
-			continue
-		}
-		if len(fields) == 1 {
-			return nil, fmt.Errorf("line %d has the word %q, but no units", i+1, fields[0])
-		}
-		entries = append(entries, fields)
-		for _, unit := range fields[1:] {
+	for _, e := range entries {
+		for _, unit := range e.units {
 			units[unit] = true
 		}
 	}
-	if len(entries) == 0 {
-		return nil, errors.New("there is no word; give a word and its units on each line")
-	}
 	l := &Lexicon{Units: slices.Sorted(maps.Keys(units)), numbers: map[string]int{}}
-	for _, fields := range entries {
-		spelling := make([]int, len(fields)-1)
-		for i, unit := range fields[1:] {
+	for _, e := range entries {
+		spelling := make([]int, len(e.units))
+		for i, unit := range e.units {
 			spelling[i], _ = slices.BinarySearch(l.Units, unit)
 		}
-		l.add(l.headword(fields[0]), spelling)
+		l.add(l.headword(e.word), spelling)
 	}
 	return l, nil
 }
