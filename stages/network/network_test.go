@@ -198,6 +198,33 @@ func TestAFewBadUtterancesAreSetAside(t *testing.T) {
 	}
 }
 
+func TestAnUtteranceWithNoValueIsSetAside(t *testing.T) {
+	b, speaker := newBench(t), networktest.NewSpeaker(3, 5, 4, 3, 2)
+	said := speaker.Chat(30, 5)
+	for _, row := range said[2].Rows {
+		for d := range row {
+			row[d] = math.NaN()
+		}
+	}
+	set := networktest.Set(said)
+	set.Gaps = true
+	b.Must("train", "", object{"model": b.Network(1, object{"lexicon": speaker.Lexicon}), "data": set})
+	if len(b.Warnings) != 1 || !strings.Contains(b.Warnings[0], "utterance 3: every value is missing") {
+		t.Errorf("the warnings are %q", b.Warnings)
+	}
+}
+
+func TestANewLexiconsWordsWithUntrainedUnitsAreNamed(t *testing.T) {
+	b, speaker := newBench(t), networktest.NewSpeaker(3, 5, 4, 3, 2)
+	said := speaker.Chat(30, 5)
+	earlier, _ := b.train(b.Network(1, object{"lexicon": speaker.Lexicon}), said, nil)
+	longer := append(slices.Clone(speaker.Lexicon), "azure ZH")
+	b.train(b.Network(1, object{"lexicon": longer, "initialization": object{"from": earlier}}), said, object{"max_iterations": 0})
+	if len(b.Warnings) != 1 || !strings.Contains(b.Warnings[0], `leaves out 1 of the lexicon's words: "azure"`) {
+		t.Errorf("the warnings are %q", b.Warnings)
+	}
+}
+
 func TestAdaptationKeepsTheWordsThatItDoesNotHear(t *testing.T) {
 	b, speaker := newBench(t), networktest.NewSpeaker(4, 12, 5, 6, 1.5)
 	general, _ := b.train(b.Network(1, object{"lexicon": speaker.Lexicon}), speaker.Chat(100, 12), nil)

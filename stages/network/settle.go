@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
@@ -120,14 +121,18 @@ func (a *Arguments) settleWords(t *model.Training, least int) error {
 	if a.Units == nil {
 		a.Units = unitsOf(wordsOf(t.Data), words)
 	}
-	if a.Lexicon != nil {
-		a.keepSpelt(words, t.Warn)
+	if a.Lexicon == nil {
+		return nil
 	}
-	return nil
+	return a.keepSpelt(t.Warn)
 }
 
 // keepSpelt drops the words that have a unit with nothing to learn from.
-func (a *Arguments) keepSpelt(words *lexicon.Lexicon, warn func(string)) {
+func (a *Arguments) keepSpelt(warn func(string)) error {
+	words, err := a.wholeLexicon()
+	if err != nil {
+		return err
+	}
 	kept := words.Over(a.Units)
 	a.Lexicon = trees.Of(kept.Lines())
 	lost := slices.DeleteFunc(slices.Clone(words.Words), func(word string) bool { return kept.Number(word) >= 0 })
@@ -135,6 +140,7 @@ func (a *Arguments) keepSpelt(words *lexicon.Lexicon, warn func(string)) {
 		absent := slices.DeleteFunc(slices.Clone(words.Units), func(unit string) bool { return slices.Contains(a.Units, unit) })
 		warn(fmt.Sprintf("no transcript has a word with the units %s, so the model leaves out %d of the lexicon's words: %s", blame.Some(absent), len(lost), blame.Some(lost)))
 	}
+	return nil
 }
 
 // wordsOf lists the distinct words of the transcripts, sorted.
@@ -172,6 +178,9 @@ func (u unknownWord) Error() string {
 func misfit(s *data.Set, sequence int, words *lexicon.Lexicon, least func(unit int) int) error {
 	first, end := s.Sequence(sequence)
 	needed, transcript := 0, s.Transcript(sequence)
+	if len(transcript) > 0 && isBlank(s, first, end) {
+		return fmt.Errorf("%s: every value is missing, as in a recording of digital silence", s.Place(first))
+	}
 	for _, word := range transcript {
 		if words.Number(word) < 0 {
 			return unknownWord{s.Place(first), word, words.Words}
@@ -190,6 +199,15 @@ func misfit(s *data.Set, sequence int, words *lexicon.Lexicon, least func(unit i
 		return fmt.Errorf("%s: the sequence is too short for its transcript: it has %d rows, and its %d words take at least %d", s.Place(first), end-first, len(transcript), needed)
 	}
 	return nil
+}
+
+func isBlank(s *data.Set, first, end int) bool {
+	for row := first; row < end; row++ {
+		if slices.ContainsFunc(s.Row(row), func(v float64) bool { return !math.IsNaN(v) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // setAside returns the sequences that have no fault. A few faults are a warning. Many show a mistake in the pipeline.

@@ -87,11 +87,13 @@ func (w *worker) free() *graph.Graph {
 func (w *worker) said(d *model.Data, sequence int) *graph.Graph {
 	var words []int
 	for _, word := range d.Transcript(sequence) {
-		if words = append(words, w.Lexicon.Number(word)); words[len(words)-1] < 0 {
+		number := w.Lexicon.Number(word)
+		if number < 0 {
 			w.g.Reset()
 			w.g.Finish()
 			return w.g
 		}
+		words = append(words, number)
 	}
 	return w.compile(grammar.Transcript(words))
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins"
+	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/parallel"
@@ -42,6 +43,10 @@ func (a *wavArguments) read(ctx context.Context, run *plugins.Run, files []plugi
 		}
 		return recordings[i].describe(f, info.Size())
 	})
+	if err != nil {
+		return nil, err
+	}
+	files, recordings, err = withSamples(run, files, recordings)
 	if err != nil {
 		return nil, err
 	}
@@ -81,6 +86,26 @@ func (a *wavArguments) read(ctx context.Context, run *plugins.Run, files []plugi
 		reading["rate"] = a.Rate
 	}
 	return r.adopt(set, a.Label, reading)
+}
+
+// withSamples leaves out the recordings that are empty, so that one failed take does not stop a corpus.
+func withSamples(run *plugins.Run, files []plugins.File, recordings []recording) (keptFiles []plugins.File, kept []recording, err error) {
+	var empty []string
+	for i, s := range recordings {
+		if s.frames == 0 {
+			empty = append(empty, files[i].Name)
+			continue
+		}
+		keptFiles = append(keptFiles, files[i])
+		kept = append(kept, s)
+	}
+	if len(kept) == 0 {
+		return nil, nil, fmt.Errorf("%s has no samples", files[0].Name)
+	}
+	if len(empty) > 0 {
+		run.Warnf("%d of %d files have no samples, so they make no sequence: %s", len(empty), len(files), blame.Some(empty))
+	}
+	return keptFiles, kept, nil
 }
 
 // commonRate is by default the lowest, since only the frequencies under half of that are in every file.

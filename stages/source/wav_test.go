@@ -50,7 +50,7 @@ var wavCases = map[string]string{
 	sized(0x7fffefff):                                     "sample=0.5|-1",
 	sized(math.MaxUint32):                                 "sample=0.5|-1",
 	sized(1 << 30):                                        "error: the file is truncated",
-	sized(0)[:54] + "LIST\x00\x00\x00\x00":                "error: has 0 rows",
+	sized(0)[:54] + "LIST\x00\x00\x00\x00":                "error: 7_ann.wav has no samples",
 	rf64(4) + "LIST\x00\x00\x00\x00":                      "sample=0.5|-1",
 	rf64(0):                                               "sample=0.5|-1",
 	rf64(1 << 33):                                         "error: the file is truncated",
@@ -82,6 +82,13 @@ func TestRatesAreMadeOne(t *testing.T) {
 	}
 	save(t, dir, "c.wav", wav(1, 1, 8, 3, []uint8{1}))
 	check(t, read(t, "wav", dir, nil), "error: a.wav has 8000 Hz, which is too far from 3 Hz")
+}
+
+func TestAnEmptyRecordingMakesNoSequence(t *testing.T) {
+	dir := t.TempDir()
+	save(t, dir, "a.wav", wav(1, 1, 8, 4000, []uint8{}))
+	save(t, dir, "b.wav", wav(1, 1, 8, 8000, []uint8{192, 0}))
+	check(t, read(t, "wav", dir, nil), `file=b.wav|b.wav position=1|2 sample=0.5|-1 warning: 1 of 2 files have no samples, so they make no sequence: "a.wav"`)
 }
 
 func FuzzWAV(f *testing.F) { fuzz(f, "wav", wavCases) }

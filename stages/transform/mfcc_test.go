@@ -55,6 +55,13 @@ func TestDigitalSilenceIsMissing(t *testing.T) {
 		t.Error("a network could not learn its pauses")
 	}
 
+	failed := recording(8000, slices.Concat(sound, silence))
+	failed.Starts = []int32{0, int32(len(sound)), int32(failed.Rows())}
+	failed.Origin.Transcript = data.NewText("words", []string{"yes"}, failed.Rows())
+	if !apply(t, "mfcc", failed, object{}).Gaps {
+		t.Error("a recording of nothing but silence passes for a pause")
+	}
+
 	// A model file from before the argument keeps to the floor, and takes frames from a transform that has it.
 	step := *plain.Lineage[0]
 	parameters := maps.Clone(step.Parameters.(object))

@@ -20,6 +20,9 @@ func (m mfccSettings) suitableSilence(s *data.Set) string {
 	shortest, silent := m.shortestSilence(s), 0
 	for i := range s.Sequences() {
 		samples := samplesOf(s, i)
+		if isSilent(samples, 0, len(samples)) { // A failed take has no pauses.
+			continue
+		}
 		for at := 0; at < len(samples); at += shortest {
 			if isSilent(samples, at, shortest) {
 				silent += shortest
