@@ -112,8 +112,11 @@ func curves(trained *model.Trained, results map[string]any) []drawing.Figure {
 	const mostCurves, mostSteps = 100, 200
 	figure := drawing.Figure{Title: "EM's objective, from each start", X: "iteration", Y: "log-likelihood and log prior"}
 	outcomes := []any{results}
-	if classes, _ := results["classes"].(map[string]any); len(historiesOf(results)) == 0 {
-		outcomes, figure.Title, figure.Y = nil, "EM's objective, for each class", "gain over the first M-step"
+	if len(historiesOf(results)) == 0 {
+		figure.Title = "EM's objective, for each class"
+		figure.Y = "gain over the first M-step"
+		outcomes = nil
+		classes, _ := results["classes"].(map[string]any)
 		for _, class := range trained.Classes {
 			outcomes = append(outcomes, classes[class])
 		}

@@ -65,7 +65,8 @@ func (b *bank) approach(groups []model.Group) {
 		b.prepare(k)
 	}
 	for k, g := range groups {
-		if m := &b.members[k]; len(g.Rows) > 0 {
+		if len(g.Rows) > 0 {
+			m := &b.members[k]
 			m.shared, m.shift = false, m.negated
 		}
 	}

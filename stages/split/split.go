@@ -110,7 +110,8 @@ func (d *deal) shuffle() {
 	heads, _ := d.Data.Heads()
 	for unit, group := range d.places {
 		for row, end := heads.Unit(unit); row < end; row++ {
-			if label := int32(heads.Label(row)); strata[group] == unseen {
+			label := int32(heads.Label(row))
+			if strata[group] == unseen {
 				strata[group], order[group] = label, group
 			} else if strata[group] != label {
 				strata[group] = mixed

@@ -205,8 +205,10 @@ func listOf(a array.ListLike) (*data.Column, error) {
 	}
 	numbers, lengths := make([]float64, 0, len(all)), make([]int, a.Len())
 	for i := range lengths {
-		if start, end := a.ValueOffsets(i); a.IsValid(i) {
-			numbers, lengths[i] = append(numbers, all[start:end]...), int(end-start)
+		if a.IsValid(i) {
+			start, end := a.ValueOffsets(i)
+			numbers = append(numbers, all[start:end]...)
+			lengths[i] = int(end - start)
 		}
 	}
 	numbers, err = table.Lists(numbers, lengths)
