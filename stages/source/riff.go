@@ -79,6 +79,7 @@ type recording struct {
 	format
 	offset int64
 	frames int
+	unread int64 // bytes after the samples that are no chunk of the file
 }
 
 func (r *recording) width() int { return (int(r.Bits) + 7) / 8 }
@@ -127,6 +128,7 @@ func (r *recording) describe(f io.ReaderAt, length int64) error {
 			if isPlaceholder(size) && !endsChunk(f, offset+size+size%2, length) || size < 0 {
 				size = length - offset
 			}
+			r.unread = strayBytes(f, offset+size+size%2, length)
 			return r.locate(offset, size, length)
 		}
 		offset += size + size%2
@@ -145,6 +147,18 @@ func endsChunk(f io.ReaderAt, offset, length int64) bool {
 	c := chunkAt(f, offset)
 	unprintable := func(r rune) bool { return r < ' ' || r > '~' }
 	return offset == length || !strings.ContainsFunc(string(c.Name[:]), unprintable) && offset+chunkHeader+int64(c.Size) <= length
+}
+
+// strayBytes counts what follows the samples, unless that is a chunk or a tag. A recorder that stopped short leaves sound
+// there, and so does joining two files.
+func strayBytes(f io.ReaderAt, offset, length int64) int64 {
+	const longestTag = 128
+	c := chunkAt(f, offset)
+	name := string(c.Name[:])
+	if length-offset <= longestTag || strings.HasPrefix(name, "ID3") || name != "RIFF" && endsChunk(f, offset, length) {
+		return 0
+	}
+	return length - offset
 }
 
 func (r *recording) locate(offset, size, length int64) error {

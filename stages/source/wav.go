@@ -50,6 +50,10 @@ func (a *wavArguments) read(ctx context.Context, run *plugins.Run, files []plugi
 	if err != nil {
 		return nil, err
 	}
+	if i := slices.IndexFunc(recordings, func(r recording) bool { return r.unread > 0 }); i >= 0 {
+		run.Warnf("%s has %d bytes after the samples that its header counts, and they are not read; if they are sound, write the file again",
+			files[i].Name, recordings[i].unread)
+	}
 	rate := a.commonRate(run, files, recordings)
 	r, err := a.list(files, recordings, rate)
 	if err != nil {

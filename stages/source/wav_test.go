@@ -66,6 +66,12 @@ func TestWAV(t *testing.T) {
 	}
 }
 
+func TestSoundPastTheCountedSamplesIsReported(t *testing.T) {
+	for _, rest := range []string{strings.Repeat("\x01\x02", 100), wav(1, 1, 8, 8000, make([]uint8, 146))} {
+		check(t, read(t, "wav", save(t, t.TempDir(), "a.wav", sized(4)+rest), nil), "warning: a.wav has 200 bytes after the samples")
+	}
+}
+
 func TestRatesAreMadeOne(t *testing.T) {
 	dir := t.TempDir()
 	save(t, dir, "a.wav", wav(1, 1, 8, 8000, slices.Repeat([]uint8{192}, 200)))
