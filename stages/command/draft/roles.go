@@ -62,7 +62,8 @@ func (d *draft) assignRoles() error {
 	}
 	d.guessRoles()
 	if d.the(feature) == nil {
-		return errors.New("the data has no column of numbers, or of text, to model; --features names one")
+		choices := strings.ReplaceAll(strings.Join(d.Choices(), "\n  "), "\t", ": ")
+		return fmt.Errorf("the data has no column of numbers, or of text, to model; --features names one\n  %s", choices)
 	}
 	for _, s := range single {
 		if c := d.the(s.role); c != nil {
