@@ -19,8 +19,8 @@ type Column struct {
 	Cells   *data.Column // nil for lists of numbers
 }
 
-// Columns reads the columns of a table. names are those of a CSV file with no header.
-func Columns(ctx context.Context, format, path string, names []string) ([]Column, error) {
+// Columns reads the columns of a table, with those that a pattern makes. names are those of a CSV file with no header.
+func Columns(ctx context.Context, format, path, pattern string, names []string) ([]Column, error) {
 	describe := map[string]func(string) (table.File, error){
 		"parquet": parquet.Describe, "arrow": arrow.Describe,
 		"csv": func(path string) (table.File, error) { return csv.Options{Columns: names}.Describe(path, nil, nil) },
@@ -32,8 +32,12 @@ func Columns(ctx context.Context, format, path string, names []string) ([]Column
 	if err != nil {
 		return nil, err
 	}
+	named, err := table.NewPattern("pattern", pattern)
+	if err != nil {
+		return nil, err
+	}
 	var columns []Column
-	err = table.EachColumn(ctx, files, describe, func(field table.Field, cells *data.Column) {
+	err = table.EachColumn(ctx, files, named, describe, func(field table.Field, cells *data.Column) {
 		columns = append(columns, Column{Name: field.Name, Numeric: field.Numeric || field.Kind <= data.Boolean, Cells: cells})
 	})
 	return columns, err

@@ -82,7 +82,7 @@ func readMetadata(ctx context.Context, file plugins.File) (*metadata, error) {
 		describe = arrow.Describe
 	}
 	m := &metadata{name: file.Name}
-	return m, table.EachColumn(ctx, []plugins.File{file}, describe, func(_ table.Field, c *data.Column) {
+	return m, table.EachColumn(ctx, []plugins.File{file}, nil, describe, func(_ table.Field, c *data.Column) {
 		if c != nil {
 			m.columns = append(m.columns, c)
 		}

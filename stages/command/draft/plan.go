@@ -132,7 +132,7 @@ func (d *draft) divide(set *data.Set) {
 		}
 	}
 	d.Discrete = d.Chain && len(names) == 1 && d.Parts[0].Density == "categorical" && d.Model != "network"
-	d.Gaps = namesOf(where(d.with(covariate), func(c *column) bool { return c.cells != nil && !c.complete() }))
+	d.Gaps = namesOf(where(d.with(covariate), func(c *column) bool { return !c.complete() }))
 }
 
 func (d *draft) addToPart(density, feature string, whole bool) {

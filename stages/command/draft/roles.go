@@ -52,7 +52,7 @@ func (d *draft) assignRoles() error {
 		name *string
 	}{{label, &d.Label}, {sequence, &d.Sequence}, {order, &d.Order}, {weight, &d.Weight}, {transcript, &d.Transcript}}
 	for _, s := range single {
-		// A name that is not the table's may come from the files' names or the metadata; the source checks it.
+		// A name that is not the table's may come from the metadata; the source checks it.
 		if c := first(d.free(), func(c *column) bool { return strings.EqualFold(c.name, *s.name) }); c != nil {
 			c.is(s.role, "--"+s.role)
 		}
@@ -77,6 +77,9 @@ func (d *draft) assignRoles() error {
 func (d *draft) obey(flag, role string, globs []string) error {
 	picked, err := d.pick(flag, globs...)
 	for _, c := range picked {
+		if role == covariate && c.cells == nil {
+			return fmt.Errorf("--%s names %q, which holds lists; name columns of single values", flag, c.name)
+		}
 		if c.role == "" {
 			c.is(role, "--"+flag)
 		} else if c.role != role && slices.Contains(globs, c.name) {

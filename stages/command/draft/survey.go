@@ -19,7 +19,7 @@ var (
 
 // survey reads and measures the table's columns.
 func (d *draft) survey(ctx context.Context) error {
-	found, err := source.Columns(ctx, d.Format, d.Path, d.Columns)
+	found, err := source.Columns(ctx, d.Format, d.Path, d.Pattern, d.Columns)
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func (d *draft) survey(ctx context.Context) error {
 	}
 	var numbers *data.Set
 	if spelt != nil {
-		arguments := []argument{{"path", d.Path}, {"columns", d.Columns}, {"missing", d.Missing}, {"features", spelt}}
+		arguments := []argument{{"path", d.Path}, {"pattern", d.Pattern}, {"columns", d.Columns}, {"missing", d.Missing}, {"features", spelt}}
 		if numbers, err = d.read(ctx, withValues(arguments)); err != nil {
 			return err
 		}

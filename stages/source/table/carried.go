@@ -77,8 +77,8 @@ func (t *table) spellings(ctx context.Context, features []Field) ([]*data.Column
 }
 
 // EachColumn visits every field that can be read, with its cells unless it is a list.
-func EachColumn(ctx context.Context, files []plugins.File, describe func(string) (File, error), visit func(Field, *data.Column)) error {
-	t, err := open(ctx, files, nil, describe)
+func EachColumn(ctx context.Context, files []plugins.File, pattern *Pattern, describe func(string) (File, error), visit func(Field, *data.Column)) error {
+	t, err := open(ctx, files, pattern, describe)
 	if err != nil {
 		return err
 	}
