@@ -139,18 +139,28 @@ func (s successes) draw(random *rand.Rand) (count float64) {
 // A binomialCurve's exp is the odds.
 type binomialCurve struct{}
 
-func (binomialCurve) logDensity(o outcome) float64 {
-	ways := logChoose(o.trials, o.x)
-	if o.eta > 0 { // Counting failures keeps the digits of a probability near 1.
-		return ways - (o.trials-o.x)*o.eta - o.trials*math.Log1p(1/o.exp)
+// score counts the rarer of successes and failures, which keeps the digits of a probability near 1.
+func (binomialCurve) score(l *line, scores []float64) {
+	odds := l.scratch.Row(0)
+	for t, eta := range l.eta {
+		odds[t] = -math.Abs(eta)
 	}
-	return ways + o.x*o.eta - o.trials*math.Log1p(o.exp)
+	kernel.Exp(odds, odds, kernel.LeastCutoff)
+	logs := l.log1p(odds)
+	for _, t := range l.present {
+		x, trials, eta := l.x[t], l.trials[t], l.eta[t]
+		favoured := (eta + math.Abs(eta)) / 2 // η if it is above 0, and otherwise 0
+		scores[t] += logChoose(trials, x) + x*(eta-favoured) - (trials-x)*favoured - trials*logs[t]
+	}
 }
 
-func (binomialCurve) slopes(o outcome) slopes {
-	failure := 1 / (1 + o.exp)
-	success := o.exp * failure
-	return slopes{location: o.x*failure - (o.trials-o.x)*success, information: o.trials * success * failure}
+func (binomialCurve) slopes(l *line) {
+	for _, t := range l.weighty {
+		x, trials := l.x[t], l.trials[t]
+		failure := 1 / (1 + l.exp[t])
+		success := l.exp[t] * failure
+		l.alongEta(t, x*failure-(trials-x)*success, trials*success*failure)
+	}
 }
 
 func (binomialCurve) law(o outcome) law.Law {

@@ -35,7 +35,6 @@ func (e exponential) byLines(expandLine func(x, firsts, seconds, base []float64)
 
 // takeLogs sets the logs of a line, unless it has a value that the kernel cannot take.
 func takeLogs(dst, x []float64) bool {
-	const leastNormal = 0x1p-1022
 	for _, v := range x {
 		if !(v >= leastNormal) {
 			return false
@@ -44,6 +43,9 @@ func takeLogs(dst, x []float64) bool {
 	kernel.Log(dst, x)
 	return true
 }
+
+// leastNormal is the least number whose logarithm the kernels take.
+const leastNormal = 0x1p-1022
 
 var impossible = math.Inf(-1)
 

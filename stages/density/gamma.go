@@ -136,17 +136,24 @@ func newGammaCurve(k float64) curve {
 	return &gammaCurve{k, k*math.Log(k) - logGamma(k), math.Log(k) + 1 - digamma(k), k * (k*trigamma(k) - 1)}
 }
 
-func (g *gammaCurve) logDensity(o outcome) float64 {
-	if o.x <= 0 {
-		return impossible
+func (g *gammaCurve) score(l *line, scores []float64) {
+	logs := l.logsOfX()
+	for _, t := range l.present {
+		if l.x[t] <= 0 {
+			scores[t] = impossible
+			continue
+		}
+		scores[t] += g.shape*(logs[t]-l.eta[t]-l.x[t]/l.exp[t]) + g.constant - logs[t]
 	}
-	log := math.Log(o.x)
-	return g.shape*(log-o.eta-o.x/o.exp) + g.constant - log
 }
 
-func (g *gammaCurve) slopes(o outcome) slopes {
-	ratio := o.x / o.exp
-	return slopes{g.shape * (ratio - 1), g.shape * ratio, g.shape * (math.Log(o.x) - o.eta - ratio + g.slope), g.information}
+func (g *gammaCurve) slopes(l *line) {
+	logs := l.logsOfX()
+	for _, t := range l.weighty {
+		ratio := l.x[t] / l.exp[t]
+		l.alongEta(t, g.shape*(ratio-1), g.shape*ratio)
+		l.alongDispersion(t, g.shape*(logs[t]-l.eta[t]-ratio+g.slope), g.information)
+	}
 }
 
 func (g *gammaCurve) law(o outcome) law.Law {

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mathext"
 
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
@@ -43,8 +44,11 @@ func startNegativeBinomial(mean, variance float64) (_, size float64) {
 // log p(x) = log(Γ(x + r) / Γ(r)rˣ) + x log μ − (x + r) log(1 + μ/r) − log x!
 type negativeBinomial struct {
 	size  float64
-	small [128]rise
+	small [tabledRises]rise
+	edge  rise // the integral at the last of those
 }
+
+const tabledRises = 128
 
 // A rise is log(Γ(x + r) / Γ(r)rˣ), with its first two derivatives along log r. All are 0 in the Poisson limit.
 type rise struct{ log, slope, curvature float64 }
@@ -56,17 +60,21 @@ func newNegativeBinomial(size float64) curve {
 		share := j / (size + j)
 		n.small[x] = rise{last.log + math.Log1p(j/size), last.slope - share, last.curvature + share*(1-share)}
 	}
+	n.edge = n.integral(tabledRises - 1)
 	return n
 }
 
-// rise sums its terms over j < x by the Euler–Maclaurin formula, past those that are tabled. A difference of log Γ
-// would lose all digits near the Poisson limit.
 func (n *negativeBinomial) rise(x float64) rise {
-	last := float64(len(n.small) - 1)
-	if x <= last {
+	if x < tabledRises {
 		return n.small[int(x)]
 	}
-	total, to, from := n.small[int(last)], n.integral(x), n.integral(last)
+	return n.largeRise(x)
+}
+
+// largeRise sums its terms over j < x by the Euler–Maclaurin formula, past those that are tabled. A difference of
+// log Γ would lose all digits near the Poisson limit.
+func (n *negativeBinomial) largeRise(x float64) rise {
+	total, to, from := n.small[tabledRises-1], n.integral(x), n.edge
 	return rise{total.log + to.log - from.log, total.slope + to.slope - from.slope, total.curvature + to.curvature - from.curvature}
 }
 
@@ -82,20 +90,34 @@ func (n *negativeBinomial) integral(j float64) rise {
 	}
 }
 
-func (n *negativeBinomial) logDensity(o outcome) float64 {
-	if !isCount(o.x) {
-		return impossible
-	}
-	return n.rise(o.x).log + o.x*o.eta - (o.x+n.size)*math.Log1p(o.exp/n.size) - logFactorial(o.x)
+// logs returns log(1 + μ/r).
+func (n *negativeBinomial) logs(l *line) []float64 {
+	ratios := l.scratch.RowRange(0, 1)
+	kernel.Affine(ratios, kernel.Repeat(l.exp, 1), 1/n.size, kernel.Zeros(1))
+	return l.log1p(ratios.Row(0))
 }
 
-func (n *negativeBinomial) slopes(o outcome) slopes {
-	r, rise := n.size, n.rise(o.x)
-	share, rest, log := o.exp/(r+o.exp), r/(r+o.exp), math.Log1p(o.exp/r)
-	information := (o.x + r) * share * rest
-	return slopes{
-		rest * (o.x - o.exp), information,
-		rise.slope - r*log + (o.x+r)*share, r*log - 2*r*share + information - rise.curvature,
+func (n *negativeBinomial) score(l *line, scores []float64) {
+	logs := n.logs(l)
+	for _, t := range l.present {
+		x := l.x[t]
+		if !isCount(x) {
+			scores[t] = impossible
+			continue
+		}
+		scores[t] += n.rise(x).log + x*l.eta[t] - (x+n.size)*logs[t] - logFactorial(x)
+	}
+}
+
+func (n *negativeBinomial) slopes(l *line) {
+	r, logs := n.size, n.logs(l)
+	for _, t := range l.weighty {
+		x, mean := l.x[t], l.exp[t]
+		rise, inverse := n.rise(x), 1/(r+mean)
+		share, rest := mean*inverse, r*inverse
+		information := (x + r) * share * rest
+		l.alongEta(t, rest*(x-mean), information)
+		l.alongDispersion(t, rise.slope-r*logs[t]+(x+r)*share, r*logs[t]-2*r*share+information-rise.curvature)
 	}
 }
 

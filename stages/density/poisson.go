@@ -136,10 +136,18 @@ func drawCount(rate float64, random *rand.Rand) float64 {
 
 type poissonCurve struct{}
 
-func (poissonCurve) logDensity(o outcome) float64 { return logPoisson(o.x, o.exp, o.eta) }
-func (poissonCurve) slopes(o outcome) slopes {
-	return slopes{location: o.x - o.exp, information: o.exp}
+func (poissonCurve) score(l *line, scores []float64) {
+	for _, t := range l.present {
+		scores[t] += logPoisson(l.x[t], l.exp[t], l.eta[t])
+	}
 }
+
+func (poissonCurve) slopes(l *line) {
+	for _, t := range l.weighty {
+		l.alongEta(t, l.x[t]-l.exp[t], l.exp[t])
+	}
+}
+
 func (poissonCurve) law(o outcome) law.Law { return law.Poisson(o.exp) }
 
 func (poissonCurve) draw(o outcome, random *rand.Rand) float64 { return drawCount(o.exp, random) }

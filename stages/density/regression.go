@@ -36,17 +36,16 @@ type response struct {
 
 // A curve is a response at some dispersion.
 type curve interface {
-	logDensity(o outcome) float64
-	slopes(o outcome) slopes
+	// score adds the log-density of each present column to its score.
+	score(l *line, scores []float64)
+	// slopes tells the line those of each weighty column.
+	slopes(l *line)
 	law(o outcome) law.Law
 	draw(o outcome, random *rand.Rand) float64
 }
 
-// An outcome is a feature's value in one row, with that row's linear predictor η and exp(η).
-type outcome struct{ x, eta, exp, trials float64 }
-
-// slopes are a log-density's along η and along the log of the dispersion, each with its negated second derivative.
-type slopes struct{ location, information, dispersion, dispersionInformation float64 }
+// An outcome is what a row expects of a feature: exp(η) of its linear predictor η, and its trials.
+type outcome struct{ exp, trials float64 }
 
 // largestEta keeps exp(η), and products of two such, within a float64.
 const largestEta = 300
@@ -207,10 +206,10 @@ func (b *regression) trialsOf(covariates []float64) float64 {
 	return max(1, b.trials.number)
 }
 
-// expect returns a cell's outcome at some covariates, without its value.
+// expect returns a cell's outcome at some covariates.
 func (b *regression) expect(cell int, covariates []float64) outcome {
 	eta := clamp(b.coefficients.Predict(cell, b.coefficients.Row(nil, covariates)), -largestEta, largestEta)
-	return outcome{eta: eta, exp: math.Exp(eta), trials: b.trialsOf(covariates)}
+	return outcome{exp: math.Exp(eta), trials: b.trialsOf(covariates)}
 }
 
 // Law implements [model.Lawful].

@@ -151,18 +151,19 @@ func (w *worker) initialize(k int, g model.Group) {
 // climb takes Newton steps on one cell's coefficients over a group's rows, and takes back one that overshoots.
 func (w *worker) climb(cell int, g model.Group, steps int) {
 	best, before := math.Inf(-1), slices.Clone(w.coefficients.Standard.Row(cell))
-	tile, lines := tiling.NewTile(w.Width(), 0), kernel.NewTile(4)
+	tile, lines := tiling.NewTile(w.Width(), 0), kernel.NewTile(2)
 	for step := 0; step <= steps; step++ {
 		total, logLikelihood := w.pooled(nil, nil), 0.0
 		for rows := range slices.Chunk(g.Rows, kernel.TileWidth) {
 			tile.Load(g.Data, rows)
 			lines.Cols = tile.X.Cols
 			lines.Fill(0)
-			memo, scores, weights := lines.RowRange(0, 2), lines.Row(2), lines.Row(3)
+			scores, weights := lines.Row(0), lines.Row(1)
 			copy(weights, model.Group{Data: g.Data, Rows: rows}.Weights())
 			w.open(tile)
-			w.score(tile, cell, memo, scores)
-			w.accumulate(tile, cell, memo, weights, total)
+			w.loadAll(tile.X.Row(cell % w.Width()))
+			w.score(cell, scores)
+			w.accumulate(cell, weights, total)
 			logLikelihood += kernel.WeightedSum(scores, weights)
 		}
 		if !(logLikelihood > best) {

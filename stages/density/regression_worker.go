@@ -1,36 +1,91 @@
 package density
 
 import (
-	"math"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
-// The memo holds each cell's η and exp(η).
-func (b *regression) MemoRows() int { return 2 * len(b.curves) }
+func (b *regression) MemoRows() int { return 0 }
 
+// A worker takes a feature at a time, for all members. Without covariates, equal counts are alike, and its line
+// holds each only once.
 type worker struct {
 	*regression
-	terms, weighted, lines kernel.Matrix
-	trialsRow              []float64
+	terms     kernel.Matrix
+	trialsRow []float64
+	line      *line
+
+	distinct []float64
+	places   []int         // for each of a tile's columns, where its value's numbers start in the table
+	table    []float64     // distinct values × a batch of members
+	own      []float64     // one member's part of the table
+	spread   kernel.Matrix // a batch of members × columns
 }
+
+// batch is the number of members in a worker's table.
+const batch = 16
 
 func (b *regression) NewWorker() model.Worker { return b.newWorker() }
 
 func (b *regression) newWorker() *worker {
 	terms, trials := b.coefficients.Len(), kernel.NewTile(1)
 	trials.Fill(b.trialsOf(nil))
-	return &worker{b, kernel.NewTile(terms), kernel.NewTile(terms), kernel.NewTile(3), trials.Row(0)}
+	w := &worker{regression: b, terms: kernel.NewTile(terms), trialsRow: trials.Row(0), line: newLine(terms)}
+	if b.locations != nil && b.trialsAt < 0 {
+		w.distinct = make([]float64, kernel.TileWidth)
+		w.places = make([]int, kernel.TileWidth)
+		w.table = make([]float64, kernel.TileWidth*batch)
+		w.own = make([]float64, kernel.TileWidth)
+		w.spread = kernel.NewTile(min(batch, b.Size))
+	}
+	return w
 }
 
 // open loads a tile's terms and trials.
 func (w *worker) open(tile *model.Tile) {
 	w.terms = w.coefficients.Load(w.terms, tile)
-	w.weighted.Cols, w.lines.Cols = tile.X.Cols, tile.X.Cols
 	if w.trialsAt >= 0 {
 		w.trialsRow = tile.Covariates.Row(w.trialsAt)
 	}
+}
+
+// loadAll puts each of a feature's values on the line.
+func (w *worker) loadAll(x []float64) { w.line.load(x, len(x), w.trialsRow, w.terms) }
+
+// loadDistinct puts only the distinct values on the line, and counts them. It gives 0 where that would save little.
+func (w *worker) loadDistinct(x []float64) (count int) {
+	if w.distinct == nil {
+		return 0
+	}
+	var after [1024]uint16 // for each small count, the place on the line after its own
+	for t, value := range x {
+		n := int(value)
+		small := uint(n) < uint(len(after)) && float64(n) == value
+		if small && after[n] > 0 {
+			w.places[t] = int(after[n]-1) * batch
+			continue
+		}
+		if 4*count >= 3*len(x) {
+			return 0
+		}
+		w.distinct[count], w.places[t] = value, count*batch
+		count++
+		if small {
+			after[n] = uint16(count)
+		}
+	}
+	w.line.load(w.distinct[:kernel.Padded(count)], count, w.trialsRow, w.terms)
+	return count
+}
+
+func (w *worker) score(cell int, scores []float64) {
+	w.line.score(w.curves[cell], w.coefficients.Standard.RowRange(cell, 1), scores)
+}
+
+func (w *worker) accumulate(cell int, weights []float64, total sums) {
+	w.line.accumulate(w.curves[cell], w.coefficients.Standard.RowRange(cell, 1), weights, total)
 }
 
 func (w *worker) Score(tile *model.Tile, dst kernel.Matrix) { w.ScoreSome(tile, 0, dst) }
@@ -38,49 +93,35 @@ func (w *worker) Score(tile *model.Tile, dst kernel.Matrix) { w.ScoreSome(tile, 
 // ScoreSome implements [model.Selective].
 func (w *worker) ScoreSome(tile *model.Tile, first int, dst kernel.Matrix) {
 	w.open(tile)
-	for i := range dst.Rows {
-		clear(dst.Row(i))
-		for d := range w.Width() {
-			cell := (first+i)*w.Width() + d
-			w.score(tile, cell, tile.Memo.RowRange(2*cell, 2), dst.Row(i))
-		}
-	}
-}
-
-// score fills a cell's memo, and adds its log-densities to the scores.
-func (w *worker) score(tile *model.Tile, cell int, memo kernel.Matrix, scores []float64) {
-	etas, exps := memo.Row(0), memo.Row(1)
-	kernel.Product(memo.RowRange(0, 1), w.coefficients.Standard.RowRange(cell, 1), nil, w.terms)
-	for t, eta := range etas {
-		if math.Abs(eta) > largestEta {
-			etas[t] = math.Copysign(largestEta, eta)
-		}
-	}
-	kernel.Exp(exps, etas, kernel.LeastCutoff)
-	var known [smallCounts]float64
-	curve, tabled := w.curves[cell], w.tabled()
-	for t, x := range tile.X.Row(cell % w.Width()) {
-		o := outcome{x, etas[t], exps[t], w.trialsRow[t]}
-		switch n := int(x); {
-		case uint(n) < tabled && float64(n) == x:
-			if known[n] == 0 {
-				known[n] = curve.logDensity(o)
+	dst.Fill(0)
+	for d := range w.Width() {
+		if count := w.loadDistinct(tile.X.Row(d)); count > 0 {
+			for i := 0; i < dst.Rows; i += batch {
+				w.scoreDistinct((first+i)*w.Width()+d, w.own[:count], dst.RowRange(i, min(batch, dst.Rows-i)))
 			}
-			scores[t] += known[n]
-		case !math.IsNaN(x):
-			scores[t] += curve.logDensity(o)
+			continue
+		}
+		w.loadAll(tile.X.Row(d))
+		for i := range dst.Rows {
+			w.score((first+i)*w.Width()+d, dst.Row(i))
 		}
 	}
 }
 
-const smallCounts = 64
-
-// tabled bounds the counts that are worked out only once in a tile. Without covariates, equal counts are alike.
-func (w *worker) tabled() uint {
-	if w.locations != nil && w.trialsAt < 0 {
-		return smallCounts
+// scoreDistinct adds one feature's scores for a batch of members, from a cell on.
+func (w *worker) scoreDistinct(cell int, scores []float64, dst kernel.Matrix) {
+	for i := range dst.Rows {
+		clear(scores)
+		w.score(cell+i*w.Width(), scores)
+		for v, score := range scores {
+			w.table[v*batch+i] = score
+		}
 	}
-	return 0
+	spread := w.spread.RowRange(0, dst.Rows).Narrow(dst.Cols)
+	kernel.Gather(spread, w.table, w.places)
+	for i := range dst.Rows {
+		floats.Add(dst.Row(i), spread.Row(i))
+	}
 }
 
 func (w *worker) Accumulate(tile *model.Tile, weights kernel.Matrix, statistics []float64) {
@@ -90,55 +131,30 @@ func (w *worker) Accumulate(tile *model.Tile, weights kernel.Matrix, statistics 
 // AccumulateSome implements [model.Selective].
 func (w *worker) AccumulateSome(tile *model.Tile, first int, weights kernel.Matrix, statistics []float64) {
 	w.open(tile)
-	for i := range weights.Rows {
-		for d := range w.Width() {
-			cell := (first+i)*w.Width() + d
-			w.accumulate(tile, cell, tile.Memo.RowRange(2*cell, 2), weights.Row(i), w.sumsOf(cell, statistics))
-		}
-	}
-}
-
-// merge moves the weight of each tabled count to the first column that has it.
-func (w *worker) merge(values, weights []float64) []float64 {
-	tabled := w.tabled()
-	if tabled == 0 {
-		return weights
-	}
-	var after [smallCounts]int // the column after that one
-	merged := w.lines.Row(2)
-	for t, x := range values {
-		merged[t] = weights[t]
-		switch n := int(x); {
-		case uint(n) >= tabled || float64(n) != x:
-		case after[n] == 0:
-			after[n] = t + 1
-		default:
-			merged[after[n]-1] += weights[t]
-			merged[t] = 0
-		}
-	}
-	return merged
-}
-
-func (w *worker) accumulate(tile *model.Tile, cell int, memo kernel.Matrix, weights []float64, total sums) {
-	etas, exps, curve := memo.Row(0), memo.Row(1), w.curves[cell]
-	gradients, informations := w.lines.Row(0), w.lines.Row(1)
-	var dispersion, dispersionInformation float64
-	values := tile.X.Row(cell % w.Width())
-	for t, weight := range w.merge(values, weights) {
-		x := values[t]
-		if !(weight > 0) || math.IsNaN(x) {
-			gradients[t], informations[t] = 0, 0
+	for d := range w.Width() {
+		if count := w.loadDistinct(tile.X.Row(d)); count > 0 {
+			for i := 0; i < weights.Rows; i += batch {
+				w.accumulateDistinct((first+i)*w.Width()+d, w.own[:count], weights.RowRange(i, min(batch, weights.Rows-i)), statistics)
+			}
 			continue
 		}
-		s := curve.slopes(outcome{x, etas[t], exps[t], w.trialsRow[t]})
-		gradients[t], informations[t] = weight*s.location, weight*s.information
-		dispersion += weight * s.dispersion
-		dispersionInformation += weight * s.dispersionInformation
+		w.loadAll(tile.X.Row(d))
+		for i := range weights.Rows {
+			cell := (first+i)*w.Width() + d
+			w.accumulate(cell, weights.Row(i), w.sumsOf(cell, statistics))
+		}
 	}
-	total.dispersion[0] += dispersion
-	total.dispersion[1] += dispersionInformation
-	kernel.Gram(kernel.Dense(total.gradient, 1, w.terms.Rows), nil, kernel.Repeat(gradients, 1), w.terms)
-	kernel.Multiply(w.weighted, w.terms, kernel.Repeat(informations, w.terms.Rows))
-	kernel.Gram(total.information, nil, w.weighted, w.terms)
+}
+
+// accumulateDistinct gives each distinct value the weight of all its columns, for a batch of members.
+func (w *worker) accumulateDistinct(cell int, merged []float64, weights kernel.Matrix, statistics []float64) {
+	clear(w.table[:len(merged)*batch])
+	kernel.Scatter(w.table, w.places, weights)
+	for i := range weights.Rows {
+		for v := range merged {
+			merged[v] = w.table[v*batch+i]
+		}
+		w.accumulate(cell, merged, w.sumsOf(cell, statistics))
+		cell += w.Width()
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
@@ -44,19 +45,38 @@ func startWeibull(mean, variance float64) (scale, shape float64) {
 // With u = k·log(x/λ), log p(x) = log k + u − exp(u) − log x.
 type weibull struct{ shape, logShape float64 }
 
-func (w *weibull) logDensity(o outcome) float64 {
-	if o.x <= 0 {
-		return impossible
+// hazards returns u, held under largestEta, and exp(u).
+func (w *weibull) hazards(l *line) (us, hazards []float64) {
+	us, hazards = l.scratch.Row(0), l.scratch.Row(1)
+	for t, log := range l.logsOfX() {
+		us[t] = w.shape * (log - l.eta[t])
+		if us[t] > largestEta {
+			us[t] = largestEta
+		}
 	}
-	log := math.Log(o.x)
-	u := w.shape * (log - o.eta)
-	return w.logShape + u - math.Exp(min(u, largestEta)) - log
+	kernel.Exp(hazards, us, kernel.LeastCutoff)
+	return us, hazards
 }
 
-func (w *weibull) slopes(o outcome) slopes {
-	u := min(w.shape*(math.Log(o.x)-o.eta), largestEta)
-	hazard := math.Exp(u)
-	return slopes{w.shape * (hazard - 1), w.shape * w.shape * hazard, 1 + u*(1-hazard), 1 + u*u*hazard}
+func (w *weibull) score(l *line, scores []float64) {
+	logs := l.logsOfX()
+	us, hazards := w.hazards(l)
+	for _, t := range l.present {
+		if l.x[t] <= 0 {
+			scores[t] = impossible
+			continue
+		}
+		scores[t] += w.logShape + us[t] - hazards[t] - logs[t]
+	}
+}
+
+func (w *weibull) slopes(l *line) {
+	us, hazards := w.hazards(l)
+	for _, t := range l.weighty {
+		u, hazard := us[t], hazards[t]
+		l.alongEta(t, w.shape*(hazard-1), w.shape*w.shape*hazard)
+		l.alongDispersion(t, 1+u*(1-hazard), 1+u*u*hazard)
+	}
 }
 
 func (w *weibull) law(o outcome) law.Law { return distuv.Weibull{K: w.shape, Lambda: o.exp} }
