@@ -1,8 +1,8 @@
 package main
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -110,11 +110,11 @@ func (n *neon) set(v, a vector, op operation, operand Op) {
 }
 
 func (n *neon) shiftLeft(v, a vector, by int) {
-	n.encode(encoding{fmt.Sprint("shl v%d.2d, v%d.2d, #", by), 0x4f005400 | uint32(64+by)<<16}, v, a)
+	n.encode(encoding{"shl v%d.2d, v%d.2d, #" + strconv.Itoa(by), 0x4f005400 | uint32(64+by)<<16}, v, a)
 }
 
 func (n *neon) shiftRight(v, a vector, by int) {
-	n.encode(encoding{fmt.Sprint("ushr v%d.2d, v%d.2d, #", by), 0x6f000400 | uint32(128-by)<<16}, v, a)
+	n.encode(encoding{"ushr v%d.2d, v%d.2d, #" + strconv.Itoa(by), 0x6f000400 | uint32(128-by)<<16}, v, a)
 }
 
 func (n *neon) fuse(byVector, byFactor encoding, sum, a vector, b Op) {
