@@ -176,7 +176,8 @@ func TestServeReloadsAndDrains(t *testing.T) {
 	t.Parallel()
 	dir, read := servingDir(t)
 	write(t, dir, "live.model", read("typical.model"))
-	s, rows := serve(t, dir, "live.model"), read("penguins.csv")
+	write(t, dir, "row.csv", penguinHeader+"39,18,181\n")
+	s, rows := serve(t, dir, "live.model"), read("row.csv")
 	write(t, dir, "live.model", read("species.model"))
 	s.signal(syscall.SIGHUP, "Reloaded")
 	write(t, dir, "live.model", "{")
@@ -186,13 +187,11 @@ func TestServeReloadsAndDrains(t *testing.T) {
 	defer connection.Close()
 	answers := bufio.NewReader(connection)
 	must(io.WriteString(connection, head(len(rows), "Expect: 100-continue\r\n")))
-	must(http.ReadResponse(answers, nil)).Body.Close() // The server now waits for the body.
+	must(answers.ReadString('\n')) // The server now waits for the body.
 	s.signal(syscall.SIGTERM, "Finishing")
 	must(io.WriteString(connection, rows))
-	response := must(http.ReadResponse(answers, nil))
-	defer response.Body.Close()
-	if got := string(must(io.ReadAll(response.Body))); got != read("classified.csv") {
-		t.Errorf("the open request gets %.200s", got)
+	if got := string(must(io.ReadAll(answers))); !strings.HasSuffix(got, "\r\n\r\n"+do(t, dir, "baum", "predict", "species.model", "row.csv")) {
+		t.Errorf("the open request gets %.400s", got)
 	}
 	if err := s.Wait(); err != nil {
 		t.Error(err)

@@ -23,6 +23,7 @@ type Stream struct {
 	request Request
 	filter  model.Filter // that each sequence's is forked from; nil if rows are independent
 	reach   reach
+	units   data.Set // the features and covariates of the last rows, for their units
 }
 
 // NewStream starts a stream. By default an HMM filters, and each row gets a score of its own. A task that needs whole

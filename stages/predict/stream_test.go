@@ -125,9 +125,10 @@ func (r recipe) train(t testing.TB) (*predict.Model, func(kind, name string, arg
 // streamed pushes the readings in parts of random sizes, half of them single rows.
 func streamed(t *testing.T, m *predict.Model, request predict.Request) (answered []string) {
 	stream, table, random := must(m.NewStream(request)), readings(), rand.New(rand.NewPCG(3, 4))
-	for first, end := 0, 0; first < rows; first = end {
-		end = min(rows, first+1+random.IntN(2)*random.IntN(1+first))
+	for first := 0; first < rows; {
+		end := min(rows, first+1+random.IntN(2)*random.IntN(1+first))
 		answered = append(answered, lines(must(stream.Push(t.Context(), cut(table, first, end)...)))...)
+		first = end
 	}
 	return append(answered, lines(must(stream.Close(t.Context())))...)
 }

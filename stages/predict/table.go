@@ -145,6 +145,9 @@ func (m *Model) weave(t Table, role string, names []string) ([]data.Feature, []f
 		features[d] = data.Feature{Name: c.Name, Symbols: c.Symbols}
 		for row := range c.Len() {
 			value := c.Number(row)
+			if c.Kind == data.Time { // A source counts times in seconds.
+				value *= c.Tick.Seconds()
+			}
 			if c.Kind == data.Text && slices.Contains(m.reading.Missing, c.Text(row)) || c.Kind != data.Text && slices.Contains(gaps, value) {
 				value = math.NaN()
 			}

@@ -45,6 +45,7 @@ func (s *Stream) extend(ctx context.Context, set *data.Set, of []*sequence) (*wi
 	if err != nil {
 		return nil, err
 	}
+	s.units = data.Set{Features: set.Features, Covariates: set.Covariates}
 	table, w := Table(columns), new(window)
 	for _, own := range of {
 		w.addTail(own)
@@ -85,6 +86,12 @@ func (s *Stream) answerWindow(ctx context.Context, w *window, after int) (Table,
 		return nil, err
 	}
 	set.Origin.Locate = w.locate
+	set.Features = s.units.InTheirUnits(set.Features)
+	for _, c := range s.units.Covariates {
+		if own := c.In(set.Covariates); own >= 0 {
+			set.Covariates[own].Unit = c.Unit
+		}
+	}
 	due := make([]bool, len(w.rows))
 	for i := range set.Sequences() {
 		first, end := set.Sequence(i)
