@@ -1,6 +1,7 @@
 package hmm
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"maps"
@@ -38,6 +39,9 @@ func (a *Arguments) validateMemory() error {
 		return err
 	}
 	lengths, err := a.newLengths(model.Shape{Size: 1}, 1)
+	if errors.Is(err, model.ErrForeign) { // Its own process checks it.
+		return nil
+	}
 	if err == nil && !lengths.AreCounts() {
 		return plugins.Invalid("duration", `must be a density of counts, such as "poisson" or "negative_binomial", which model %q is not`, a.Duration.Type)
 	}

@@ -308,3 +308,7 @@ func TestMistakesAboutMemoryAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestADurationMayBelongToAPluginInAnotherProcess(t *testing.T) {
+	define(t, "hmm", object{"states": 2, "duration": &model.Definition{Type: "geometric", Arguments: model.Foreign{}}})
+}
