@@ -270,7 +270,7 @@ function save(svg, title) {
   link.click();
 }
 
-/** Prepares a figure, and returns what draws it unless it has been at this width. @param {Element} source */
+/** Prepares a figure. What it returns measures the room, and returns what draws the figure if that has changed. @param {Element} source */
 function mount(source) {
   const f = /** @type {Figure} */ (JSON.parse(source.textContent ?? "")), { grid, diagram } = f;
   const caption = d3.select(source.parentElement).select("figcaption"), title = caption.text();
@@ -290,22 +290,31 @@ function mount(source) {
   }
   return () => {
     const room = Math.max(240, canvas.clientWidth);
-    if (width === room) return;
-    width = room;
-    redraw();
+    return () => {
+      if (width === room) return;
+      width = room;
+      redraw();
+    };
   };
 }
 
 const figures = Array.from(document.querySelectorAll("figure > script"), mount);
 
+// All are measured before any is drawn, which spares a layout for each.
+const measured = () => figures.map((measure) => measure());
+
+let round = 0;
+
 // The page can be read while the later figures are drawn.
 async function drawInTurn() {
   document.body.ariaBusy = "true";
+  const own = ++round;
   let rested = performance.now();
-  for (const draw of figures) {
+  for (const draw of measured()) {
     draw();
     if (performance.now() - rested < 100) continue;
     await new Promise((resume) => setTimeout(resume));
+    if (own !== round) return;
     rested = performance.now();
   }
   document.body.ariaBusy = "false";
@@ -315,6 +324,6 @@ for (const row of document.querySelectorAll(".starred")) row.closest(".scroll")?
 addEventListener("resize", drawInTurn);
 addEventListener("beforeprint", () => {
   d3.selectAll("main details").attr("open", "");
-  for (const draw of figures) draw();
+  for (const draw of measured()) draw();
 });
 void drawInTurn();
