@@ -50,7 +50,7 @@ lint: $(WEB)/node_modules
 	shellcheck .ci/run pipelines/race/run pipelines/race/install examples/cluster/demo
 	ruff check pipelines/race
 	mypy --config-file pipelines/race/mypy.ini --cache-dir $(TOOLS)/mypy pipelines/race
-	cd $(WEB) && npx tsc && npx oxlint --deny-warnings figures.js
+	cd $(WEB) && npx tsc && npx oxlint --deny-warnings ./*.js
 
 # Renews the libraries that the report embeds, to the versions in package.json.
 libraries: $(WEB)/node_modules

@@ -115,7 +115,7 @@ func sweepDrawsItsWinner(t *testing.T, chromium context.Context) {
 	const winner = "a rather long name for spherical with 3"
 	b.shows(`all("h2").map((h) => h.firstChild.textContent).filter((h) => h.startsWith("train.m")).join()`, `train.m ,train.m["`+winner+`"] `)
 	b.shows(`lines("Every instance").length`, "8")
-	b.shows(`lines("Every instance").filter((line) => line.includes("★")).map((line) => line.split("|", 4).join())`, "["+winner+",3,spherical,★ lowest bic]")
+	b.shows(`lines("Every instance").filter((line) => line.includes("★")).map((line) => line.replace(/[|][^|]*[.][^|]*/g, ""))`, "[★ "+winner+"|3|spherical|lowest bic]")
 	b.shows(`texts(".legend text", figure("bic by components"))`, "full|spherical")
 	b.near(`centre(shapes("bic by components", "dot", -2)[0]).map((v, i) => v - [0, texts(".headlines dd")][i])`, 0.3, 3, 0)
 	b.shows(`lines("bics").length + " " + shapes("Gaussians over the data", "line").length`, "8 3")
@@ -134,6 +134,7 @@ func manyClassesReadAnywhere(t *testing.T, chromium context.Context) {
 	}))
 	b.shows(`document.getElementById("made") + " " + texts(".headlines dd")`, "null "+markup)
 	b.shows(`shapes("Confusion matrix", "text").map((e) => e.firstChild.textContent).join()`, strings.Repeat("30,", 19)+"7,23")
+	b.shows(`figure("Decision regions, with the true classes").querySelector("image").getBoundingClientRect().width > 250`, "true")
 	b.shows(`lines("Commonest confusions")`, "[c19|c18|7|0.23]")
 	b.shows(`new Set(shapes("Gaussians over the data", "dot").map((e) => e.getAttribute("d") + e.parentNode.getAttribute("fill"))).size`, "20")
 
@@ -186,6 +187,7 @@ func wordsLieUnderTheirSound(t *testing.T, chromium context.Context) {
 	b := open(t, chromium, dir)
 	b.shows(`texts("[aria-label=text] text", figure("Alignment"))`, "low|high|low")
 	b.near(`shapes("Alignment", "rect").map(span)`, 0.035, 0, 0.3, 0.3, 0.6, 0.6, 0.9)
+	b.near(`["x", "width"].map((side) => d3.deviation(["image", ".brush rect"], (e) => figure("Alignment").querySelector(e).getBoundingClientRect()[side]))`, 1, 0, 0)
 	b.value(`window.sound = Object.assign(new Image(), {src: figure("Alignment").querySelector("image").href.baseVal}); true`)
 	eventually(t, "the spectrogram", func() bool { return b.value("sound.complete") == true })
 	b.near(`[1 / 6, 1 / 2].map((when) => {

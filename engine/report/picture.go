@@ -16,7 +16,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/drawing"
 )
 
-// A picture is a table, or a figure as the JSON that web/figures.js takes.
+// A picture is a table, or a figure as the JSON that web/globals.d.ts describes.
 type picture struct {
 	Title, Note string
 	Table       *table
@@ -151,7 +151,7 @@ func cellViews(values [][]float64) []object {
 	return cells
 }
 
-// colours are those of web/figures.js.
+// colours are those of web/marks.js.
 var colours = []uint32{0x2a7fc1, 0xd55e00, 0x009e73, 0xcc79a7, 0xd69400, 0x56b4e9, 0x8f6fd0, 0xa5714f, 0x999933, 0xd2446f, 0x44aa99, 0x7c8aa8}
 
 // backdropView makes a PNG: of pale regions, or of greys.

@@ -1,5 +1,5 @@
 // Package report owns the HTML report: one page that needs no network. Its text and tables are written here, and
-// web/figures.js draws its figures in the browser.
+// the scripts in web draw its figures in the browser.
 package report
 
 import (
@@ -25,7 +25,7 @@ import (
 // Signature stands near the start of every report.
 const Signature = " · baum</title>"
 
-//go:embed web/page.html.tmpl web/page.css web/figures.js web/libraries
+//go:embed web/page.html.tmpl web/page.css web/*.js web/libraries
 var web embed.FS
 
 type page struct {
@@ -73,9 +73,10 @@ func Write(ctx context.Context, path string, job *engine.Job, r *engine.Report, 
 		p.Sections[i].draw(ctx, job, r)
 		return nil
 	})
-	if err != nil && len(p.Sections) > 0 {
-		return err
+	if err != nil {
+		p.Status, p.Sections = engine.Interrupted, nil
 	}
+	p.Sections = slices.DeleteFunc(p.Sections, (*section).isEmpty)
 	p.fit()
 	p.addAssets()
 	layout := template.Must(template.ParseFS(web, "web/page.html.tmpl"))
@@ -131,7 +132,7 @@ func (p *page) addAssets() {
 		}
 		return strings.ReplaceAll(text, "\r\n", "\n") // A browser does so before it takes the digest.
 	}
-	script := read("libraries/d3.min.js", "libraries/plot.min.js", "figures.js")
+	script := read("libraries/d3.min.js", "libraries/plot.min.js", "marks.js", "plots.js", "timeline.js", "page.js")
 	digest := sha256.Sum256([]byte(script))
 	p.Script, p.Digest = template.JS(script), base64.StdEncoding.EncodeToString(digest[:])
 	p.Style = template.CSS(read("page.css"))

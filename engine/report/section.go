@@ -48,6 +48,10 @@ func resultsOf(stage *engine.Stage) (results map[string]any, r *trees.Reference)
 	return results, nil
 }
 
+func (s *section) isEmpty() bool {
+	return s.Pictures == nil && s.Parameters == nil && s.Problem == "" && len(s.Facts) <= 1
+}
+
 // Small sections stand side by side.
 func (s *section) Small() bool {
 	return len(s.Pictures) <= 1 && s.Parameters == nil && (s.Pictures == nil || !s.Pictures[0].Wide)
@@ -145,6 +149,6 @@ func (s *section) addFigures(ctx context.Context, run *contract.Run) error {
 	}
 	figures, err := artist(ctx, run, arguments, results, product)
 	s.add(figures)
-	s.Folded = s.Folded || slices.ContainsFunc(figures, func(f drawing.Figure) bool { return f.Sheet != nil })
+	s.Folded = s.Folded || slices.ContainsFunc(figures, func(f drawing.Figure) bool { return f.Sheet != nil && f.Sheet.Lines != nil })
 	return err
 }

@@ -67,7 +67,9 @@ func (s *sweep) visitArguments(stage *engine.Stage, seen map[*engine.Stage]bool,
 		case float64:
 			visit(name, drawing.Digits(v, 10))
 		default:
-			if text := brief(trees.Plain(tree)); len(text) <= longest && trees.Leaves[*trees.Reference](tree) == nil {
+			if references := trees.Leaves[*trees.Reference](tree); len(references) > 0 {
+				walk(name, references[0]) // Pooled folds share their settings.
+			} else if text := brief(trees.Plain(tree)); len(text) <= longest {
 				visit(name, text)
 			}
 		}
@@ -87,12 +89,12 @@ func (s *sweep) figures() []drawing.Figure {
 }
 
 func (s *sweep) sheet(settings []setting) drawing.Sheet {
-	columns := append([]setting{{"key", s.keys}}, settings...)
-	labels := len(columns) + 1
+	columns := append([]setting{{"key", slices.Clone(s.keys)}}, settings...)
+	labels := len(columns)
 	notes := make([]string, len(s.keys))
 	for i, key := range s.keys {
 		if why := s.winners[key]; why != nil {
-			notes[i] = "★ " + strings.Join(why, "; ")
+			columns[0].values[i], notes[i] = "★ "+key, strings.Join(why, "; ")
 		}
 		if results, _ := resultsOf(s.instances[i]); !succeeded(s.instances[i]) {
 			notes[i] = s.instances[i].Status
@@ -100,7 +102,6 @@ func (s *sweep) sheet(settings []setting) drawing.Sheet {
 			notes[i] = strings.TrimSpace(notes[i] + " (degenerate)")
 		}
 	}
-	columns = append(columns, setting{"", notes})
 	for _, m := range s.measures {
 		column := setting{m.name, make([]string, len(s.keys))}
 		for i, value := range s.values(m.name) {
@@ -110,6 +111,7 @@ func (s *sweep) sheet(settings []setting) drawing.Sheet {
 		}
 		columns = append(columns, column)
 	}
+	columns = append(columns, setting{"", notes})
 	sheet := drawing.Sheet{Title: "Every instance", Lines: make([][]string, 1+len(s.keys)), Labels: labels}
 	for _, column := range columns {
 		for i, cell := range append([]string{column.name}, column.values...) {
@@ -126,7 +128,7 @@ func (s *sweep) plot(settings []setting) drawing.Figure {
 	values := s.values(name)
 	figure := drawing.Figure{Title: name + " by key", X: "line of the table", Y: name, Note: "The " + s.measures[0].best + " is the best."}
 	if s.best == nil {
-		figure.Note = "The instances have different data, so this does not rank them."
+		figure.Note = "This does not rank the instances, since their data may differ."
 	}
 	size, sizes := sizeAmong(settings)
 	lines := linesOf(settings, size, sizes)

@@ -35,7 +35,8 @@ type sweep struct {
 	measures  []measure
 	byAddress map[string]*engine.Stage // of the whole run
 
-	best    []string            // the keys that the first measure ranks highest
+	best    *engine.Stage       // by the first measure; nil if that ranks nothing
+	ties    int                 // instances that are as good
 	winners map[string][]string // why, by key
 }
 
@@ -85,21 +86,23 @@ func (s *sweep) values(name string) []float64 {
 	return values
 }
 
+// rank finds no best among folds, which differ in their data and in nothing else.
 func (s *sweep) rank() {
-	if len(s.measures) == 0 || s.measures[0].sameData && !s.sharesData() {
+	if len(s.instances) < 2 || len(s.measures) == 0 {
 		return
 	}
-	values := s.values(s.measures[0].name)
+	m := s.measures[0]
+	if m.sameData && !s.sharesData() || !m.sameData && len(s.settings()) == 0 {
+		return
+	}
+	values := s.values(m.name)
 	finite := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !isFinite(v) })
 	best := slices.Max(finite)
-	if s.measures[0].best == "lowest" {
+	if m.best == "lowest" {
 		best = slices.Min(finite)
 	}
-	for i, value := range values {
-		if value == best {
-			s.best = append(s.best, s.keys[i])
-		}
-	}
+	s.best = s.instances[slices.Index(values, best)]
+	s.ties = len(slices.DeleteFunc(finite, func(v float64) bool { return v != best })) - 1
 }
 
 func (s *sweep) sharesData() bool {
@@ -112,8 +115,8 @@ func (s *sweep) sharesData() bool {
 	return len(slices.Compact(digests)) <= 1
 }
 
-// findWinners takes the instances that a later stage or an output singles out, and the best by the measure of each
-// sweep that has the same keys and is part of the same experiment.
+// findWinners takes the instances that a later stage or an output singles out, and those that belong with the best
+// instance of the last sweep that tells them apart: a held-out measure comes after the training's own.
 func (s *sweep) findWinners(sweeps []*sweep, r *engine.Report) {
 	for _, other := range sweeps {
 		if len(other.instances) == 1 {
@@ -130,33 +133,50 @@ func (s *sweep) findWinners(sweeps []*sweep, r *engine.Report) {
 		s.mark(named, "output "+name)
 	}
 	for _, other := range slices.Backward(sweeps) {
-		judges := other == s || follows(other.block, s.block) || len(s.measures) == 0 && len(s.winners) == 0 && follows(s.block, other.block)
-		if !judges || other.best == nil || !slices.Equal(other.keys, s.keys) {
+		if other.best == nil {
+			continue
+		}
+		keys := s.relatedTo(other.best)
+		if len(keys) == 0 || len(keys) == len(s.keys) {
 			continue
 		}
 		why := other.measures[0].best + " " + other.measures[0].name
 		if other != s {
 			why += " in " + other.block.Address
 		}
-		for _, key := range other.best {
+		if other.ties > 0 {
+			why += ", tied with " + strconv.Itoa(other.ties) + " more"
+		}
+		for _, key := range keys {
 			s.winners[key] = append(s.winners[key], why)
 		}
-		return // The last judge has the say: a held-out measure comes after the training's own.
+		return
 	}
 }
 
-// follows reports whether a block depends on another.
-func follows(later, earlier *schema.Block) bool {
-	seen, waiting := map[*schema.Block]bool{}, []*schema.Block{later}
+// relatedTo lists the instances from which a stage derives and, unless they have a measure of their own, those that derive from it.
+func (s *sweep) relatedTo(stage *engine.Stage) (keys []string) {
+	earlier := s.lineage(stage)
+	for i, instance := range s.instances {
+		if earlier[instance] || len(s.measures) == 0 && s.lineage(instance)[stage] {
+			keys = append(keys, s.keys[i])
+		}
+	}
+	return keys
+}
+
+// lineage is a stage and all from which it derives.
+func (s *sweep) lineage(stage *engine.Stage) map[*engine.Stage]bool {
+	seen, waiting := map[*engine.Stage]bool{stage: true}, []*engine.Stage{stage}
 	for i := 0; i < len(waiting); i++ {
-		for _, need := range waiting[i].Needs {
-			if !seen[need] {
-				seen[need] = true
-				waiting = append(waiting, need)
+		for _, r := range trees.Leaves[*trees.Reference](waiting[i].Arguments) {
+			if earlier := s.byAddress[r.Address]; earlier != nil && !seen[earlier] {
+				seen[earlier] = true
+				waiting = append(waiting, earlier)
 			}
 		}
 	}
-	return seen[earlier]
+	return seen
 }
 
 // mark notes a choice among the instances. To take all of them, or many, is no choice.
@@ -200,5 +220,5 @@ func (s *sweep) drawn() []*section {
 		return others[:1]
 	}
 	slices.SortStableFunc(winners, func(a, b *section) int { return strings.Count(b.Why, ";") - strings.Count(a.Why, ";") })
-	return winners[:min(mostDrawn, len(winners))]
+	return slices.CompactFunc(winners[:min(mostDrawn, len(winners))], func(a, b *section) bool { return a.Why == b.Why }) // One fold stands for all.
 }

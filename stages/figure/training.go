@@ -79,15 +79,24 @@ func (w *warnings) Warn(message string) {
 
 // intervals lists the estimates of a model that is small enough, since they cost a pass for each free parameter.
 func (f *fit) intervals(ctx context.Context, run *plugins.Run, set *data.Set, free float64) (figures []drawing.Figure) {
-	const mostFree, mostWork, mostEstimates = 100, 2e7, 300
-	if free == 0 || free > mostFree || free*float64(f.data.Rows()) > mostWork {
+	const mostFree, mostWork, mostEstimates = 200, 3e7, 400
+	if _, penalized := f.model.(model.Discriminant); penalized || free == 0 {
 		return nil
+	}
+	none := func(why string) []drawing.Figure {
+		return []drawing.Figure{{Sheet: &drawing.Sheet{Title: "No intervals"}, Note: why}}
+	}
+	if free > mostFree || free*float64(f.data.Rows()) > mostWork {
+		return none("They would take long for this model and data. A summary block computes them.")
 	}
 	heard, own := new(warnings), *run
 	own.Observer = heard
 	r, err := summary.Run(ctx, &own, &model.On{Model: f.Trained, Data: set})
-	if err != nil || len(r.Estimates) > mostEstimates {
-		return nil // The parameters are still listed, without intervals.
+	if err != nil {
+		return none(err.Error())
+	}
+	if len(r.Estimates) > mostEstimates {
+		return none("There are too many to list here. A summary block has them.")
 	}
 	sheets, _ := show.Summary(trees.Of(r).(*trees.Reference))
 	for i := range sheets {
@@ -122,7 +131,7 @@ func curves(trained *model.Trained, results map[string]any) []drawing.Figure {
 		}
 	}
 	if count := len(historiesOf(results)); count > 1 {
-		figure.Note = fmt.Sprintf("%v of %d starts reached the best fit.", results["agreement"], count)
+		figure.Note = fmt.Sprintf("%v of %d starts reached the best fit. On large data, they run on a sample.", results["agreement"], count)
 	}
 	longest := 0
 	for k, outcome := range outcomes[:min(mostCurves, len(outcomes))] {
