@@ -52,9 +52,15 @@ func (s *section) isEmpty() bool {
 	return s.Pictures == nil && s.Parameters == nil && s.Problem == "" && len(s.Facts) <= 1
 }
 
-// Small sections stand side by side.
-func (s *section) Small() bool {
-	return len(s.Pictures) <= 1 && s.Parameters == nil && (s.Pictures == nil || !s.Pictures[0].Wide)
+// Width is the section's class in the page. Those with one or two small figures stand side by side.
+func (s *section) Width() string {
+	switch {
+	case len(s.Pictures) > 2 || s.Parameters != nil || slices.ContainsFunc(s.Pictures, func(p *picture) bool { return p.Wide }):
+		return "full"
+	case len(s.Pictures) == 2:
+		return "double"
+	}
+	return "single"
 }
 
 func (s *section) add(figures []drawing.Figure) {

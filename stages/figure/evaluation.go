@@ -32,13 +32,17 @@ func Evaluation(_ context.Context, _ *plugins.Run, _, results map[string]any, _ 
 	if r.ROC != nil {
 		figures = append(figures, drawing.Figure{Title: "ROC curve", X: "false alarm rate", Y: "hit rate", Square: true, Series: []drawing.Series{{X: r.ROC.FalseAlarms, Y: r.ROC.Hits}}})
 	}
-	calibration := drawing.Series{Style: drawing.LineAndDots}
+	const fewLines = 10
+	calibration, note := drawing.Series{Style: drawing.LineAndDots}, ""
 	for _, bin := range r.Calibration {
+		if bin.Count < fewLines { // A line through such bins would only zigzag.
+			calibration.Style, note = drawing.Dots, "Some bins hold only a few lines, and so say little."
+		}
 		calibration.Add(bin.Confidence, bin.Accuracy)
 		calibration.Labels = append(calibration.Labels, drawing.Digits(bin.Count, 4)+" lines")
 	}
 	if calibration.X != nil {
-		figures = append(figures, drawing.Figure{Title: "Calibration", X: "confidence", Y: "accuracy", Square: true, Series: []drawing.Series{calibration}})
+		figures = append(figures, drawing.Figure{Title: "Calibration", X: "confidence", Y: "accuracy", Note: note, Square: true, Series: []drawing.Series{calibration}})
 	}
 	return figures, nil
 }

@@ -2,11 +2,8 @@
 package figure
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -99,6 +96,9 @@ func (f *fit) intervals(ctx context.Context, run *plugins.Run, set *data.Set, fr
 		return none("There are too many to list here. A summary block has them.")
 	}
 	sheets, _ := show.Summary(trees.Of(r).(*trees.Reference))
+	if len(f.Classes) > 1 {
+		sheets = []drawing.Sheet{byClass(sheets[:len(f.Classes)], f.Classes)}
+	}
 	for i := range sheets {
 		figures = append(figures, drawing.Figure{Sheet: &sheets[i]})
 	}
@@ -108,77 +108,13 @@ func (f *fit) intervals(ctx context.Context, run *plugins.Run, set *data.Set, fr
 	return figures
 }
 
-func historiesOf(outcome any) (histories [][]float64) {
-	object, _ := outcome.(map[string]any)
-	_ = trees.Bind(object["restarts"], &histories) // A model that EM did not train has none.
-	return slices.DeleteFunc(histories, func(history []float64) bool { return len(history) == 0 })
-}
-
-func last(values []float64) float64 { return values[len(values)-1] }
-
-// curves draws the objective along each start, and the best one boldly.
-func curves(trained *model.Trained, results map[string]any) []drawing.Figure {
-	const mostCurves, mostSteps = 100, 200
-	figure := drawing.Figure{Title: "EM's objective, from each start", X: "iteration", Y: "log-likelihood and log prior"}
-	outcomes := []any{results}
-	if len(historiesOf(results)) == 0 {
-		figure.Title = "EM's objective, for each class"
-		figure.Y = "gain over the first M-step"
-		outcomes = nil
-		classes, _ := results["classes"].(map[string]any)
-		for _, class := range trained.Classes {
-			outcomes = append(outcomes, classes[class])
+// byClass makes one sheet of the classes' own.
+func byClass(sheets []drawing.Sheet, classes []string) drawing.Sheet {
+	all := drawing.Sheet{Title: "estimates", Lines: [][]string{append([]string{"class"}, sheets[0].Lines[0]...)}, Labels: 1 + sheets[0].Labels}
+	for k, sheet := range sheets {
+		for _, line := range sheet.Lines[1:] {
+			all.Lines = append(all.Lines, append([]string{classes[k]}, line...))
 		}
 	}
-	if count := len(historiesOf(results)); count > 1 {
-		figure.Note = fmt.Sprintf("%v of %d starts reached the best fit. On large data, they run on a sample.", results["agreement"], count)
-	}
-	longest := 0
-	for k, outcome := range outcomes[:min(mostCurves, len(outcomes))] {
-		histories := historiesOf(outcome)
-		slices.SortStableFunc(histories, func(a, b []float64) int { return cmp.Compare(last(b), last(a)) })
-		for i, history := range histories[:min(len(histories), max(1, mostCurves/len(outcomes)))] {
-			s, base := drawing.Series{Group: k, Style: drawing.Faint}, 0.0
-			if i == 0 {
-				s.Style = drawing.Line
-			}
-			if len(outcomes) > 1 {
-				base = histories[0][min(1, len(histories[0])-1)]
-			}
-			if i == 0 && len(outcomes) > 1 {
-				s.Name = trained.Classes[k]
-			}
-			// The start is often so far below that it would flatten the rest.
-			for step := min(1, len(history)/4); step < len(history)-1; step += 1 + len(history)/mostSteps {
-				s.Add(float64(step), history[step]-base)
-			}
-			s.Add(float64(len(history)-1), last(history)-base)
-			figure.Series = append(figure.Series, s)
-			longest = max(longest, len(history))
-		}
-	}
-	if longest <= 3 { // The estimate has a closed form.
-		return nil
-	}
-	return []drawing.Figure{figure}
-}
-
-// starts shows where each independent start ended, unless all agree.
-func starts(results map[string]any) []drawing.Figure {
-	var ends []float64
-	for _, history := range historiesOf(results) {
-		if !math.IsNaN(last(history)) {
-			ends = append(ends, last(history))
-		}
-	}
-	if agreement, _ := results["agreement"].(float64); len(ends) < 2 || int(agreement) >= len(ends) {
-		return nil
-	}
-	best := slices.Max(ends)
-	dots := drawing.Series{Style: drawing.Dots}
-	for i, end := range ends {
-		dots.Add(float64(i+1), math.Round(100*(end-best))/100)
-		dots.Labels = append(dots.Labels, drawing.Digits(end, 7))
-	}
-	return []drawing.Figure{{Title: "Where each start ended", X: "start", Y: "objective, less the highest", Series: []drawing.Series{dots}}}
+	return all
 }
