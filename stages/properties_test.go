@@ -122,6 +122,20 @@ func TestAnOutlierWeighsNothingInAStateThatCannotEmitIt(t *testing.T) {
 	}
 }
 
+// With a shared intercept and free lags, these data are so ill-conditioned that rounding turns an M-step downhill.
+func TestAnMStepThatRoundingSpoilsIsShortened(t *testing.T) {
+	for _, seed := range []uint64{229, 237, 272, 766, 1426, 1555, 1769} {
+		r := chance.NewRandom(seed)
+		covariance := []string{"full", "diagonal", "spherical"}[r.IntN(3)]
+		emission := define(t, "gaussian", object{"lags": 1, "shared": []any{"mean"}, "covariance": covariance})
+		chain := define(t, "hmm", object{"states": 2 + r.IntN(2), "emission": emission})
+		tb := roughen(r, blobs(r, []int{3, 12}[r.IntN(2)], 12, 1+r.IntN(3), 2))
+		trained := run(t, "train", "", object{"model": chain, "data": tb.set(), "em": object{"restarts": 1}})
+		history := as[[]float64](t, trained.results["history"])
+		near(t, "the last objective", history[len(history)-1], slices.Max(history), 1e-5)
+	}
+}
+
 func checkParameters(t *testing.T, parameters object) {
 	t.Helper()
 	trees.Rewrite(trees.Of(parameters), func(node any) any {

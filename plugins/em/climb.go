@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/model"
@@ -77,6 +78,9 @@ func (c *climb) expect(ctx context.Context) error {
 		c.Passes++
 		objective := statistics[0] + c.model.LogPrior()
 		fell := c.fall(objective)
+		if fell > 0 && fell < math.Inf(1) && c.Iterations > 1 {
+			c.distrust()
+		}
 		if fell != 0 && c.retreat() {
 			clear(statistics)
 			continue
@@ -86,6 +90,8 @@ func (c *climb) expect(ctx context.Context) error {
 			return impossible{c.step.explain(ctx, objective)}
 		case fell != 0 && c.Iterations == 1: // A given start need not meet the variance floor.
 			c.History = nil
+		case fell != 0 && c.isWhereItWas():
+			c.History = slices.DeleteFunc(c.History, func(earlier float64) bool { return earlier > objective })
 		case fell != 0:
 			return fmt.Errorf("EM's objective fell by %.3g a row in iteration %d, so the model's M-step is at fault", fell, c.Iterations)
 		}
@@ -93,6 +99,12 @@ func (c *climb) expect(ctx context.Context) error {
 		c.History = append(c.History, objective)
 		return nil
 	}
+}
+
+// isWhereItWas reports, once there is no retreat left, whether the parameters are those of the last E-step, but for
+// rounding: a search has just handed them over, or a whole step was taken back.
+func (c *climb) isWhereItWas() bool {
+	return c.Chart == nil || c.accelerates && c.Newton && c.vector != nil
 }
 
 // fall is how far below the last objective a new one lies, for each row; 0 if rounding explains it.
@@ -114,8 +126,10 @@ func (c *climb) fall(objective float64) float64 {
 func (c *climb) maximize(ctx context.Context, limit int) error {
 	classes, statistics := c.statistics[1:][:len(c.Priors)], c.statistics[1+len(c.Priors):]
 	update := model.Update{
-		Left: limit - c.Iterations - 1,
-		Sample: c.sample, Random: chance.NewRandom(c.Seed, c.stream, c.Iterations), Adapting: c.Relevance > 0,
+		Left:      limit - c.Iterations - 1,
+		Sample:    c.sample,
+		Random:    chance.NewRandom(c.Seed, c.stream, c.Iterations),
+		Adapting:  c.Relevance > 0,
 		MayReseed: c.Reseeds < mostReseeds && c.Iterations+2 < limit && len(c.Freeze) == 0 && c.Data.StateOf == nil,
 	}
 	before := c.survey(statistics)

@@ -60,24 +60,33 @@ const alike = 0.1
 // beats reports whether a fit is clearly better than another. A regularized component can buy any likelihood, so the
 // fit with fewer of them wins first, unless it only avoids them by repeating a state.
 func (f *Fit) beats(other *Fit) bool {
-	if flaws, others := f.Degenerate+f.Twins, other.Degenerate+other.Twins; f.Degenerate != other.Degenerate && flaws != others {
-		return flaws < others
+	if f.Degenerate != other.Degenerate && f.flaws() != other.flaws() {
+		return f.flaws() < other.flaws()
 	}
 	return f.objective() > other.objective()+alike/4
 }
 
-// judge returns the first of the best fits, with what all the starts came to.
+func (f *Fit) flaws() int { return f.Degenerate + f.Twins }
+
+// failed reports whether a fit is that of a search's start which found nothing possible, and only cost some passes.
+func (f *Fit) failed() bool { return len(f.History) == 0 }
+
+// judge returns the first of the best fits, with what all the starts came to. The very first has not failed.
 func judge(fits []*Fit) *Fit {
+	passes := 0.0
+	for _, fit := range fits {
+		passes += fit.Passes
+	}
+	fits = slices.DeleteFunc(slices.Clone(fits), (*Fit).failed)
 	best := *fits[0]
 	for _, fit := range fits {
 		if fit.beats(&best) {
 			best = *fit
 		}
 	}
-	best.Starts, best.Agreement, best.Passes = nil, 0, 0
+	best.Starts, best.Agreement, best.Passes = nil, 0, passes
 	for _, fit := range fits {
 		best.Starts = append(best.Starts, fit.History)
-		best.Passes += fit.Passes
 		if fit.Degenerate == best.Degenerate && fit.objective() > best.objective()-alike {
 			best.Agreement++
 		}

@@ -25,9 +25,11 @@ type search struct {
 	tally *tally
 }
 
+// fewestPasses is the least budget that is worth a search.
+const fewestPasses = 150
+
 // search moves a climb to the best start that it finds. found are the starts of an earlier run.
 func (t *training) search(ctx context.Context, c *climb, found []*Fit) error {
-	const fewestPasses, mostStarts = 150, 64
 	s := &search{Task: *t.Task, Settings: t.Settings, probe: c.model, plan: t.plan(c.model)}
 	if s.most < fewestPasses || !c.model.Sequential() && isAFewPoints(c.sample, len(model.States(c.model))) {
 		return nil
@@ -47,7 +49,7 @@ func (t *training) search(ctx context.Context, c *climb, found []*Fit) error {
 		if len(found) > 0 {
 			best = judge(found)
 		}
-		if best.Agreement >= s.agreeing && best.Passes >= s.least || best.Passes > s.most-fewestPasses/2 || len(found) >= mostStarts*s.wave/2 {
+		if s.isDone(best, len(found)) {
 			break
 		}
 		wave := make([]*Fit, s.wave)
@@ -61,11 +63,19 @@ func (t *training) search(ctx context.Context, c *climb, found []*Fit) error {
 			}
 			return err
 		}
-		found = append(found, slices.DeleteFunc(wave, func(f *Fit) bool { return f == nil })...)
+		found = append(found, wave...)
 		t.saveNowAndThen(func() checkpoint { return checkpoint{Found: found} })
 	}
 	s.tally.report(true)
 	return s.handOver(ctx, c, best)
+}
+
+// isDone reports whether some starts, and what they came to, are enough.
+func (s *search) isDone(best *Fit, starts int) bool {
+	const mostWaves = 32
+	agreed := best.Agreement >= s.agreeing && best.Passes >= s.least
+	spent := best.Passes > s.most-fewestPasses/2
+	return agreed || spent || starts >= mostWaves*s.wave
 }
 
 // isAFewPoints reports whether rows take no more values than there are components. No fit of those is sound.

@@ -2,6 +2,7 @@ package em_test
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/em"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/partition"
 	"github.com/baum-pipelines/baum/plugins/plugintest"
 	"github.com/baum-pipelines/baum/plugins/survey"
 	"github.com/baum-pipelines/baum/plugins/trees"
@@ -34,6 +36,7 @@ type problem struct {
 	definition *model.Definition
 	truth      object
 	data       *model.Data
+	refuses    func(model.Start) bool // the starts that are impossible, if any
 }
 
 func newProblem(d *plugins.Declaration, arguments, truth object, rows int) problem {
@@ -53,6 +56,9 @@ func (p problem) train(ctx context.Context, observer contract.Observer, settings
 		Data: p.data, Members: 1, Definition: p.definition, Chosen: from != nil,
 		Shape: model.Shape{Space: must(survey.Measure(context.Background(), p.data.Set)), Size: 1, Siblings: 1},
 		Start: func(ctx context.Context, m model.Model, sample model.Group, start model.Start) error {
+			if p.refuses != nil && p.refuses(start) {
+				return errors.New("an impossible start")
+			}
 			if from != nil {
 				return m.SetParameters(0, from)
 			}
@@ -124,6 +130,20 @@ func TestAccelerationReachesPlainEMsTopInAFractionOfThePasses(t *testing.T) {
 func TestToleranceZeroRunsExactlyTheStepsAskedFor(t *testing.T) {
 	if fit := overlapping().fit(em.Settings{Tolerance: new(0.0), MaxIterations: new(7)}, nil); fit.Iterations != 7 || fit.Passes != 8 {
 		t.Errorf("%d steps in %v passes", fit.Iterations, fit.Passes)
+	}
+}
+
+func TestAStartThatFailsIsNotTriedAgain(t *testing.T) {
+	p := stripes(200)
+	p.refuses = func(start model.Start) bool { return start.Method != "" && start.Method != partition.Shares }
+	fit := p.fit(em.Settings{}, nil)
+	for i, history := range fit.Starts {
+		if slices.ContainsFunc(fit.Starts[:i], func(other []float64) bool { return slices.Equal(other, history) }) {
+			t.Errorf("start %d repeats an earlier one, so their agreement shows nothing", i)
+		}
+	}
+	if len(fit.Starts) < 2 {
+		t.Error("the search gave up at its first failure")
 	}
 }
 

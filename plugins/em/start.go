@@ -30,15 +30,15 @@ const (
 // settled is the search's rule for stopping, which need only tell fits apart.
 var settled = littleLeft(2 * alike)
 
-// start runs one start within some passes. It gives nil if none of its partitions is possible.
+// start runs one start within some passes. It fails if none of its partitions is possible.
 func (s *search) start(ctx context.Context, number int, passes float64) (*Fit, error) {
 	t := &start{search: s, number: number, random: chance.NewRandom(s.Seed, -1, number), passes: passes}
 	best, err := t.race(ctx)
 	if best == nil || err != nil {
-		return nil, err
+		return &Fit{Passes: t.spent}, err
 	}
 	if err := t.climb(ctx, best, settled, t.Limit()); err != nil {
-		return nil, t.fatal(ctx, err)
+		return &Fit{Passes: t.spent}, t.fatal(ctx, err)
 	}
 	for doubt := patience; t.movable() && doubt > 0 && t.spent+4*setUp < passes; {
 		moved, err := t.move(ctx, best)

@@ -81,7 +81,7 @@ func (s *Step) classify(ctx context.Context, c *model.Chunk, priors, counts []fl
 	if err := s.Model.Score(ctx, c, shares.Narrow(c.Lines())); err != nil {
 		return shares, 0, err
 	}
-	scratch, logPriors := kernel.NewMatrix(4, shares.Cols), make([]float64, len(priors))
+	scratch := kernel.NewMatrix(4, shares.Cols)
 	logs, peaks, totals, weights := scratch.Row(0), scratch.Row(1), scratch.Row(2), scratch.Row(3)
 	c.EachLine(func(line, row, _ int) {
 		weights[line] = c.Weight(row)
@@ -91,10 +91,7 @@ func (s *Step) classify(ctx context.Context, c *model.Chunk, priors, counts []fl
 			}
 		}
 	})
-	for k, prior := range priors {
-		logPriors[k] = math.Log(prior)
-	}
-	kernel.LogSumExp(logs, shares, logPriors, peaks, totals, kernel.Negligible)
+	kernel.LogSumExp(logs, shares, chance.Logs(priors), peaks, totals, kernel.Negligible)
 	kernel.Divide(shares, shares, kernel.Repeat(totals, shares.Rows))
 	kernel.Gram(kernel.Dense(counts, 1, len(priors)), nil, kernel.Repeat(weights, 1), shares)
 	return shares, kernel.WeightedSum(logs, weights), nil

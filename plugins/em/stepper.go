@@ -90,8 +90,17 @@ func (c *climb) extend(before *point, newton bool) error {
 	return nil
 }
 
-// retreat shortens a step after which the objective fell: a leap is cut short and then goes back to EM's step, and a Newton step is halved
-// until it is nothing. It reports whether there was anywhere left to go.
+// distrust follows a fall. If EM's own step caused it, rounding has made the M-step inexact, as it does on ill-conditioned
+// data, and an accelerated climb from then on shortens it as it would a Newton step.
+func (c *climb) distrust() {
+	if c.accelerates && !c.Newton && c.Retreat == nil && c.Secants.Last != nil {
+		c.Newton = true
+		c.Retreat = &retreat{From: c.Secants.plain()}
+	}
+}
+
+// retreat shortens a step after which the objective fell: a leap is cut short and then goes back to EM's step, and a
+// Newton step is halved until it is nothing. It reports whether there was anywhere left to go.
 func (c *climb) retreat() bool {
 	const mostHalvings = 12
 	r := c.Retreat

@@ -30,10 +30,7 @@ func reseed(ctx context.Context, u *model.Update, bank model.Bank, shape model.S
 	u.Sample = gathered(u.Sample)
 	c := newClustering(u.Sample)
 	distances := c.distancesTo([]int{chance.Pick(c.weights, u.Random)}).Row(0)
-	order := make([]int, len(u.Sample.Rows))
-	for i := range order {
-		order[i] = i
-	}
+	order := Count(len(u.Sample.Rows))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(distances[a], distances[b]) })
 	groups, left := make([]model.Group, shape.Size), kernel.Sum(c.weights)/float64(max(2, shape.Siblings))
 	groups[member] = model.Group{Data: &model.Data{Set: u.Sample.Set}, Arbitrary: !hasNumbers(u.Sample)}

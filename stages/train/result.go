@@ -47,7 +47,10 @@ const (
 )
 
 func outcomeOf(fit *em.Fit) Outcome {
-	o := Outcome{fit.LogLikelihood, fit.History, fit.Iterations, ranOut, fit.Degenerate, nil, fit.Starts, fit.Agreement, fit.Passes}
+	o := Outcome{
+		LogLikelihood: fit.LogLikelihood, History: fit.History, Iterations: fit.Iterations, Stop: ranOut,
+		Degenerate: fit.Degenerate, Restarts: fit.Starts, Agreement: fit.Agreement, Passes: fit.Passes,
+	}
 	if fit.Converged {
 		o.Stop = converged
 	}
@@ -64,11 +67,14 @@ func (j *job) classShares() []float64 {
 func (j *job) report(fits []*em.Fit) Result {
 	r := Result{Outcome: outcomeOf(fits[0])}
 	for _, fit := range fits {
-		j.trained.Members, r.FreeParameters = append(j.trained.Members, fit.Members...), r.FreeParameters+fit.FreeParameters
+		j.trained.Members = append(j.trained.Members, fit.Members...)
+		r.FreeParameters += fit.FreeParameters
 	}
 	if j.Labels == classes {
-		r.Classes, r.FreeParameters = map[string]any{}, r.FreeParameters+len(j.trained.Classes)-1
-		if j.trained.Priors = fits[0].Priors; j.trained.Priors == nil {
+		r.Classes = map[string]any{}
+		r.FreeParameters += len(j.trained.Classes) - 1
+		j.trained.Priors = fits[0].Priors
+		if j.trained.Priors == nil {
 			j.trained.Priors = j.classShares()
 			r.Outcome = j.pool(fits)
 		}
@@ -85,17 +91,16 @@ func (j *job) report(fits []*em.Fit) Result {
 
 // pool sums the outcomes of classes that trained apart. A class that has stopped keeps its last value.
 func (j *job) pool(fits []*em.Fit) Outcome {
-	logPriors := make([]float64, len(fits))
-	for k, prior := range j.trained.Priors {
-		logPriors[k] = math.Log(prior)
-	}
-	ofLabels, longest := kernel.WeightedSum(logPriors, em.ClassWeights(j.data, j.memberOf, len(fits))), 0
+	ofLabels := kernel.WeightedSum(chance.Logs(j.trained.Priors), em.ClassWeights(j.data, j.memberOf, len(fits)))
+	longest := 0
 	o := Outcome{LogLikelihood: ofLabels, Stop: converged, Agreement: fits[0].Agreement}
 	for _, fit := range fits {
 		o.Agreement = min(o.Agreement, fit.Agreement)
 		o.Passes += fit.Passes / float64(len(fits))
-		o.LogLikelihood, o.Degenerate = o.LogLikelihood+fit.LogLikelihood, o.Degenerate+fit.Degenerate
-		o.Iterations, longest = max(o.Iterations, fit.Iterations), max(longest, len(fit.History))
+		o.LogLikelihood += fit.LogLikelihood
+		o.Degenerate += fit.Degenerate
+		o.Iterations = max(o.Iterations, fit.Iterations)
+		longest = max(longest, len(fit.History))
 		if !fit.Converged {
 			o.Stop = ranOut
 		}
