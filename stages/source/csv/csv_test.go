@@ -66,6 +66,7 @@ var csvCases = []struct {
 	{"row numbers", ",x\n0,1\n1,2\n", nil, "x=1|2"},
 	{"spellings", "x,a,b,c\n1,1.9,1E5,0.50\n2,1.10,2E3,1.25\n", nil, "a=1.9|1.10 b=1E5|2E3 c=0.50|1.25 x=1|2"},
 	{"symbols that look like numbers", "x\n01\n02\nA\n", object{"symbols": []string{"x"}}, "x=01|02|A"},
+	{"a lacking feature of symbols", "y\na\n", object{"symbols": []string{"x"}}, "error: features names \"x\""},
 	{"twice the same carried name", "x,id,id\n1,2,3\n", nil, "warning: two columns named \"id\""},
 }
 
@@ -78,6 +79,15 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 			}
 			sourcetest.Check(t, sourcetest.Read(t, "csv", sourcetest.Save(t, t.TempDir(), "rows.csv", c.text), arguments), c.want)
 		})
+	}
+}
+
+// With no names to look for, commas fit every row as well as semicolons do.
+func TestDecimalCommasAreNoSeparatorsAtAnyLength(t *testing.T) {
+	for rows := 3; rows < 40; rows++ {
+		path := sourcetest.Save(t, t.TempDir(), "rows.csv", "x;y\n"+strings.Repeat("1,5;2,5\n", rows))
+		want := "x=1.5" + strings.Repeat("|1.5", rows-1) + " y=2.5" + strings.Repeat("|2.5", rows-1)
+		sourcetest.Check(t, sourcetest.Read(t, "csv", path, object{"features": []string{"*"}}), want)
 	}
 }
 

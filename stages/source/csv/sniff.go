@@ -84,9 +84,10 @@ func (r *reader) guess(head string, d dialect, wanted []string) guess {
 	g.start, g.starts, g.sample = starts[first], starts[first:], g.sample[first:]
 	for _, cells := range g.sample {
 		if fits(cells, len(g.names)) {
-			g.fitting += 1 / float64(len(g.sample))
+			g.fitting++
 		}
 	}
+	g.fitting /= float64(max(1, len(g.sample))) // Once, so that two separators that fit every row tie exactly.
 	return g
 }
 

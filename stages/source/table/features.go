@@ -73,11 +73,11 @@ func (t *table) pick(argument string, features, roles []string) ([]Field, error)
 	return picked, nil
 }
 
-// markSymbols makes some fields text, whatever they hold.
-func (t *table) markSymbols(globs []string) error {
+// markSymbols makes some fields text, whatever they hold. One that is wanted but absent is left for its role to report.
+func (t *table) markSymbols(globs, wanted []string) error {
 	for _, glob := range globs {
 		found := Select(glob, t.names())
-		if found == nil {
+		if found == nil && !slices.Contains(wanted, glob) {
 			return plugins.Invalid("symbols", "names %q, which matches no column of %s.%s", glob, t.parts[0].name, blame.Suggest(glob, t.names()))
 		}
 		for _, i := range found {

@@ -63,7 +63,7 @@ func (a *Arguments) Read(ctx context.Context, run *plugins.Run, files []plugins.
 	if err != nil {
 		return nil, err
 	}
-	if err := t.markSymbols(a.Symbols); err != nil {
+	if err := t.markSymbols(a.Symbols, a.Wanted()); err != nil {
 		return nil, err
 	}
 	roles, assemblies := a.Roles(), make([]*assembly, len(roleNames))
