@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -20,6 +21,7 @@ type sequence struct {
 	latest  float64 // in the order column
 	tail    []row   // the last rows that transforms and lags need
 	waiting int     // of those, the ones that are not answered yet
+	lost    bool    // A row was impossible, and so the filter knows nothing any more.
 }
 
 // sequences are those of one stream.
@@ -27,6 +29,8 @@ type sequences struct {
 	column, order string
 	byID          map[string]*sequence
 	all           []*sequence // in order of appearance
+	layout        int         // the first of isoLayouts that the order column may have
+	dated         bool        // It has that one.
 }
 
 // find returns the sequence of each of a set's records.
@@ -60,25 +64,47 @@ func (s *sequences) find(ctx context.Context, set *data.Set) ([]*sequence, error
 	return of, s.checkOrder(ctx, set, of)
 }
 
-// checkOrder refuses a row that comes too late, if the rows have the training data's order column and that is no text.
+// checkOrder refuses a row that comes too late, if the rows have the training data's order column.
 func (s *sequences) checkOrder(ctx context.Context, set *data.Set, of []*sequence) error {
 	if s.order == "" || data.Match(s.order, set.Origin.Carried) < 0 {
 		return nil
 	}
 	order, err := set.Origin.Column(ctx, s.order)
-	if err != nil || order.Kind == data.Text {
+	if err != nil {
 		return err
 	}
 	for record, own := range of {
-		if order.Number(record) < own.latest {
+		now := s.timeOf(order, record)
+		if now < own.latest {
 			return fmt.Errorf("%s, column %q: %s is less than in the row before it, but a stream's rows must come in order",
 				set.Place(record), order.Name, order.Text(record))
 		}
-		if !order.IsNull(record) {
-			own.latest = order.Number(record)
+		if !math.IsNaN(now) {
+			own.latest = now
 		}
 	}
 	return nil
+}
+
+// isoLayouts need no other cell to settle how they are read.
+var isoLayouts = []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04", "2006-01-02T15:04"}
+
+// timeOf gives a cell of the order column as a number, or NaN. The first cell of text settles the layout of all.
+func (s *sequences) timeOf(order *Column, record int) float64 {
+	if order.Kind != data.Text || order.IsNull(record) {
+		return order.Number(record)
+	}
+	for ; s.layout < len(isoLayouts); s.layout++ {
+		moment, err := time.Parse(isoLayouts[s.layout], order.Text(record))
+		if err == nil {
+			s.dated = true
+			return float64(moment.UnixMicro())
+		}
+		if s.dated {
+			break
+		}
+	}
+	return math.NaN()
 }
 
 // follow takes each row into its sequence's filter, and makes the table that decode "filter" or score would.
@@ -102,7 +128,13 @@ func (s *Stream) follow(d *model.Data, of []*sequence) *data.Table {
 			own.filter = s.filter.Fork()
 		}
 		filter = own.filter
-		filter.Steps(d, first, end, visit)
+		filter.Steps(d, first, end, func(row int, logLikelihood float64) {
+			if math.IsInf(logLikelihood, -1) && !own.lost {
+				own.lost = true
+				s.request.Observer().Warn(d.Place(row) + " is impossible under the model, so its sequence has no states or scores from there on")
+			}
+			visit(row, logLikelihood)
+		})
 	}
 	return table
 }

@@ -111,7 +111,7 @@ func (r recipe) train(t testing.TB) (*predict.Model, func(kind, name string, arg
 	arguments, emission := object{}, object{}
 	maps.Copy(emission, r.emission)
 	maps.Copy(arguments, r.arguments)
-	if r.model == "hmm" {
+	if r.model == "hmm" && arguments["emission"] == nil {
 		arguments["states"], arguments["emission"] = 2, call(t, "model", "gaussian", emission)
 	}
 	trained := call(t, "train", "", object{"model": call(t, "model", r.model, arguments), "data": set, "em": object{"max_iterations": 3, "restarts": 1}})
