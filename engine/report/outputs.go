@@ -21,7 +21,9 @@ func (p *page) addOutputs(r *engine.Report) {
 	for _, name := range r.OutputNames {
 		tree := trees.Plain(r.Outputs[name])
 		parts := flatten(name, tree)
-		if len(parts) <= mostParts && !slices.ContainsFunc(parts, func(f fact) bool { return len(f.Value) > longest }) {
+		keys, _ := entries(tree)
+		isMatrix := len(keys) > 1 && len(parts) > len(keys)
+		if len(parts) <= mostParts && !isMatrix && !slices.ContainsFunc(parts, func(f fact) bool { return len(f.Value) > longest }) {
 			p.Headlines = append(p.Headlines, parts...)
 			continue
 		}

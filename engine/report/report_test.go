@@ -76,6 +76,11 @@ func TestNoOutputIsDropped(t *testing.T) {
 	holds(t, page, 1, `>key 39</td><td>1521.5<`, `>key 0</td><td>0.5<`, `>square</th>`)
 }
 
+func TestASmallMatrixIsATable(t *testing.T) {
+	page := pageOf(t, `output "confusion" { value = { no = { no = 21, yes = 2 }, yes = { no = 0, yes = 17 } } }`)
+	holds(t, page, 1, `>no</td><td>21</td><td>2<`, `>yes</td><td>0</td><td>17<`)
+}
+
 func TestCoordinatesKeepTheDigitsThatDiffer(t *testing.T) {
 	got, err := json.Marshal(numbers{1e9 + 0.75, math.Inf(1), 1e9 + 0.123456789, 1e9})
 	if want := "[1000000000.75,null,1000000000.12346,1000000000]"; string(got) != want || err != nil {
