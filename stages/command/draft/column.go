@@ -46,6 +46,7 @@ type column struct {
 	role, why  string
 	density    string
 	expression string // that derives what is modelled, if that is not the column itself
+	suffix     string // of that feature's name, where the column's own would mislead
 }
 
 func (c *column) is(role, why string) {

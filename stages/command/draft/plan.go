@@ -113,7 +113,7 @@ func (d *draft) divide(set *data.Set) {
 	features := d.with(feature)
 	derives := slices.ContainsFunc(features, func(c *column) bool { return c.expression != "" })
 	for _, c := range features {
-		own := []string{c.name}
+		own := []string{c.name + c.suffix}
 		if c.cells == nil {
 			own = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasPrefix(name, c.name+"[") })
 		}

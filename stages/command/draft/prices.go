@@ -54,6 +54,7 @@ func (d *draft) findPrices() error {
 			return fmt.Errorf("--returns names %q, which must be a feature whose values are all above 0", c.name)
 		}
 		c.fits("gaussian", "prices, so their log returns are modelled (--returns '' keeps the levels)")
+		c.suffix = "_log_return"
 		c.expression = fmt.Sprintf("log(row[%s] / previous[%[1]s])", literal(c.name))
 	}
 	return nil

@@ -107,7 +107,7 @@ func TestRoles(t *testing.T) {
 		"classes by turns": {[]column{{"y", func(_ *rand.Rand, row int) any { return 1 + row%10 }}, signal}, "", []string{`label = "y"`}},
 		"label twice":      {[]column{signal, {"name", stretches("p", "q")}, {"target", stretches(0, 1)}}, "", []string{`features = ["a"]`}},
 		"quote": {
-			[]column{date, {"Open", price()}, {"Close", price()}, {"Volume", poisson(500)}}, "", []string{`features = ["Close"]`, `previous["Close"]`},
+			[]column{date, {"Open", price()}, {"Close", price()}, {"Volume", poisson(500)}}, "", []string{`features = ["Close"]`, `"Close_log_return" = log(row["Close"] / previous["Close"])`},
 		},
 		"prices of goods":  {[]column{date, {"price", func(r *rand.Rand, _ int) any { return 5 + r.Float64() }}}, "", []string{"!previous"}},
 		"marks for gaps":   {[]column{{"a", gappy("?")}, {"b", gappy(-999)}}, "", []string{`missing = ["-999", "?"]`, `features = ["a", "b"]`}},
