@@ -45,29 +45,55 @@ func newView(c *cobra.Command, job *engine.Job) view {
 	return view{c.OutOrStdout(), c.ErrOrStderr(), job.Pipeline.Files, isTerminal(c.ErrOrStderr()) && os.Getenv("NO_COLOR") == ""}
 }
 
-func (v view) diagnostics(r *engine.Report) {
-	const mostWarnings, mostPlaces = 10, 4
-	var warnings []string
-	about := map[string][]string{} // The instances of a sweep often say the same.
-	for _, d := range r.Diagnostics {
-		if d.Source.Severity != hcl.DiagWarning {
-			continue
+// A remark is some text about a place in the pipeline.
+type remark struct{ place, text string }
+
+// remarks prints each text once, with its places, since the instances of a sweep often say the same.
+func (v view) remarks(title, rest string, all []remark) {
+	const mostTexts, mostPlaces = 10, 4
+	var texts []string
+	about := map[string][]string{}
+	for _, r := range all {
+		if about[r.text] == nil {
+			texts = append(texts, r.text)
 		}
-		if about[d.Detail] == nil {
-			warnings = append(warnings, d.Detail)
-		}
-		about[d.Detail] = append(about[d.Detail], d.Summary)
+		about[r.text] = append(about[r.text], r.place)
 	}
-	for _, detail := range warnings[:min(mostWarnings, len(warnings))] {
-		places := about[detail]
+	for _, text := range texts[:min(mostTexts, len(texts))] {
+		places := about[text]
 		if len(places) > mostPlaces {
 			places = append(places[:mostPlaces], fmt.Sprintf("and %d more", len(places)-mostPlaces))
 		}
-		fmt.Fprintf(v.errors, "%s %s: %s\n\n", v.paint("33", "Warning:"), strings.Join(places, ", "), detail)
+		fmt.Fprintf(v.errors, "%s %s: %s\n\n", title, strings.Join(places, ", "), text)
 	}
-	if len(warnings) > mostWarnings {
-		fmt.Fprintf(v.errors, "There are %d more warnings; --json lists them all.\n\n", len(warnings)-mostWarnings)
+	if len(texts) > mostTexts {
+		fmt.Fprintf(v.errors, "There are %d more %s.\n\n", len(texts)-mostTexts, rest)
 	}
+}
+
+// notes prints the result note of each stage that has one.
+func (v view) notes(r *engine.Report) {
+	var notes []remark
+	for _, stage := range r.Stages {
+		reference, ok := stage.Results.(*trees.Reference)
+		if !ok {
+			continue
+		}
+		if note, ok := reference.Attributes["note"].(string); ok {
+			notes = append(notes, remark{stage.Address, printable(note) + "."})
+		}
+	}
+	v.remarks("Note:", "notes; baum show prints each", notes)
+}
+
+func (v view) diagnostics(r *engine.Report) {
+	var warnings []remark
+	for _, d := range r.Diagnostics {
+		if d.Source.Severity == hcl.DiagWarning {
+			warnings = append(warnings, remark{d.Summary, d.Detail})
+		}
+	}
+	v.remarks(v.paint("33", "Warning:"), "warnings; --json lists them all", warnings)
 	writer := hcl.NewDiagnosticTextWriter(v.errors, v.files, 110, v.colour)
 	for _, d := range r.Diagnostics {
 		if d.Source.Severity == hcl.DiagError {
@@ -87,6 +113,7 @@ func (v view) run(r *engine.Report, took time.Duration) {
 	if len(r.Stages) > 0 {
 		fmt.Fprintln(v.errors)
 	}
+	v.notes(r)
 	v.diagnostics(r)
 	if r.Status == engine.Invalid {
 		return

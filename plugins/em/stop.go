@@ -17,10 +17,21 @@ func smallStep(least float64) rule {
 // One small step shows nothing, since a plateau has those too.
 func littleLeft(most float64) rule {
 	return func(history, promises []float64) bool {
-		if len(history) > 1 && gain(history, 0) <= 1e-14*math.Abs(history[0]) {
-			return true // a fixed point
-		}
-		return left(history, promises) < most/10 // Such estimates run low.
+		return isAtRest(history) || left(history, promises) < most/10 // Such estimates run low.
+	}
+}
+
+// isAtRest reports whether a climb has reached a fixed point.
+func isAtRest(history []float64) bool {
+	return len(history) > 1 && gain(history, 0) <= 1e-14*math.Abs(history[0])
+}
+
+// unlessGrowing does not trust a promise that has just grown: the climb is finding a slope that it had not seen.
+func (r rule) unlessGrowing() rule {
+	return func(history, promises []float64) bool {
+		last := len(promises) - 1
+		growing := last > 0 && promises[last] > promises[last-1]
+		return r(history, promises) && (!growing || isAtRest(history))
 	}
 }
 

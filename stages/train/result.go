@@ -29,6 +29,7 @@ type Outcome struct {
 type Result struct {
 	Model *model.Trained `baum:",product"`
 	Outcome
+	Note           *string            `baum:"note" help:"Says so if there are hidden states and only one start reached the fit, unless a warning does."`
 	FreeParameters int                `baum:"free_parameters" help:"The number of parameters that training could change."`
 	AIC            float64            `baum:"aic" help:"2·free_parameters − 2·log_likelihood. Lower is better."`
 	BIC            float64            `baum:"bic" help:"log(rows)·free_parameters − 2·log_likelihood. Lower is better."`
@@ -86,6 +87,7 @@ func (j *job) report(fits []*em.Fit) Result {
 		}
 	}
 	j.warn(r, fits)
+	r.Note = j.note(r)
 	return j.finish(r)
 }
 
