@@ -44,7 +44,7 @@ window.texts = (selector, within) => all(selector, within).map((e) => e.textCont
 window.figure = (title) => all("figure").find((f) => f.querySelector("figcaption").firstChild.textContent === title);
 window.lines = (title) => all("tbody tr", figure(title)).map((line) => texts("td", line));
 window.shapes = (title, mark, group) => all("[aria-label=" + mark + "] :is(path, rect, circle, text)", figure(title)).filter((e) => group === undefined ||
-  [e, e.parentNode, e.parentNode.parentNode].some((own) => [own.getAttribute("stroke"), own.getAttribute("fill")].includes(colourOf(group))));
+  [e, e.parentNode, e.closest("[aria-label]")].some((own) => [own.getAttribute("stroke"), own.getAttribute("fill")].includes(colourOf(group))));
 window.valueAt = (e, x, y) => [+e.ownerSVGElement.scale("x").invert(x), e.ownerSVGElement.scale("y").invert(y)];
 window.points = (path) => [...path.getAttribute("d").matchAll(/[ML]([^,]+),([^MLZ]+)/g)].map((m) => valueAt(path, +m[1], +m[2]));
 window.centre = (e) => e.cx ? valueAt(e, e.cx.baseVal.value, e.cy.baseVal.value) : valueAt(e, e.transform.baseVal[0].matrix.e, e.transform.baseVal[0].matrix.f);

@@ -130,6 +130,9 @@ func (s *sweep) plot(settings []setting) drawing.Figure {
 	if s.best == nil {
 		figure.Note = "This does not rank the instances, since their data may differ."
 	}
+	if s.measures[0].sameData && slices.ContainsFunc(settings, func(one setting) bool { return one.name == "model" }) {
+		figure.Note += " It compares only models of the same thing: a logistic model is of the labels alone."
+	}
 	size, sizes := sizeAmong(settings)
 	lines := linesOf(settings, size, sizes)
 	at := func(i int) (x, y float64) { return float64(i + 1), values[i] }

@@ -83,7 +83,7 @@ func (e effect) follow(what, y string, names []string, of func(at model.At) []fl
 	for group, name := range names {
 		figure.Series = append(figure.Series, drawing.Series{Name: name, Group: group})
 		if c.Levels != nil {
-			figure.Series[group].Style = drawing.Dots
+			figure.Series[group].Style = drawing.LineAndDots
 		}
 	}
 	moves := false
@@ -158,7 +158,13 @@ func (e effect) means(feature int) []drawing.Figure {
 	}
 	figures := e.follow("Mean of "+own.Name, own.Name, names, of(func(l law.Law) []float64 { return []float64{law.Centre(l)} }))
 	if figures != nil && len(e.Classes) == 0 {
-		at := func(row int) (x, y float64) { return e.data.CovariatesOf(row)[e.covariate], e.data.Row(row)[feature] }
+		at := func(row int) (x, y float64) {
+			x = e.data.CovariatesOf(row)[e.covariate]
+			if figures[0].Names != nil { // A level's rows are spread out, or they would hide each other.
+				x += (math.Mod(float64(row)*math.Phi, 1) - 0.5) / 4
+			}
+			return x, e.data.Row(row)[feature]
+		}
 		rows := survey.SampleRows(e.data.Rows(), mostPoints, 0)
 		figures[0].Series = append(scatter(rows, at, ungrouped, nil), figures[0].Series...)
 		figures[0].Note += " " + sampleNote(len(rows), e.data.Rows())
