@@ -17,6 +17,7 @@ export "csv" "frames" {
 transform "mfcc" "odd" {
   data     = source.chirp
   fft_size = 225
+  silence  = "floor"
 }
 
 export "csv" "odd" {
