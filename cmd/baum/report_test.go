@@ -16,6 +16,7 @@ import (
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -80,6 +81,12 @@ func longSeriesLosesNothing(t *testing.T, chromium context.Context) {
 	const view = `all("svg svg", figure("Decoded states")).at(-1).scale("x").domain`
 	b.do(chromedp.Focus(`[aria-label="Zoom in"]`), chromedp.KeyEvent(kb.Enter), chromedp.KeyEvent(kb.Tab+kb.Tab+kb.Tab+kb.Enter))
 	b.near(view, 6000, 500_000, 1_000_000)
+	place := b.value(`(({x, y, width}) => [x, y + 100, width])(document.querySelector(".brush rect").getBoundingClientRect())`).([]any)
+	for i, step := range []input.DispatchMouseEventType{"mousePressed", "mouseMoved", "mouseReleased"} {
+		x := place[0].(float64) + place[2].(float64)*[]float64{0.2, 0.4, 0.4}[i]
+		must(chromedp.Call(b.ctx, input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: step, X: x, Y: place[1].(float64), Button: "left", ClickCount: 1}))
+	}
+	b.near(view, 6000, 600_000, 700_000)
 	b.do(chromedp.Focus("select"), chromedp.KeyEvent(kb.ArrowDown))
 	b.shows(`document.querySelector("select").value`, "short")
 	b.near(`shapes("Decoded states", "rect", 1).map(span)`, 0.01, 3.5, 5.5)

@@ -23,7 +23,7 @@ function drawTrack(f, t, track, view, width, zoom) {
     const scale = d3.scaleLinear(view, [marginLeft, right]);
     const brush = d3.brushX().extent([[marginLeft, marginTop], [right, svg.height.baseVal.value - marginBottom]]).touchable(false);
     brush.on("end", ({ selection }) => selection && zoom([scale.invert(selection[0]), scale.invert(selection[1])]));
-    d3.select(svg).insert("g", ":first-child").attr("class", "brush").call(brush);
+    d3.select(svg).append("g").attr("class", "brush").call(brush);
     return svg;
   });
   const groups = (t.groups ?? []).map((name, group) => /** @type {Key} */ ({ name, group, style: t.panels.at(-1)?.chances ? "linedots" : "dots" }));
