@@ -150,9 +150,7 @@ func TestExamplesRunAndPassTheirChecks(t *testing.T) {
 			t.Parallel()
 			r := succeed(t, filepath.Dir(path), "baum", "run", "--no-cache", "--report", "report.html")
 			page := string(must(os.ReadFile(filepath.Join(filepath.Dir(path), "report.html"))))
-			// A sweep tries sizes that the data does not bear out, and those have many tops.
-			lonely := len(regexp.MustCompile(`\]","detail":"only one start`).FindAllString(r.said, -1))
-			if len(r.Checks) == 0 || len(r.Diagnostics) > lonely || strings.Contains(page, "A figure cannot be drawn") || !strings.Contains(page, "<figure") {
+			if len(r.Checks) == 0 || len(r.Diagnostics) > 0 || strings.Contains(page, "A figure cannot be drawn") || !strings.Contains(page, "<figure") {
 				t.Error("want checks, figures and no warnings:", r.said)
 			}
 		})

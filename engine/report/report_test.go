@@ -52,33 +52,33 @@ func pageOf(t *testing.T, pipeline string) string {
 	return string(page)
 }
 
-func holds(t *testing.T, page string, count int, texts ...string) {
+func holds(t *testing.T, page string, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
-		if got := strings.Count(page, text); got != count {
-			t.Errorf("the page has %q %d times, want %d", text, got, count)
+		if got := strings.Count(page, text); got != 1 {
+			t.Errorf("the page has %q %d times, want once", text, got)
 		}
 	}
 }
 
 func TestAPluginDrawsTheWinnerOfItsSweep(t *testing.T) {
 	page := pageOf(t, "score \"trial\" \"s\" {\nfor_each = range(1, 9)\nsize = each.value\n}")
-	holds(t, page, 1, "&lt;its size&gt;", `"y":[3,null]`, "★ 3<", "★ highest accuracy", "accuracy by size", ">0.166667<")
+	holds(t, page, "&lt;its size&gt;", `"y":[3,null]`, "★ 3<", "★ highest accuracy", "accuracy by size", ">0.166667<")
 }
 
 func TestAFigureThatPanicsCostsOnlyItself(t *testing.T) {
 	page := pageOf(t, "score \"trial\" \"a\" { fault = true }\nscore \"trial\" \"b\" { size = 7 }")
-	holds(t, page, 1, "cannot be drawn: no ink", `"y":[7,null]`)
+	holds(t, page, "cannot be drawn: no ink", `"y":[7,null]`)
 }
 
 func TestNoOutputIsDropped(t *testing.T) {
 	page := pageOf(t, `output "squares" { value = { for n in range(40) : "key ${n}" => { square = n * n + 0.5 } } }`)
-	holds(t, page, 1, `>key 39</td><td>1521.5<`, `>key 0</td><td>0.5<`, `>square</th>`)
+	holds(t, page, `>key 39</td><td>1521.5<`, `>key 0</td><td>0.5<`, `>square</th>`)
 }
 
 func TestASmallMatrixIsATable(t *testing.T) {
 	page := pageOf(t, `output "confusion" { value = { no = { no = 21, yes = 2 }, yes = { no = 0, yes = 17 } } }`)
-	holds(t, page, 1, `>no</td><td>21</td><td>2<`, `>yes</td><td>0</td><td>17<`)
+	holds(t, page, `>no</td><td>21</td><td>2<`, `>yes</td><td>0</td><td>17<`)
 }
 
 func TestCoordinatesKeepTheDigitsThatDiffer(t *testing.T) {

@@ -26,7 +26,8 @@ def sh(*commands: str) -> None:
     """Runs the commands side by side."""
     with open("log", "a") as log:
         running = [subprocess.Popen(c, shell=True, stderr=log, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}) for c in commands]
-        if any([p.wait() for p in running]):
+        statuses = [p.wait() for p in running]
+        if any(statuses):
             sys.exit(Path("log").read_text()[-2000:])
 
 

@@ -104,7 +104,7 @@ type Fault string
 // ErrInternal marks a mistake in a program, and not in its input.
 var ErrInternal = errors.New("internal fault")
 
-// Recover, when deferred, turns a panic into a function's error.
+// Recover turns a panic into a function's error. It must be deferred.
 func Recover(err *error) {
 	if fault := recover(); fault != nil {
 		*err = Recovered(fault)

@@ -29,7 +29,7 @@ type Outcome struct {
 type Result struct {
 	Model *model.Trained `baum:",product"`
 	Outcome
-	Note           *string            `baum:"note" help:"Says so if there are hidden states and only one start reached the fit, unless a warning does."`
+	Note           *string            `baum:"note" help:"Says so if there are hidden states and only one start reached the fit."`
 	FreeParameters int                `baum:"free_parameters" help:"The number of parameters that training could change."`
 	AIC            float64            `baum:"aic" help:"2·free_parameters − 2·log_likelihood. Lower is better."`
 	BIC            float64            `baum:"bic" help:"log(rows)·free_parameters − 2·log_likelihood. Lower is better."`
@@ -88,6 +88,7 @@ func (j *job) report(fits []*em.Fit) Result {
 	}
 	j.warn(r, fits)
 	r.Note = j.note(r)
+	r.Passes = math.Round(r.Passes)
 	return j.finish(r)
 }
 

@@ -8,19 +8,18 @@ import (
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
-// startsDisagree reports whether only one of several starts reached the best fit. That is usual, and seldom matters, among
-// a classifier's many models.
-func (j *job) startsDisagree(r Result) bool {
-	return r.Agreement == 1 && len(r.Restarts) > 1 && j.Labels != classes
-}
-
-// note says that no second start confirms a fit, where that is no cause for a warning.
+// note says that no second start confirms a fit. That is usual among a sweep's sizes or a classifier's models, so it is
+// no warning.
 func (j *job) note(r Result) *string {
 	hidden := len(model.States(j.probe)) > 1 && j.Labels != states
-	if r.Agreement > 1 || !hidden || j.EM.Counted() || j.startsDisagree(r) {
+	if r.Agreement > 1 || !hidden || j.EM.Counted() {
 		return nil
 	}
-	return new("agreement is 1: only one start reached this fit, so there may be a better one")
+	note := "agreement is 1: only one start reached this fit, so there may be a better one"
+	if len(r.Restarts) > 1 && j.EM.Restarts == nil && j.EM.Effort != em.Thorough {
+		note += `; em { effort = "thorough" } looks further`
+	}
+	return &note
 }
 
 // warn says what is doubtful about a fit.
@@ -31,9 +30,6 @@ func (j *job) warn(r Result, fits []*em.Fit) {
 	}
 	if r.Stop == ranOut && !j.EM.Counted() {
 		j.run.Warnf("EM reached max_iterations = %d before it converged", r.Iterations)
-	}
-	if j.startsDisagree(r) {
-		j.run.Warnf(`only one start reached the best fit, so there may be a better one; em { effort = "thorough" } looks further`)
 	}
 	var unbounded []string
 	alike := false
