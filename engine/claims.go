@@ -7,6 +7,7 @@ import (
 	"github.com/baum-pipelines/baum/engine/lock"
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/disk"
 	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/schema"
 )
@@ -55,11 +56,18 @@ func (j *Job) claimInputs() {
 // MayWrite says why an output must not be written: it would replace an input, as far as those are known by now, or
 // another output. Its use reads on from "which".
 func (j *Job) MayWrite(path, use string) error {
+	return j.informedGuard().Writes(path, use)
+}
+
+// MayPrint is [Job.MayWrite] for standard output.
+func (j *Job) MayPrint() error { return j.informedGuard().Prints() }
+
+func (j *Job) informedGuard() *disk.Guard {
 	j.surveyed.Do(j.claimInputs)
 	for _, name := range j.Pipeline.FilesRead() {
 		j.guard.Reads(name, "the function file reads")
 	}
-	return j.guard.Writes(path, use)
+	return &j.guard
 }
 
 const lockUse = "is the lock file"
@@ -67,6 +75,9 @@ const lockUse = "is the lock file"
 // claimOutputs refuses a run before it starts, if an output whose path is known would replace another file of it.
 func (j *Job) claimOutputs() *Report {
 	r := NewReport(nil)
+	if err := j.MayPrint(); err != nil {
+		r.Add(Invalid, schema.Placeless("Invalid output", "The %v.", err))
+	}
 	if err := j.MayWrite(lock.PathFor(j.Path), lockUse); err != nil {
 		r.Add(Invalid, schema.Placeless("Invalid output", "The lock file %v.", err))
 	}

@@ -88,6 +88,10 @@ func (f *runFlags) run(c *cobra.Command, registry contract.Registry, paths []str
 	if r.Status != engine.Invalid || holdsOnly(f.junit, "<testsuites") { // An invalid pipeline may not have said what it reads.
 		f.write(job, r, "--junit", func(path string) error { return writeJUnit(path, r) })
 	}
+	if err := job.MayPrint(); err != nil { // Even the refusal must not go there, as JSON would.
+		fmt.Fprintf(c.ErrOrStderr(), "Error: %v.\n", err)
+		return exitWith(&engine.Report{Status: engine.Invalid})
+	}
 	if f.json {
 		return f.finish(c, job, r)
 	}

@@ -99,6 +99,22 @@ func (g *Guard) Writes(path, use string) error {
 	return nil
 }
 
+// Prints says why nothing may go to standard output: the shell has pointed it at an input.
+func (g *Guard) Prints() error {
+	info, err := os.Stdout.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil //nolint:nilerr // What cannot be written to harms no file.
+	}
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	for _, input := range g.inputs {
+		if input.meets(claim{info: info}) {
+			return fmt.Errorf("standard output goes to %s, which %s; send it to another file", input.path, input.use)
+		}
+	}
+	return nil
+}
+
 func (c claim) wouldBeReplaced() error {
 	return fmt.Errorf("would replace %s, which %s; choose another name", c.path, c.use)
 }

@@ -210,14 +210,14 @@ func (p *prediction) outputFormat() string {
 
 // checkOutput refuses one that cannot be written, or that would replace an input.
 func (p *prediction) checkOutput(data []plugins.File) error {
+	for _, file := range data {
+		p.guard.Reads(file.Path, "holds the data")
+	}
 	if p.output == "" {
-		return nil
+		return p.guard.Prints()
 	}
 	if !slices.Contains([]string{"csv", "parquet", "arrow"}, p.outputFormat()) {
 		return errors.New("--output must end in .csv, .parquet or .arrow")
-	}
-	for _, file := range data {
-		p.guard.Reads(file.Path, "holds the data")
 	}
 	if err := p.guard.Writes(p.output, "--output writes"); err != nil {
 		return fmt.Errorf("--output %w", err)
