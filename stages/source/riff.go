@@ -126,7 +126,7 @@ func (r *recording) describe(f io.ReaderAt, length int64) error {
 				size = long
 			}
 			if isPlaceholder(size) && !endsChunk(f, offset+size+size%2, length) || size < 0 {
-				size = length - offset
+				size = endOfSamples(f, offset, length) - offset
 			}
 			r.unread = strayBytes(f, offset+size+size%2, length)
 			return r.locate(offset, size, length)
@@ -140,6 +140,24 @@ func (r *recording) describe(f io.ReaderAt, length int64) error {
 func isPlaceholder(size int64) bool {
 	const slack = 1 << 17
 	return size == 0 || size >= 1<<31-slack && size <= 1<<31 || size >= 1<<32-slack && size < 1<<32
+}
+
+// endOfSamples finds where uncounted samples stop: at the chunks of tags that a streaming recorder adds last, if any.
+// Sound passes for such a chunk only if it spells both the name and the exact distance to the end.
+func endOfSamples(f io.ReaderAt, offset, length int64) int64 {
+	const longestTags = 1 << 16
+	first := max(offset, length-longestTags)
+	tail := make([]byte, length-first)
+	_, _ = f.ReadAt(tail, first) // Reading the samples reports a failure.
+	end := int64(len(tail))
+	for at := end - chunkHeader; at >= 0; at-- {
+		size := int64(binary.LittleEndian.Uint32(tail[at+4:]))
+		room := end - at - chunkHeader
+		if (room == size || room == size+size%2) && slices.Contains([]string{"LIST", "cue ", "id3 ", "ID3 "}, string(tail[at:at+4])) {
+			end = at
+		}
+	}
+	return first + end
 }
 
 // endsChunk reports whether the file ends at an offset, or another chunk starts there.

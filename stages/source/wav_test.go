@@ -36,25 +36,27 @@ func rf64(size uint64) string {
 }
 
 var wavCases = map[string]string{
-	wav(1, 1, 8, 8000, []uint8{192, 0}):                   "sample=0.5|-1",
-	wav(1, 2, 16, 8000, []int16{1 << 14, 0, -1 << 15, 0}): "sample=0.25|-0.5",
-	wav(1, 1, 24, 8000, []uint8{0, 0, 0x40, 0, 0, 0x80}):  "sample=0.5|-1",
-	wav(1, 1, 32, 8000, []int32{1 << 30, math.MinInt32}):  "sample=0.5|-1",
-	wav(3, 1, 32, 8000, []float32{0.5, -2}):               "sample=0.5|-2",
-	wav(3, 1, 64, 8000, []float64{0.5, math.NaN()}):       "error: 7_ann.wav: the file holds the sample NaN",
-	wav(2, 1, 4, 8000, []uint8{1, 2}):                     "error: convert it to PCM",
-	wav(7, 1, 8, 8000, []uint8{0x80, 0x7e}):               "sample=0.9803466796875|-0.000244140625", // 32124 and −8
-	wav(6, 1, 8, 8000, []uint8{0xaa, 0x55}):               "sample=0.984375|-0.000244140625",        // 32256 and −8
-	sized(0):                                              "sample=0.5|-1",
-	sized(0x7fff0000):                                     "sample=0.5|-1",
-	sized(0x7fffefff):                                     "sample=0.5|-1",
-	sized(math.MaxUint32):                                 "sample=0.5|-1",
-	sized(1 << 30):                                        "error: the file is truncated",
-	sized(0)[:54] + "LIST\x00\x00\x00\x00":                "error: 7_ann.wav has no samples",
-	rf64(4) + "LIST\x00\x00\x00\x00":                      "sample=0.5|-1",
-	rf64(0):                                               "sample=0.5|-1",
-	rf64(1 << 33):                                         "error: the file is truncated",
-	wav(1, 1, 16, 8000, []int16{1, 2})[:56]:               "error: 7_ann.wav: the file is truncated",
+	wav(1, 1, 8, 8000, []uint8{192, 0}):                                     "sample=0.5|-1",
+	wav(1, 2, 16, 8000, []int16{1 << 14, 0, -1 << 15, 0}):                   "sample=0.25|-0.5",
+	wav(1, 1, 24, 8000, []uint8{0, 0, 0x40, 0, 0, 0x80}):                    "sample=0.5|-1",
+	wav(1, 1, 32, 8000, []int32{1 << 30, math.MinInt32}):                    "sample=0.5|-1",
+	wav(3, 1, 32, 8000, []float32{0.5, -2}):                                 "sample=0.5|-2",
+	wav(3, 1, 64, 8000, []float64{0.5, math.NaN()}):                         "error: 7_ann.wav: the file holds the sample NaN",
+	wav(2, 1, 4, 8000, []uint8{1, 2}):                                       "error: convert it to PCM",
+	wav(7, 1, 8, 8000, []uint8{0x80, 0x7e}):                                 "sample=0.9803466796875|-0.000244140625", // 32124 and −8
+	wav(6, 1, 8, 8000, []uint8{0xaa, 0x55}):                                 "sample=0.984375|-0.000244140625",        // 32256 and −8
+	sized(0):                                                                "sample=0.5|-1",
+	sized(0x7fff0000):                                                       "sample=0.5|-1",
+	sized(0x7fffefff):                                                       "sample=0.5|-1",
+	sized(math.MaxUint32):                                                   "sample=0.5|-1",
+	sized(1 << 30):                                                          "error: the file is truncated",
+	sized(0)[:54] + "LIST\x00\x00\x00\x00":                                  "error: 7_ann.wav has no samples",
+	rf64(4) + "LIST\x00\x00\x00\x00":                                        "sample=0.5|-1",
+	sized(0) + "LIST\x04\x00\x00\x00INFO":                                   "sample=0.5|-1",
+	sized(0x7fff0000) + "cue \x01\x00\x00\x00x\x00LIST\x04\x00\x00\x00INFO": "sample=0.5|-1",
+	rf64(0):                                 "sample=0.5|-1",
+	rf64(1 << 33):                           "error: the file is truncated",
+	wav(1, 1, 16, 8000, []int16{1, 2})[:56]: "error: 7_ann.wav: the file is truncated",
 }
 
 func TestWAV(t *testing.T) {

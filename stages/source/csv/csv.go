@@ -36,12 +36,12 @@ func (o Options) Check() error {
 type reader struct {
 	Options
 	dialect
-	path    string
-	size    int64
-	text    []byte // the whole file, if it had to be unpacked or decoded
-	missing []string
-	columns []column
-	totals  bool // Rows that start with the word are ordinary ones.
+	path     string
+	size     int64
+	text     []byte // the whole file, if it had to be unpacked or decoded
+	missing  []string
+	columns  []column
+	ordinary map[string]bool // names such as "total" that earlier rows have too
 }
 
 // Describe finds how a file is written, and cuts it into blocks of whole records. The wanted columns, which may be
@@ -64,7 +64,10 @@ func (r *reader) describe(wanted []string) (table.File, error) {
 	if err != nil {
 		return table.File{}, err
 	}
-	r.totals = slices.ContainsFunc(g.sample[:max(0, len(g.sample)-1)], isTotal)
+	r.ordinary = map[string]bool{}
+	for _, cells := range g.sample[:max(0, len(g.sample)-1)] {
+		r.ordinary[summaryName(cells)] = true
+	}
 	r.study(g.names, g.sample)
 	described := table.File{Coded: func(field int) bool { return 0 <= field && field < len(r.columns) && r.columns[field].coded.Load() }}
 	for i := range r.columns {

@@ -43,17 +43,23 @@ func (r *reader) read(b block, requests []table.Request, take func(int, []*data.
 		return err
 	}
 	targets := r.newTargets(room, b.rows, requests)
+	above := ""
 	for row := range b.rows {
-		final := b.last && row == b.rows-1
-		if !final && s.readPlain(targets, row) {
+		closing := b.last && row >= b.rows-2
+		if !closing && s.readPlain(targets, row) {
 			continue
 		}
 		if err := r.readRecord(s, targets, row); err != nil {
 			return err
 		}
-		if final && !r.totals && len(r.columns) > 1 && isTotal(s.cells) {
-			return fmt.Errorf("line %d is a total, not data; delete it", s.started)
+		if !closing || len(r.columns) < 2 {
+			continue
 		}
+		name := summaryName(s.cells)
+		if row == b.rows-1 && name != "" && name != above && !r.ordinary[name] {
+			return fmt.Errorf("line %d is a total or a summary (%q), not data; delete it", s.started, name)
+		}
+		above = name
 	}
 	columns := make([]*data.Column, len(requests))
 	for i, request := range requests {
@@ -111,10 +117,22 @@ func (r *reader) readRecord(s *scanner, targets []target, row int) error {
 	return nil
 }
 
-func isTotal(cells []string) bool {
+var summaryNames = []string{
+	"total", "totals", "grand total", "subtotal", "sum", "sums", "average", "averages", "avg", "mean", "means", "median",
+}
+
+// summaryName gives the name of a row that reads like a spreadsheet's last: such a word, and then only amounts.
+func summaryName(cells []string) string {
 	first := slices.IndexFunc(cells, func(cell string) bool { return cell != "" })
-	return first >= 0 && slices.Contains([]string{"total", "totals", "grand total"}, strings.ToLower(strings.TrimSuffix(cells[first], ":"))) &&
-		!slices.ContainsFunc(cells[first+1:], func(cell string) bool { return cell != "" && !isAmount(cell) })
+	if first < 0 {
+		return ""
+	}
+	name := strings.ToLower(strings.TrimRight(cells[first], ":."))
+	isWords := func(cell string) bool { return cell != "" && !isAmount(cell) }
+	if !slices.Contains(summaryNames, name) || slices.ContainsFunc(cells[first+1:], isWords) {
+		return ""
+	}
+	return name
 }
 
 // fits allows empty cells past the last column, which spreadsheets leave.
