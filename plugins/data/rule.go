@@ -32,7 +32,7 @@ func (s *Set) holdsByRow(ctx context.Context, rule trees.Rule) ([]bool, error) {
 }
 
 func (s *Set) ruleColumn(ctx context.Context, name string) (*Column, error) {
-	c, err := s.Column(ctx, name)
+	c, err := s.Measure(ctx, name)
 	if err == nil || name != "number" {
 		return c, err
 	}
@@ -51,7 +51,7 @@ func holdsOn(ctx context.Context, rule trees.Rule, rows int, find func(context.C
 		if err != nil {
 			return nil, err
 		}
-		columns = append(columns, c)
+		columns = append(columns, c.inSeconds(c.Tick))
 	}
 	holds := memory.Allocate[bool](rows)
 	return holds, parallel.Ranges(ctx, rows, 1<<14, func(first, end int) error {

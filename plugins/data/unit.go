@@ -1,6 +1,7 @@
 package data
 
 import (
+	"context"
 	"fmt"
 	"time"
 )
@@ -59,4 +60,27 @@ func (s *Set) InTheirUnits(features []Feature) []Feature {
 		}
 	}
 	return measured
+}
+
+// Measure is [Set.Column] as rules and formulas see it: a duration counts seconds, whatever its file counted.
+func (s *Set) Measure(ctx context.Context, name string) (*Column, error) {
+	c, err := s.Column(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if d := Match(c.Name, FeatureNames(s.Features)); d >= 0 && c.Tick == 0 {
+		return c.inSeconds(s.Features[d].Tick()), nil
+	}
+	return c.inSeconds(c.Tick), nil
+}
+
+func (c *Column) inSeconds(tick time.Duration) *Column {
+	if tick == 0 || tick >= time.Second || c.Kind != Number && c.Kind != Integer {
+		return c
+	}
+	seconds := NewColumn(c.Name, Type{}, max(len(c.Numbers), len(c.Integers)))
+	for row := range seconds.Numbers {
+		seconds.Numbers[row] = c.Number(row) / float64(time.Second/tick)
+	}
+	return seconds
 }

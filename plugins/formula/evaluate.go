@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/memory"
@@ -113,19 +112,15 @@ func (c *compiler) compile(formula any) (term, error) {
 
 // column reads a date as days and a time as seconds, since 1970, and a duration as seconds.
 func (c *compiler) column(name string, previous bool) (term, error) {
-	column, err := c.set.Column(c.ctx, name)
+	column, err := c.set.Measure(c.ctx, name)
 	if err != nil {
 		return term{}, err
 	}
 	t := term{number, column.Number}
-	tick := column.Tick
-	if d := data.Match(name, data.FeatureNames(c.set.Features)); d >= 0 {
-		tick = c.set.Features[d].Tick()
-	}
-	switch {
-	case tick > 0 && tick < time.Second:
-		t.at = func(row int) float64 { return column.Number(row) * tick.Seconds() }
-	case column.Kind == data.Text:
+	switch column.Kind {
+	case data.Time:
+		t.at = func(row int) float64 { return column.Number(row) * column.Tick.Seconds() }
+	case data.Text:
 		codes := make([]float64, len(column.Symbols))
 		for i, symbol := range column.Symbols {
 			codes[i] = float64(c.texts.Code(symbol))

@@ -55,3 +55,12 @@ func TestDurationsCountSeconds(t *testing.T) {
 		t.Errorf("got %v, %v", values, err)
 	}
 }
+
+func TestTimesCountSeconds(t *testing.T) {
+	when := &data.Column{Name: "when", Type: data.Type{Kind: data.Time, Tick: time.Millisecond}, Integers: []int64{2000}}
+	set := data.NewOrigin(1, when).Adopt(data.Set{Features: data.NumberFeatures("x"), Values: []float64{0}})
+	values, _, err := Evaluate(t.Context(), []any{"row", "when"}, set)
+	if err != nil || values[0] != 2 {
+		t.Errorf("got %v, %v", values, err)
+	}
+}
