@@ -43,3 +43,16 @@ func TestAStreamWarnsOnceOfAnImpossibleRow(t *testing.T) {
 		}
 	}
 }
+
+func TestAStrictRequestNamesAnImpossibleRow(t *testing.T) {
+	counts := object{"states": 2, "emission": call(t, "model", "poisson", object{})}
+	m, _ := recipe{source: object{"features": []string{"number"}, "order": ""}, model: "hmm", arguments: counts}.train(t)
+	for _, task := range []predict.Task{predict.Score, predict.Viterbi, predict.Posterior, predict.Filter, predict.Forecast} {
+		request := predict.Request{Task: task, Strict: true, Sequence: new("")}
+		must(m.Predict(t.Context(), request, predict.Numbers("number", 300, 300)))
+		_, err := m.Predict(t.Context(), request, predict.Numbers("number", 300, -1, 300))
+		if err == nil || !strings.Contains(err.Error(), "row 2 is impossible") {
+			t.Errorf("%s gives %v", task, err)
+		}
+	}
+}

@@ -54,6 +54,8 @@ type Request struct {
 	Sequence *string
 	// Order likewise names the column by which a stream checks that its rows come in order.
 	Order *string
+	// Strict makes it an error that a row of a batch is impossible under the model. Otherwise its answer is null.
+	Strict bool
 	// Warn takes any warnings. It may be nil.
 	Warn func(message string)
 }
@@ -123,6 +125,9 @@ func (m *Model) Predict(ctx context.Context, r Request, columns ...*Column) (Tab
 // PredictSet is [Model.Predict] for data that a source has read.
 func (m *Model) PredictSet(ctx context.Context, r Request, set *data.Set) (Table, error) {
 	table, err := m.run(ctx, r, set)
+	if err == nil && r.Strict && slices.ContainsFunc(table.Columns, lacksAnswer) {
+		err = m.findImpossible(ctx, r, set)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ type job struct {
 func (s *server) predict(w http.ResponseWriter, r *http.Request) (err error) {
 	current := s.current.Load()
 	j := &job{model: current.Model, reader: current.reader}
-	j.request.Warn = warnIn(w.Header())
+	j.request = predict.Request{Strict: true, Warn: warnIn(w.Header())}
 	if j.body, err = s.readBody(w, r); err != nil {
 		return err
 	}
