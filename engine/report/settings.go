@@ -96,9 +96,11 @@ func (s *sweep) sheet(settings []setting) drawing.Sheet {
 		if why := s.winners[key]; why != nil {
 			columns[0].values[i], notes[i] = "★ "+key, strings.Join(why, "; ")
 		}
-		if results, _ := resultsOf(s.instances[i]); !succeeded(s.instances[i]) {
+		results, _ := resultsOf(s.instances[i])
+		degenerate, _ := results["degenerate"].(float64)
+		if !succeeded(s.instances[i]) {
 			notes[i] = s.instances[i].Status
-		} else if degenerate, _ := results["degenerate"].(float64); degenerate > 0 {
+		} else if degenerate > 0 {
 			notes[i] = strings.TrimSpace(notes[i] + " (degenerate)")
 		}
 	}

@@ -141,6 +141,8 @@ func (s *Step) explain(ctx context.Context, objective float64) error {
 				found = fmt.Errorf("%s is impossible under the model; check its values and its label, and any probability given as 0", c.Place(row))
 				if _, end := c.Sequence(c.SequenceOf(row)); s.Model.Sequential() && row == end-1 {
 					found = fmt.Errorf("%w, and that its sequence is long enough to end in a final state", found)
+				} else if s.Model.Sequential() && c.State(row) >= 0 {
+					found = fmt.Errorf("%w, and that the labelled stays keep to any min_duration and max_duration", found)
 				}
 			} else if found == nil && !(score <= math.MaxFloat64) {
 				found = fmt.Errorf("the model's log-density is %v at %s", score, c.Place(row))

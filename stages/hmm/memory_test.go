@@ -19,6 +19,8 @@ import (
 	"github.com/baum-pipelines/baum/stages/density"
 	"github.com/baum-pipelines/baum/stages/gaussian"
 	"github.com/baum-pipelines/baum/stages/hmm"
+	"github.com/baum-pipelines/baum/stages/internal/stagetest"
+	"github.com/baum-pipelines/baum/stages/train"
 )
 
 // A remembering chain gives the log-probability of each whole path by its definition.
@@ -311,4 +313,10 @@ func TestMistakesAboutMemoryAreRefused(t *testing.T) {
 
 func TestADurationMayBelongToAPluginInAnotherProcess(t *testing.T) {
 	define(t, "hmm", object{"states": 2, "duration": &model.Definition{Type: "geometric", Arguments: model.Foreign{}}})
+}
+
+func TestALabelledStayUnderMinDurationGetsAHint(t *testing.T) {
+	rows := stagetest.Read("x,y", [][]float64{{0, 0}, {1, 0}, {2, 0}, {9, 1}, {1, 0}, {0, 0}, {2, 0}, {8, 1}, {9, 1}, {7, 1}}, stagetest.Roles{Label: "y"})
+	chain := define(t, "hmm", object{"min_duration": 3, "emission": stagetest.Define(t, gaussian.Declaration, object{})})
+	stagetest.Refuses(t, train.Declaration, object{"model": chain, "data": rows, "labels": "states"}, "impossible", "min_duration")
 }
