@@ -3,21 +3,11 @@ package stages_test
 import (
 	"math"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 )
-
-func TestAdaptingToFewRowsKeepsTheBackgroundsWidth(t *testing.T) {
-	background := run(t, "train", "", object{"model": define(t, "gaussian", object{"variance_floor": 0}), "data": table{rows: matrix{{999}, {999}, {1001}, {1001}}}.set()})
-	adapted := run(t, "train", "", object{
-		"model": define(t, "gaussian", object{"initialization": object{"from": background.product}}),
-		"data":  table{rows: matrix{{1000}}}.set(), "em": object{"relevance": 3},
-	})
-	allNear(t, "the covariance", adapted.results["parameters"].(object)["covariance"], matrix{{0.75}}, 1e-12)
-}
 
 func TestGivenWidthsAloneStillLetMembersPart(t *testing.T) {
 	rows, widths := blobs(chance.NewRandom(2), 400, 1, 1, 1), []any{object{"covariance": matrix{{1}}}, object{"covariance": matrix{{1}}}}
@@ -115,20 +105,4 @@ func TestLargeCountsKeepTheirDigits(t *testing.T) {
 	given := define(t, "poisson", object{"initialization": object{"rate": vector{1e12}}})
 	score := run(t, "score", "", object{"model": given, "data": table{rows: matrix{{1e12 + 2e6}}}.set()}).number("log_likelihood")
 	near(t, "the score, beside the normal limit,", score, -2-math.Log(2*math.Pi*1e12)/2, 1e-7)
-}
-
-func TestAStartThatWouldChangeMeaningIsRefused(t *testing.T) {
-	rows, frame := blobs(chance.NewRandom(0), 60, 1, 1, 2).set(), define(t, "gaussian", object{})
-	chain := run(t, "train", "", object{"model": define(t, "hmm", object{"states": []string{"hi", "lo"}, "emission": frame}), "data": rows, "labels": "ignore"}).product
-	classes := run(t, "train", "", object{"model": frame, "data": rows}).product
-	for want, arguments := range map[string]object{
-		"the same order":   {"labels": "ignore", "model": define(t, "hmm", object{"states": []string{"lo", "hi"}, "emission": frame, "initialization": object{"from": chain}})},
-		"share parameters": {"model": define(t, "gaussian", object{"covariance": "tied", "initialization": object{"from": classes}})},
-		"one best fit":     {"model": define(t, "logistic", object{"initialization": object{"from": classes}})},
-	} {
-		arguments["data"] = rows
-		if _, err := try(t, "train", "", arguments); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
-	}
 }

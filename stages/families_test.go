@@ -81,7 +81,7 @@ func TestTrainingOnASampleRecoversTheModel(t *testing.T) {
 	for name, f := range families(t) {
 		t.Run(name, func(t *testing.T) {
 			drawn := run(t, "sample", "", object{"model": f.given(t), "sequences": 1500, "length": 30}).product
-			trained := run(t, "train", "", object{"model": define(t, f.name, f.arguments), "data": drawn, "em": object{"tolerance": 1e-7}})
+			trained := run(t, "train", "", object{"model": define(t, f.name, f.arguments), "data": drawn, "em": object{"tolerance": 1e-7, "restarts": 1}})
 			allNear(t, "the parameters", trained.results["parameters"], f.parameters, 0.05)
 		})
 	}
@@ -183,7 +183,7 @@ func TestUnlabelledRowsImproveAClassifier(t *testing.T) {
 			tb.labels[i] = class
 		}
 	}
-	trained := run(t, "train", "", object{"model": define(t, "gaussian", object{}), "data": tb.set(), "em": object{"tolerance": 1e-8}})
+	trained := run(t, "train", "", object{"model": define(t, "gaussian", object{}), "data": tb.set(), "em": object{"tolerance": 1e-8, "restarts": 1}})
 	allNear(t, "the priors", trained.results["priors"], vector{0.25, 0.75}, 0.02)
 	allNear(t, "class 0", trained.results["classes"].(object)["0"], object{"mean": vector{0}, "covariance": matrix{{1}}}, 0.1)
 }

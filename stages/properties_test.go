@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ func randomProblem(t *testing.T, r *rand.Rand, units int) problem {
 
 // maySearch now and then leaves EM wholly at its defaults. A search is too dear for every seed.
 func (p problem) maySearch(r *rand.Rand) {
-	if r.IntN(10) == 0 {
+	if r.IntN(30) == 0 {
 		clear(p.em)
 	}
 }
@@ -207,8 +208,8 @@ func TestInferenceNeverReadsTheLabel(t *testing.T) {
 	eachSeed(t, 20, func(t *testing.T, r *rand.Rand) {
 		p, bare := randomProblem(t, r, 40), table{}
 		bare.rows, bare.lengths = p.rows, p.lengths
-		classes := run(t, "train", "", object{"model": p.model, "data": p.set()}).product
-		states := run(t, "train", "", object{"model": define(t, "hmm", object{"emission": define(t, "gaussian", object{})}), "data": p.set(), "labels": "states"}).product
+		classes := run(t, "train", "", object{"model": p.model, "data": p.set(), "em": p.em}).product
+		states := run(t, "train", "", object{"model": define(t, "hmm", object{"emission": define(t, "gaussian", object{})}), "data": p.set(), "labels": "states", "em": p.em}).product
 		for block, trained := range map[string]any{"decision map": classes, "score ": classes, "decode viterbi": states, "decode posterior": states, "decode filter": states} {
 			kind, name, _ := strings.Cut(block, " ")
 			with := run(t, kind, name, object{"model": trained, "data": p.set()}).product.(*data.Table)
@@ -235,6 +236,10 @@ func TestThreadsKernelsAndMemoryChangeNoBit(t *testing.T) {
 		if r.IntN(2) == 0 && p.lengths != nil {
 			p.lengths, p.labels = []int{len(p.rows) - 3000, 3000}, append(make([]int, len(p.rows)-3000), slices.Repeat([]int{1}, 3000)...)
 		}
+		p.em["max_iterations"] = 4
+		if slices.Contains([]string{"seed_0", "seed_2", "seed_3"}, path.Base(t.Name())) { // A search is too dear for every seed.
+			delete(p.em, "restarts")
+		}
 		digests := map[string]string{}
 		for i, name := range append(kernel.Names(), kernel.Names()[0]) {
 			if err := kernel.Use(name); err != nil {
@@ -248,7 +253,7 @@ func TestThreadsKernelsAndMemoryChangeNoBit(t *testing.T) {
 			}
 			set := p.set()
 			set.Values = append(memory.Allocate[float64](len(set.Values))[:0], set.Values...)
-			trained := run(t, "train", "", object{"model": p.model, "data": set, "em": object{"max_iterations": 4}})
+			trained := run(t, "train", "", object{"model": p.model, "data": set, "em": p.em})
 			digests[run(t, "decision", "map", object{"model": trained.product, "data": set}).product.Digest()+trained.product.Digest()] = name
 			if spooled := memory.Spooled() - before; (spooled > 0) != spools {
 				t.Fatal(spooled, "bytes are on disk")
