@@ -10,6 +10,7 @@ import (
 
 	"github.com/baum-pipelines/baum/stages/catalog"
 	"github.com/baum-pipelines/baum/stages/decision"
+	"github.com/baum-pipelines/baum/stages/score"
 )
 
 func TestAcceptPicksTheFormatLikedBest(t *testing.T) {
@@ -47,5 +48,22 @@ func BenchmarkOneRow(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestANegativeCountIsRefusedByItsRow(t *testing.T) {
+	s := &server{registry: catalog.Blocks(decision.MAP, score.Declaration), path: "testdata/counts.model", mostBody: 1 << 10, timeout: time.Minute}
+	if err := s.load(); err != nil {
+		t.Fatal(err)
+	}
+	for body, want := range map[string]int{"n\n3\n2\n": http.StatusOK, "n\n3\n-2\n": http.StatusBadRequest} {
+		for _, target := range []string{"/predict", "/predict?task=score"} {
+			answer := httptest.NewRecorder()
+			s.routes().ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), http.MethodPost, target, strings.NewReader(body)))
+			named := strings.Contains(answer.Body.String(), "line 3") || strings.Contains(answer.Body.String(), "row 2")
+			if answer.Code != want || named != (want != http.StatusOK) {
+				t.Errorf("%s of %q gives %d: %s", target, body, answer.Code, answer.Body)
+			}
+		}
 	}
 }
