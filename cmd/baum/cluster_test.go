@@ -39,12 +39,12 @@ func startCluster(t testing.TB) *cluster {
 		flags = append(flags, "-"+port, portOf(freeAddress(t)))
 	}
 	launch(t, "weed", flags...)
-	c.startTemporal(t)
 	eventually(t, "the S3 server", func() bool {
 		connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", s3)
 		return err == nil && connection.Close() == nil
 	})
 	do(t, ".", "sh", "-c", "echo s3.bucket.create -name test | weed shell -master "+master+"."+masterRPC)
+	c.startTemporal(t)
 	return c
 }
 

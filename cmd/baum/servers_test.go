@@ -13,14 +13,25 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 )
 
+// portsTried keeps two servers from getting one port.
+var portsTried atomic.Int32
+
+// freeAddress stays below the ports that the system hands out, one of which another program could take meanwhile.
 func freeAddress(t testing.TB) string {
-	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	return listener.Addr().String()
+	const first, count = 10_000, 10_000
+	for range count {
+		address := fmt.Sprint("127.0.0.1:", first+(os.Getpid()*100+int(portsTried.Add(1)))%count)
+		if listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address); err == nil && listener.Close() == nil {
+			return address
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
 }
 
 func portOf(address string) string { return address[strings.LastIndexByte(address, ':')+1:] }
@@ -185,7 +196,7 @@ output "größe" { value = train.speakers.bic }
 		t.Fatal(err)
 	}
 	for what, want := range map[string]string{
-		"diagnostic": `^2 .*Did you mean "diagonal"`, "arguments": `^model data labels em seed for_each$`, "choices": `^full diagonal spherical tied$`,
+		"diagnostic": `^2 .*Did you mean "diagonal"`, "arguments": `^model data labels em seed for_each$`, "choices": `^full diagonal spherical tied EII .* VVV$`,
 		"types": `gaussian gmm hmm`, "references": `^rows$`, "results": ` bic `, "hover": `The number of components`, "result": `log\(rows\)`,
 		"definition": `/data.hcl:0$`, "formatted": `^  components = 2$`, "mended": `^0$`,
 	} {

@@ -108,7 +108,9 @@ func (t *start) race(ctx context.Context) (best *climb, err error) {
 			err = t.climb(ctx, c, settled, shortClimb)
 		}
 		switch {
-		case ctx.Err() != nil || err != nil && own:
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case err != nil && own:
 			return nil, err
 		case err == nil && (best == nil || c.beats(&best.Fit)):
 			best = c
