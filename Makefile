@@ -66,10 +66,11 @@ generate:
 	go generate ./...
 	go run ./cmd/baum docs --markdown > docs/reference.md
 
-# Installs the peers with micromamba. It takes about an hour; run nothing beside it.
+# Installs the peers with micromamba. It takes over an hour; run nothing beside it.
 race: baum
-	for part in race commands scaling starts statistics serving; do pipelines/race/run $$part --baum ./baum || exit; done
+	pipelines/race/run optimum --baum ./baum --peers
 	$(if $(RECORDINGS),pipelines/race/run speech --baum ./baum --recordings $(RECORDINGS))
+	for part in race commands scaling starts statistics serving; do pipelines/race/run $$part --baum ./baum || failed=1; done; test -z "$$failed"
 
 dist: $(TOOLS)/bin/goreleaser
 	goreleaser release --snapshot --clean

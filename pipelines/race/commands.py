@@ -113,12 +113,13 @@ FEW_WALKS, WIDE = Workload(4000, states=3, dims=4, length=100), Workload(1_000_0
 DISCRETE = block('model "hmm" "m"', "states = 4", "alphabet = 4")
 FIT = source("label") + block('model "logistic" "m"') + train() + output("train.m.log_likelihood / source.rows.rows")
 FRAMES = block('source "wav" "w"', 'path = "."') + block('transform "mfcc" "m"', "data = source.w") + output("transform.m.rows")
+# Both sides take one start for each fit, and stop alike.
 SWEEP = source() + block('split "kfold" "s"', "data = source.rows") + block(
     'model "gmm" "m"', 'for_each = setproduct(range(1, 26), ["full", "tied", "diagonal", "spherical"])',
     "components = each.value[0]", "covariance = each.value[1]") + block(
     "locals", 'trials = { for t in setproduct(keys(model.m), range(5)) : join("/", t) => t }') + block(
     'train "m"', "for_each = local.trials", "model = model.m[each.value[0]]", "data = split.s.folds[each.value[1]].train",
-    block("em", "tolerance = 1e-3")) + block(
+    block("em", "restarts = 1", "tolerance = 1e-3")) + block(
     'score "m"', "for_each = local.trials", "model = train.m[each.key]", "data = split.s.folds[each.value[1]].test") + output(
     'max([for m in keys(model.m) : mean([for f in range(5) : score.m["${m}/${f}"].mean])]...)')
 
