@@ -103,7 +103,7 @@ func (g *Guard) Writes(path, use string) error {
 func (g *Guard) Prints() error {
 	info, err := os.Stdout.Stat()
 	if err != nil || !info.Mode().IsRegular() {
-		return nil //nolint:nilerr // What cannot be written to harms no file.
+		return nil // What cannot be written to harms no file.
 	}
 	g.mutex.Lock()
 	defer g.mutex.Unlock()

@@ -288,7 +288,7 @@ func (j *job) discriminate(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	fit := &em.Fit{FreeParameters: m.FreeParameters()}
+	fit := &em.Fit{FreeParameters: m.FreeParameters(), Agreement: 1}
 	labelled := &model.Data{Set: j.data.Select(func(row int) bool { return j.data.Label(row) >= 0 })}
 	if fit.LogLikelihood, fit.Iterations, fit.Converged, err = m.(model.Discriminant).Fit(ctx, labelled, j.memberOf); err != nil {
 		return Result{}, err
