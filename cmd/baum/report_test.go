@@ -86,6 +86,9 @@ func longSeriesLosesNothing(t *testing.T, chromium context.Context) {
 		x := place[0].(float64) + place[2].(float64)*[]float64{0.2, 0.4, 0.4}[i]
 		must(chromedp.Call(b.ctx, input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: step, X: x, Y: place[1].(float64), Button: "left", ClickCount: 1}))
 	}
+	// After a drag, d3 swallows every click until a timer of its own has run. Timers run in order.
+	b.value(`setTimeout(() => document.body.dataset.dragged = ""); true`)
+	b.do(chromedp.WaitReady("body[data-dragged]"))
 	b.near(view, 6000, 600_000, 700_000)
 	b.do(chromedp.Focus("select"), chromedp.KeyEvent(kb.ArrowDown))
 	b.shows(`document.querySelector("select").value`, "short")
