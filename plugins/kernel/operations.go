@@ -86,13 +86,13 @@ func Softmax(m Matrix, bias, peak, total []float64, cutoff float64) {
 
 // Exp sets dst[t] = exp src[t], or 0 where src[t] is under cutoff. No src[t] may exceed 700.
 func Exp(dst, src []float64, cutoff float64) {
-	require(len(dst) > 0 && len(dst)%Lanes == 0 && len(src) >= len(dst) && cutoff >= LeastCutoff)
+	require(isLine(dst) && len(src) >= len(dst) && cutoff >= LeastCutoff)
 	exponential(dst, src, cutoff)
 }
 
 // Log sets dst[t] = log src[t], for zero and positive normal numbers.
 func Log(dst, src []float64) {
-	require(len(dst) > 0 && len(dst)%Lanes == 0 && len(src) >= len(dst))
+	require(isLine(dst) && len(src) >= len(dst))
 	log(dst, src)
 }
 

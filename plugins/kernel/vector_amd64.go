@@ -191,6 +191,57 @@ func logAVX2(dst, src []float64)
 //go:noescape
 func logAVX512(dst, src []float64)
 
+func mix(dst, a, b []float64, c, p, q float64) {
+	switch active {
+	case avx2:
+		mixAVX2(dst, a, b, c, p, q)
+	case avx512:
+		mixAVX512(dst, a, b, c, p, q)
+	default:
+		mixGo(dst, a, b, c, p, q)
+	}
+}
+
+//go:noescape
+func mixAVX2(dst, a, b []float64, c, p, q float64)
+
+//go:noescape
+func mixAVX512(dst, a, b []float64, c, p, q float64)
+
+func multiplyAdd(dst, a, b, c []float64) {
+	switch active {
+	case avx2:
+		multiplyAddAVX2(dst, a, b, c)
+	case avx512:
+		multiplyAddAVX512(dst, a, b, c)
+	default:
+		multiplyAddGo(dst, a, b, c)
+	}
+}
+
+//go:noescape
+func multiplyAddAVX2(dst, a, b, c []float64)
+
+//go:noescape
+func multiplyAddAVX512(dst, a, b, c []float64)
+
+func clamp(dst, src []float64, least, most float64) {
+	switch active {
+	case avx2:
+		clampAVX2(dst, src, least, most)
+	case avx512:
+		clampAVX512(dst, src, least, most)
+	default:
+		clampGo(dst, src, least, most)
+	}
+}
+
+//go:noescape
+func clampAVX2(dst, src []float64, least, most float64)
+
+//go:noescape
+func clampAVX512(dst, src []float64, least, most float64)
+
 func distances(dst, x, terms *Matrix, bias []float64) {
 	switch active {
 	case avx2:

@@ -1226,6 +1226,114 @@ DATA cfff0000000000000<>+48(SB)/8, $0xfff0000000000000
 DATA cfff0000000000000<>+56(SB)/8, $0xfff0000000000000
 GLOBL cfff0000000000000<>(SB), RODATA|NOPTR, $64
 
+// func mixAVX2(dst []float64, a []float64, b []float64, c float64, p float64, q float64)
+// Requires: AVX, FMA3
+TEXT ·mixAVX2(SB), NOSPLIT, $0-96
+	VBROADCASTSD c+72(FP), Y0
+	VBROADCASTSD p+80(FP), Y1
+	VBROADCASTSD q+88(FP), Y2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+
+l1:
+	VMOVUPD     (CX), Y3
+	VFMADD213PD Y0, Y1, Y3
+	VFMADD231PD (DX), Y2, Y3
+	VMOVUPD     Y3, (AX)
+	VMOVUPD     32(CX), Y3
+	VFMADD213PD Y0, Y1, Y3
+	VFMADD231PD 32(DX), Y2, Y3
+	VMOVUPD     Y3, 32(AX)
+	VMOVUPD     64(CX), Y3
+	VFMADD213PD Y0, Y1, Y3
+	VFMADD231PD 64(DX), Y2, Y3
+	VMOVUPD     Y3, 64(AX)
+	VMOVUPD     96(CX), Y3
+	VFMADD213PD Y0, Y1, Y3
+	VFMADD231PD 96(DX), Y2, Y3
+	VMOVUPD     Y3, 96(AX)
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	SUBQ        $0x10, BX
+	JG          l1
+	VZEROUPPER
+	RET
+
+// func multiplyAddAVX2(dst []float64, a []float64, b []float64, c []float64)
+// Requires: AVX, FMA3
+TEXT ·multiplyAddAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), SI
+
+l1:
+	VMOVUPD     (BX), Y0
+	VMOVUPD     (CX), Y1
+	VFMADD231PD (DX), Y1, Y0
+	VMOVUPD     Y0, (AX)
+	VMOVUPD     32(BX), Y0
+	VMOVUPD     32(CX), Y1
+	VFMADD231PD 32(DX), Y1, Y0
+	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     64(BX), Y0
+	VMOVUPD     64(CX), Y1
+	VFMADD231PD 64(DX), Y1, Y0
+	VMOVUPD     Y0, 64(AX)
+	VMOVUPD     96(BX), Y0
+	VMOVUPD     96(CX), Y1
+	VFMADD231PD 96(DX), Y1, Y0
+	VMOVUPD     Y0, 96(AX)
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	ADDQ        $0x00000080, BX
+	SUBQ        $0x10, SI
+	JG          l1
+	VZEROUPPER
+	RET
+
+// func clampAVX2(dst []float64, src []float64, least float64, most float64)
+// Requires: AVX
+TEXT ·clampAVX2(SB), NOSPLIT, $0-64
+	VBROADCASTSD least+48(FP), Y0
+	VBROADCASTSD most+56(FP), Y1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+
+l1:
+	VMOVUPD   (CX), Y2
+	VMAXPD    Y0, Y2, Y2
+	VCMPPD    $0x01, Y2, Y1, Y3
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVUPD   Y2, (AX)
+	VMOVUPD   32(CX), Y2
+	VMAXPD    Y0, Y2, Y2
+	VCMPPD    $0x01, Y2, Y1, Y3
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVUPD   Y2, 32(AX)
+	VMOVUPD   64(CX), Y2
+	VMAXPD    Y0, Y2, Y2
+	VCMPPD    $0x01, Y2, Y1, Y3
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVUPD   Y2, 64(AX)
+	VMOVUPD   96(CX), Y2
+	VMAXPD    Y0, Y2, Y2
+	VCMPPD    $0x01, Y2, Y1, Y3
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVUPD   Y2, 96(AX)
+	ADDQ      $0x00000080, AX
+	ADDQ      $0x00000080, CX
+	SUBQ      $0x10, DX
+	JG        l1
+	VZEROUPPER
+	RET
+
 // func distancesAVX2(dst *struct{Data []float64; Rows int; Cols int; Stride int}, x *struct{Data []float64; Rows int; Cols int; Stride int}, terms *struct{Data []float64; Rows int; Cols int; Stride int}, bias []float64)
 // Requires: AVX, FMA3
 TEXT ·distancesAVX2(SB), NOSPLIT, $0-48
@@ -8389,6 +8497,114 @@ l1:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x20, DX
 	JG          l1
+	VZEROUPPER
+	RET
+
+// func mixAVX512(dst []float64, a []float64, b []float64, c float64, p float64, q float64)
+// Requires: AVX, AVX512F
+TEXT ·mixAVX512(SB), NOSPLIT, $0-96
+	VBROADCASTSD c+72(FP), Z0
+	VBROADCASTSD p+80(FP), Z1
+	VBROADCASTSD q+88(FP), Z2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+
+l1:
+	VMOVUPD     (CX), Z3
+	VFMADD213PD Z0, Z1, Z3
+	VFMADD231PD (DX), Z2, Z3
+	VMOVUPD     Z3, (AX)
+	VMOVUPD     64(CX), Z3
+	VFMADD213PD Z0, Z1, Z3
+	VFMADD231PD 64(DX), Z2, Z3
+	VMOVUPD     Z3, 64(AX)
+	VMOVUPD     128(CX), Z3
+	VFMADD213PD Z0, Z1, Z3
+	VFMADD231PD 128(DX), Z2, Z3
+	VMOVUPD     Z3, 128(AX)
+	VMOVUPD     192(CX), Z3
+	VFMADD213PD Z0, Z1, Z3
+	VFMADD231PD 192(DX), Z2, Z3
+	VMOVUPD     Z3, 192(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x20, BX
+	JG          l1
+	VZEROUPPER
+	RET
+
+// func multiplyAddAVX512(dst []float64, a []float64, b []float64, c []float64)
+// Requires: AVX, AVX512F
+TEXT ·multiplyAddAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), SI
+
+l1:
+	VMOVUPD     (BX), Z0
+	VMOVUPD     (CX), Z1
+	VFMADD231PD (DX), Z1, Z0
+	VMOVUPD     Z0, (AX)
+	VMOVUPD     64(BX), Z0
+	VMOVUPD     64(CX), Z1
+	VFMADD231PD 64(DX), Z1, Z0
+	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     128(BX), Z0
+	VMOVUPD     128(CX), Z1
+	VFMADD231PD 128(DX), Z1, Z0
+	VMOVUPD     Z0, 128(AX)
+	VMOVUPD     192(BX), Z0
+	VMOVUPD     192(CX), Z1
+	VFMADD231PD 192(DX), Z1, Z0
+	VMOVUPD     Z0, 192(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, DX
+	ADDQ        $0x00000100, BX
+	SUBQ        $0x20, SI
+	JG          l1
+	VZEROUPPER
+	RET
+
+// func clampAVX512(dst []float64, src []float64, least float64, most float64)
+// Requires: AVX, AVX512F
+TEXT ·clampAVX512(SB), NOSPLIT, $0-64
+	VBROADCASTSD least+48(FP), Z0
+	VBROADCASTSD most+56(FP), Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+
+l1:
+	VMOVUPD   (CX), Z2
+	VMAXPD    Z0, Z2, Z2
+	VCMPPD    $0x01, Z2, Z1, K1
+	VBLENDMPD Z1, Z2, K1, Z2
+	VMOVUPD   Z2, (AX)
+	VMOVUPD   64(CX), Z2
+	VMAXPD    Z0, Z2, Z2
+	VCMPPD    $0x01, Z2, Z1, K1
+	VBLENDMPD Z1, Z2, K1, Z2
+	VMOVUPD   Z2, 64(AX)
+	VMOVUPD   128(CX), Z2
+	VMAXPD    Z0, Z2, Z2
+	VCMPPD    $0x01, Z2, Z1, K1
+	VBLENDMPD Z1, Z2, K1, Z2
+	VMOVUPD   Z2, 128(AX)
+	VMOVUPD   192(CX), Z2
+	VMAXPD    Z0, Z2, Z2
+	VCMPPD    $0x01, Z2, Z1, K1
+	VBLENDMPD Z1, Z2, K1, Z2
+	VMOVUPD   Z2, 192(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	SUBQ      $0x20, DX
+	JG        l1
 	VZEROUPPER
 	RET
 

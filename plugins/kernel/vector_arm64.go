@@ -136,6 +136,42 @@ func log(dst, src []float64) {
 //go:noescape
 func logNEON(dst, src []float64)
 
+func mix(dst, a, b []float64, c, p, q float64) {
+	switch active {
+	case neon:
+		mixNEON(dst, a, b, c, p, q)
+	default:
+		mixGo(dst, a, b, c, p, q)
+	}
+}
+
+//go:noescape
+func mixNEON(dst, a, b []float64, c, p, q float64)
+
+func multiplyAdd(dst, a, b, c []float64) {
+	switch active {
+	case neon:
+		multiplyAddNEON(dst, a, b, c)
+	default:
+		multiplyAddGo(dst, a, b, c)
+	}
+}
+
+//go:noescape
+func multiplyAddNEON(dst, a, b, c []float64)
+
+func clamp(dst, src []float64, least, most float64) {
+	switch active {
+	case neon:
+		clampNEON(dst, src, least, most)
+	default:
+		clampGo(dst, src, least, most)
+	}
+}
+
+//go:noescape
+func clampNEON(dst, src []float64, least, most float64)
+
 func distances(dst, x, terms *Matrix, bias []float64) {
 	switch active {
 	case neon:

@@ -1186,6 +1186,126 @@ l1:
 	BGT l1
 	RET
 
+TEXT ·mixNEON(SB), NOSPLIT, $0-96
+	FMOVD c+72(FP), F0
+	WORD $0x4e080401 // dup v1.2d, v0.d[0]
+	FMOVD p+80(FP), F0
+	WORD $0x4e080402 // dup v2.2d, v0.d[0]
+	FMOVD q+88(FP), F0
+	WORD $0x4e080403 // dup v3.2d, v0.d[0]
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD dst_len+8(FP), R3
+
+l1:
+	FMOVQ 0(R1), F0
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
+	FMOVQ 0(R2), F0
+	WORD $0x4e60cc64 // fmla v4.2d, v3.2d, v0.2d
+	FMOVQ F4, 0(R0)
+	FMOVQ 16(R1), F0
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
+	FMOVQ 16(R2), F0
+	WORD $0x4e60cc64 // fmla v4.2d, v3.2d, v0.2d
+	FMOVQ F4, 16(R0)
+	FMOVQ 32(R1), F0
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
+	FMOVQ 32(R2), F0
+	WORD $0x4e60cc64 // fmla v4.2d, v3.2d, v0.2d
+	FMOVQ F4, 32(R0)
+	FMOVQ 48(R1), F0
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
+	FMOVQ 48(R2), F0
+	WORD $0x4e60cc64 // fmla v4.2d, v3.2d, v0.2d
+	FMOVQ F4, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	SUBS $8, R3
+	BGT l1
+	RET
+
+TEXT ·multiplyAddNEON(SB), NOSPLIT, $0-96
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD c_base+72(FP), R3
+	MOVD dst_len+8(FP), R4
+
+l1:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R1), F1
+	FMOVQ 0(R2), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R3), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 16(R2), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R3), F0
+	FMOVQ 32(R1), F1
+	FMOVQ 32(R2), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R3), F0
+	FMOVQ 48(R1), F1
+	FMOVQ 48(R2), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	FMOVQ F0, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	SUBS $8, R4
+	BGT l1
+	RET
+
+TEXT ·clampNEON(SB), NOSPLIT, $0-64
+	FMOVD least+48(FP), F0
+	WORD $0x4e080401 // dup v1.2d, v0.d[0]
+	FMOVD most+56(FP), F0
+	WORD $0x4e080402 // dup v2.2d, v0.d[0]
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+
+l1:
+	FMOVQ 0(R1), F0
+	WORD $0x6ee1e403 // fcmgt v3.2d, v0.2d, v1.2d
+	WORD $0x6ee31c20 // bif v0.16b, v1.16b, v3.16b
+	WORD $0x6ee2e403 // fcmgt v3.2d, v0.2d, v2.2d
+	WORD $0x6ea31c40 // bit v0.16b, v2.16b, v3.16b
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R1), F0
+	WORD $0x6ee1e403 // fcmgt v3.2d, v0.2d, v1.2d
+	WORD $0x6ee31c20 // bif v0.16b, v1.16b, v3.16b
+	WORD $0x6ee2e403 // fcmgt v3.2d, v0.2d, v2.2d
+	WORD $0x6ea31c40 // bit v0.16b, v2.16b, v3.16b
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R1), F0
+	WORD $0x6ee1e403 // fcmgt v3.2d, v0.2d, v1.2d
+	WORD $0x6ee31c20 // bif v0.16b, v1.16b, v3.16b
+	WORD $0x6ee2e403 // fcmgt v3.2d, v0.2d, v2.2d
+	WORD $0x6ea31c40 // bit v0.16b, v2.16b, v3.16b
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R1), F0
+	WORD $0x6ee1e403 // fcmgt v3.2d, v0.2d, v1.2d
+	WORD $0x6ee31c20 // bif v0.16b, v1.16b, v3.16b
+	WORD $0x6ee2e403 // fcmgt v3.2d, v0.2d, v2.2d
+	WORD $0x6ea31c40 // bit v0.16b, v2.16b, v3.16b
+	FMOVQ F0, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	SUBS $8, R2
+	BGT l1
+	RET
+
 TEXT ·distancesNEON(SB), NOSPLIT, $0-48
 	MOVD dst+0(FP), R0
 	MOVD 0(R0), R1

@@ -81,6 +81,27 @@ func log(dst, src []float64) {
 	}
 }
 
+func mix(dst, a, b []float64, c, p, q float64) {
+	switch active {
+	default:
+		mixGo(dst, a, b, c, p, q)
+	}
+}
+
+func multiplyAdd(dst, a, b, c []float64) {
+	switch active {
+	default:
+		multiplyAddGo(dst, a, b, c)
+	}
+}
+
+func clamp(dst, src []float64, least, most float64) {
+	switch active {
+	default:
+		clampGo(dst, src, least, most)
+	}
+}
+
 func distances(dst, x, terms *Matrix, bias []float64) {
 	switch active {
 	default:
