@@ -12,6 +12,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/disk"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
@@ -70,7 +71,7 @@ func (p *process) declare(b Block, registry contract.Registry) *contract.Declara
 	if b.Kind == "model" {
 		d.Restore = func(tree any) (any, error) {
 			arguments, _ := tree.(map[string]any)
-			return &model.Definition{Type: b.Type, Arguments: model.Foreign(arguments)}, nil
+			return &model.Definition{Type: b.Type, Arguments: spec.Foreign(arguments)}, nil
 		}
 	}
 	return d

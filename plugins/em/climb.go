@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
@@ -37,7 +38,7 @@ func (e impossible) Unwrap() error { return e.error }
 
 // newClimb climbs a model from its present parameters, on this machine.
 func newClimb(task *Task, settings Settings, m model.Model, sample model.Group, stream int) *climb {
-	_, inexact := m.(model.SelfStarting) // It may prune its passes.
+	_, inexact := m.(estimator.SelfStarting) // It may prune its passes.
 	return &climb{
 		Task: task, Settings: settings, model: m, sample: sample, stream: stream,
 		Fit:     Fit{Priors: task.startingPriors(), FreeParameters: m.FreeParameters()}, // Only the zeros of the start are fixed.

@@ -3,13 +3,15 @@ package em
 import (
 	"context"
 
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/partition"
+	"github.com/baum-pipelines/baum/plugins/spec"
 )
 
 // part is the density of one state, if the states are interchangeable: no label and no given parameter tells them apart.
 func (s *search) part() *model.Definition {
-	compound, ok := s.Definition.Arguments.(model.Compound)
+	compound, ok := s.Definition.Arguments.(spec.Compound)
 	if !ok || s.Shape.States != nil || len(s.Definition.Initialization.Parameters) > 0 {
 		return nil
 	}
@@ -18,8 +20,8 @@ func (s *search) part() *model.Definition {
 
 // movable reports whether there are hidden states to move.
 func (s *search) movable() bool {
-	_, decodes := s.probe.(model.Decoder)
-	return decodes && len(model.States(s.probe)) > 1 && s.Members == 1 && s.Data.StateOf == nil
+	_, decodes := s.probe.(estimator.Decoder)
+	return decodes && len(estimator.States(s.probe)) > 1 && s.Members == 1 && s.Data.StateOf == nil
 }
 
 // move climbs from near a fit, with some of its states put elsewhere.
@@ -48,7 +50,7 @@ func (t *start) move(ctx context.Context, from *climb) (*climb, error) {
 }
 
 func (t *start) draw(ctx context.Context, from *climb) (partition.Path, error) {
-	return partition.Draw(ctx, from.model.(model.Decoder), t.Data, from.model.Sequential(), t.random)
+	return partition.Draw(ctx, from.model.(estimator.Decoder), t.Data, from.model.Sequential(), t.random)
 }
 
 // splits lists the ways to split a state.

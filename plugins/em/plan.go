@@ -1,6 +1,9 @@
 package em
 
-import "github.com/baum-pipelines/baum/plugins/model"
+import (
+	"github.com/baum-pipelines/baum/plugins/estimator"
+	"github.com/baum-pipelines/baum/plugins/model"
+)
 
 // A plan is what a search may spend. Work is counted in passes over the sample and never in seconds, so that every
 // machine finds the same fit.
@@ -25,7 +28,7 @@ func (t *training) plan(m model.Model) plan {
 	}
 	work := budget * effort * t.share
 	// A pass costs something whatever its rows, and something for each.
-	states, numbers := float64(max(1, len(model.States(m)))), float64(m.StatisticsSize())
+	states, numbers := float64(max(1, len(estimator.States(m)))), float64(m.StatisticsSize())
 	fixed := 2e4 + 2e3*states + 40*numbers
 	for _, f := range t.Data.Features {
 		numbers -= min(numbers, states*float64(len(f.Symbols)))

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/plugins/partition"
@@ -31,7 +32,7 @@ const fewestPasses = 150
 // search moves a climb to the best start that it finds. found are the starts of an earlier run.
 func (t *training) search(ctx context.Context, c *climb, found []*Fit) error {
 	s := &search{Task: *t.Task, Settings: t.Settings, probe: c.model, plan: t.plan(c.model)}
-	if s.most < fewestPasses || !c.model.Sequential() && isAFewPoints(c.sample, len(model.States(c.model))) {
+	if s.most < fewestPasses || !c.model.Sequential() && isAFewPoints(c.sample, len(estimator.States(c.model))) {
 		return nil
 	}
 	if varies, err := s.varies(ctx, c.sample); !varies || err != nil {

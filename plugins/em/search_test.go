@@ -13,6 +13,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/em"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/partition"
 	"github.com/baum-pipelines/baum/plugins/plugintest"
@@ -45,7 +46,7 @@ func newProblem(d *plugins.Declaration, arguments, truth object, rows int) probl
 	given.Initialization.Parameters = p.truth
 	trained := must(given.For(nil))
 	set := data.Set{Features: trained.Features, Values: make([]float64, rows*len(trained.Features))}
-	must(0, model.Draw(must(trained.Model()), 0, chance.NewRandom(1), set.Values, make([]int64, rows)))
+	must(0, estimator.DrawGiven(must(trained.Model()), 0, chance.NewRandom(1), nil, set.Values, make([]int64, rows)))
 	p.data = &model.Data{Set: data.NewOrigin(rows).Adopt(set)}
 	return p
 }

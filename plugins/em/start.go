@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/partition"
 )
@@ -63,7 +64,7 @@ func (s *search) start(ctx context.Context, number int, passes float64) (*Fit, e
 
 // evidence says how much a move that ended some way below the best fit speaks for that fit.
 func (t *start) evidence(gap float64) float64 {
-	switch eachState := t.probe.FreeParameters() / len(model.States(t.probe)); {
+	switch eachState := t.probe.FreeParameters() / len(estimator.States(t.probe)); {
 	case math.Abs(gap) <= 1: // It came back to the same top.
 		return 1.5
 	case gap > 0 && gap < 2*float64(eachState): // Where other tops are nearly as high, one may be higher.
@@ -146,7 +147,7 @@ func (t *start) climb(ctx context.Context, c *climb, converged rule, steps int) 
 	steps = max(1, min(steps, int(t.passes-t.spent)))
 	err := c.run(ctx, converged, min(t.Limit(), c.Iterations+steps))
 	size := 1.0
-	if states := len(model.States(t.probe)); states > 0 {
+	if states := len(estimator.States(t.probe)); states > 0 {
 		size += float64(c.Shape.Extra) / float64(states)
 	}
 	t.spent += (c.Passes - before) * size

@@ -3,7 +3,7 @@ package em
 import (
 	"math"
 
-	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 )
 
@@ -51,7 +51,7 @@ func (c *climb) chart() {
 	if c.saves {
 		c.Chart = c.step.Parameters()
 	}
-	if vector, err := model.Vector(c.model); err == nil {
+	if vector, err := estimator.Vector(c.model); err == nil {
 		c.vector = vector
 	}
 }

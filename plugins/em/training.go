@@ -7,6 +7,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
@@ -72,16 +73,16 @@ func (t *training) start(ctx context.Context, from checkpoint) (*climb, error) {
 	if err != nil {
 		return nil, err
 	}
-	if own, ok := m.(model.SelfStarting); ok {
+	if own, ok := m.(estimator.SelfStarting); ok {
 		t.Settings = t.once(own.OwnStart())
 	}
 	random := chance.NewRandom(t.Seed, t.restart)
-	sample := model.Sample(t.Data, random.Uint64())
+	sample := estimator.Sample(t.Data, random.Uint64())
 	if err := t.Start(ctx, m, sample, model.Start{Random: random}); err != nil {
 		return nil, err
 	}
 	if t.Relevance > 0 {
-		if err := model.Anchor(m, t.Relevance); err != nil {
+		if err := estimator.Anchor(m, t.Relevance); err != nil {
 			return nil, err
 		}
 	}

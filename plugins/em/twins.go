@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/partition"
@@ -14,7 +16,7 @@ import (
 // twins counts the states of the first member that only repeat another's density, judged on a tile of rows. EM cannot part
 // those.
 func (c *climb) twins() (count int) {
-	emitter, ok := model.Unwrap(c.model).(model.Emitter)
+	emitter, ok := estimator.Unwrap(c.model).(describe.Emitter)
 	if !ok || c.Task.Members > 1 || len(emitter.States()) < 2 {
 		return 0
 	}

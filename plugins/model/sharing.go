@@ -18,7 +18,7 @@ type Sharing struct {
 	Shared []string `baum:"shared" help:"The parameters that are common to all components, states or classes."`
 }
 
-// Shares implements [Sharer].
+// Shares implements [spec.Sharer].
 func (s Sharing) Shares() bool { return len(s.Shared) > 0 }
 
 // Among refuses a shared name that is not one of a density's parameters.
@@ -29,21 +29,6 @@ func (s Sharing) Among(names ...string) error {
 		}
 	}
 	return nil
-}
-
-// Leader picks, among siblings that start from some groups, the one whose shared parameters all take: one that keeps
-// its parameters, or else the one with the most rows.
-func Leader(groups []Group) int {
-	leader := 0
-	for k, g := range groups {
-		if len(g.Rows) == 0 {
-			return k
-		}
-		if g.Total() > groups[leader].Total() {
-			leader = k
-		}
-	}
-	return leader
 }
 
 // ties say which parameters of single densities are not each member's own to estimate.

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 )
 
@@ -37,7 +38,7 @@ type (
 	Marginalizer interface{ Marginalizes() }
 	// A Collapser says when it has shrunk to a spike on one value. The search then prefers any fit without one.
 	Collapser interface{ Collapsed() bool }
-	// A Differentiable density makes its bank [Smooth], which speeds up EM and gives standard errors.
+	// A Differentiable density converges faster, and has standard errors.
 	Differentiable interface {
 		// Free lists the free parameters, each with its link.
 		Free() []parameter.Number
@@ -45,6 +46,8 @@ type (
 		// statistics come from the present parameters.
 		Gradient(dst, statistics []float64, weight float64)
 	}
+	// A Lawful density gives each feature's distribution, for residuals and forecasts.
+	Lawful interface{ Law(feature int) law.Law }
 	// A Linear density's log is base(x) + Σ_j coefficient_j·term_j(x), and its statistics are the weighted sums of
 	// those terms. Its bank then runs on the vector kernels. Its Gradient must hold at any parameters.
 	Linear interface {
@@ -53,6 +56,16 @@ type (
 		Expand(x, terms kernel.Matrix, base []float64)
 		// Coefficients has one for each term.
 		Coefficients() []float64
+	}
+	// A Tiled density that is not [Linear] can still run on the vector kernels. It sees no gaps: rows with some go to
+	// LogDensity and Accumulate.
+	Tiled interface {
+		// ScoreTile sets dst to each column's log-density. It may leave a number for each in the memo.
+		ScoreTile(x, scratch kernel.Matrix, memo, dst []float64)
+		// AccumulateTile adds scored columns to the statistics.
+		AccumulateTile(x, scratch kernel.Matrix, memo, weights, statistics []float64)
+		// ScratchRows is the height of the scratch matrix.
+		ScratchRows() int
 	}
 	// A Stepwise density has an M-step for each parameter given the others. Its parameters can then be shared or frozen
 	// one by one, as a linear density's can. Both kinds must be differentiable, with numbers that [parameter.Named] names.

@@ -10,7 +10,10 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
@@ -115,7 +118,7 @@ func (b *singles) Initialize(_ context.Context, groups []Group, _ Start) error {
 		}
 	}
 	for k := 0; len(b.shared) > 0 && k < b.Size; k += b.together {
-		leader := k + Leader(groups[k:][:b.together])
+		leader := k + estimator.Leader(groups[k:][:b.together])
 		if err := b.spread(leader, b.Parameters(leader)); err != nil {
 			return err
 		}
@@ -189,10 +192,18 @@ func (b *singles) Maximize(_ context.Context, statistics []float64, update *Upda
 	return nil
 }
 
-// Draw implements [Drawer].
+// Draw implements [estimator.Drawer].
 func (b *singles) Draw(k int, random *rand.Rand, values []float64, _ []int64) error {
 	for x := range slices.Chunk(values, b.Width()) {
 		b.members[k].Draw(random, x)
 	}
 	return nil
+}
+
+// Law implements [describe.Lawful].
+func (b *singles) Law(k, feature int, _ describe.At) (law.Law, error) {
+	if member, ok := b.members[k].(Lawful); ok {
+		return member.Law(feature), nil
+	}
+	return nil, describe.ErrNoLaw
 }

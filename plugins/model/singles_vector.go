@@ -1,11 +1,14 @@
 package model
 
-import "github.com/baum-pipelines/baum/plugins/parameter"
+import (
+	"github.com/baum-pipelines/baum/plugins/estimator"
+	"github.com/baum-pipelines/baum/plugins/parameter"
+)
 
-// Vector implements [Smooth].
+// Vector implements [estimator.Smooth].
 func (b *singles) Vector() (v parameter.Vector, err error) {
 	if _, ok := b.members[0].(Differentiable); !ok && !b.frozen {
-		return nil, ErrNoVector
+		return nil, estimator.ErrNoVector
 	}
 	for first := 0; first < b.Size && !b.frozen; first += b.together {
 		v = append(v, b.vectorOf(first)...)

@@ -49,7 +49,7 @@ func (w *singlesWorker) turn(x kernel.Matrix) kernel.Matrix {
 
 func (w *singlesWorker) Score(tile *Tile, dst kernel.Matrix) { w.ScoreSome(tile, 0, dst) }
 
-// ScoreSome implements [Selective].
+// ScoreSome implements [estimator.Selective].
 func (w *singlesWorker) ScoreSome(tile *Tile, first int, dst kernel.Matrix) {
 	rows := w.turn(tile.X)
 	for i := range dst.Rows {
@@ -79,7 +79,7 @@ func (w *singlesWorker) Accumulate(tile *Tile, weights kernel.Matrix, statistics
 	w.AccumulateSome(tile, 0, weights, statistics)
 }
 
-// AccumulateSome implements [Selective].
+// AccumulateSome implements [estimator.Selective].
 func (w *singlesWorker) AccumulateSome(tile *Tile, first int, weights kernel.Matrix, statistics []float64) {
 	rows := w.turn(tile.X)
 	for i := range weights.Rows {

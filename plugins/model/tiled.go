@@ -2,17 +2,6 @@ package model
 
 import "github.com/baum-pipelines/baum/plugins/kernel"
 
-// A Tiled [Single] that is not [Linear] can still run on the vector kernels. It sees no gaps: rows with some go to
-// LogDensity and Accumulate.
-type Tiled interface {
-	// ScoreTile sets dst to each column's log-density. It may leave a number for each in the memo.
-	ScoreTile(x, scratch kernel.Matrix, memo, dst []float64)
-	// AccumulateTile adds scored columns to the statistics.
-	AccumulateTile(x, scratch kernel.Matrix, memo, weights, statistics []float64)
-	// ScratchRows is the height of the scratch matrix.
-	ScratchRows() int
-}
-
 // The memo of a tiledWorker has a row for each member.
 type tiledWorker struct {
 	*singlesWorker

@@ -7,6 +7,8 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
@@ -21,13 +23,13 @@ type Path struct {
 
 // Draw draws a path from a model's posterior. Along a sequence it draws backward from the filter, so that the path's
 // moves are the chain's too. A chain with a longer memory gives its likeliest path.
-func Draw(ctx context.Context, m model.Decoder, d *model.Data, sequential bool, random *rand.Rand) (Path, error) {
+func Draw(ctx context.Context, m estimator.Decoder, d *model.Data, sequential bool, random *rand.Rand) (Path, error) {
 	p := Path{Data: d, States: make([]int, d.Rows()), Count: len(m.States()), Sequential: sequential}
 	var moves [][]float64
-	if chain, ok := m.(model.Chain); ok {
-		moves = chain.Transitions(0, model.At{})
+	if chain, ok := m.(describe.Chain); ok {
+		moves = chain.Transitions(0, describe.At{})
 	}
-	decoding := &model.Decoding{Filtered: sequential}
+	decoding := &estimator.Decoding{Filtered: sequential}
 	if sequential && moves == nil {
 		decoding.Path = make([]int64, d.Rows())
 	} else {

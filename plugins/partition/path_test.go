@@ -7,6 +7,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/partition"
 	"github.com/baum-pipelines/baum/plugins/plugintest"
@@ -74,7 +75,7 @@ func TestDrawnPathsFollowTheJointPosterior(t *testing.T) {
 	for i := range int32(sequences + 1) {
 		g.Starts = append(g.Starts, 3*i)
 	}
-	path := must(partition.Draw(t.Context(), must(must(definition.For(nil)).Model()).(model.Decoder), g.Data, true, chance.NewRandom(1)))
+	path := must(partition.Draw(t.Context(), must(must(definition.For(nil)).Model()).(estimator.Decoder), g.Data, true, chance.NewRandom(1)))
 	drawn, exact := make([]float64, 8), make([]float64, 8)
 	for z := range slices.Chunk(path.States, 3) {
 		drawn[4*z[0]+2*z[1]+z[2]] += 1.0 / sequences

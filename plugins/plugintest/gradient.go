@@ -7,18 +7,18 @@ import (
 	"math"
 	"slices"
 
-	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 )
 
-// slopes holds the gradient of a [model.Smooth] model against central differences.
+// slopes holds the gradient of a [estimator.Smooth] model against central differences.
 func (s *subject) slopes(ctx context.Context) error {
 	const sequences, step = 4, 1e-5
 	m, err := s.build(s.parameters)
 	if err != nil {
 		return err
 	}
-	vector, err := model.Vector(m)
-	if errors.Is(err, model.ErrNoVector) {
+	vector, err := estimator.Vector(m)
+	if errors.Is(err, estimator.ErrNoVector) {
 		return nil
 	}
 	if err != nil {

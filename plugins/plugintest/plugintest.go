@@ -15,6 +15,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/em"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -117,7 +118,7 @@ func (s *subject) draw(ctx context.Context) error {
 	for row := 0; row < rows; row += length {
 		values := set.Values[row*width:][:length*width]
 		covariates := trained.Feed(set.CovariateValues[row*len(set.Covariates):], values)
-		if err := model.DrawGiven(s.truth, 0, random, covariates, values, make([]int64, length)); err != nil {
+		if err := estimator.DrawGiven(s.truth, 0, random, covariates, values, make([]int64, length)); err != nil {
 			return err
 		}
 		set.Starts = append(set.Starts, int32(row+length))

@@ -54,7 +54,7 @@ func (a *Arguments) vastCount() int {
 	return count
 }
 
-// Measure implements [model.Measurer].
+// Measure implements [spec.Measurer].
 func (a *Arguments) Measure(s *data.Set) ([]data.Feature, error) {
 	if len(s.Features) != 1 {
 		return nil, fmt.Errorf("a discrete model reads one feature, but the data has %d: %s; give the HMM an emission model, or quantize the data",

@@ -40,7 +40,7 @@ func (a *Arguments) Validate() error {
 	return err
 }
 
-// Width implements [model.Sizer].
+// Width implements [spec.Sizer].
 func (*Arguments) Width(map[string]any) int { return 1 }
 
 // A bank keeps its tables by symbol, so that a column's entries for all members are adjacent. One more symbol stands
@@ -56,7 +56,7 @@ type bank struct {
 	picker        func() chance.Picker
 }
 
-// NewBank implements [model.Density].
+// NewBank implements [spec.Density].
 func (a *Arguments) NewBank(shape model.Shape) (model.Bank, error) {
 	if shape.Width() != 1 || len(shape.Features[0].Symbols) == 0 {
 		return nil, fmt.Errorf("a discrete model needs one feature with symbols")
@@ -114,12 +114,12 @@ func (b *bank) MemoRows() int       { return 0 }
 func (b *bank) LogPrior() float64   { return b.estimator.LogPrior() }
 func (b *bank) FreeParameters() int { return b.estimator.FreeParameters() }
 
-// Vector implements [model.Smooth].
+// Vector implements [estimator.Smooth].
 func (b *bank) Vector() (parameter.Vector, error) {
 	return b.estimator.VectorOf(func(k, symbol int) int { return symbol*b.Size + k }).Then(b.changed), nil
 }
 
-// Anchor implements [model.Adapter].
+// Anchor implements [estimator.Adapter].
 func (b *bank) Anchor(relevance float64) error {
 	b.estimator = b.probabilities // New symbols adapt as the others do.
 	b.probabilities.Anchor(relevance)
@@ -195,7 +195,7 @@ func (b *bank) listed(row []float64) []float64 {
 	return folded
 }
 
-// Draw implements [model.Drawer].
+// Draw implements [estimator.Drawer].
 func (b *bank) Draw(k int, random *rand.Rand, values []float64, _ []int64) error {
 	picker := b.picker()
 	for i := range values {
@@ -230,7 +230,7 @@ func (w *worker) Score(tile *model.Tile, dst kernel.Matrix) {
 	kernel.Gather(dst, logs, w.locate(tile))
 }
 
-// Probabilities implements [model.Discrete].
+// Probabilities implements [estimator.Discrete].
 func (w *worker) Probabilities(tile *model.Tile, dst kernel.Matrix) {
 	plain, _ := w.tables()
 	kernel.Gather(dst, plain, w.locate(tile))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/survey"
@@ -134,7 +135,7 @@ func TestTheMStepIsExactAndTheGradientTrue(t *testing.T) {
 		"nothing rare": train(t, categorical.Arguments{Smoothing: 0.5}, "a a b b", "b c c"),
 		"vast":         train(t, categorical.Arguments{Smoothing: 1e-6, Alphabet: 4e6}, "7 7 3999999", "0 7"),
 	} {
-		v := must(model.Vector(f.Bank))
+		v := must(estimator.Vector(f.Bank))
 		if v.Len() != f.FreeParameters() || math.Abs(kernel.Sum(f.row(0))-1) > 1e-12 {
 			t.Errorf("%s: %d numbers for %d parameters, which sum to %v", name, v.Len(), f.FreeParameters(), kernel.Sum(f.row(0)))
 		}

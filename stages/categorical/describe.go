@@ -1,11 +1,11 @@
 package categorical
 
 import (
+	"github.com/baum-pipelines/baum/plugins/describe"
 	"github.com/baum-pipelines/baum/plugins/law"
-	"github.com/baum-pipelines/baum/plugins/model"
 )
 
-// Law implements [model.Lawful].
-func (b *bank) Law(k, _ int, _ model.At) (law.Law, error) {
+// Law implements [describe.Lawful].
+func (b *bank) Law(k, _ int, _ describe.At) (law.Law, error) {
 	return law.Symbols(b.probabilities.Row(k)), nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/spec"
 )
 
 // The rules that choose among classes.
@@ -36,7 +37,7 @@ var (
 // Arguments are those that every choice among classes takes.
 type Arguments struct {
 	model.On
-	model.Per
+	spec.Per
 	RejectBelow float64 `baum:"reject_below" range:"0 1" help:"Leaves the prediction null when its posterior is under this."`
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/score"
 )
@@ -32,12 +33,12 @@ var (
 
 type thresholdArguments struct {
 	model.On
-	model.Per
-	Threshold      *float64     `baum:"threshold" help:"The least score that is normal, or accepted."`
-	FalseAlarmRate *float64     `baum:"false_alarm_rate" range:"0 1" help:"Sets the threshold so that at most this share of the calibration data is called novel, or of its false claims is accepted."`
-	Calibration    *data.Set    `baum:"calibration" help:"Held-out data for false_alarm_rate: normal rows, or labelled rows to verify."`
-	Background     model.Usable `baum:"background" noun:"trained model" help:"The model of everyone else, for verification."`
-	Claim          string       `baum:"claim" help:"A column with the class that each line claims. Without it, each line claims every class in turn."`
+	spec.Per
+	Threshold      *float64    `baum:"threshold" help:"The least score that is normal, or accepted."`
+	FalseAlarmRate *float64    `baum:"false_alarm_rate" range:"0 1" help:"Sets the threshold so that at most this share of the calibration data is called novel, or of its false claims is accepted."`
+	Calibration    *data.Set   `baum:"calibration" help:"Held-out data for false_alarm_rate: normal rows, or labelled rows to verify."`
+	Background     spec.Usable `baum:"background" noun:"trained model" help:"The model of everyone else, for verification."`
+	Claim          string      `baum:"claim" help:"A column with the class that each line claims. Without it, each line claims every class in turn."`
 }
 
 type thresholdResult struct {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 )
@@ -43,7 +44,7 @@ type viterbiResult struct {
 
 // A decoder is a model ready for its data, and the table that it fills.
 type decoder struct {
-	model.Decoder
+	estimator.Decoder
 	chunks []*model.Chunk
 	table  *data.Table
 	states []int64
@@ -61,7 +62,7 @@ func (a *arguments) open(ctx context.Context, run *plugins.Run) (*decoder, error
 	if err != nil {
 		return nil, err
 	}
-	able, ok := m.(model.Decoder)
+	able, ok := m.(estimator.Decoder)
 	if !ok || len(able.States()) == 0 {
 		return nil, plugins.Invalid("model", "is a %s model, which has no states or components to decode", trained.Definition.Type)
 	}
@@ -72,7 +73,7 @@ func (a *arguments) open(ctx context.Context, run *plugins.Run) (*decoder, error
 	return &decoder{able, d.Cut(m.Sequential(), true), table, table.AddText("state", names).Integers}, nil
 }
 
-func (d *decoder) decode(ctx context.Context, run *plugins.Run, dst *model.Decoding, then func(*model.Chunk)) (float64, error) {
+func (d *decoder) decode(ctx context.Context, run *plugins.Run, dst *estimator.Decoding, then func(*model.Chunk)) (float64, error) {
 	total := []float64{0}
 	err := parallel.Sum(ctx, len(d.chunks), total, func(i int, partial []float64) (err error) {
 		if partial[0], err = d.Decode(ctx, d.chunks[i], dst); err == nil {
@@ -91,7 +92,7 @@ func viterbi(ctx context.Context, run *plugins.Run, a *viterbiArguments) (viterb
 	if err != nil {
 		return viterbiResult{}, err
 	}
-	total, err := d.decode(ctx, run, &model.Decoding{Path: d.states}, func(*model.Chunk) {})
+	total, err := d.decode(ctx, run, &estimator.Decoding{Path: d.states}, func(*model.Chunk) {})
 	if a.Per == "segment" {
 		d.segment()
 	}
@@ -109,7 +110,7 @@ func (a *arguments) posteriors(ctx context.Context, run *plugins.Run, filtered b
 				`deltas need causal = true and mfcc no dynamic_range, or use decode "posterior"`, step.Type)
 		}
 	}
-	dst := &model.Decoding{Filtered: filtered}
+	dst := &estimator.Decoding{Filtered: filtered}
 	d.table.Classes = d.States()
 	for _, name := range d.table.Classes {
 		dst.Posteriors = append(dst.Posteriors, d.table.Add("p_"+name, data.Number).Numbers)

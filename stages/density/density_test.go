@@ -11,6 +11,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/describe"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/plugintest"
@@ -133,7 +134,7 @@ func TestLawsAgreeWithTheFormulas(t *testing.T) {
 	for name, s := range subjects(t) {
 		trained, _ := s.given(t).For(nil)
 		m, _ := trained.Model()
-		whole, err := model.Law(m, 0, 0, model.At{})
+		whole, err := describe.Law(m, 0, 0, describe.At{})
 		if err != nil {
 			t.Fatal(name, err)
 		}

@@ -11,6 +11,8 @@ import (
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -77,7 +79,7 @@ func isContinuous(bank model.Bank, shape model.Shape) bool {
 		Features: shape.Features, Values: make([]float64, shape.Width()), Origin: &data.Origin{},
 		Covariates: shape.Covariates, CovariateValues: make([]float64, len(shape.Covariates)),
 	}
-	whole, err := model.Law(bank, 0, 0, model.At{Data: &model.Data{Set: blank}})
+	whole, err := describe.Law(bank, 0, 0, describe.At{Data: &model.Data{Set: blank}})
 	if err != nil {
 		return false
 	}
@@ -135,9 +137,9 @@ func (b *inflated) Maximize(ctx context.Context, statistics []float64, update *m
 	return b.inner.Maximize(ctx, statistics[2*b.Size:], update)
 }
 
-// Vector implements [model.Smooth].
+// Vector implements [estimator.Smooth].
 func (b *inflated) Vector() (parameter.Vector, error) {
-	inner, err := model.Vector(b.inner)
+	inner, err := estimator.Vector(b.inner)
 	masses := b.masses.VectorOf(func(i, j int) int { return 2*i*b.together + j })
 	if len(masses) > 0 {
 		masses = masses.Then(func() {
@@ -170,20 +172,20 @@ func (b *inflated) SetParameters(k int, tree map[string]any) error {
 	return blame.Under("density", b.inner.SetParameters(k, p.Density))
 }
 
-// Law implements [model.Lawful].
-func (b *inflated) Law(k, feature int, at model.At) (law.Law, error) {
-	inner, err := model.Law(b.inner, k, feature, at)
+// Law implements [describe.Lawful].
+func (b *inflated) Law(k, feature int, at describe.At) (law.Law, error) {
+	inner, err := describe.Law(b.inner, k, feature, at)
 	return law.Mixture{Weights: b.mass(k), Laws: []law.Law{law.Point(0), inner}}, err
 }
 
-// DrawGiven implements [model.ConditionalDrawer].
-func (b *inflated) DrawGiven(k int, random *rand.Rand, given model.Given, values []float64, _ []int64) error {
+// DrawGiven implements [estimator.ConditionalDrawer].
+func (b *inflated) DrawGiven(k int, random *rand.Rand, given estimator.Given, values []float64, _ []int64) error {
 	for row := range values {
 		values[row] = 0
 		if random.Float64() < b.mass(k)[0] {
 			continue
 		}
-		if err := model.DrawGiven(b.inner, k, random, given.From(row), values[row:][:1], nil); err != nil {
+		if err := estimator.DrawGiven(b.inner, k, random, given.From(row), values[row:][:1], nil); err != nil {
 			return err
 		}
 	}

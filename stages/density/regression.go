@@ -10,7 +10,9 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/describe"
 	"github.com/baum-pipelines/baum/plugins/design"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -212,14 +214,14 @@ func (b *regression) expect(cell int, covariates []float64) outcome {
 	return outcome{exp: math.Exp(eta), trials: b.trialsOf(covariates)}
 }
 
-// Law implements [model.Lawful].
-func (b *regression) Law(k, feature int, at model.At) (law.Law, error) {
+// Law implements [describe.Lawful].
+func (b *regression) Law(k, feature int, at describe.At) (law.Law, error) {
 	cell := k*b.Width() + feature
 	return b.curves[cell].law(b.expect(cell, at.Given())), nil
 }
 
-// DrawGiven implements [model.ConditionalDrawer].
-func (b *regression) DrawGiven(k int, random *rand.Rand, given model.Given, values []float64, _ []int64) error {
+// DrawGiven implements [estimator.ConditionalDrawer].
+func (b *regression) DrawGiven(k int, random *rand.Rand, given estimator.Given, values []float64, _ []int64) error {
 	for i := range values {
 		cell := k*b.Width() + i%b.Width()
 		o := b.expect(cell, given.At(i/b.Width()))

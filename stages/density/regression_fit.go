@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/baum-pipelines/baum/plugins/design"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -91,7 +92,7 @@ func (b *regression) stepDispersion(cells []int, statistics []float64) {
 	}
 }
 
-// Vector implements [model.Smooth].
+// Vector implements [estimator.Smooth].
 func (b *regression) Vector() (v parameter.Vector, err error) {
 	for _, cells := range b.free(b.location) {
 		block := b.coefficients.Block(cells[:1], func(dst, statistics []float64) { copy(dst, b.pooled(cells, statistics).gradient) })
@@ -120,7 +121,7 @@ func (b *regression) Initialize(_ context.Context, groups []model.Group, _ model
 		}
 	}
 	for first := 0; len(b.shared) > 0 && first < b.Size; first += b.Siblings {
-		leader := first + model.Leader(groups[first:][:b.Siblings])
+		leader := first + estimator.Leader(groups[first:][:b.Siblings])
 		if err := b.SetParameters(leader, b.Parameters(leader)); err != nil {
 			return err
 		}

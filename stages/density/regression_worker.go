@@ -90,7 +90,7 @@ func (w *worker) accumulate(cell int, weights []float64, total sums) {
 
 func (w *worker) Score(tile *model.Tile, dst kernel.Matrix) { w.ScoreSome(tile, 0, dst) }
 
-// ScoreSome implements [model.Selective].
+// ScoreSome implements [estimator.Selective].
 func (w *worker) ScoreSome(tile *model.Tile, first int, dst kernel.Matrix) {
 	w.open(tile)
 	dst.Fill(0)
@@ -128,7 +128,7 @@ func (w *worker) Accumulate(tile *model.Tile, weights kernel.Matrix, statistics 
 	w.AccumulateSome(tile, 0, weights, statistics)
 }
 
-// AccumulateSome implements [model.Selective].
+// AccumulateSome implements [estimator.Selective].
 func (w *worker) AccumulateSome(tile *model.Tile, first int, weights kernel.Matrix, statistics []float64) {
 	w.open(tile)
 	for d := range w.Width() {

@@ -11,7 +11,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/disk"
-	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/spec"
 )
 
 // The export blocks.
@@ -78,7 +78,7 @@ func declare(name, help string) *plugins.Declaration {
 }
 
 type modelArguments struct {
-	Model model.Usable `baum:"model,required" noun:"trained model" help:"The model to write."`
+	Model spec.Usable `baum:"model,required" noun:"trained model" help:"The model to write."`
 	destination
 }
 

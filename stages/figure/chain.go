@@ -6,23 +6,24 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baum-pipelines/baum/plugins/describe"
 	"github.com/baum-pipelines/baum/plugins/drawing"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/law"
-	"github.com/baum-pipelines/baum/plugins/model"
 )
 
 // chain draws an HMM's transitions.
 func (f *fit) chain(member int) (figures []drawing.Figure) {
 	const mostNodes, mostStates = 8, 100
-	chain, ok := f.model.(model.Chain)
+	chain, ok := f.model.(describe.Chain)
 	if !ok || len(chain.States()) < 2 || len(chain.States()) > mostStates {
 		return nil
 	}
-	states, transitions, note := chain.States(), chain.Transitions(member, model.At{}), ""
+	states, transitions, note := chain.States(), chain.Transitions(member, describe.At{}), ""
 	if transitions == nil && len(f.Covariates) > 0 {
-		transitions, note = chain.Transitions(member, model.At{Data: f.typicalRows(1)}), "Covariates are at their means, and factors at their first level."
+		transitions, note = chain.Transitions(member, describe.At{Data: f.typicalRows(1)}), "Covariates are at their means, and factors at their first level."
 	}
-	if stayer, ok := f.model.(model.Stayer); ok && transitions == nil {
+	if stayer, ok := f.model.(describe.Stayer); ok && transitions == nil {
 		transitions, _ = stayer.Stays(member)
 		note = "These are the chances at the end of a stay."
 	}
@@ -50,7 +51,7 @@ func (f *fit) symbols() (figures []drawing.Figure) {
 		if own.Symbols == nil || !f.lawful(feature) || len(figures) >= mostFeatures {
 			continue
 		}
-		states := model.States(f.model)
+		states := estimator.States(f.model)
 		if len(states) == 0 && len(f.Classes) > 0 && len(f.Classes) <= mostRows {
 			figures = append(figures, f.symbolGrid(feature, f.allEmitters(), f.Classes, "class", ""))
 		}
@@ -63,7 +64,7 @@ func (f *fit) symbols() (figures []drawing.Figure) {
 
 func (f *fit) symbolGrid(feature int, emitters []emitter, names []string, noun, of string) drawing.Figure {
 	const mostSymbols = 24
-	symbols, at := f.Features[feature].Symbols, model.At{Data: f.typicalRows(1)}
+	symbols, at := f.Features[feature].Symbols, describe.At{Data: f.typicalRows(1)}
 	chances, peaks, order := make([][]float64, len(emitters)), make([]float64, len(symbols)), make([]int, len(symbols))
 	for i, e := range emitters {
 		l, _ := e.law(feature, at) // The feature is lawful.

@@ -9,13 +9,14 @@ import (
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/drawing"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // Decoding draws every sequence in time, with its states and their posteriors; or a mixture's rows, by component.
 func Decoding(ctx context.Context, _ *plugins.Run, arguments, _ map[string]any, product trees.Product) ([]drawing.Figure, error) {
 	table := product.(*data.Table)
-	trained, err := arguments["model"].(model.Usable).For(table.Set)
+	trained, err := arguments["model"].(spec.Usable).For(table.Set)
 	if err != nil || table.Lines() == 0 {
 		return nil, err
 	}

@@ -8,7 +8,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/describe"
 	"github.com/baum-pipelines/baum/plugins/drawing"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/survey"
@@ -74,7 +76,7 @@ func (f *fit) newEffect(member, covariate int) effect {
 }
 
 // follow draws the numbers that of gives at each row, unless none of them moves.
-func (e effect) follow(what, y string, names []string, of func(at model.At) []float64) []drawing.Figure {
+func (e effect) follow(what, y string, names []string, of func(at describe.At) []float64) []drawing.Figure {
 	c := e.data.Covariates[e.covariate]
 	figure := drawing.Figure{Title: what + " by " + c.Name + e.of(e.member), X: c.Name, Y: y, Names: c.Levels}
 	if len(e.data.Covariates) > 1 {
@@ -88,7 +90,7 @@ func (e effect) follow(what, y string, names []string, of func(at model.At) []fl
 	}
 	moves := false
 	for row, x := range e.values {
-		for i, value := range of(model.At{Data: e.rows, Row: row}) {
+		for i, value := range of(describe.At{Data: e.rows, Row: row}) {
 			figure.Series[i].Add(x, value)
 			moves = moves || math.Abs(value-figure.Series[i].Y[0]) > 1e-9*math.Abs(value)
 		}
@@ -102,8 +104,8 @@ func (e effect) follow(what, y string, names []string, of func(at model.At) []fl
 // transitions has a line for each move to another state or, among many states, for each chance of staying.
 func (e effect) transitions() []drawing.Figure {
 	const fewStates = 3
-	chain, ok := e.model.(model.Chain)
-	if !ok || chain.Transitions(e.member, model.At{Data: e.rows}) == nil {
+	chain, ok := e.model.(describe.Chain)
+	if !ok || chain.Transitions(e.member, describe.At{Data: e.rows}) == nil {
 		return nil
 	}
 	var names []string
@@ -115,7 +117,7 @@ func (e effect) transitions() []drawing.Figure {
 			}
 		}
 	}
-	return e.follow("Transitions", "probability", names, func(at model.At) (chances []float64) {
+	return e.follow("Transitions", "probability", names, func(at describe.At) (chances []float64) {
 		transitions := chain.Transitions(e.member, at)
 		for _, move := range moves {
 			chances = append(chances, transitions[move[0]][move[1]])
@@ -125,24 +127,24 @@ func (e effect) transitions() []drawing.Figure {
 }
 
 func (e effect) weights() []drawing.Figure {
-	return e.follow("Weights", "probability", model.States(e.model), func(at model.At) []float64 { return weightsOf(e.model, e.member, at) })
+	return e.follow("Weights", "probability", estimator.States(e.model), func(at describe.At) []float64 { return weightsOf(e.model, e.member, at) })
 }
 
 // means draws each state's mean over the data or, for symbols, one state's chances of them.
 func (e effect) means(feature int) []drawing.Figure {
 	const fewSymbols = 12
-	own, emitters, names := e.Features[feature], e.emitters(e.member), model.States(e.model)
+	own, emitters, names := e.Features[feature], e.emitters(e.member), estimator.States(e.model)
 	if !e.lawful(feature) || len(own.Symbols)*len(emitters) > fewSymbols {
 		return nil
 	}
 	if len(names) == 0 {
 		names = []string{""}
 	}
-	of := func(describe func(law.Law) []float64) func(model.At) []float64 {
-		return func(at model.At) (values []float64) {
+	of := func(measure func(law.Law) []float64) func(describe.At) []float64 {
+		return func(at describe.At) (values []float64) {
 			for _, one := range emitters {
 				l, _ := one.law(feature, at)
-				values = append(values, describe(l)...)
+				values = append(values, measure(l)...)
 			}
 			return values
 		}

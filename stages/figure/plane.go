@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/baum-pipelines/baum/plugins/describe"
 	"github.com/baum-pipelines/baum/plugins/drawing"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
@@ -33,7 +34,7 @@ func (f *fit) normals(feature int) (all []normal) {
 		return nil
 	}
 	for _, e := range f.allEmitters() {
-		l, _ := e.law(feature, model.At{Data: f.data})
+		l, _ := e.law(feature, describe.At{Data: f.data})
 		for part, weight := range law.Parts(l) {
 			n, ok := part.(law.Normal)
 			if !ok {

@@ -10,6 +10,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/drawing"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/plugins/survey"
 	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/decision"
@@ -25,7 +26,7 @@ func Regions(flat bool) contract.Artist {
 
 func regions(ctx context.Context, run *plugins.Run, arguments map[string]any, table *data.Table, flat bool) ([]drawing.Figure, error) {
 	const size = 200
-	trained, err := arguments["model"].(model.Usable).For(table.Set)
+	trained, err := arguments["model"].(spec.Usable).For(table.Set)
 	if err != nil {
 		return nil, err
 	}

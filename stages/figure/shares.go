@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
@@ -14,16 +16,16 @@ import (
 // An emitter is one density of a model: a state's or a component's, or else a whole member's.
 type emitter struct {
 	member, state int
-	bank          model.Estimator
+	bank          estimator.Estimator
 	index         int // in the bank
 }
 
-func (e emitter) law(feature int, at model.At) (law.Law, error) {
-	return model.Law(e.bank, e.index, feature, at)
+func (e emitter) law(feature int, at describe.At) (law.Law, error) {
+	return describe.Law(e.bank, e.index, feature, at)
 }
 
 func (f *fit) emitters(member int) []emitter {
-	stateful, ok := model.Unwrap(f.model).(model.Emitter)
+	stateful, ok := estimator.Unwrap(f.model).(describe.Emitter)
 	if !ok {
 		return []emitter{{member, 0, f.model, member}}
 	}
@@ -44,10 +46,10 @@ func (f *fit) allEmitters() (all []emitter) {
 
 // lawful reports whether the model gives a feature's distribution.
 func (f *fit) lawful(feature int) bool {
-	if _, ok := f.model.(model.Discriminant); ok || f.data.Rows() == 0 {
+	if _, ok := f.model.(estimator.Discriminant); ok || f.data.Rows() == 0 {
 		return false
 	}
-	_, err := f.emitters(0)[0].law(feature, model.At{Data: f.data})
+	_, err := f.emitters(0)[0].law(feature, describe.At{Data: f.data})
 	return err == nil
 }
 
@@ -56,7 +58,7 @@ func (f *fit) groups() []string {
 	if len(f.Classes) > 0 {
 		return f.Classes
 	}
-	return model.States(f.model)
+	return estimator.States(f.model)
 }
 
 func (f *fit) groupOf(e emitter) int {
@@ -69,7 +71,7 @@ func (f *fit) groupOf(e emitter) int {
 // A share is an emitter's part of the data, or of one row where it depends on covariates.
 type share struct {
 	emitter
-	at     model.At
+	at     describe.At
 	weight float64
 }
 
@@ -100,7 +102,7 @@ func (f *fit) shares(ctx context.Context) (all []share, err error) {
 		}
 		for _, row := range rows {
 			for _, e := range emitters {
-				s := share{e, model.At{Data: d, Row: row}, mass * chance(e.state, row)}
+				s := share{e, describe.At{Data: d, Row: row}, mass * chance(e.state, row)}
 				if len(rows) > 1 {
 					s.weight *= d.Weight(row) / sampled
 				}
@@ -132,7 +134,7 @@ func (f *fit) chances(ctx context.Context, member int, d *model.Data) (func(stat
 		return func(int, int) float64 { return 1 }, nil
 	}
 	if !f.model.Sequential() {
-		return func(state, row int) float64 { return weightsOf(f.model, member, model.At{Data: d, Row: row})[state] }, nil
+		return func(state, row int) float64 { return weightsOf(f.model, member, describe.At{Data: d, Row: row})[state] }, nil
 	}
 	posteriors, err := f.posteriors(ctx, member, d)
 	if posteriors == nil {
@@ -153,9 +155,9 @@ func (f *fit) chances(ctx context.Context, member int, d *model.Data) (func(stat
 }
 
 // weightsOf gives a mixture's weights at a row, or nil for any other model.
-func weightsOf(m model.Model, member int, at model.At) []float64 {
-	l, _ := model.Law(m, member, 0, at)
-	if mixture, ok := l.(law.Mixture); ok && len(mixture.Weights) == len(model.States(m)) {
+func weightsOf(m model.Model, member int, at describe.At) []float64 {
+	l, _ := describe.Law(m, member, 0, at)
+	if mixture, ok := l.(law.Mixture); ok && len(mixture.Weights) == len(estimator.States(m)) {
 		return mixture.Weights
 	}
 	return nil
@@ -173,11 +175,11 @@ func (f *fit) posteriors(ctx context.Context, member int, d *model.Data) ([][]fl
 			return nil, err
 		}
 	}
-	decoder, ok := m.(model.Decoder)
+	decoder, ok := m.(estimator.Decoder)
 	if !ok {
 		return nil, nil
 	}
-	dst := &model.Decoding{}
+	dst := &estimator.Decoding{}
 	for range decoder.States() {
 		dst.Posteriors = append(dst.Posteriors, make([]float64, d.Rows()))
 	}

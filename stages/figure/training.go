@@ -12,7 +12,9 @@ import (
 	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/drawing"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/show"
 	"github.com/baum-pipelines/baum/stages/summary"
@@ -37,7 +39,7 @@ func Training(ctx context.Context, run *plugins.Run, arguments, results map[stri
 	trained, set := product.(*model.Trained), arguments["data"].(*data.Set)
 	search := slices.Concat(curves(trained, results), starts(results))
 	d, err := trained.Prepare(ctx, run.Registry, set)
-	if errors.Is(err, model.ErrForeign) {
+	if errors.Is(err, spec.ErrForeign) {
 		return search, nil
 	}
 	if err != nil {
@@ -77,7 +79,7 @@ func (w *warnings) Warn(message string) {
 // intervals lists the estimates of a model that is small enough, since they cost a pass for each free parameter.
 func (f *fit) intervals(ctx context.Context, run *plugins.Run, set *data.Set, free float64) (figures []drawing.Figure) {
 	const mostFree, mostWork, mostEstimates = 200, 3e7, 400
-	if _, penalized := f.model.(model.Discriminant); penalized || free == 0 {
+	if _, penalized := f.model.(estimator.Discriminant); penalized || free == 0 {
 		return nil
 	}
 	none := func(why string) []drawing.Figure {

@@ -10,6 +10,9 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/estimator"
+	"github.com/baum-pipelines/baum/plugins/filtering"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 )
@@ -44,10 +47,10 @@ func run(ctx context.Context, run *plugins.Run, a *arguments) (data.TableResult,
 	if err := j.prepare(ctx, run.Registry); err != nil {
 		return data.TableResult{}, err
 	}
-	lines := newLines(j.whole, model.States(j.model), a.Steps)
+	lines := newLines(j.whole, estimator.States(j.model), a.Steps)
 	spans := j.spans()
 	err := parallel.Ranges(ctx, len(spans), 16, func(first, end int) error {
-		follower, err := model.Follow(j.model)
+		follower, err := filtering.Follow(j.model)
 		for sequence := first; err == nil && sequence < end; sequence++ {
 			var steps []Step
 			steps, err = j.forecast(ctx, follower, sequence, spans[sequence])
@@ -131,10 +134,10 @@ func (j *job) spans() [][2]int {
 	return spans
 }
 
-func (j *job) forecast(ctx context.Context, follower *model.Follower, sequence int, span [2]int) ([]Step, error) {
+func (j *job) forecast(ctx context.Context, follower *filtering.Follower, sequence int, span [2]int) ([]Step, error) {
 	follower.Reset()
 	for row := span[0]; follower.Filter != nil && row < span[1] && ctx.Err() == nil; row++ {
-		follower.Step(model.At{Data: j.past, Row: row})
+		follower.Step(describe.At{Data: j.past, Row: row})
 	}
 	first, end := j.whole.Sequence(sequence)
 	recent := slices.Repeat([][]float64{slices.Repeat([]float64{math.NaN()}, len(j.whole.Features))}, j.lags)

@@ -8,8 +8,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/filtering"
 	"github.com/baum-pipelines/baum/plugins/law"
-	"github.com/baum-pipelines/baum/plugins/model"
 )
 
 // With lags, a future row is normal given the regimes on the way to it: x = c + B·y + ε, where y is the rows before it.
@@ -34,7 +35,7 @@ type path struct {
 }
 
 // regress replaces the laws of the features that have lags. Until then, they take every earlier row as 0.
-func regress(ctx context.Context, from *model.Follower, recent [][]float64, at model.At, steps []Step) error {
+func regress(ctx context.Context, from *filtering.Follower, recent [][]float64, at describe.At, steps []Step) error {
 	for feature := 0; feature < len(steps[0].Laws); feature++ {
 		for part := range law.Parts(steps[0].Laws[feature]) {
 			normal, ok := part.(law.Normal)
@@ -54,12 +55,12 @@ func regress(ctx context.Context, from *model.Follower, recent [][]float64, at m
 
 // A process is one autoregression, over some consecutive features.
 type process struct {
-	*model.Follower
+	*filtering.Follower
 	first, width int
 	size         int // of y
 }
 
-func (p process) forecast(ctx context.Context, recent [][]float64, at model.At, steps []Step) error {
+func (p process) forecast(ctx context.Context, recent [][]float64, at describe.At, steps []Step) error {
 	start := path{weight: 1, covariance: mat.NewDense(p.size, p.size, nil)}
 	for _, row := range recent[:p.size/p.width] {
 		start.mean = append(start.mean, row[p.first:][:p.width]...)
@@ -74,7 +75,7 @@ func (p process) forecast(ctx context.Context, recent [][]float64, at model.At, 
 		if p.Filter != nil && i == 0 {
 			moves[0] = step.Chances
 		} else if p.Filter != nil {
-			moves = transitions(p.Model, model.At{Data: at.Data, Row: at.Row + i})
+			moves = transitions(p.Model, describe.At{Data: at.Data, Row: at.Row + i})
 		}
 		if moves == nil {
 			return errors.New("a model with both lags and durations, or a chain of order 2, can forecast only one step")

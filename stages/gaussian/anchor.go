@@ -11,7 +11,7 @@ type anchor struct {
 	members   []member
 }
 
-// Anchor implements [model.Adapter].
+// Anchor implements [estimator.Adapter].
 func (b *bank) Anchor(relevance float64) error {
 	if b.span > b.width {
 		return errors.New("a Gaussian with mean_on or lags has no MAP adaptation; leave out relevance")

@@ -54,7 +54,7 @@ type member struct {
 	precision func() []float64 // 2·WᵀW
 }
 
-// NewBank implements [model.Density].
+// NewBank implements [spec.Density].
 func (a *Arguments) NewBank(shape model.Shape) (model.Bank, error) {
 	width, s := shape.Width(), a.structure(shape.Width())
 	if shape.Siblings == 1 { // There is nothing to be equal to.

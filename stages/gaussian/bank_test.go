@@ -14,6 +14,8 @@ import (
 	"gonum.org/v1/gonum/stat/distmv"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/survey"
@@ -52,7 +54,7 @@ func TestScoresAreTheMarginalDensityOfWhatIsObserved(t *testing.T) {
 				if math.IsNaN(v) {
 					continue
 				}
-				normal := must(model.Law(f.Model, k, i, model.At{Data: f.data, Row: row})).(law.Normal)
+				normal := must(describe.Law(f.Model, k, i, describe.At{Data: f.data, Row: row})).(law.Normal)
 				x, mean = append(x, v), append(mean, normal.Centre)
 				for j, other := range values {
 					if !math.IsNaN(other) {
@@ -74,7 +76,7 @@ func TestScoresAreTheMarginalDensityOfWhatIsObserved(t *testing.T) {
 
 func (f *fixture) checkGradient() {
 	const step = 1e-5
-	vector := must(model.Vector(f.Model))
+	vector := must(estimator.Vector(f.Model))
 	if vector.Len() != f.FreeParameters() {
 		f.t.Fatalf("the vector has %d numbers, for %d free parameters", vector.Len(), f.FreeParameters())
 	}
@@ -108,7 +110,7 @@ func (f *fixture) checkGradient() {
 func (f *fixture) checkSummit() {
 	f.t.Helper()
 	_, statistics := f.expect()
-	if steepest := floats.Norm(must(model.Vector(f.Model)).Gradient(statistics), math.Inf(1)); !(steepest < 1e-3) {
+	if steepest := floats.Norm(must(estimator.Vector(f.Model)).Gradient(statistics), math.Inf(1)); !(steepest < 1e-3) {
 		f.t.Errorf("a slope of %v is left", steepest)
 	}
 }
@@ -217,7 +219,7 @@ func TestDrawsFollowTheCovariates(t *testing.T) {
 	f := newFixture(t, Arguments{Covariance: Full, MeanOn: []string{"z"}}, clouds(150, 1, 0))
 	given := map[string]any{"mean": map[string]any{"intercept": []float64{1}, "z": []float64{-2}}, "covariance": []any{[]float64{4}}}
 	values, at := make([]float64, rows), func(int) []float64 { return []float64{30} }
-	if err := cmp.Or(f.SetParameters(1, given), model.DrawGiven(f.Model, 1, chance.NewRandom(1), at, values, nil)); err != nil {
+	if err := cmp.Or(f.SetParameters(1, given), estimator.DrawGiven(f.Model, 1, chance.NewRandom(1), at, values, nil)); err != nil {
 		t.Fatal(err)
 	}
 	if mean, deviation := stat.MeanStdDev(values, nil); math.Abs(mean+59) > 0.1 || math.Abs(deviation-2) > 0.1 {
@@ -229,7 +231,7 @@ func BenchmarkStep(b *testing.B) {
 	for _, name := range []string{"VVI", "VVV", "EEE", "VEV", "VVE"} {
 		f := newFixture(b, Arguments{Covariance: name}, clouds(150, 4, 0))
 		_, statistics := f.expect()
-		start, vector := slices.Clone(f.bank().members), must(model.Vector(f.Model))
+		start, vector := slices.Clone(f.bank().members), must(estimator.Vector(f.Model))
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				copy(f.bank().members, start)

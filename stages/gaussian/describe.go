@@ -5,23 +5,25 @@ import (
 	"math/rand/v2"
 
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
-// Layout implements [model.Labeller].
-func (a *Arguments) Layout(*model.Space) []model.Layout {
-	return []model.Layout{model.Along("mean"), model.Along("lags", a.LagAxis())}
+// Layout implements [describe.Labeller].
+func (a *Arguments) Layout(*model.Space) []describe.Layout {
+	return []describe.Layout{describe.Along("mean"), describe.Along("lags", a.LagAxis())}
 }
 
 // LagAxis is what the list of lags runs along.
-func (a *Arguments) LagAxis() model.Axis {
-	return model.Axis{Noun: "lag", Names: data.Numerals(a.Lags + 1)[1:]}
+func (a *Arguments) LagAxis() describe.Axis {
+	return describe.Axis{Noun: "lag", Names: data.Numerals(a.Lags + 1)[1:]}
 }
 
-// Law implements [model.Lawful].
-func (b *bank) Law(k, feature int, at model.At) (law.Law, error) {
+// Law implements [describe.Lawful].
+func (b *bank) Law(k, feature int, at describe.At) (law.Law, error) {
 	m := b.members[k]
 	joint := law.Joint{Features: b.Features, Covariance: m.spread.values}
 	if r := b.regression; r != nil && r.lags > 0 {
@@ -30,8 +32,8 @@ func (b *bank) Law(k, feature int, at model.At) (law.Law, error) {
 	return law.Normal{Centre: b.meanAt(k, feature, at.Given()), Feature: feature, Joint: joint}, nil
 }
 
-// DrawGiven implements [model.ConditionalDrawer]: x = μ + Lz, with Σ = LLᵀ.
-func (b *bank) DrawGiven(k int, random *rand.Rand, given model.Given, values []float64, _ []int64) error {
+// DrawGiven implements [estimator.ConditionalDrawer]: x = μ + Lz, with Σ = LLᵀ.
+func (b *bank) DrawGiven(k int, random *rand.Rand, given estimator.Given, values []float64, _ []int64) error {
 	s := b.members[k].spread
 	for row := range len(values) / b.width {
 		x, covariates := values[row*b.width:][:b.width], given.At(row)

@@ -63,15 +63,15 @@ func (a *Arguments) structure(width int) structure.Structure {
 // IsSpherical reports whether a covariance is written as one number.
 func (a *Arguments) IsSpherical() bool { return a.structure(0).Shape == structure.Identity }
 
-// Shares implements [model.Sharer].
+// Shares implements [spec.Sharer].
 func (a *Arguments) Shares() bool { return len(a.Shared) > 0 || a.structure(0).Has(structure.Equal) }
 
-// Covariates implements [model.Conditioner].
+// Covariates implements [spec.Conditioner].
 func (a *Arguments) Covariates(features []data.Feature) []data.Covariate {
 	return append(data.Named(a.MeanOn...), data.Lagged(features, a.Lags)...)
 }
 
-// Width implements [model.Sizer].
+// Width implements [spec.Sizer].
 func (a *Arguments) Width(parameters map[string]any) int {
 	mean := parameters["mean"]
 	if coefficients, ok := mean.(map[string]any); ok {

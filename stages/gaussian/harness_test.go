@@ -8,6 +8,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/survey"
@@ -105,4 +106,4 @@ func (f *fixture) scores() kernel.Matrix {
 	return scores
 }
 
-func (f *fixture) bank() *bank { return model.Unwrap(f.Model).(*bank) }
+func (f *fixture) bank() *bank { return estimator.Unwrap(f.Model).(*bank) }

@@ -4,17 +4,17 @@ import (
 	"math"
 	"slices"
 
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
-	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/stages/gaussian/square"
 )
 
-// Vector implements [model.Smooth].
+// Vector implements [estimator.Smooth].
 func (b *bank) Vector() (v parameter.Vector, err error) {
 	const widest = 1e20 // ratio of variances, across which an angle between axes still has digits
 	if b.full && b.structure.Coupled() && slices.Max(b.floor.overall) > widest*slices.Min(b.floor.overall) {
-		return nil, model.ErrNoVector
+		return nil, estimator.ErrNoVector
 	}
 	for k := range b.members {
 		head := k%b.family == 0

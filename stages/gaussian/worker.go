@@ -66,7 +66,7 @@ func (w *worker) pick(tile *model.Tile, dst kernel.Matrix, columns []int) kernel
 // Score sets log N(x; μ, Σ) = −½ log |2πΣ| − ‖L⁻¹(x−μ)/√2‖².
 func (w *worker) Score(tile *model.Tile, dst kernel.Matrix) { w.ScoreSome(tile, 0, dst) }
 
-// ScoreSome implements [model.Selective].
+// ScoreSome implements [estimator.Selective].
 func (w *worker) ScoreSome(tile *model.Tile, first int, dst kernel.Matrix) {
 	w.open(tile)
 	w.score(w.x, first, dst)
@@ -118,7 +118,7 @@ func (w *worker) Accumulate(tile *model.Tile, weights kernel.Matrix, statistics 
 	w.AccumulateSome(tile, 0, weights, statistics)
 }
 
-// AccumulateSome implements [model.Selective].
+// AccumulateSome implements [estimator.Selective].
 func (w *worker) AccumulateSome(tile *model.Tile, first int, weights kernel.Matrix, statistics []float64) {
 	w.open(tile)
 	gapped := w.findGaps(tile)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
@@ -84,7 +85,7 @@ func (w workload) draw(b *testing.B) (*model.Trained, *model.Data) {
 	m, set := must(trained.Model()), data.Set{Features: trained.Features, Starts: []int32{0}}
 	for _, length := range w.lengths {
 		values := make([]float64, length*len(set.Features))
-		check(b, model.DrawGiven(m, 0, r, nil, values, make([]int64, length)))
+		check(b, estimator.DrawGiven(m, 0, r, nil, values, make([]int64, length)))
 		set.Values = append(set.Values, values...)
 		set.Starts = append(set.Starts, int32(len(set.Values)/len(set.Features)))
 	}
@@ -108,15 +109,15 @@ func BenchmarkPasses(b *testing.B) {
 					b.ReportMetric(float64(b.Elapsed())/float64(b.N*d.Rows()), "ns/row")
 				})
 			}
-			decode := func(dst model.Decoding) func(*model.Chunk) (float64, error) {
-				return func(c *model.Chunk) (float64, error) { return m.(model.Decoder).Decode(b.Context(), c, &dst) }
+			decode := func(dst estimator.Decoding) func(*model.Chunk) (float64, error) {
+				return func(c *model.Chunk) (float64, error) { return m.(estimator.Decoder).Decode(b.Context(), c, &dst) }
 			}
 			time("expect", func(c *model.Chunk) (float64, error) {
 				return m.Accumulate(b.Context(), c, kernel.Matrix{}, statistics)
 			})
-			time("posterior", decode(model.Decoding{Posteriors: posteriors}))
-			time("filter", decode(model.Decoding{Posteriors: posteriors, Filtered: true}))
-			time("viterbi", decode(model.Decoding{Path: path}))
+			time("posterior", decode(estimator.Decoding{Posteriors: posteriors}))
+			time("filter", decode(estimator.Decoding{Posteriors: posteriors, Filtered: true}))
+			time("viterbi", decode(estimator.Decoding{Path: path}))
 		})
 	}
 }

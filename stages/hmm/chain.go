@@ -7,6 +7,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/plugins/partition"
@@ -68,7 +69,7 @@ func (c *chain) reestimate(ctx context.Context, statistics []float64, update *mo
 }
 
 func (c *chain) parameters() map[string]any {
-	emissions := model.InnerParameters(c.emissions, 0, c.n)
+	emissions := estimator.InnerParameters(c.emissions, 0, c.n)
 	for i := 0; c.Emission == nil && i < c.n; i++ {
 		emissions[i] = emissions[i].(map[string]any)["probabilities"]
 	}

@@ -12,11 +12,13 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 )
 
-// Covariates implements [model.Conditioner].
+// Covariates implements [spec.Conditioner].
 func (a *Arguments) Covariates(features []data.Feature) []data.Covariate {
 	return slices.Concat(data.Named(a.InitialOn...), data.Named(a.TransitionsOn...), a.emission().Covariates(features))
 }
@@ -145,7 +147,7 @@ func (c *conditional) setParameters(tree map[string]any) error {
 	return cmp.Or(err, c.markov.setParameters(plain))
 }
 
-func (c *conditional) transitionsAt(at model.At) [][]float64 {
+func (c *conditional) transitionsAt(at describe.At) [][]float64 {
 	if c.transitionsOn != nil && at.Data == nil {
 		return nil
 	}
@@ -156,7 +158,7 @@ func (c *conditional) transitionsAt(at model.At) [][]float64 {
 	return rows
 }
 
-func (c *conditional) walk(random *rand.Rand, given model.Given, length int) (iter.Seq2[int, int], error) {
+func (c *conditional) walk(random *rand.Rand, given estimator.Given, length int) (iter.Seq2[int, int], error) {
 	return drawPath(c.final, func(row, from int) []float64 {
 		if row == 0 {
 			return c.starts.Chances(0, given.At(0))

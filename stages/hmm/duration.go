@@ -13,6 +13,8 @@ import (
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -132,7 +134,7 @@ func (m *semiMarkov) freeParameters() int {
 }
 
 func (m *semiMarkov) vector() (parameter.Vector, error) {
-	lengths, err := model.Vector(m.lengths.Bank)
+	lengths, err := estimator.Vector(m.lengths.Bank)
 	if err != nil {
 		return nil, err
 	}
@@ -141,12 +143,12 @@ func (m *semiMarkov) vector() (parameter.Vector, error) {
 }
 
 func (m *semiMarkov) anchor(relevance float64) error {
-	return cmp.Or(m.markov.anchor(relevance), model.Anchor(m.lengths.Bank, relevance))
+	return cmp.Or(m.markov.anchor(relevance), estimator.Anchor(m.lengths.Bank, relevance))
 }
 
 func (m *semiMarkov) parameters() map[string]any {
 	tree := m.markov.parameters()
-	tree["durations"] = model.InnerParameters(m.lengths.Bank, 0, m.lengths.Shape.Size)
+	tree["durations"] = estimator.InnerParameters(m.lengths.Bank, 0, m.lengths.Shape.Size)
 	return tree
 }
 
@@ -168,19 +170,19 @@ func (m *semiMarkov) setParameters(tree map[string]any) error {
 	if leaving < m.n && len(durations) == m.n {
 		return plugins.Invalid("durations", "has an entry for the last state, which a left_to_right chain never leaves; leave that one out")
 	}
-	return model.SetInnerParameters(m.lengths.Bank, 0, leaving, durations, "durations")
+	return estimator.SetInnerParameters(m.lengths.Bank, 0, leaving, durations, "durations")
 }
 
-func (*semiMarkov) transitionsAt(model.At) [][]float64 { return nil }
+func (*semiMarkov) transitionsAt(describe.At) [][]float64 { return nil }
 
 func (m *semiMarkov) stays() (next [][]float64, lengths []float64) {
 	for i := range m.n {
 		lengths = append(lengths, m.graph.MeanLength(i))
 	}
-	return m.markov.transitionsAt(model.At{}), lengths
+	return m.markov.transitionsAt(describe.At{}), lengths
 }
 
-func (m *semiMarkov) walk(random *rand.Rand, _ model.Given, length int) (iter.Seq2[int, int], error) {
+func (m *semiMarkov) walk(random *rand.Rand, _ estimator.Given, length int) (iter.Seq2[int, int], error) {
 	return m.drawUntilFinal(length, func(path []int) []int {
 		state := chance.Pick(m.after(path), random)
 		for range min(length, m.graph.DrawLength(state, random)) {

@@ -10,13 +10,14 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 func checkGradient(t *testing.T, m model.Model, d *model.Data) {
 	const step = 1e-5
-	vector := must(model.Vector(m))
+	vector := must(estimator.Vector(m))
 	if vector.Len() != m.FreeParameters() {
 		t.Fatalf("the vector has %d numbers, for %d free parameters", vector.Len(), m.FreeParameters())
 	}
@@ -67,7 +68,7 @@ func TestAStationaryChainsMStepEndsWhereItsObjectiveIsFlat(t *testing.T) {
 		if after, _ := expect(t, m, d); after < before {
 			t.Errorf("the log-likelihood fell from %v to %v", before, after)
 		}
-		slopes := must(model.Vector(m)).Gradient(statistics)[:n*(n-1)]
+		slopes := must(estimator.Vector(m)).Gradient(statistics)[:n*(n-1)]
 		allNear(t, "the slope along number", slopes, make([]float64, len(slopes)), 1e-3)
 
 		var transitions [][]float64

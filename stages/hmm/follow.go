@@ -3,6 +3,7 @@ package hmm
 import (
 	"context"
 
+	"github.com/baum-pipelines/baum/plugins/filtering"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
@@ -34,10 +35,10 @@ func (h *hmm) scoreRows(ctx context.Context, k int, chunk *model.Chunk, scores [
 	})
 }
 
-// Ends implements [model.Ender].
+// Ends implements [filtering.Ender].
 func (h *hmm) Ends() bool { return h.chains[0].Final != nil }
 
-func follow(ctx context.Context, f model.Filter, chunk *model.Chunk, visit func(row int, logLikelihood float64)) error {
+func follow(ctx context.Context, f filtering.Filter, chunk *model.Chunk, visit func(row int, logLikelihood float64)) error {
 	const rowsBetweenChecks = 1 << 14
 	for _, span := range chunk.Spans {
 		f.Reset()

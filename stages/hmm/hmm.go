@@ -15,6 +15,8 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
+	"github.com/baum-pipelines/baum/plugins/filtering"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -69,7 +71,7 @@ func (a *Arguments) emission() *model.Definition {
 	return &model.Definition{Type: "categorical", Arguments: &a.Discrete}
 }
 
-// Part implements [model.Compound].
+// Part implements [spec.Compound].
 func (a *Arguments) Part() *model.Definition {
 	if a.Topology == leftToRight || a.Final != nil {
 		return nil
@@ -77,10 +79,10 @@ func (a *Arguments) Part() *model.Definition {
 	return a.emission()
 }
 
-// Measure implements [model.Measurer].
+// Measure implements [spec.Measurer].
 func (a *Arguments) Measure(s *data.Set) ([]data.Feature, error) { return a.emission().Measure(s) }
 
-// Width implements [model.Sizer].
+// Width implements [spec.Sizer].
 func (a *Arguments) Width(parameters map[string]any) int {
 	return a.emission().Width(parameter.First(parameters["emissions"]))
 }
@@ -91,7 +93,7 @@ type hmm struct {
 	states []string
 }
 
-// NewModel implements [model.Family].
+// NewModel implements [spec.Family].
 func (a *Arguments) NewModel(shape model.Shape) (model.Model, error) {
 	states, err := a.stateNames(shape.States)
 	if err != nil {
@@ -132,7 +134,7 @@ func (a *Arguments) stateNames(labelled []string) ([]string, error) {
 	case declared == nil:
 		return labelled, nil
 	case counted && len(labelled) <= len(declared) && slices.ContainsFunc(labelled, func(name string) bool { return !slices.Contains(declared, name) }):
-		return model.NameStates(labelled, len(declared)), nil
+		return estimator.NameStates(labelled, len(declared)), nil
 	}
 	return declared, nil
 }
@@ -168,14 +170,14 @@ func (h *hmm) each(visit func(k int, c *chain) error) error {
 	return nil
 }
 
-// Vector implements [model.Smooth].
+// Vector implements [estimator.Smooth].
 func (h *hmm) Vector() (all parameter.Vector, err error) {
 	err = h.each(func(k int, c *chain) error {
 		own, err := c.process.vector()
 		if err != nil {
 			return err
 		}
-		emissions, err := model.Vector(c.emissions)
+		emissions, err := estimator.Vector(c.emissions)
 		own = slices.Concat(own, emissions.At(c.process.StatisticsSize()))
 		all = append(all, own.At(k*c.size())...)
 		return err
@@ -183,10 +185,10 @@ func (h *hmm) Vector() (all parameter.Vector, err error) {
 	return all, err
 }
 
-// Anchor implements [model.Adapter].
+// Anchor implements [estimator.Adapter].
 func (h *hmm) Anchor(relevance float64) error {
 	return h.each(func(_ int, c *chain) error {
-		return cmp.Or(c.process.anchor(relevance), model.Anchor(c.emissions, relevance))
+		return cmp.Or(c.process.anchor(relevance), estimator.Anchor(c.emissions, relevance))
 	})
 }
 
@@ -224,8 +226,8 @@ func (h *hmm) Accumulate(ctx context.Context, chunk *model.Chunk, shares kernel.
 	return total, err
 }
 
-// Decode implements [model.Decoder].
-func (h *hmm) Decode(ctx context.Context, chunk *model.Chunk, dst *model.Decoding) (float64, error) {
+// Decode implements [estimator.Decoder].
+func (h *hmm) Decode(ctx context.Context, chunk *model.Chunk, dst *estimator.Decoding) (float64, error) {
 	switch c := h.chains[0]; {
 	case dst.Path != nil:
 		return c.process.Viterbi(ctx, chunk, dst.Path)
@@ -236,11 +238,11 @@ func (h *hmm) Decode(ctx context.Context, chunk *model.Chunk, dst *model.Decodin
 	}
 }
 
-// NewFilter implements [model.Filterer].
-func (h *hmm) NewFilter(k int) model.Filter { return h.chains[k].process.NewFilter() }
+// NewFilter implements [filtering.Filterer].
+func (h *hmm) NewFilter(k int) filtering.Filter { return h.chains[k].process.NewFilter() }
 
-// DrawGiven implements [model.ConditionalDrawer].
-func (h *hmm) DrawGiven(k int, random *rand.Rand, given model.Given, values []float64, states []int64) error {
+// DrawGiven implements [estimator.ConditionalDrawer].
+func (h *hmm) DrawGiven(k int, random *rand.Rand, given estimator.Given, values []float64, states []int64) error {
 	c := h.chains[k]
 	path, err := c.process.walk(random, given, len(states))
 	if err != nil {
@@ -248,7 +250,7 @@ func (h *hmm) DrawGiven(k int, random *rand.Rand, given model.Given, values []fl
 	}
 	width := c.shape.Width()
 	for row, state := range path {
-		if err := model.DrawGiven(c.emissions, state, random, given.From(row), values[row*width:][:width], nil); err != nil {
+		if err := estimator.DrawGiven(c.emissions, state, random, given.From(row), values[row*width:][:width], nil); err != nil {
 			return err
 		}
 		states[row] = int64(state)

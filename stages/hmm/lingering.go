@@ -7,8 +7,9 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
-	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/stages/hmm/emission"
 	"github.com/baum-pipelines/baum/stages/hmm/unfolded"
 )
@@ -47,7 +48,7 @@ func newLingering(plain *markov, pool emission.Pool) (*lingering, error) {
 	return &lingering{plain, g}, nil
 }
 
-func (*lingering) transitionsAt(model.At) [][]float64 { return nil }
+func (*lingering) transitionsAt(describe.At) [][]float64 { return nil }
 
 func (m *lingering) stays() (next [][]float64, lengths []float64) {
 	for i := range m.n {
@@ -62,7 +63,7 @@ func (m *lingering) stays() (next [][]float64, lengths []float64) {
 	return next, lengths
 }
 
-func (m *lingering) walk(random *rand.Rand, _ model.Given, length int) (iter.Seq2[int, int], error) {
+func (m *lingering) walk(random *rand.Rand, _ estimator.Given, length int) (iter.Seq2[int, int], error) {
 	return m.drawUntilFinal(length, func(path []int) []int {
 		state := chance.Pick(m.after(path), random)
 		if len(path) > 0 && path[len(path)-1] == state {

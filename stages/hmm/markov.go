@@ -10,6 +10,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -121,7 +122,7 @@ func (m *markov) setParameters(tree map[string]any) error {
 	return nil
 }
 
-func (m *markov) walk(random *rand.Rand, _ model.Given, length int) (iter.Seq2[int, int], error) {
+func (m *markov) walk(random *rand.Rand, _ estimator.Given, length int) (iter.Seq2[int, int], error) {
 	return drawPath(m.final, func(row, from int) []float64 {
 		if row == 0 {
 			return m.initial.Data

@@ -9,6 +9,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/stages/hmm/emission"
 )
 
@@ -39,7 +40,7 @@ func (a *Arguments) validateMemory() error {
 		return err
 	}
 	lengths, err := a.newLengths(model.Shape{Size: 1}, 1)
-	if errors.Is(err, model.ErrForeign) { // Its own process checks it.
+	if errors.Is(err, spec.ErrForeign) { // Its own process checks it.
 		return nil
 	}
 	if err == nil && !lengths.AreCounts() {
@@ -59,7 +60,7 @@ func (m *Memory) extend(plain *markov, shape model.Shape, pool emission.Pool) (p
 	return newLingering(plain, pool)
 }
 
-// Stays implements [model.Stayer].
+// Stays implements [describe.Stayer].
 func (h *hmm) Stays(k int) (next [][]float64, lengths []float64) {
 	if p, ok := h.chains[k].process.(interface {
 		stays() ([][]float64, []float64)

@@ -12,9 +12,12 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
+	"github.com/baum-pipelines/baum/plugins/filtering"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/plugintest"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/stages/categorical"
 	"github.com/baum-pipelines/baum/stages/density"
 	"github.com/baum-pipelines/baum/stages/gaussian"
@@ -119,14 +122,14 @@ type outcome struct {
 
 func decodeAll(t *testing.T, m model.Model, d *model.Data) outcome {
 	t.Helper()
-	n, rows, decoder := len(model.States(m)), d.Rows(), m.(model.Decoder)
+	n, rows, decoder := len(estimator.States(m)), d.Rows(), m.(estimator.Decoder)
 	o := outcome{scores: make([]float64, rows), smoothed: columns(n, rows), filtered: columns(n, rows), path: make([]int64, rows)}
 	whole, total := d.Cut(true, false)[0], kernel.NewMatrix(1, 1)
 	check(t, m.Score(t.Context(), whole, total))
 	check(t, m.Score(t.Context(), d.Cut(true, true)[0], kernel.Dense(o.scores, 1, rows)))
-	must(decoder.Decode(t.Context(), whole, &model.Decoding{Posteriors: o.smoothed}))
-	must(decoder.Decode(t.Context(), whole, &model.Decoding{Posteriors: o.filtered, Filtered: true}))
-	o.total, o.best = total.At(0, 0), must(decoder.Decode(t.Context(), whole, &model.Decoding{Path: o.path}))
+	must(decoder.Decode(t.Context(), whole, &estimator.Decoding{Posteriors: o.smoothed}))
+	must(decoder.Decode(t.Context(), whole, &estimator.Decoding{Posteriors: o.filtered, Filtered: true}))
+	o.total, o.best = total.At(0, 0), must(decoder.Decode(t.Context(), whole, &estimator.Decoding{Path: o.path}))
 	return o
 }
 
@@ -144,7 +147,7 @@ func (h *remembering) compare(t *testing.T, rows []row) {
 		}
 		return
 	}
-	path, filter := make([]int, len(rows)), model.NewFilter(m, 0)
+	path, filter := make([]int, len(rows)), filtering.NewFilter(m, 0)
 	for at := range rows {
 		path[at] = int(got.path[at])
 		_, _, soFar := h.sum(rows[:at+1], false)
@@ -255,7 +258,7 @@ func TestCountsOfChainsWithMemoryGiveTheSlope(t *testing.T) {
 			d.StateOf = []int{0, 1, 2}
 			near(t, "the likelihood of known states", likelihood(), h.logJoint(path, rows[0], true), 1e-12)
 		}
-		v := must(model.Vector(m))
+		v := must(estimator.Vector(m))
 		centre, along := v.Get(), distribution(r, v.Len(), 0)
 		objective := func(step float64) float64 {
 			check(t, v.Set(floats.AddScaledTo(make([]float64, len(centre)), centre, step, along)))
@@ -312,7 +315,7 @@ func TestMistakesAboutMemoryAreRefused(t *testing.T) {
 }
 
 func TestADurationMayBelongToAPluginInAnotherProcess(t *testing.T) {
-	define(t, "hmm", object{"states": 2, "duration": &model.Definition{Type: "geometric", Arguments: model.Foreign{}}})
+	define(t, "hmm", object{"states": 2, "duration": &model.Definition{Type: "geometric", Arguments: spec.Foreign{}}})
 }
 
 func TestALabelledStayUnderMinDurationGetsAHint(t *testing.T) {

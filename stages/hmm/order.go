@@ -11,6 +11,8 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -148,9 +150,9 @@ func (m *secondOrder) setParameters(tree map[string]any) error {
 	return nil
 }
 
-func (*secondOrder) transitionsAt(model.At) [][]float64 { return nil }
+func (*secondOrder) transitionsAt(describe.At) [][]float64 { return nil }
 
-func (m *secondOrder) walk(random *rand.Rand, _ model.Given, length int) (iter.Seq2[int, int], error) {
+func (m *secondOrder) walk(random *rand.Rand, _ estimator.Given, length int) (iter.Seq2[int, int], error) {
 	return m.drawUntilFinal(length, func(path []int) []int {
 		chances := m.after(path)
 		if t := len(path); t >= 2 {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
+	"github.com/baum-pipelines/baum/plugins/filtering"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
@@ -26,8 +28,8 @@ func expect(t *testing.T, m model.Model, d *model.Data) (logLikelihood float64, 
 
 // infer runs every pass of a model.
 func infer(t *testing.T, m model.Model, d *model.Data) *inference {
-	n := len(model.States(m))
-	found, decoder := newInference(n, d.Rows()), m.(model.Decoder)
+	n := len(estimator.States(m))
+	found, decoder := newInference(n, d.Rows()), m.(estimator.Decoder)
 	found.logLikelihoods = make([]float64, d.Sequences())
 	for perRow, dst := range map[bool][]float64{false: found.logLikelihoods, true: found.scores} {
 		for _, chunk := range d.Cut(true, perRow) {
@@ -37,9 +39,9 @@ func infer(t *testing.T, m model.Model, d *model.Data) *inference {
 		}
 	}
 	for _, chunk := range d.Cut(true, true) {
-		must(decoder.Decode(t.Context(), chunk, &model.Decoding{Posteriors: found.smoothed}))
-		must(decoder.Decode(t.Context(), chunk, &model.Decoding{Posteriors: found.filtered, Filtered: true}))
-		found.best += must(decoder.Decode(t.Context(), chunk, &model.Decoding{Path: found.path}))
+		must(decoder.Decode(t.Context(), chunk, &estimator.Decoding{Posteriors: found.smoothed}))
+		must(decoder.Decode(t.Context(), chunk, &estimator.Decoding{Posteriors: found.filtered, Filtered: true}))
+		found.best += must(decoder.Decode(t.Context(), chunk, &estimator.Decoding{Path: found.path}))
 	}
 	_, statistics := expect(t, m, d)
 	found.firsts, found.moves = statistics[:n], statistics[n:][:n*n]
@@ -201,7 +203,7 @@ func TestAFilterOfSingleRowsAgreesWithLogSpaceAndAllocatesNothing(t *testing.T) 
 		h.final = nil
 		sequences := h.sequences(r, 30, 20)
 		m, d := build(t, h.arguments(t), sequences)
-		want, filter := h.infer(sequences), model.NewFilter(m, 0)
+		want, filter := h.infer(sequences), filtering.NewFilter(m, 0)
 		for at, row := range slices.Concat(sequences...) {
 			predicted := make([]float64, len(h.means))
 			for j := range predicted {
@@ -244,7 +246,7 @@ func TestDrawnPathsHaveTheirChancesGivenThatTheyEndInAFinalState(t *testing.T) {
 		want, shares := h.infer([][]row{rows}), columns(3, len(rows))
 		given, states := func(i int) []float64 { return []float64{rows[i].z} }, make([]int64, len(rows))
 		for range draws {
-			err := model.DrawGiven(m, 0, r, given, make([]float64, len(rows)), states)
+			err := estimator.DrawGiven(m, 0, r, given, make([]float64, len(rows)), states)
 			if impossible := math.IsInf(want.logLikelihoods[0], -1); impossible != (err != nil) {
 				t.Fatalf("the error is %v for a log-likelihood of %v", err, want.logLikelihoods[0])
 			} else if impossible {

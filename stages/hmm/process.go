@@ -5,6 +5,9 @@ import (
 	"iter"
 	"math/rand/v2"
 
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/estimator"
+	"github.com/baum-pipelines/baum/plugins/filtering"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/stages/hmm/dense"
@@ -22,7 +25,7 @@ type passes interface {
 	// Filter gives log p(row | earlier rows) by line, or p(state | the rows so far) by row.
 	Filter(ctx context.Context, chunk *model.Chunk, scores []float64, posteriors [][]float64) error
 	// NewFilter gives a filter of one row at a time, or nil if there is none.
-	NewFilter() model.Filter
+	NewFilter() filtering.Filter
 	// Viterbi gives the best paths by row, and their weighted log-probability.
 	Viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (float64, error)
 }
@@ -42,9 +45,9 @@ type process interface {
 	// setParameters takes all of the chain's parameters, and leaves emissions alone.
 	setParameters(tree map[string]any) error
 	// transitionsAt gives A for the step into a row, or nil if no matrix says it all.
-	transitionsAt(at model.At) [][]float64
+	transitionsAt(at describe.At) [][]float64
 	// walk draws the states of a sequence, each with its row.
-	walk(random *rand.Rand, given model.Given, length int) (iter.Seq2[int, int], error)
+	walk(random *rand.Rand, given estimator.Given, length int) (iter.Seq2[int, int], error)
 }
 
 // newProcess chooses a chain's process. The pool has a member for each state.

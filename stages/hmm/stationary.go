@@ -10,6 +10,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/describe"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -42,7 +43,7 @@ func newStationary(m *markov) (stationary, error) {
 
 // derive sets π from A.
 func (s stationary) derive() error {
-	delta := chance.Stationary(s.transitionsAt(model.At{}))
+	delta := chance.Stationary(s.transitionsAt(describe.At{}))
 	if delta == nil {
 		return plugins.Invalid("transitions", "has more than one stationary distribution, since some states never lead to each other")
 	}

@@ -3,13 +3,14 @@ package independent
 import (
 	"slices"
 
+	"github.com/baum-pipelines/baum/plugins/describe"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
-// Layout implements [model.Labeller]. A part needs no label, since its features name it.
-func (a *arguments) Layout(space *model.Space) []model.Layout {
-	return []model.Layout{model.Along("parts", model.Axis{Entry: func(i int) (*model.Definition, *model.Space) {
+// Layout implements [describe.Labeller]. A part needs no label, since its features name it.
+func (a *arguments) Layout(space *model.Space) []describe.Layout {
+	return []describe.Layout{describe.Along("parts", describe.Axis{Entry: func(i int) (*model.Definition, *model.Space) {
 		first := 0
 		for _, earlier := range a.Parts[:i] {
 			first += len(earlier.Features)
@@ -18,9 +19,9 @@ func (a *arguments) Layout(space *model.Space) []model.Layout {
 	}})}
 }
 
-// Law implements [model.Lawful].
-func (b *bank) Law(k, feature int, at model.At) (law.Law, error) {
+// Law implements [describe.Lawful].
+func (b *bank) Law(k, feature int, at describe.At) (law.Law, error) {
 	p := b.parts[slices.IndexFunc(b.parts, func(p part) bool { return feature < p.first+p.width })]
 	at.First += p.first
-	return model.Law(p.Bank, k, feature-p.first, at)
+	return describe.Law(p.Bank, k, feature-p.first, at)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -45,7 +46,7 @@ func (a *arguments) Validate() error {
 	return nil
 }
 
-// Measure implements [model.Measurer]. It puts the features in the order of the parts.
+// Measure implements [spec.Measurer]. It puts the features in the order of the parts.
 func (a *arguments) Measure(s *data.Set) (all []data.Feature, err error) {
 	names := data.FeatureNames(s.Features)
 	for _, part := range a.Parts {
@@ -74,7 +75,7 @@ func (a *arguments) Measure(s *data.Set) (all []data.Feature, err error) {
 	return all, nil
 }
 
-// Covariates implements [model.Conditioner].
+// Covariates implements [spec.Conditioner].
 func (a *arguments) Covariates([]data.Feature) (all []data.Covariate) {
 	for _, part := range a.Parts {
 		all = append(all, part.Model.Covariates(data.NumberFeatures(part.Features...))...)
@@ -82,7 +83,7 @@ func (a *arguments) Covariates([]data.Feature) (all []data.Covariate) {
 	return all
 }
 
-// Shares implements [model.Sharer].
+// Shares implements [spec.Sharer].
 func (a *arguments) Shares() bool {
 	for _, part := range a.Parts {
 		if part.Model.Shares() {
@@ -106,7 +107,7 @@ type bank struct {
 	statistics, memos int
 }
 
-// NewBank implements [model.Density].
+// NewBank implements [spec.Density].
 func (a *arguments) NewBank(shape model.Shape) (model.Bank, error) {
 	b, first := &bank{Shape: shape}, 0
 	for _, given := range a.Parts {
@@ -165,26 +166,26 @@ func (b *bank) Maximize(ctx context.Context, statistics []float64, update *model
 	whole := update.Sample
 	defer func() { update.Sample = whole }()
 	return b.each(func(_ int, p part) error {
-		if model.States(p.Bank) != nil { // Only a mixture re-seeds.
+		if estimator.States(p.Bank) != nil { // Only a mixture re-seeds.
 			update.Sample = whole.Range(p.first, p.first+p.width)
 		}
 		return p.Maximize(ctx, statistics[p.statistics:][:p.StatisticsSize()], update)
 	})
 }
 
-// Vector implements [model.Smooth].
+// Vector implements [estimator.Smooth].
 func (b *bank) Vector() (all parameter.Vector, err error) {
 	err = b.each(func(_ int, p part) error {
-		own, err := model.Vector(p.Bank)
+		own, err := estimator.Vector(p.Bank)
 		all = append(all, own.At(p.statistics)...)
 		return err
 	})
 	return all, err
 }
 
-// Anchor implements [model.Adapter].
+// Anchor implements [estimator.Adapter].
 func (b *bank) Anchor(relevance float64) error {
-	return b.each(func(_ int, p part) error { return model.Anchor(p.Bank, relevance) })
+	return b.each(func(_ int, p part) error { return estimator.Anchor(p.Bank, relevance) })
 }
 
 func (b *bank) Parameters(k int) map[string]any {
@@ -210,11 +211,11 @@ func (b *bank) SetParameters(k int, tree map[string]any) error {
 	})
 }
 
-// DrawGiven implements [model.ConditionalDrawer].
-func (b *bank) DrawGiven(k int, random *rand.Rand, given model.Given, values []float64, _ []int64) error {
+// DrawGiven implements [estimator.ConditionalDrawer].
+func (b *bank) DrawGiven(k int, random *rand.Rand, given estimator.Given, values []float64, _ []int64) error {
 	for row := range len(values) / b.Width() {
 		for _, p := range b.parts {
-			if err := model.DrawGiven(p.Bank, k, random, given.From(row), values[row*b.Width()+p.first:][:p.width], nil); err != nil {
+			if err := estimator.DrawGiven(p.Bank, k, random, given.From(row), values[row*b.Width()+p.first:][:p.width], nil); err != nil {
 				return err
 			}
 		}

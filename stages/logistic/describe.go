@@ -1,9 +1,12 @@
 package logistic
 
-import "github.com/baum-pipelines/baum/plugins/model"
+import (
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/model"
+)
 
-// Layout implements [model.Labeller].
-func (*arguments) Layout(*model.Space) []model.Layout {
-	classes := model.Axis{Noun: model.ClassNoun}
-	return []model.Layout{model.Along("intercepts", classes), model.Along("weights", classes)}
+// Layout implements [describe.Labeller].
+func (*arguments) Layout(*model.Space) []describe.Layout {
+	classes := describe.Axis{Noun: describe.ClassNoun}
+	return []describe.Layout{describe.Along("intercepts", classes), describe.Along("weights", classes)}
 }

@@ -28,7 +28,7 @@ type objective struct {
 	err   error
 }
 
-// Fit implements [model.Discriminant], by L-BFGS.
+// Fit implements [estimator.Discriminant], by L-BFGS.
 func (r *regression) Fit(ctx context.Context, d *model.Data, memberOf []int) (logLikelihood float64, iterations int, converged bool, err error) {
 	const mostIterations = 5000
 	r.shares = em.RowShares(d, memberOf, r.Size)

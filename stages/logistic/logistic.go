@@ -33,7 +33,7 @@ type regression struct {
 	scratch       *parallel.Pool[*scratch]
 }
 
-// NewModel implements [model.Family].
+// NewModel implements [spec.Family].
 func (a *arguments) NewModel(shape model.Shape) (model.Model, error) {
 	width := shape.Width()
 	if err := shape.Fits(width + 1); err != nil {

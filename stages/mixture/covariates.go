@@ -9,12 +9,12 @@ import (
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
-// Covariates implements [model.Conditioner].
+// Covariates implements [spec.Conditioner].
 func (a *Arguments) Covariates(features []data.Feature) []data.Covariate {
 	return append(data.Named(a.WeightsOn...), a.Component.Covariates(features)...)
 }
 
-// Covariates implements [model.Conditioner].
+// Covariates implements [spec.Conditioner].
 func (a *gmmArguments) Covariates(features []data.Feature) []data.Covariate {
 	return a.mixture().Covariates(features)
 }
@@ -70,7 +70,7 @@ func (w varying) Accumulate(tile *model.Tile, weights kernel.Matrix, statistics 
 	w.components.Accumulate(&w.view, shares, statistics[w.innerShape.Size:])
 }
 
-// Joint implements [model.Mixer].
+// Joint implements [estimator.Mixer].
 func (w varying) Joint(tile *model.Tile, dst kernel.Matrix) {
 	shares, _ := w.join(tile)
 	dst.CopyFrom(shares)

@@ -1,35 +1,37 @@
 package mixture
 
 import (
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/stages/gaussian"
 )
 
-func (c Count) axis(space *model.Space) model.Axis {
-	return model.Axis{Noun: "component", Names: model.NameStates(space.States, c.Components)}
+func (c Count) axis(space *model.Space) describe.Axis {
+	return describe.Axis{Noun: "component", Names: estimator.NameStates(space.States, c.Components)}
 }
 
-// Layout implements [model.Labeller].
-func (a *Arguments) Layout(space *model.Space) []model.Layout {
+// Layout implements [describe.Labeller].
+func (a *Arguments) Layout(space *model.Space) []describe.Layout {
 	components := a.axis(space)
-	return []model.Layout{model.Along("weights", components), model.Along("components", components.Of(a.Component, space))}
+	return []describe.Layout{describe.Along("weights", components), describe.Along("components", components.Of(a.Component, space))}
 }
 
-// Layout implements [model.Labeller].
-func (a *gmmArguments) Layout(space *model.Space) []model.Layout {
+// Layout implements [describe.Labeller].
+func (a *gmmArguments) Layout(space *model.Space) []describe.Layout {
 	components := a.axis(space)
-	layouts := []model.Layout{model.Along("weights", components), model.Along("means", components), model.Along("lags", components, a.Gaussian.LagAxis())}
+	layouts := []describe.Layout{describe.Along("weights", components), describe.Along("means", components), describe.Along("lags", components, a.Gaussian.LagAxis())}
 	if a.Gaussian.Covariance == gaussian.Tied {
 		return layouts
 	}
-	return append(layouts, model.Along("covariances", components))
+	return append(layouts, describe.Along("covariances", components))
 }
 
-// Emission implements [model.Emitter].
+// Emission implements [describe.Emitter].
 func (b *bank) Emission(m, component int) (model.Bank, int) { return b.inner, m*b.count + component }
 
-// Law implements [model.Lawful].
-func (b *bank) Law(m, feature int, at model.At) (law.Law, error) {
-	return model.MixedLaw(b, m, feature, at, b.weights.Chances(m, at.Given()))
+// Law implements [describe.Lawful].
+func (b *bank) Law(m, feature int, at describe.At) (law.Law, error) {
+	return describe.MixedLaw(b, m, feature, at, b.weights.Chances(m, at.Given()))
 }

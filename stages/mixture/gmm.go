@@ -11,6 +11,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/design"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/plugins/partition"
@@ -26,7 +27,7 @@ type gmmArguments struct {
 	Gaussian gaussian.Arguments `baum:",inline"`
 }
 
-// Part implements [model.Compound].
+// Part implements [spec.Compound].
 func (a *gmmArguments) Part() *model.Definition {
 	return &model.Definition{Type: "gaussian", Arguments: &a.Gaussian}
 }
@@ -36,7 +37,7 @@ func (a *gmmArguments) mixture() *Arguments { return &Arguments{Count: a.Count, 
 // Validate implements [plugins.Validator].
 func (a *gmmArguments) Validate() error { return a.Gaussian.Validate() }
 
-// Width implements [model.Sizer].
+// Width implements [spec.Sizer].
 func (a *gmmArguments) Width(parameters map[string]any) int {
 	if means, regressed := parameters["means"].(map[string]any); regressed {
 		return parameter.Depth(means[design.Intercept])
@@ -59,7 +60,7 @@ func (g gmm) isCommon(name string) bool { return g.tied && name != "mean" && nam
 // lists pairs each list's name with that of its entries.
 var lists = [][2]string{{"means", "mean"}, {"covariances", "covariance"}, {"lags", "lags"}, {"_guards", "_guard"}, {"_constants", "_constants"}}
 
-// NewBank implements [model.Density].
+// NewBank implements [spec.Density].
 func (a *gmmArguments) NewBank(shape model.Shape) (model.Bank, error) {
 	shape.Frozen = slices.Clone(shape.Frozen)
 	for _, names := range lists {
@@ -79,7 +80,7 @@ func (g gmm) Initialize(ctx context.Context, groups []model.Group, start model.S
 }
 
 func (g gmm) Parameters(m int) map[string]any {
-	all, components := map[string]any{"weights": g.weights.Parameter(m)}, model.InnerParameters(g.inner, m*g.count, g.count)
+	all, components := map[string]any{"weights": g.weights.Parameter(m)}, estimator.InnerParameters(g.inner, m*g.count, g.count)
 	for _, names := range lists {
 		list := make([]any, g.count)
 		for k, component := range components {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -34,13 +35,13 @@ type Arguments struct {
 // Validate implements [plugins.Validator].
 func (a *Arguments) Validate() error { return a.Component.AsPart("component") }
 
-// Measure implements [model.Measurer].
+// Measure implements [spec.Measurer].
 func (a *Arguments) Measure(s *data.Set) ([]data.Feature, error) { return a.Component.Measure(s) }
 
-// Part implements [model.Compound].
+// Part implements [spec.Compound].
 func (a *Arguments) Part() *model.Definition { return a.Component }
 
-// Width implements [model.Sizer].
+// Width implements [spec.Sizer].
 func (a *Arguments) Width(parameters map[string]any) int {
 	return a.Component.Width(parameter.First(parameters["components"]))
 }
@@ -58,7 +59,7 @@ type bank struct {
 	logWeights []float64     // of those, or else zeros
 }
 
-// NewBank implements [model.Density].
+// NewBank implements [spec.Density].
 func (a *Arguments) NewBank(shape model.Shape) (model.Bank, error) { return a.newBank(shape) }
 
 func (a *Arguments) newBank(shape model.Shape) (*bank, error) {
@@ -97,26 +98,26 @@ func (b *bank) StatisticsSize() int {
 	return max(b.innerShape.Size+b.inner.StatisticsSize(), b.weightsAt()+b.weights.StatisticsSize())
 }
 
-// States implements [model.Stateful].
-func (b *bank) States() []string { return model.NameStates(b.Space.States, b.count) }
+// States implements [estimator.Stateful].
+func (b *bank) States() []string { return estimator.NameStates(b.Space.States, b.count) }
 
 func (b *bank) LogPrior() float64   { return b.weights.LogPrior() + b.inner.LogPrior() }
 func (b *bank) FreeParameters() int { return b.weights.FreeParameters() + b.inner.FreeParameters() }
 
-// Vector implements [model.Smooth].
+// Vector implements [estimator.Smooth].
 func (b *bank) Vector() (parameter.Vector, error) {
-	components, err := model.Vector(b.inner)
+	components, err := estimator.Vector(b.inner)
 	weights := b.weights.Vector().At(b.weightsAt()).Then(b.prepare)
 	return append(weights, components.At(b.innerShape.Size)...), err
 }
 
-// Anchor implements [model.Adapter].
+// Anchor implements [estimator.Adapter].
 func (b *bank) Anchor(relevance float64) error {
 	if b.fixed == nil {
 		return errors.New("weights that follow covariates have no MAP adaptation; leave out relevance")
 	}
 	b.fixed.Anchor(relevance * float64(b.count))
-	return model.Anchor(b.inner, relevance)
+	return estimator.Anchor(b.inner, relevance)
 }
 
 func (b *bank) Initialize(ctx context.Context, groups []model.Group, start model.Start) error {
@@ -172,7 +173,7 @@ func (b *bank) Maximize(ctx context.Context, statistics []float64, update *model
 }
 
 func (b *bank) Parameters(m int) map[string]any {
-	return map[string]any{"weights": b.weights.Parameter(m), "components": model.InnerParameters(b.inner, m*b.count, b.count)}
+	return map[string]any{"weights": b.weights.Parameter(m), "components": estimator.InnerParameters(b.inner, m*b.count, b.count)}
 }
 
 func (b *bank) SetParameters(m int, tree map[string]any) error {
@@ -183,7 +184,7 @@ func (b *bank) SetParameters(m int, tree map[string]any) error {
 	if err := trees.Bind(tree, &p); err != nil {
 		return err
 	}
-	return cmp.Or(b.setWeights(m, p.Weights), model.SetInnerParameters(b.inner, m*b.count, b.count, p.Components, "components"))
+	return cmp.Or(b.setWeights(m, p.Weights), estimator.SetInnerParameters(b.inner, m*b.count, b.count, p.Components, "components"))
 }
 
 func (b *bank) setWeights(m int, weights any) error {
@@ -191,14 +192,14 @@ func (b *bank) setWeights(m int, weights any) error {
 	return b.weights.SetParameter(m, weights, "weights")
 }
 
-// DrawGiven implements [model.ConditionalDrawer].
-func (b *bank) DrawGiven(m int, random *rand.Rand, given model.Given, values []float64, states []int64) error {
+// DrawGiven implements [estimator.ConditionalDrawer].
+func (b *bank) DrawGiven(m int, random *rand.Rand, given estimator.Given, values []float64, states []int64) error {
 	for row := range len(values) / b.Width() {
 		k := chance.Pick(b.weights.Chances(m, given.At(row)), random)
 		if states != nil {
 			states[row] = int64(k)
 		}
-		if err := model.DrawGiven(b.inner, m*b.count+k, random, given.From(row), values[row*b.Width():][:b.Width()], nil); err != nil {
+		if err := estimator.DrawGiven(b.inner, m*b.count+k, random, given.From(row), values[row*b.Width():][:b.Width()], nil); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package mixture
 
 import (
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
@@ -26,7 +27,7 @@ func (b *bank) NewWorker() model.Worker {
 	if b.fixed == nil {
 		return varying{w, b.weights.NewWorker(), make([]float64, kernel.TileWidth)}
 	}
-	if components, ok := w.components.(model.Selective); ok {
+	if components, ok := w.components.(estimator.Selective); ok {
 		return selective{w, components}
 	}
 	return w
@@ -71,17 +72,17 @@ func (w *worker) divide(first int, shares, totals, weights kernel.Matrix, statis
 	kernel.AddRowSums(statistics[first*w.count:], shares)
 }
 
-// Joint implements [model.Mixer].
+// Joint implements [estimator.Mixer].
 func (w *worker) Joint(tile *model.Tile, dst kernel.Matrix) {
 	shares, _ := w.open(tile, 0, w.Size)
 	w.components.Score(&w.view, shares)
 	kernel.Affine(dst, shares, 1, w.logWeights)
 }
 
-// selective is the worker of mixtures whose components are [model.Selective], which makes them so too.
+// selective is the worker of mixtures whose components are [estimator.Selective], which makes them so too.
 type selective struct {
 	*worker
-	some model.Selective
+	some estimator.Selective
 }
 
 func (w selective) ScoreSome(tile *model.Tile, first int, dst kernel.Matrix) {

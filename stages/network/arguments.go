@@ -14,6 +14,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/describe"
 	"github.com/baum-pipelines/baum/plugins/disk"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -48,7 +49,7 @@ func (a *Arguments) Validate() error {
 	return cmp.Or(checkPattern(a.Unit, "unit"), checkPattern(a.Filler, "filler"))
 }
 
-// Reads implements [model.Loader].
+// Reads implements [spec.Loader].
 func (a *Arguments) Reads(dir string) ([]plugins.File, error) {
 	path, isFile := a.Lexicon.(string)
 	if !isFile {
@@ -61,7 +62,7 @@ func (a *Arguments) Reads(dir string) ([]plugins.File, error) {
 	return []plugins.File{file}, nil
 }
 
-// Load implements [model.Loader].
+// Load implements [spec.Loader].
 func (a *Arguments) Load(files []plugins.File) error {
 	err := disk.ReadText(files[0].Path, func(r io.Reader) error {
 		text, err := io.ReadAll(r)
@@ -111,7 +112,7 @@ func (a *Arguments) lexicon() (*lexicon.Lexicon, error) {
 	return words, nil
 }
 
-// Measure implements [model.Measurer].
+// Measure implements [spec.Measurer].
 func (a *Arguments) Measure(s *data.Set) ([]data.Feature, error) {
 	features, err := a.Unit.Measure(s)
 	if err != nil || a.Filler == nil {
@@ -124,21 +125,21 @@ func (a *Arguments) Measure(s *data.Set) ([]data.Feature, error) {
 	return features, err
 }
 
-// Width implements [model.Sizer].
+// Width implements [spec.Sizer].
 func (a *Arguments) Width(parameters map[string]any) int {
 	return a.Unit.Width(parameter.First(parameters["units"]))
 }
 
-// Layout implements [model.Labeller].
-func (a *Arguments) Layout(space *model.Space) []model.Layout {
+// Layout implements [describe.Labeller].
+func (a *Arguments) Layout(space *model.Space) []describe.Layout {
 	names := space.States
 	if words, err := a.lexicon(); err == nil {
 		names = words.Units
 	}
-	units := model.Axis{Noun: "unit", Names: names}
-	return []model.Layout{
-		model.Along("initial", units),
-		model.Along("transitions", model.Axis{Noun: "from", Names: names}, model.Axis{Noun: "to", Names: names}),
-		model.Along("units", units.Of(a.Unit, space)),
+	units := describe.Axis{Noun: "unit", Names: names}
+	return []describe.Layout{
+		describe.Along("initial", units),
+		describe.Along("transitions", describe.Axis{Noun: "from", Names: names}, describe.Axis{Noun: "to", Names: names}),
+		describe.Along("units", units.Of(a.Unit, space)),
 	}
 }

@@ -6,8 +6,10 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/hmm/emission"
 	"github.com/baum-pipelines/baum/stages/hmm/graph"
@@ -49,8 +51,8 @@ func (n *Network) addCopies(d *model.Definition, name string, count int, shape m
 	if c.Bank, err = p.density.NewBank(c.Shape); err != nil {
 		return nil, err
 	}
-	if _, mixed := p.density.Arguments.(model.Compound); mixed {
-		c.components = max(1, len(model.States(c.Bank)))
+	if _, mixed := p.density.Arguments.(spec.Compound); mixed {
+		c.components = max(1, len(estimator.States(c.Bank)))
 	}
 	c.grownComponents, c.grownParameters = c.components, c.Bank.FreeParameters()
 	for k := range count {
@@ -134,7 +136,7 @@ func (c *copies) statistics(all []float64) []float64 {
 
 // parameters are those of an hmm, and exit.
 func (c *copies) parameters(k int) map[string]any {
-	emissions := model.InnerParameters(c.Bank, k*c.n, c.n)
+	emissions := estimator.InnerParameters(c.Bank, k*c.n, c.n)
 	for i := 0; c.Emission == nil && i < c.n; i++ {
 		emissions[i] = emissions[i].(map[string]any)["probabilities"]
 	}
@@ -166,7 +168,7 @@ func (c *copies) setParameters(k int, tree map[string]any) error {
 	}
 	return cmp.Or(
 		c.initial.Give(k, p.Initial, "initial"), c.transitions.GiveRows(k*c.n, c.n, p.Transitions, "transitions"),
-		c.exits.giveChance(k, p.Exit, "exit"), model.SetInnerParameters(c.Bank, k*c.n, c.n, emissions, "emissions"),
+		c.exits.giveChance(k, p.Exit, "exit"), estimator.SetInnerParameters(c.Bank, k*c.n, c.n, emissions, "emissions"),
 	)
 }
 

@@ -6,13 +6,13 @@ import (
 	"math/rand/v2"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
-	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/stages/hmm/graph"
 )
 
-// DrawGiven implements [model.ConditionalDrawer]. It walks the graph in which anything may be said, until the rows are
+// DrawGiven implements [estimator.ConditionalDrawer]. It walks the graph in which anything may be said, until the rows are
 // full; so the last word may be cut short.
-func (n *Network) DrawGiven(_ int, random *rand.Rand, given model.Given, values []float64, states []int64) error {
+func (n *Network) DrawGiven(_ int, random *rand.Rand, given estimator.Given, values []float64, states []int64) error {
 	w, giveBack := n.borrow()
 	defer giveBack()
 	g, width := w.free(), n.shape.Width()
@@ -35,7 +35,7 @@ func (n *Network) DrawGiven(_ int, random *rand.Rand, given model.Given, values 
 		if emission >= c.Shape.Size {
 			c = n.filler
 		}
-		if err := model.DrawGiven(c.Bank, emission-c.first, random, given.From(row), values[row*width:][:width], nil); err != nil {
+		if err := estimator.DrawGiven(c.Bank, emission-c.first, random, given.From(row), values[row*width:][:width], nil); err != nil {
 			return err
 		}
 		states[row] = int64(n.unitOf(emission))

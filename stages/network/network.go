@@ -10,6 +10,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/blame"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -49,7 +50,7 @@ type Network struct {
 	workers    *parallel.Pool[*worker]
 }
 
-// NewModel implements [model.Family].
+// NewModel implements [spec.Family].
 func (a *Arguments) NewModel(shape model.Shape) (model.Model, error) {
 	if shape.Size != 1 {
 		return nil, errors.New("a network has no classes")
@@ -92,7 +93,7 @@ func (n *Network) prepare() {
 	}
 }
 
-// OwnStart implements [model.SelfStarting]. With many features, small gains go on long after the words have stopped
+// OwnStart implements [estimator.SelfStarting]. With many features, small gains go on long after the words have stopped
 // being found any better. With labels, all that there is to gain may be small.
 func (n *Network) OwnStart() (tolerance float64) {
 	if n.Lexicon == nil {
@@ -104,16 +105,16 @@ func (n *Network) OwnStart() (tolerance float64) {
 // Sequential implements [model.Model].
 func (*Network) Sequential() bool { return true }
 
-// States implements [model.Stateful]. To the rest of baum, a unit is one state.
+// States implements [estimator.Stateful]. To the rest of baum, a unit is one state.
 func (n *Network) States() []string { return n.names }
 
 // unitOf returns the place among the states of the copy that has an emission.
 func (n *Network) unitOf(emission int) int { return min(emission/n.units.n, n.units.count) }
 
-// StatisticsSize implements [model.Estimator].
+// StatisticsSize implements [estimator.Estimator].
 func (n *Network) StatisticsSize() int { return n.size }
 
-// LogPrior implements [model.Estimator].
+// LogPrior implements [estimator.Estimator].
 func (n *Network) LogPrior() (total float64) {
 	for _, t := range n.tables {
 		total += t.LogPrior()
@@ -124,7 +125,7 @@ func (n *Network) LogPrior() (total float64) {
 	return total
 }
 
-// FreeParameters implements [model.Estimator]. It counts mixtures as they will be when they are grown.
+// FreeParameters implements [estimator.Estimator]. It counts mixtures as they will be when they are grown.
 func (n *Network) FreeParameters() (total int) {
 	for _, t := range n.tables {
 		total += t.FreeParameters()
@@ -139,13 +140,13 @@ func (n *Network) FreeParameters() (total int) {
 	return total
 }
 
-// Vector implements [model.Smooth].
+// Vector implements [estimator.Smooth].
 func (n *Network) Vector() (all parameter.Vector, err error) {
 	for _, t := range n.tables {
 		all = append(all, t.Vector().At(t.at)...)
 	}
 	for _, c := range n.parts {
-		emissions, err := model.Vector(c.Bank)
+		emissions, err := estimator.Vector(c.Bank)
 		if err != nil {
 			return nil, err
 		}
@@ -154,13 +155,13 @@ func (n *Network) Vector() (all parameter.Vector, err error) {
 	return all.Then(n.prepare), nil
 }
 
-// Anchor implements [model.Adapter].
+// Anchor implements [estimator.Adapter].
 func (n *Network) Anchor(relevance float64) error {
 	for _, t := range n.tables {
 		t.Anchor(relevance)
 	}
 	for _, c := range n.parts {
-		if err := model.Anchor(c.Bank, relevance); err != nil {
+		if err := estimator.Anchor(c.Bank, relevance); err != nil {
 			return err
 		}
 	}
@@ -190,7 +191,7 @@ func (n *Network) Maximize(ctx context.Context, statistics []float64, update *mo
 	return n.grow(ctx, statistics[totalLogLikelihood]/statistics[totalRows], update)
 }
 
-// Parameters implements [model.Estimator].
+// Parameters implements [estimator.Estimator].
 func (n *Network) Parameters(int) map[string]any {
 	units := make([]any, n.units.count)
 	for k := range units {
@@ -209,7 +210,7 @@ func (n *Network) Parameters(int) map[string]any {
 	return all
 }
 
-// SetParameters implements [model.Estimator].
+// SetParameters implements [estimator.Estimator].
 func (n *Network) SetParameters(_ int, tree map[string]any) error {
 	var p struct {
 		Units       []map[string]any `baum:"units"`

@@ -14,8 +14,10 @@ import (
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/disk"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/catalog"
 	"github.com/baum-pipelines/baum/stages/decode"
@@ -100,7 +102,7 @@ func TestTheGradientIsThatOfTheLikelihood(t *testing.T) {
 		}
 		return total + m.LogPrior()
 	}
-	vector, err := model.Vector(m)
+	vector, err := estimator.Vector(m)
 	if err != nil || vector.Len() != m.FreeParameters() {
 		t.Fatalf("the vector has %d numbers for %d parameters: %v", vector.Len(), m.FreeParameters(), err)
 	}
@@ -167,7 +169,7 @@ func TestThreadsAndModelFilesChangeNoBit(t *testing.T) {
 	if err := errors.Join(disk.Write(file, trained.Write), os.Remove(lexicon)); err != nil {
 		t.Fatal(err)
 	}
-	loaded, err := model.Read(b.Registry, file)
+	loaded, err := spec.Read(b.Registry, file)
 	if err != nil {
 		t.Fatal(err)
 	}

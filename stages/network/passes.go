@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/stages/hmm/graph"
@@ -51,8 +52,8 @@ func (n *Network) Score(ctx context.Context, c *model.Chunk, dst kernel.Matrix) 
 	})
 }
 
-// Decode implements [model.Decoder]: it finds each row's unit, and does not look at transcripts.
-func (n *Network) Decode(ctx context.Context, c *model.Chunk, dst *model.Decoding) (total float64, err error) {
+// Decode implements [estimator.Decoder]: it finds each row's unit, and does not look at transcripts.
+func (n *Network) Decode(ctx context.Context, c *model.Chunk, dst *estimator.Decoding) (total float64, err error) {
 	err = n.each(c, false, nil, func(w *worker, line int, g *graph.Graph) error {
 		span := c.Spans[line]
 		if dst.Path == nil {
@@ -88,7 +89,7 @@ func emissions(g *graph.Graph, path []graph.Arc) iter.Seq2[int, int] {
 	}
 }
 
-func (w *worker) posteriors(ctx context.Context, g *graph.Graph, first int, dst *model.Decoding) error {
+func (w *worker) posteriors(ctx context.Context, g *graph.Graph, first int, dst *estimator.Decoding) error {
 	fill := func(from, end int, v float64) {
 		for _, posteriors := range dst.Posteriors {
 			kernel.Repeat(posteriors[first+from:first+end], 1).Fill(v)

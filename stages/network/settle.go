@@ -13,7 +13,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/design"
-	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/plugins/survey"
 	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/hmm/graph"
@@ -21,9 +21,9 @@ import (
 	"github.com/baum-pipelines/baum/stages/network/lexicon"
 )
 
-// Settle implements [model.Settler]. It sets aside the sequences that no path fits, and takes the units and the pairs
+// Settle implements [spec.Settler]. It sets aside the sequences that no path fits, and takes the units and the pairs
 // of words from the others.
-func (a *Arguments) Settle(t *model.Training) error {
+func (a *Arguments) Settle(t *spec.Training) error {
 	space := survey.NewSpace(t.Data.Features)
 	space.Catalogue = design.Assume(t.Data.Covariates)
 	least, err := shortest(a.Unit, space)
@@ -45,7 +45,7 @@ func (a *Arguments) Settle(t *model.Training) error {
 	return settled.settleWords(t, least)
 }
 
-func (a *Arguments) settleLabels(t *model.Training, least int) (err error) {
+func (a *Arguments) settleLabels(t *spec.Training, least int) (err error) {
 	if a.Lexicon != nil || a.Filler != nil || a.Units != nil {
 		return errors.New(`with labels = "states" a network has one unit for each label, so it takes no lexicon, filler or units; to learn words, name a transcript column in the source`)
 	}
@@ -81,7 +81,7 @@ func runs(s *data.Set, sequence int) iter.Seq2[int, int] {
 	}
 }
 
-func (a *Arguments) settleWords(t *model.Training, least int) error {
+func (a *Arguments) settleWords(t *spec.Training, least int) error {
 	a.Pairs = maps.Clone(a.Pairs)
 	if t.From != nil {
 		earlier, ok := t.From.Definition.Arguments.(*Arguments)

@@ -11,7 +11,9 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/catalog"
 	"github.com/baum-pipelines/baum/stages/decision"
@@ -52,7 +54,7 @@ func Load(path string, more ...*plugins.Declaration) (*Model, error) {
 
 // LoadWith is [Load] for a program that has a registry of all blocks.
 func LoadWith(registry plugins.Registry, path string) (*Model, error) {
-	trained, err := model.Read(registry, path)
+	trained, err := spec.Read(registry, path)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +139,7 @@ func (m *Model) Numeric() (names []string) {
 func (m *Model) Classes() []string { return slices.Clone(m.trained.Classes) }
 
 // States names the hidden states or the components, if there are any.
-func (m *Model) States() []string { return slices.Clone(model.States(m.model)) }
+func (m *Model) States() []string { return slices.Clone(estimator.States(m.model)) }
 
 // Code returns the number that stands for a symbol of a discrete feature.
 func (m *Model) Code(feature int, symbol string) (float64, error) {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/filtering"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
@@ -17,7 +18,7 @@ const MostSequences = 1 << 20
 
 // A sequence is what a stream remembers of one.
 type sequence struct {
-	filter  model.Filter
+	filter  filtering.Filter
 	latest  float64 // in the order column
 	tail    []row   // the last rows that transforms and lags need
 	waiting int     // of those, the ones that are not answered yet
@@ -110,7 +111,7 @@ func (s *sequences) timeOf(order *Column, record int) float64 {
 // follow takes each row into its sequence's filter, and makes the table that decode "filter" or score would.
 func (s *Stream) follow(d *model.Data, of []*sequence) *data.Table {
 	table := s.model.trained.NewTable(d, false)
-	var filter model.Filter
+	var filter filtering.Filter
 	var visit func(row int, logLikelihood float64)
 	if s.request.Task == Score {
 		scores := table.Add("log_likelihood", data.Number).Numbers

@@ -9,7 +9,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
-	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/filtering"
 )
 
 // ErrWhole says that a task can answer no row before it has seen the last of its sequence.
@@ -21,7 +21,7 @@ type Stream struct {
 	*sequences
 	model   *Model
 	request Request
-	filter  model.Filter // that each sequence's is forked from; nil if rows are independent
+	filter  filtering.Filter // that each sequence's is forked from; nil if rows are independent
 	reach   reach
 	units   data.Set // the features and covariates of the last rows, for their units
 }
@@ -31,7 +31,7 @@ type Stream struct {
 func (m *Model) NewStream(r Request) (*Stream, error) {
 	order := *cmp.Or(r.Order, &m.reading.Order)
 	s := &Stream{model: m, sequences: &sequences{column: m.sequenceOf(r), order: order, byID: map[string]*sequence{}}}
-	if r.Task == "" && m.Task() == Viterbi && model.NewFilter(m.model, 0) != nil && m.reading.Tokens == "" {
+	if r.Task == "" && m.Task() == Viterbi && filtering.NewFilter(m.model, 0) != nil && m.reading.Tokens == "" {
 		r.Task = Filter
 	}
 	r.Task = cmp.Or(r.Task, m.Task())
@@ -65,7 +65,7 @@ func (s *Stream) chooseFilter() error {
 	if !m.model.Sequential() {
 		return nil
 	}
-	ender, mayEnd := m.model.(model.Ender)
+	ender, mayEnd := m.model.(filtering.Ender)
 	mixesClasses := r.Class == "" && len(m.trained.Classes) > 0
 	if r.Task != Filter && (r.Task != Score || mixesClasses || mayEnd && ender.Ends()) {
 		return ErrWhole
@@ -73,7 +73,7 @@ func (s *Stream) chooseFilter() error {
 	if _, err := m.trained.Class(r.Class); err != nil {
 		return err
 	}
-	s.filter = model.NewFilter(m.model, max(0, slices.Index(m.trained.Classes, r.Class)))
+	s.filter = filtering.NewFilter(m.model, max(0, slices.Index(m.trained.Classes, r.Class)))
 	if s.filter == nil {
 		return ErrWhole
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
-	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/stages/decode"
 )
 
@@ -67,7 +67,7 @@ func (m *Model) Task() Task {
 		return Classify
 	case decode.HasWords(m.model):
 		return Words
-	case model.States(m.model) != nil:
+	case estimator.States(m.model) != nil:
 		return Viterbi
 	}
 	return Score

@@ -9,6 +9,8 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/filtering"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
@@ -63,14 +65,14 @@ func ordered(f data.Feature) bool {
 }
 
 func fill(ctx context.Context, m model.Model, chunk *model.Chunk, scores [][]float64) error {
-	follower, err := model.Follow(m)
+	follower, err := filtering.Follow(m)
 	if err != nil {
 		return err
 	}
 	for _, span := range chunk.Spans {
 		follower.Reset()
 		for row := span.First; row < span.End && ctx.Err() == nil; row++ {
-			at := model.At{Data: chunk.Data, Row: row}
+			at := describe.At{Data: chunk.Data, Row: row}
 			chances := follower.Step(at)
 			for feature, x := range chunk.Row(row) {
 				if scores[feature] == nil {

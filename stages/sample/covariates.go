@@ -9,8 +9,8 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/memory"
-	"github.com/baum-pipelines/baum/plugins/model"
 )
 
 func isLag(c data.Covariate) bool { return c.Lag > 0 }
@@ -45,7 +45,7 @@ func (d *draw) warmUp(member int, random *rand.Rand, first []float64) error {
 	const rows = 1000
 	table, values := make([]float64, (rows+1)*len(first)), make([]float64, rows*len(d.set.Features))
 	given := d.trained.Feed(table, values)
-	if err := model.DrawGiven(d.model, member, random, given, values, make([]int64, rows)); err != nil {
+	if err := estimator.DrawGiven(d.model, member, random, given, values, make([]int64, rows)); err != nil {
 		return err
 	}
 	copy(first, given(rows))

@@ -10,9 +10,11 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/spec"
 )
 
 // Declaration is the sample block.
@@ -20,14 +22,14 @@ var Declaration = plugins.Declare("sample", "", "Draws a data set from a model. 
 
 // Arguments are those of the sample block.
 type Arguments struct {
-	Model     model.Usable `baum:"model,required" noun:"trained model" help:"The model to draw from."`
-	Rows      int          `baum:"rows" range:"0 2e9" help:"The number of rows; an HMM draws them as one sequence."`
-	Sequences int          `baum:"sequences" range:"0 2e9" help:"The number of sequences, in place of rows."`
-	Length    int          `baum:"length" range:"0 2e9" help:"The rows in each sequence."`
-	Data      *data.Set    `baum:"data" help:"A data set whose features are drawn anew, in place of rows or sequences. The sample has its sequences, and the covariates that the model uses."`
-	Class     string       `baum:"class" help:"The one class to draw from. Without it, classes are drawn by their priors."`
-	Label     string       `baum:"label" choices:"class state" help:"The column that serves as the label. The default is class, if there is one."`
-	Features  []string     `baum:"features" help:"Names for the features of a model that is given its parameters. The default is x, or x1, x2 and so on."`
+	Model     spec.Usable `baum:"model,required" noun:"trained model" help:"The model to draw from."`
+	Rows      int         `baum:"rows" range:"0 2e9" help:"The number of rows; an HMM draws them as one sequence."`
+	Sequences int         `baum:"sequences" range:"0 2e9" help:"The number of sequences, in place of rows."`
+	Length    int         `baum:"length" range:"0 2e9" help:"The rows in each sequence."`
+	Data      *data.Set   `baum:"data" help:"A data set whose features are drawn anew, in place of rows or sequences. The sample has its sequences, and the covariates that the model uses."`
+	Class     string      `baum:"class" help:"The one class to draw from. Without it, classes are drawn by their priors."`
+	Label     string      `baum:"label" choices:"class state" help:"The column that serves as the label. The default is class, if there is one."`
+	Features  []string    `baum:"features" help:"Names for the features of a model that is given its parameters. The default is x, or x1, x2 and so on."`
 	plugins.Seeded
 }
 
@@ -72,7 +74,7 @@ func Run(ctx context.Context, run *plugins.Run, a *Arguments) (data.Result, erro
 		return data.Result{}, err
 	}
 	d.set.Values = memory.Allocate[float64](d.rows * len(d.set.Features))
-	d.states, d.class = data.NewText("state", model.States(d.model), d.rows), data.NewText("class", d.trained.Classes, d.rows)
+	d.states, d.class = data.NewText("state", estimator.States(d.model), d.rows), data.NewText("class", d.trained.Classes, d.rows)
 	units := d.set
 	if units.Starts == nil && (d.model.Sequential() || slices.ContainsFunc(d.trained.Covariates, isLag) || a.Length > 0) {
 		units.Starts = []int32{0, int32(d.rows)}
@@ -144,7 +146,7 @@ func (d *draw) fillUnit(k int, random *rand.Rand, first, end int) error {
 			return err
 		}
 	}
-	err := model.DrawGiven(d.model, k, random, d.trained.Feed(covariates, values), values, d.states.Integers[first:end])
+	err := estimator.DrawGiven(d.model, k, random, d.trained.Feed(covariates, values), values, d.states.Integers[first:end])
 	if err != nil || count == 0 {
 		return err
 	}

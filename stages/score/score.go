@@ -10,6 +10,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/spec"
 )
 
 // Declaration is the score block.
@@ -18,7 +19,7 @@ var Declaration = plugins.Declare("score", "", "Adds the column log_likelihood. 
 // Arguments are those of the score block.
 type Arguments struct {
 	model.On
-	model.Per
+	spec.Per
 	Class string `baum:"class" help:"The class whose model scores. Without it, the classes are mixed by their priors."`
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/baum-pipelines/baum/plugins/describe"
 	"github.com/baum-pipelines/baum/plugins/drawing"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/trees"
@@ -23,7 +24,7 @@ func Fit(results *trees.Reference) ([]drawing.Sheet, error) {
 	t := product.(*model.Trained)
 	var sheets []drawing.Sheet
 	for k, member := range t.Members[:min(mostClasses, len(t.Members))] {
-		for _, group := range byParameter(t.Label(member)) {
+		for _, group := range byParameter(describe.Numbers(t, member)) {
 			sheet := sheetOf(group)
 			if len(t.Members) == len(t.Classes) {
 				sheet.Title += " of class " + t.Classes[k]
@@ -38,11 +39,11 @@ func Fit(results *trees.Reference) ([]drawing.Sheet, error) {
 }
 
 // byParameter groups the numbers that have one name and the same kinds of label.
-func byParameter(numbers []model.Labelled) (groups [][]model.Labelled) {
+func byParameter(numbers []describe.Labelled) (groups [][]describe.Labelled) {
 	for _, number := range numbers {
-		i := slices.IndexFunc(groups, func(group []model.Labelled) bool {
+		i := slices.IndexFunc(groups, func(group []describe.Labelled) bool {
 			return group[0].Parameter == number.Parameter &&
-				slices.EqualFunc(group[0].Labels, number.Labels, func(a, b model.Label) bool { return a.Noun == b.Noun })
+				slices.EqualFunc(group[0].Labels, number.Labels, func(a, b describe.Label) bool { return a.Noun == b.Noun })
 		})
 		if i < 0 {
 			i = len(groups)
@@ -54,7 +55,7 @@ func byParameter(numbers []model.Labelled) (groups [][]model.Labelled) {
 }
 
 // sheetOf has the last label run across, or else down if it has too many names.
-func sheetOf(group []model.Labelled) drawing.Sheet {
+func sheetOf(group []describe.Labelled) drawing.Sheet {
 	labels := group[0].Labels
 	if len(labels) == 0 {
 		return listed(group)
@@ -67,7 +68,7 @@ func sheetOf(group []model.Labelled) drawing.Sheet {
 		}
 	}
 	switch {
-	case len(across) > mostColumns && labels[last].Noun == model.SymbolNoun:
+	case len(across) > mostColumns && labels[last].Noun == describe.SymbolNoun:
 		return likeliest(group)
 	case len(across) > mostColumns:
 		return listed(group)
@@ -83,7 +84,7 @@ func sheetOf(group []model.Labelled) drawing.Sheet {
 }
 
 // listed gives each number a line.
-func listed(group []model.Labelled) drawing.Sheet {
+func listed(group []describe.Labelled) drawing.Sheet {
 	sheet := drawing.Sheet{Title: group[0].Parameter, Lines: [][]string{append(nouns(group[0].Labels), "value")}, Labels: len(group[0].Labels)}
 	for _, number := range group {
 		sheet.Lines = append(sheet.Lines, append(names(number.Labels), digits(number.Value)))
@@ -92,17 +93,17 @@ func listed(group []model.Labelled) drawing.Sheet {
 }
 
 // likeliest keeps each state's likeliest symbols.
-func likeliest(group []model.Labelled) drawing.Sheet {
+func likeliest(group []describe.Labelled) drawing.Sheet {
 	const count = 8
 	last := len(group[0].Labels) - 1
 	sheet := drawing.Sheet{Title: group[0].Parameter, Lines: [][]string{append(nouns(group[0].Labels[:last]), "likeliest symbols")}, Labels: last + count}
 	for len(group) > 0 {
-		end := slices.IndexFunc(group, func(n model.Labelled) bool { return !slices.Equal(n.Labels[:last], group[0].Labels[:last]) })
+		end := slices.IndexFunc(group, func(n describe.Labelled) bool { return !slices.Equal(n.Labels[:last], group[0].Labels[:last]) })
 		if end < 0 {
 			end = len(group)
 		}
 		own := group[:end]
-		slices.SortStableFunc(own, func(a, b model.Labelled) int { return cmp.Compare(b.Value, a.Value) })
+		slices.SortStableFunc(own, func(a, b describe.Labelled) int { return cmp.Compare(b.Value, a.Value) })
 		line := names(own[0].Labels[:last])
 		for _, number := range own[:min(count, len(own))] {
 			line = append(line, number.Labels[last].Name+" "+drawing.Digits(number.Value, 3))
@@ -120,14 +121,14 @@ func shortened(sheet drawing.Sheet) drawing.Sheet {
 	return sheet
 }
 
-func nouns(labels []model.Label) (all []string) {
+func nouns(labels []describe.Label) (all []string) {
 	for _, label := range labels {
 		all = append(all, label.Noun)
 	}
 	return all
 }
 
-func names(labels []model.Label) (all []string) {
+func names(labels []describe.Label) (all []string) {
 	for _, label := range labels {
 		all = append(all, label.Name)
 	}

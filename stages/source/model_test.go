@@ -10,6 +10,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages"
 )
@@ -68,7 +69,7 @@ func TestAModelFileWithAMissingParameterIsRefused(t *testing.T) {
 	dir, registry := t.TempDir(), stages.All()
 	row := data.NewOrigin(1).Adopt(data.Set{Features: data.NumberFeatures("x", "y"), Values: []float64{1, 2}})
 	for _, text := range modelFiles(t) {
-		if _, err := model.Read(registry, save(t, dir, "sound", text)); err != nil {
+		if _, err := spec.Read(registry, save(t, dir, "sound", text)); err != nil {
 			t.Fatal(err)
 		}
 		var file any
@@ -82,7 +83,7 @@ func TestAModelFileWithAMissingParameterIsRefused(t *testing.T) {
 			for _, nothing := range []any{nil, []any{}, object{}} {
 				set(nothing)
 				damaged, _ := json.Marshal(file)
-				trained, err := model.Read(registry, save(t, dir, "damaged", string(damaged)))
+				trained, err := spec.Read(registry, save(t, dir, "damaged", string(damaged)))
 				if err == nil && len(trained.Lineage) > 0 { // A transform's sizes are checked when it meets data.
 					_, err = trained.Prepare(t.Context(), registry, row)
 				}
@@ -101,6 +102,6 @@ func FuzzModel(f *testing.F) {
 	}
 	registry := stages.All()
 	f.Fuzz(func(t *testing.T, text string) {
-		_, _ = model.Read(registry, save(t, t.TempDir(), "file", text)) // It may refuse, but never panic.
+		_, _ = spec.Read(registry, save(t, t.TempDir(), "file", text)) // It may refuse, but never panic.
 	})
 }

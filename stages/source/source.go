@@ -9,6 +9,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/stages/source/arrow"
 	"github.com/baum-pipelines/baum/stages/source/csv"
 	"github.com/baum-pipelines/baum/stages/source/parquet"
@@ -102,7 +103,7 @@ func readModel(_ context.Context, run *plugins.Run, a *modelArguments) (modelRes
 	if err != nil {
 		return modelResult{}, err
 	}
-	t, err := model.Read(run.Registry, files[0].Path)
+	t, err := spec.Read(run.Registry, files[0].Path)
 	if err != nil {
 		return modelResult{}, err
 	}

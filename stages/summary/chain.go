@@ -4,12 +4,14 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/filtering"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
 // longRun gives a chain's share of time in each state and its mean stay there, or nil for what it has not.
 func longRun(m model.Model, k int, d *model.Data) (stationary, dwell any) {
-	if stayer, ok := m.(model.Stayer); ok {
+	if stayer, ok := m.(describe.Stayer); ok {
 		if next, stays := stayer.Stays(k); next != nil {
 			visits := chance.Stationary(next)
 			if visits == nil {
@@ -19,11 +21,11 @@ func longRun(m model.Model, k int, d *model.Data) (stationary, dwell any) {
 			return chance.Normalized(visits), stays
 		}
 	}
-	chain, ok := m.(model.Chain)
+	chain, ok := m.(describe.Chain)
 	if !ok {
 		return nil, nil
 	}
-	transitions := chain.Transitions(k, model.At{})
+	transitions := chain.Transitions(k, describe.At{})
 	if transitions == nil {
 		transitions = meanTransitions(m, chain, k, d)
 	}
@@ -42,8 +44,8 @@ func longRun(m model.Model, k int, d *model.Data) (stationary, dwell any) {
 
 // meanTransitions averages those of a chain with covariates over the rows. A state's own count as much as the chain was
 // in it at the row before.
-func meanTransitions(m model.Model, chain model.Chain, k int, d *model.Data) [][]float64 {
-	filter, moves := model.NewFilter(m, k), make([][]float64, len(chain.States()))
+func meanTransitions(m model.Model, chain describe.Chain, k int, d *model.Data) [][]float64 {
+	filter, moves := filtering.NewFilter(m, k), make([][]float64, len(chain.States()))
 	if filter == nil {
 		return nil
 	}
@@ -54,7 +56,7 @@ func meanTransitions(m model.Model, chain model.Chain, k int, d *model.Data) [][
 		first, end := d.Sequence(sequence)
 		filter.Reset()
 		for row := first + 1; row < end; row++ {
-			transitions := chain.Transitions(k, model.At{Data: d, Row: row})
+			transitions := chain.Transitions(k, describe.At{Data: d, Row: row})
 			if transitions == nil {
 				return nil
 			}

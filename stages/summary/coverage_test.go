@@ -7,7 +7,8 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
-	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/gaussian"
 	"github.com/baum-pipelines/baum/stages/hmm"
@@ -20,14 +21,14 @@ import (
 // which keeps the states in its order.
 func covers(t *testing.T, m trees.Product, simulate func(*rand.Rand) *data.Set) {
 	const sets = 200
-	truth, err := m.(model.Usable).For(simulate(chance.NewRandom(0)))
+	truth, err := m.(spec.Usable).For(simulate(chance.NewRandom(0)))
 	if err != nil {
 		t.Fatal(err)
 	}
 	covered := map[string]float64{}
 	for i := range sets {
 		s := summarize(t, m, simulate(chance.NewRandom(1, i)), object{})
-		for _, p := range truth.Label(truth.Members[0]) {
+		for _, p := range describe.Numbers(truth, truth.Members[0]) {
 			if s.number(p.Path, "lower") <= p.Value && p.Value <= s.number(p.Path, "upper") {
 				covered[p.Path] += 1.0 / sets
 			} else if s.lines[p.Path]["note"] != "fixed" {

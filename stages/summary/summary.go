@@ -10,6 +10,8 @@ import (
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
@@ -46,7 +48,7 @@ func Run(ctx context.Context, run *plugins.Run, a *model.On) (Result, error) {
 		return Result{}, err
 	}
 	m, _ := t.Model() // Prepare has built it.
-	if _, ok := m.(model.Discriminant); ok {
+	if _, ok := m.(estimator.Discriminant); ok {
 		return Result{}, plugins.Invalid("model", "is a %s model, whose penalty leaves no standard errors; "+
 			`for a logistic regression that has them, use model "bernoulli" with probability_on`, t.Definition.Type)
 	}
@@ -54,7 +56,7 @@ func Run(ctx context.Context, run *plugins.Run, a *model.On) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	r := Result{States: model.States(m)}
+	r := Result{States: estimator.States(m)}
 	k := 0
 	for task, s := range all {
 		members := s.parameters()
@@ -109,7 +111,7 @@ func (r *Result) add(t *model.Trained, k int, parameters any, found []uncertaint
 		})).(map[string]any)
 	}
 	estimates := numbers(parameters)
-	for _, place := range t.Label(shaped(func(p int) float64 { return float64(p) })) {
+	for _, place := range describe.Numbers(t, shaped(func(p int) float64 { return float64(p) })) {
 		if math.IsNaN(place.Value) { // a null, such as the log-odds of a move that cannot be made
 			continue
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages/categorical"
 	"github.com/baum-pipelines/baum/stages/density"
@@ -146,7 +147,7 @@ func (*plain) Draw(*rand.Rand, []float64)               {}
 
 func TestAPluginWithoutGradientsIsToldWhatItLacks(t *testing.T) {
 	set := stagetest.Read("x", [][]float64{{3}, {5}}, stagetest.Roles{})
-	given := &model.Definition{Type: "plain", Arguments: new(plain), Initialization: model.Initialization{Parameters: object{"mean": 4.0}}}
+	given := &model.Definition{Type: "plain", Arguments: new(plain), Initialization: spec.Initialization{Parameters: object{"mean": 4.0}}}
 	stagetest.Refuses(t, summary.Declaration, object{"model": given, "data": set}, "model.Differentiable")
 }
 

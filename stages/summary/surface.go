@@ -12,6 +12,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/em"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/plugins/survey"
@@ -42,7 +43,7 @@ func surfaces(ctx context.Context, t *model.Trained, d *model.Data) ([]*surface,
 	if len(t.Classes) < 2 {
 		if len(t.States) > 0 && d.Origin.Labels != nil {
 			m, _ := t.Model() // Prepare has built it.
-			if d.StateOf, err = placesOf(d.Set, model.States(m), "states"); err != nil {
+			if d.StateOf, err = placesOf(d.Set, estimator.States(m), "states"); err != nil {
 				return nil, err
 			}
 		}
@@ -97,10 +98,10 @@ func newSurface(t *model.Trained, space *model.Space, task *em.Task, first int) 
 		return nil, err
 	}
 	s := &surface{model: m, members: task.Members, step: em.NewStep(task, m)}
-	s.Vector, err = model.Vector(m)
-	if errors.Is(err, model.ErrNoVector) {
+	s.Vector, err = estimator.Vector(m)
+	if errors.Is(err, estimator.ErrNoVector) {
 		return nil, plugins.Invalid("model", "has a density that gives no gradient, which standard errors need; "+
-			"its plugin must implement model.Differentiable or model.Smooth")
+			"its plugin must implement model.Differentiable or estimator.Smooth")
 	}
 	if task.Members > 1 {
 		priors := chance.NewTable(1, task.Members, 0, false)

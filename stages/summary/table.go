@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/baum-pipelines/baum/plugins/data"
-	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/describe"
 )
 
 // An Estimate is one line of a summary's table.
@@ -21,11 +21,11 @@ type Estimate struct {
 	Path          string  `baum:"path" help:"Its place within parameters."`
 }
 
-func newEstimate(place model.Labelled, estimate float64, u uncertainty) Estimate {
+func newEstimate(place describe.Labelled, estimate float64, u uncertainty) Estimate {
 	var labels []string
 	for i, label := range place.Labels {
 		switch {
-		case label.Noun == model.TermNoun, label.Noun == model.FeatureNoun, i > 0 && label.Noun == place.Labels[i-1].Noun:
+		case label.Noun == describe.TermNoun, label.Noun == describe.FeatureNoun, i > 0 && label.Noun == place.Labels[i-1].Noun:
 			labels = append(labels, label.Name)
 		default:
 			labels = append(labels, label.Noun+" "+label.Name)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
@@ -20,11 +21,11 @@ func (j *job) checkStart() error {
 	if err != nil {
 		return err
 	}
-	if _, ok := j.probe.(model.Discriminant); ok {
+	if _, ok := j.probe.(estimator.Discriminant); ok {
 		return fmt.Errorf("model %q has one best fit, and cannot start from another model", j.Model.Type)
 	}
 	named := func(names []string) bool { return !slices.Equal(names, data.Numerals(len(names))) }
-	if before, now := model.States(earlier), model.States(j.probe); named(before) && named(now) && !slices.Equal(before, now) {
+	if before, now := estimator.States(earlier), estimator.States(j.probe); named(before) && named(now) && !slices.Equal(before, now) {
 		return fmt.Errorf("the model in from has the states %s, and this one has %s; list the same ones in the same order", blame.Some(before), blame.Some(now))
 	}
 	declared, _ := j.Model.Measure(&data.Set{Features: j.from.Features, Origin: &data.Origin{}}) // Any mistake shows when the model is built.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
@@ -14,8 +15,8 @@ import (
 // labels give the classes or states, and for a sequence whose shares are too many to hold.
 func (j *job) clarity(ctx context.Context) (float64, error) {
 	const mostShares = 1 << 24
-	_, isNetwork := j.probe.(model.SelfStarting)
-	states := len(model.States(j.probe))
+	_, isNetwork := j.probe.(estimator.SelfStarting)
+	states := len(estimator.States(j.probe))
 	switch {
 	case j.Labels != ignore || isNetwork:
 		return math.NaN(), nil
@@ -23,7 +24,7 @@ func (j *job) clarity(ctx context.Context) (float64, error) {
 		return 0, nil
 	}
 	m, err := j.trained.Model()
-	decoder, decodes := m.(model.Decoder)
+	decoder, decodes := m.(estimator.Decoder)
 	chunks := j.data.Cut(j.probe.Sequential(), true)
 	if err != nil || !decodes || slices.ContainsFunc(chunks, func(c *model.Chunk) bool { return m.Sequential() && c.Lines()*states > mostShares }) {
 		return math.NaN(), err
@@ -35,7 +36,7 @@ func (j *job) clarity(ctx context.Context) (float64, error) {
 	err = parallel.Sum(ctx, len(chunks), total, func(i int, sum []float64) error {
 		c := chunks[i].Alone()
 		shares := kernel.NewMatrix(states, kernel.Padded(c.Rows()))
-		decoding := &model.Decoding{}
+		decoding := &estimator.Decoding{}
 		for k := range states {
 			decoding.Posteriors = append(decoding.Posteriors, shares.Row(k))
 		}

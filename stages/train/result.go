@@ -7,6 +7,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/em"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -120,7 +121,7 @@ func (j *job) pool(fits []*em.Fit) Outcome {
 func (j *job) finish(r Result) Result {
 	free := float64(r.FreeParameters)
 	r.AIC, r.BIC = 2*free-2*r.LogLikelihood, math.Log(j.data.TotalWeight())*free-2*r.LogLikelihood
-	r.Model, r.Features, r.States = j.trained, data.FeatureNames(j.trained.Features), model.States(j.probe)
+	r.Model, r.Features, r.States = j.trained, data.FeatureNames(j.trained.Features), estimator.States(j.probe)
 	r.ICL = math.NaN()
 	r.Shrinkage = j.shrunkShares()
 	r.Alphabet = j.trained.Features[0].Symbols

@@ -8,6 +8,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/plugins/survey"
@@ -40,7 +41,7 @@ func (j *job) chooseShrinkage(ctx context.Context) error {
 	err := parallel.Each(ctx, len(models), func(i int) error {
 		random, groups := chance.NewRandom(j.Seed, i), make([]model.Group, together)
 		for k := range groups {
-			groups[k] = model.Sample(&model.Data{Set: parts[i+k]}, random.Uint64())
+			groups[k] = estimator.Sample(&model.Data{Set: parts[i+k]}, random.Uint64())
 		}
 		return j.Model.Initialize(ctx, models[i], groups, model.Start{Random: random})
 	})

@@ -14,8 +14,10 @@ import (
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/em"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/plugins/survey"
 )
 
@@ -65,7 +67,7 @@ func Run(ctx context.Context, run *plugins.Run, a *Arguments) (Result, error) {
 		return Result{}, err
 	}
 	j.trained.Record(j.data.Set, j.from)
-	if _, ok := j.probe.(model.Discriminant); ok {
+	if _, ok := j.probe.(estimator.Discriminant); ok {
 		return j.discriminate(ctx)
 	}
 	j.divide()
@@ -116,7 +118,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	if set, err = set.Condition(ctx, j.trained.Covariates); err != nil {
 		return err
 	}
-	t := model.Training{Data: set, Labels: j.Labels, From: j.from, Warn: j.run.Observer.Warn}
+	t := spec.Training{Data: set, Labels: j.Labels, From: j.from, Warn: j.run.Observer.Warn}
 	if j.Model, err = j.Model.Settle(&t); err != nil {
 		return err
 	}
@@ -146,7 +148,7 @@ func (j *job) readLabels() (err error) {
 	j.trained.LabelType = j.data.Origin.LabelType
 	j.memberOf = make([]int, len(j.data.Origin.Classes))
 	if j.Labels == states {
-		targets, j.data.StateOf = model.States(j.probe), j.memberOf
+		targets, j.data.StateOf = estimator.States(j.probe), j.memberOf
 	} else {
 		j.trained.Classes = names
 	}
@@ -273,7 +275,7 @@ func (j *job) task(name string, d *model.Data, first int, together []*data.Set) 
 			}
 			groups := []model.Group{sample}
 			for k, part := range together {
-				groups = append(groups[:k], model.Sample(&model.Data{Set: part}, start.Random.Uint64()))
+				groups = append(groups[:k], estimator.Sample(&model.Data{Set: part}, start.Random.Uint64()))
 			}
 			return j.Model.Initialize(ctx, m, groups, start)
 		},
@@ -290,7 +292,7 @@ func (j *job) discriminate(ctx context.Context) (Result, error) {
 	}
 	fit := &em.Fit{FreeParameters: m.FreeParameters(), Agreement: 1}
 	labelled := &model.Data{Set: j.data.Select(func(row int) bool { return j.data.Label(row) >= 0 })}
-	if fit.LogLikelihood, fit.Iterations, fit.Converged, err = m.(model.Discriminant).Fit(ctx, labelled, j.memberOf); err != nil {
+	if fit.LogLikelihood, fit.Iterations, fit.Converged, err = m.(estimator.Discriminant).Fit(ctx, labelled, j.memberOf); err != nil {
 		return Result{}, err
 	}
 	j.data, j.trained.Members, j.trained.Priors = labelled, []map[string]any{m.Parameters(0)}, em.RowShares(labelled, j.memberOf, len(j.trained.Classes))

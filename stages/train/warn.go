@@ -5,13 +5,13 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/blame"
 	"github.com/baum-pipelines/baum/plugins/em"
-	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 )
 
 // note says that no second start confirms a fit. That is usual among a sweep's sizes or a classifier's models, so it is
 // no warning.
 func (j *job) note(r Result) *string {
-	hidden := len(model.States(j.probe)) > 1 && j.Labels != states
+	hidden := len(estimator.States(j.probe)) > 1 && j.Labels != states
 	if r.Agreement > 1 || !hidden || j.EM.Counted() {
 		return nil
 	}

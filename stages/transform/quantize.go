@@ -8,6 +8,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/partition"
@@ -33,7 +34,7 @@ func learnCodebook(ctx context.Context, a *quantizeArguments) (c codebook, _ dat
 		return c, learnt, plugins.Invalid("codes", "cannot be more than the %d rows", a.Data.Rows())
 	}
 	if c.Standard, err = learnStandard(ctx, a.Data); err == nil {
-		c.Centres, err = partition.Centres(ctx, model.Sample(&model.Data{Set: a.Data}, a.Seed), a.Codes, chance.NewRandom(a.Seed))
+		c.Centres, err = partition.Centres(ctx, estimator.Sample(&model.Data{Set: a.Data}, a.Seed), a.Codes, chance.NewRandom(a.Seed))
 	}
 	return c, learnt, err
 }

@@ -3,6 +3,7 @@ package dense
 import (
 	"context"
 
+	"github.com/baum-pipelines/baum/plugins/filtering"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
@@ -31,7 +32,7 @@ type bench struct {
 }
 
 // NewFilter returns a filter at a sequence's start.
-func (g *Graph) NewFilter() model.Filter { return g.newWorker().newBench().newOnline() }
+func (g *Graph) NewFilter() filtering.Filter { return g.newWorker().newBench().newOnline() }
 
 func (w *worker) newBench() *bench {
 	return &bench{worker: w, b: kernel.NewTile(w.n), logB: kernel.NewTile(w.n), sums: make([]float64, kernel.Padded(w.n))}
@@ -75,9 +76,9 @@ func (g *Graph) Filter(ctx context.Context, chunk *model.Chunk, scores []float64
 	return nil
 }
 
-func (f *online) Fork() model.Filter   { return f.newOnline() }
-func (f *online) Reset()               { f.started = false }
-func (f *online) Posterior() []float64 { return f.posterior }
+func (f *online) Fork() filtering.Filter { return f.newOnline() }
+func (f *online) Reset()                 { f.started = false }
+func (f *online) Posterior() []float64   { return f.posterior }
 
 func (f *online) Predicted() []float64 {
 	if f.priorInLogs {

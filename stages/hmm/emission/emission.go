@@ -2,6 +2,7 @@
 package emission
 
 import (
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/tiling"
@@ -89,7 +90,7 @@ func (s *Scorer) Logs(tile *model.Tile, dst kernel.Matrix) {
 func (s *Scorer) Scaled(tile *model.Tile, dst kernel.Matrix, cutoff float64) (logScales []float64) {
 	b := s.byMember(dst)
 	logScales = kernel.Zeros(b.Cols)
-	if discrete, ok := s.worker.(model.Discrete); ok && len(tile.States) == 0 {
+	if discrete, ok := s.worker.(estimator.Discrete); ok && len(tile.States) == 0 {
 		discrete.Probabilities(tile, b)
 	} else {
 		logScales = s.lines.Row(0)

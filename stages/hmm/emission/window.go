@@ -3,6 +3,7 @@ package emission
 import (
 	"math"
 
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/tiling"
@@ -11,13 +12,13 @@ import (
 const windowRows = kernel.Lanes // the fewest that fill the vector lanes
 
 // A Window is a sparse pass's use of a pool: it moves along one sequence, and scores a member for its few rows only if
-// the pass asks for it there. A bank that is not [model.Selective] is scored whole.
+// the pass asks for it there. A bank that is not [estimator.Selective] is scored whole.
 type Window struct {
 	// StateOf gives the state, as labels name it, to which each member belongs. Nil means its own number.
 	StateOf []int
 
 	worker    model.Worker
-	selective model.Selective
+	selective estimator.Selective
 
 	data       *model.Data
 	unlabelled model.Data // A mixture would take known states for its components.
@@ -41,7 +42,7 @@ func (p Pool) NewWindow() *Window {
 		scores: kernel.NewMatrix(members, windowRows), weights: kernel.NewMatrix(members, windowRows),
 		scored: marks{has: make([]bool, members)}, weighed: marks{has: make([]bool, members)},
 	}
-	w.selective, _ = w.worker.(model.Selective)
+	w.selective, _ = w.worker.(estimator.Selective)
 	return w
 }
 

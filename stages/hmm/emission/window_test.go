@@ -6,6 +6,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/plugintest"
 	"github.com/baum-pipelines/baum/plugins/survey"
@@ -71,7 +72,7 @@ func TestAWindowAgreesWithTheWholeBank(t *testing.T) {
 				}
 				return true
 			}
-			vector, _ := model.Vector(pool.Bank)
+			vector, _ := estimator.Vector(pool.Bank)
 			if vector != nil && !same(vector.Gradient(got), vector.Gradient(want)) || !same(got[:2*members], want[:2*members]) {
 				t.Errorf("%s: the statistics differ", covariance)
 			}

@@ -3,6 +3,7 @@ package stays
 import (
 	"context"
 
+	"github.com/baum-pipelines/baum/plugins/filtering"
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
@@ -11,7 +12,7 @@ func (f *filter) Steps(d *model.Data, first, end int, visit func(row int, logLik
 	_ = f.eachRow(context.Background(), d, first, end, take) // Nothing cancels it.
 }
 
-func (f *filter) Fork() model.Filter {
+func (f *filter) Fork() filtering.Filter {
 	fork := f.newFilter()
 	fork.scorer, fork.logB = f.scorer, f.logB
 	return fork

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/baum-pipelines/baum/plugins/filtering"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/tiling"
@@ -134,7 +135,7 @@ func (g *Graph) newFilter() *filter {
 }
 
 // NewFilter gives a filter of one row at a time.
-func (g *Graph) NewFilter() model.Filter {
+func (g *Graph) NewFilter() filtering.Filter {
 	f := g.newFilter()
 	f.scorer, f.logB = g.scorers.Get(), make([]float64, g.n)
 	return f

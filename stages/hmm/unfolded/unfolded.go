@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/baum-pipelines/baum/plugins/filtering"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
@@ -93,7 +94,7 @@ func (g *Graph) Visits(statistics []float64) []float64 {
 }
 
 // NewFilter gives a filter of one row at a time under the present chances, or nil if there are too many places.
-func (g *Graph) NewFilter() model.Filter {
+func (g *Graph) NewFilter() filtering.Filter {
 	if len(g.plan.Members) > mostOneByOne {
 		return nil
 	}

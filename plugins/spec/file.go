@@ -1,12 +1,14 @@
-package model
+package spec
 
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
@@ -108,6 +110,22 @@ func (t *Trained) validateLineage(registry contract.Registry) error {
 		if _, err := registry.Restore("transform", step.Type, step.Parameters); err != nil {
 			return fmt.Errorf("its %s transform: %w", step.Type, err)
 		}
+	}
+	return nil
+}
+
+// validate checks a model that comes from a file.
+func (t *Trained) validate() error {
+	if len(t.Features) == 0 {
+		return errors.New("the model has no features")
+	}
+	if len(t.Classes) > 0 {
+		if err := chance.NewTable(1, len(t.Classes), 0, false).Give(0, append([]float64{}, t.Priors...), "priors"); err != nil {
+			return err
+		}
+	}
+	if _, err := t.Model(); !errors.Is(err, ErrForeign) {
+		return err
 	}
 	return nil
 }

@@ -1,26 +1,28 @@
-package model
+package filtering
 
 import (
 	"errors"
 
+	"github.com/baum-pipelines/baum/plugins/describe"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/law"
 )
 
 // A Follower goes along a sequence, and gives each row's distribution given the rows before it. It serves one goroutine.
 type Follower struct {
-	Model  Model  // with one member
-	Filter Filter // nil for a model of single rows
-	Taken  int    // rows since the sequence's start
+	Model  estimator.Model // with one member
+	Filter Filter          // nil for a model of single rows
+	Taken  int             // rows since the sequence's start
 }
 
 // Follow returns a follower at a sequence's start.
-func Follow(m Model) (*Follower, error) {
+func Follow(m estimator.Model) (*Follower, error) {
 	f := &Follower{Model: m}
 	if !m.Sequential() {
 		return f, nil
 	}
 	f.Filter = NewFilter(m, 0)
-	if _, emits := m.(Emitter); f.Filter == nil || !emits {
+	if _, emits := m.(describe.Emitter); f.Filter == nil || !emits {
 		return nil, errors.New("this model cannot take a sequence one row at a time, and so gives no distribution of the next")
 	}
 	return f, nil
@@ -36,7 +38,7 @@ func (f *Follower) Reset() {
 
 // Step takes the next row. It returns the chances that the states had before it was seen, which hold until the next
 // step, or nil for a model of single rows.
-func (f *Follower) Step(at At) []float64 {
+func (f *Follower) Step(at describe.At) []float64 {
 	f.Taken++
 	if f.Filter == nil {
 		return nil
@@ -46,9 +48,9 @@ func (f *Follower) Step(at At) []float64 {
 }
 
 // Law returns a feature's distribution at a row whose states have some chances, as Step gives them.
-func (f *Follower) Law(feature int, at At, chances []float64) (law.Law, error) {
+func (f *Follower) Law(feature int, at describe.At, chances []float64) (law.Law, error) {
 	if chances == nil {
-		return Law(f.Model, 0, feature, at)
+		return describe.Law(f.Model, 0, feature, at)
 	}
-	return MixedLaw(f.Model.(Emitter), 0, feature, at, chances)
+	return describe.MixedLaw(f.Model.(describe.Emitter), 0, feature, at, chances)
 }

@@ -1,14 +1,18 @@
-package model
+// Package describe owns how a model tells of itself, for residuals, forecasts, summaries and figures: the distribution
+// of each member, the moves among its states, and a label for each number among its parameters.
+package describe
 
 import (
 	"errors"
 
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/law"
+	"github.com/baum-pipelines/baum/plugins/tiling"
 )
 
 // At is a row that a model conditions on: its covariates and the rows before it, but not its own features.
 type At struct {
-	*Data
+	*tiling.Data
 	Row   int
 	First int // where the bank's own features start among the data's
 }
@@ -30,8 +34,8 @@ type (
 	}
 	// An Emitter has a density for each state or component, which is a member of a bank.
 	Emitter interface {
-		Stateful
-		Emission(member, state int) (Bank, int)
+		estimator.Stateful
+		Emission(member, state int) (estimator.Bank, int)
 	}
 	// A Chain has states that follow each other.
 	Chain interface {
@@ -48,17 +52,12 @@ type (
 	}
 )
 
-// A LawfulSingle makes its bank [Lawful].
-type LawfulSingle interface {
-	Law(feature int) law.Law
-}
-
 // ErrNoLaw says that a density is not [Lawful].
 var ErrNoLaw = errors.New("the model has a density that gives no distribution function")
 
 // Law returns the distribution of a feature under a member. For a mixture it is a [law.Mixture] of the components.
-func Law(e Estimator, member, feature int, at At) (law.Law, error) {
-	if lawful, ok := Unwrap(e).(Lawful); ok {
+func Law(e estimator.Estimator, member, feature int, at At) (law.Law, error) {
+	if lawful, ok := estimator.Unwrap(e).(Lawful); ok {
 		return lawful.Law(member, feature, at)
 	}
 	return nil, ErrNoLaw
@@ -76,20 +75,4 @@ func MixedLaw(e Emitter, member, feature int, at At, chances []float64) (law.Law
 		mixture.Laws[state] = own
 	}
 	return mixture, nil
-}
-
-// Unwrap returns the bank of a model that is only a bank, and any other estimator as it is.
-func Unwrap(e Estimator) Estimator {
-	if m, ok := e.(*rowModel); ok {
-		return m.Bank
-	}
-	return e
-}
-
-// Law implements [Lawful].
-func (b *singles) Law(k, feature int, _ At) (law.Law, error) {
-	if member, ok := b.members[k].(LawfulSingle); ok {
-		return member.Law(feature), nil
-	}
-	return nil, ErrNoLaw
 }

@@ -1,4 +1,4 @@
-package model
+package estimator
 
 import (
 	"errors"
@@ -22,6 +22,3 @@ func Vector(e Estimator) (parameter.Vector, error) {
 	}
 	return nil, ErrNoVector
 }
-
-// Vector implements [Smooth].
-func (m *rowModel) Vector() (parameter.Vector, error) { return Vector(m.Bank) }

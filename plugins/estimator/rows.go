@@ -1,4 +1,4 @@
-package model
+package estimator
 
 import (
 	"context"
@@ -8,10 +8,10 @@ import (
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/plugins/tiling"
 )
 
-// rowModel makes a bank a model whose rows are independent.
 type rowModel struct {
 	Bank
 	scratch *parallel.Pool[*rowScratch]
@@ -24,16 +24,25 @@ type rowScratch struct {
 	weights []float64
 }
 
-func newRowModel(bank Bank, shape Shape) *rowModel {
+// OfRows makes a bank a model whose rows are independent.
+func OfRows(bank Bank, shape Shape) Model {
 	return &rowModel{bank, parallel.NewPool(func() *rowScratch {
 		return &rowScratch{bank.NewWorker(), tiling.NewTiler(shape.Width(), bank.MemoRows()), kernel.NewTile(shape.Size), make([]float64, kernel.TileWidth)}
 	})}
 }
 
+// Unwrap returns the bank of a model that is only a bank, and any other estimator as it is.
+func Unwrap(e Estimator) Estimator {
+	if m, ok := e.(*rowModel); ok {
+		return m.Bank
+	}
+	return e
+}
+
 func (*rowModel) Sequential() bool { return false }
 
 // eachTile scores a chunk's rows, and visits each tile while it is in cache.
-func (m *rowModel) eachTile(ctx context.Context, c *Chunk, visit func(*rowScratch)) error {
+func (m *rowModel) eachTile(ctx context.Context, c *tiling.Chunk, visit func(*rowScratch)) error {
 	s := m.scratch.Get()
 	defer m.scratch.Put(s)
 	return s.Each(ctx, c, func() error {
@@ -44,7 +53,7 @@ func (m *rowModel) eachTile(ctx context.Context, c *Chunk, visit func(*rowScratc
 	})
 }
 
-func (m *rowModel) Score(ctx context.Context, c *Chunk, dst kernel.Matrix) error {
+func (m *rowModel) Score(ctx context.Context, c *tiling.Chunk, dst kernel.Matrix) error {
 	if !c.PerRow {
 		dst.Fill(0)
 	}
@@ -59,7 +68,7 @@ func (m *rowModel) Score(ctx context.Context, c *Chunk, dst kernel.Matrix) error
 	})
 }
 
-func (m *rowModel) Accumulate(ctx context.Context, c *Chunk, shares kernel.Matrix, statistics []float64) (float64, error) {
+func (m *rowModel) Accumulate(ctx context.Context, c *tiling.Chunk, shares kernel.Matrix, statistics []float64) (float64, error) {
 	total := 0.0
 	err := m.eachTile(ctx, c, func(s *rowScratch) {
 		for k := range s.scores.Rows {
@@ -89,16 +98,12 @@ func (m *rowModel) DrawGiven(member int, random *rand.Rand, given Given, values 
 	return DrawGiven(m.Bank, member, random, given, values, states)
 }
 
+func (m *rowModel) Vector() (parameter.Vector, error) { return Vector(m.Bank) }
+
 func (m *rowModel) States() []string { return States(m.Bank) }
 
-// A Mixer is the worker of a [Stateful] bank.
-type Mixer interface {
-	// Joint sets dst[k][t] to the log-density of column t together with state k, under member 0.
-	Joint(tile *Tile, dst kernel.Matrix)
-}
-
 // Decode takes a mixture's component for its state.
-func (m *rowModel) Decode(ctx context.Context, c *Chunk, dst *Decoding) (float64, error) {
+func (m *rowModel) Decode(ctx context.Context, c *tiling.Chunk, dst *Decoding) (float64, error) {
 	total, states := 0.0, len(m.States())
 	joint, found := kernel.NewTile(states), kernel.NewTile(2)
 	err := m.eachTile(ctx, c, func(s *rowScratch) {

@@ -1,4 +1,4 @@
-package model
+package spec
 
 import (
 	"github.com/baum-pipelines/baum/plugins/data"
@@ -39,20 +39,4 @@ func (d *Definition) Settle(t *Training) (*Definition, error) {
 	t.Arguments = d.Arguments
 	err := settler.Settle(t)
 	return &Definition{d.Type, t.Arguments, d.Initialization}, err
-}
-
-// Reads implements [contract.Reader].
-func (a *blockArguments[A]) Reads(dir string) ([]disk.File, error) {
-	if loader, ok := any(&a.Arguments).(Loader); ok {
-		return loader.Reads(dir)
-	}
-	return nil, nil
-}
-
-func (a *blockArguments[A]) load(dir string) error {
-	files, err := a.Reads(dir)
-	if err != nil || files == nil {
-		return err
-	}
-	return any(&a.Arguments).(Loader).Load(files)
 }

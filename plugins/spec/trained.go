@@ -1,8 +1,7 @@
-package model
+package spec
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -10,14 +9,15 @@ import (
 	"sync"
 
 	"github.com/baum-pipelines/baum/plugins/blame"
-	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/plugins/survey"
+	"github.com/baum-pipelines/baum/plugins/tiling"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
@@ -39,56 +39,10 @@ type Trained struct {
 	Seen map[string]string `baum:"seen"`
 
 	once   sync.Once
-	model  Model
+	model  estimator.Model
 	err    error
 	digest string
 	hashed sync.Once
-}
-
-// Usable is a trained model, or a definition that gives every parameter.
-type Usable interface {
-	trees.Product
-	// For returns the model as it applies to a set. That set may be nil.
-	For(s *data.Set) (*Trained, error)
-}
-
-// On is embedded in the arguments of a stage that applies a model to data.
-type On struct {
-	Model Usable    `baum:"model,required" noun:"trained model" help:"A trained model, or a model that is given every parameter."`
-	Data  *data.Set `baum:"data,required" help:"The rows to work on. The model applies the transforms that they have not had."`
-}
-
-// Prepare returns the model, and the data as that model reads it.
-func (on *On) Prepare(ctx context.Context, registry contract.Registry) (*Trained, *Data, error) {
-	t, err := on.Model.For(on.Data)
-	if err != nil {
-		return nil, nil, err
-	}
-	d, err := t.Prepare(ctx, registry, on.Data)
-	return t, d, err
-}
-
-// For implements [Usable].
-func (t *Trained) For(*data.Set) (*Trained, error) { return t, nil }
-
-// For implements [Usable]. Unless the initialization names its features, they are the set's, in order.
-func (d *Definition) For(s *data.Set) (*Trained, error) {
-	if s == nil {
-		s = blank(max(1, d.Width(nil)))
-	}
-	features, err := d.Measure(d.withNamedFeatures(s))
-	if err != nil {
-		return nil, err
-	}
-	covariates := d.givenCovariates(features, s)
-	m, err := d.NewModel(Shape{Space: newSpace(features, covariates), Size: 1, Siblings: 1})
-	if err != nil {
-		return nil, err
-	}
-	if name := parameter.Lacks(d.Initialization.Parameters, m.Parameters(0)); name != "" {
-		return nil, blame.Invalid("model", "is not trained, and its initialization lacks %q; refer to a train block, or give every parameter", name)
-	}
-	return &Trained{Definition: d, Features: features, Covariates: covariates, Lineage: s.Lineage, Members: []map[string]any{d.Initialization.Parameters}}, nil
 }
 
 // Noun implements [trees.Product].
@@ -104,12 +58,12 @@ func (t *Trained) Digest() string {
 func (t *Trained) Size() int { return max(1, len(t.Classes)) }
 
 // Model builds the model, once.
-func (t *Trained) Model() (Model, error) {
+func (t *Trained) Model() (estimator.Model, error) {
 	t.once.Do(func() {
 		space := newSpace(t.Features, t.Covariates)
 		space.States = t.States
-		t.model, t.err = t.Definition.NewModel(Shape{Space: space, Size: t.Size(), Siblings: t.Size()})
-		if _, single := t.model.(Discriminant); t.err == nil && len(t.Members) != t.Size() && (!single || len(t.Members) != 1) {
+		t.model, t.err = t.Definition.NewModel(estimator.Shape{Space: space, Size: t.Size(), Siblings: t.Size()})
+		if _, single := t.model.(estimator.Discriminant); t.err == nil && len(t.Members) != t.Size() && (!single || len(t.Members) != 1) {
 			t.err = fmt.Errorf("the model has parameters for %d classes, not %d", len(t.Members), t.Size())
 		}
 		for k := 0; t.err == nil && k < len(t.Members); k++ {
@@ -140,7 +94,7 @@ func (t *Trained) Class(name string) (*Trained, error) {
 }
 
 // Prepare replays the transforms that a set has not had, and matches its features and covariates to the model's.
-func (t *Trained) Prepare(ctx context.Context, registry contract.Registry, s *data.Set) (*Data, error) {
+func (t *Trained) Prepare(ctx context.Context, registry contract.Registry, s *data.Set) (*tiling.Data, error) {
 	m, err := t.Model()
 	if err == nil && m.Sequential() {
 		err = s.InOrder()
@@ -154,12 +108,12 @@ func (t *Trained) Prepare(ctx context.Context, registry contract.Registry, s *da
 	if err == nil {
 		s, err = s.Condition(ctx, t.Covariates)
 	}
-	return &Data{Set: s}, err
+	return &tiling.Data{Set: s}, err
 }
 
 // Score hands each chunk's members × lines log-likelihoods to use, on many goroutines. The matrix is padded to whole
 // lanes, and use may overwrite it.
-func (t *Trained) Score(ctx context.Context, d *Data, perRow bool, use func(*Chunk, kernel.Matrix)) error {
+func (t *Trained) Score(ctx context.Context, d *tiling.Data, perRow bool, use func(*tiling.Chunk, kernel.Matrix)) error {
 	m, err := t.Model()
 	if err != nil {
 		return err
@@ -195,7 +149,7 @@ func (t *Trained) Record(s *data.Set, earlier *Trained) {
 }
 
 // NewTable starts a table of the model's findings, which knows how many of its rows trained the model.
-func (t *Trained) NewTable(d *Data, perSequence bool) *data.Table {
+func (t *Trained) NewTable(d *tiling.Data, perSequence bool) *data.Table {
 	table := data.NewTable(d.Set, perSequence)
 	table.LabelType = t.LabelType
 	if len(t.Seen) == 0 { // That spares hashing the data.
@@ -208,37 +162,20 @@ func (t *Trained) NewTable(d *Data, perSequence bool) *data.Table {
 	return table
 }
 
-// Per is embedded in the arguments of a stage that gives a line for each row or each sequence.
-type Per struct {
-	Per string `baum:"per" choices:"row sequence" help:"What a line of the table is about. The default is a sequence if the data has sequences or the model is an HMM."`
-}
-
-// PerRow settles the choice.
-func (p Per) PerRow(t *Trained, d *Data) bool {
-	m, _ := t.Model() // Prepare has built it.
-	return p.Per == "row" || p.Per == "" && d.Starts == nil && !m.Sequential()
-}
-
-// validate checks a model that comes from a file.
-func (t *Trained) validate() error {
-	if len(t.Features) == 0 {
-		return errors.New("the model has no features")
-	}
-	if len(t.Classes) > 0 {
-		if err := chance.NewTable(1, len(t.Classes), 0, false).Give(0, append([]float64{}, t.Priors...), "priors"); err != nil {
-			return err
-		}
-	}
-	if _, err := t.Model(); !errors.Is(err, ErrForeign) {
-		return err
-	}
-	return nil
-}
-
 // Inputs lists the features of raw data, before the model's transforms.
 func (t *Trained) Inputs() []data.Feature {
 	if len(t.Lineage) > 0 {
 		return t.Lineage[0].Inputs
 	}
 	return t.Features
+}
+
+// ReplaysCarried reports whether one of the model's transforms reads carried columns.
+func (t *Trained) ReplaysCarried() bool {
+	return slices.ContainsFunc(t.Lineage, func(step *data.Step) bool { return step.Carried })
+}
+
+// ReplaysCarried reports that of the model from which this one starts.
+func (d *Definition) ReplaysCarried() bool {
+	return d.Initialization.From != nil && d.Initialization.From.ReplaysCarried()
 }

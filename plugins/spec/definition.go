@@ -1,4 +1,6 @@
-package model
+// Package spec owns a model as pipelines and files hold it: the [Definition] that a model block makes, and the [Trained]
+// model, which adds parameters and all else that it needs to work on raw data.
+package spec
 
 import (
 	"cmp"
@@ -10,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/baum-pipelines/baum/plugins/blame"
-	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
@@ -30,7 +32,7 @@ type Foreign map[string]any
 var ErrForeign = errors.New("the model belongs to a plugin in another process")
 
 // NewBank implements [Density].
-func (Foreign) NewBank(Shape) (Bank, error) { return nil, ErrForeign }
+func (Foreign) NewBank(estimator.Shape) (estimator.Bank, error) { return nil, ErrForeign }
 
 // Initialization is the block of that name.
 type Initialization struct {
@@ -49,33 +51,6 @@ func (i *Initialization) Validate() error {
 		return blame.Invalid("features", "cannot be used: %v", err)
 	}
 	return nil
-}
-
-type blockArguments[A any] struct {
-	Arguments      A              `baum:",inline"`
-	Initialization Initialization `baum:"initialization,block" help:"Where EM starts. A model that is given every parameter needs no training."`
-}
-
-type blockResults struct {
-	Definition *Definition `baum:",product"`
-	Type       string      `baum:"type" help:"The type of model."`
-}
-
-// Declare declares a model block. *A is a [Density] or a [Family], and its tagged fields are the block's arguments.
-func Declare[A any](name, help string) *contract.Declaration {
-	d := contract.Declare("model", name, help, func(_ context.Context, run *contract.Run, a *blockArguments[A]) (blockResults, error) {
-		if err := a.load(run.Dir); err != nil {
-			return blockResults{}, err
-		}
-		definition := &Definition{name, &a.Arguments, a.Initialization}
-		return blockResults{definition, name}, definition.check()
-	})
-	d.Pure = true
-	d.Restore = func(tree any) (any, error) {
-		arguments := new(A)
-		return &Definition{Type: name, Arguments: arguments}, trees.Bind(tree, arguments)
-	}
-	return d
 }
 
 // Noun implements [trees.Product].
@@ -100,7 +75,7 @@ func (d *Definition) check() error {
 	if err != nil {
 		return err
 	}
-	m, err := d.NewModel(Shape{Space: newSpace(features, d.givenCovariates(features, blank(1))), Size: 1, Siblings: 1})
+	m, err := d.NewModel(estimator.Shape{Space: newSpace(features, d.givenCovariates(features, blank(1))), Size: 1, Siblings: 1})
 	if err != nil {
 		return err
 	}
@@ -180,10 +155,12 @@ func (d *Definition) AsPart(argument string) error {
 }
 
 // NewBank builds a model for which AsPart holds.
-func (d *Definition) NewBank(shape Shape) (Bank, error) { return d.Arguments.(Density).NewBank(shape) }
+func (d *Definition) NewBank(shape estimator.Shape) (estimator.Bank, error) {
+	return d.Arguments.(Density).NewBank(shape)
+}
 
 // NewModel builds the model, with neutral parameters.
-func (d *Definition) NewModel(shape Shape) (Model, error) {
+func (d *Definition) NewModel(shape estimator.Shape) (estimator.Model, error) {
 	switch arguments := d.Arguments.(type) {
 	case Family:
 		return arguments.NewModel(shape)
@@ -192,16 +169,16 @@ func (d *Definition) NewModel(shape Shape) (Model, error) {
 		if err != nil {
 			return nil, err
 		}
-		return newRowModel(bank, shape), nil
+		return estimator.OfRows(bank, shape), nil
 	}
 	return nil, fmt.Errorf("model %q has neither a NewBank nor a NewModel method", d.Type)
 }
 
 // Initialize starts what the definition built: from the rows, and then from the parameters that it was given.
 // outer.Given holds what an enclosing model will set in the first member.
-func (d *Definition) Initialize(ctx context.Context, e Estimator, groups []Group, outer Start) error {
+func (d *Definition) Initialize(ctx context.Context, e estimator.Estimator, groups []estimator.Group, outer estimator.Start) error {
 	given := d.Initialization.Parameters
-	start := Start{cmp.Or(d.Initialization.Method, outer.Method), outer.Random, map[string]any{}}
+	start := estimator.Start{Method: cmp.Or(d.Initialization.Method, outer.Method), Random: outer.Random, Given: map[string]any{}}
 	maps.Copy(start.Given, given)
 	maps.Copy(start.Given, outer.Given)
 	if parameter.Lacks(given, e.Parameters(0)) != "" {

@@ -1,14 +1,13 @@
-package model
+package spec
 
 import (
-	"errors"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/design"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/survey"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
@@ -78,44 +77,30 @@ func (t *Trained) InputCovariates() []string {
 }
 
 // newSpace returns the space of features and covariates whose values are not known.
-func newSpace(features []data.Feature, covariates []data.Covariate) *Space {
+func newSpace(features []data.Feature, covariates []data.Covariate) *survey.Space {
 	space := survey.NewSpace(features)
 	space.Catalogue = design.Assume(covariates)
 	return space
 }
 
-// Given returns the covariates of a row that is about to be drawn, in the order of the space's. Those may depend on the
-// rows drawn before it. It is nil for a model without covariates.
-type Given func(row int) []float64
-
-// At returns a row's covariates, if there are any.
-func (g Given) At(row int) []float64 {
-	if g == nil {
+// Feed gives the covariates of a sequence whose rows are being drawn into values. The table has a row of covariates
+// for each row. Feed fills in its lags, but for those of the first row, which say what came before the sequence.
+func (t *Trained) Feed(table, values []float64) estimator.Given {
+	count, width := len(t.Covariates), len(t.Features)
+	if count == 0 {
 		return nil
 	}
-	return g(row)
-}
-
-// From is for drawing the rows from one on.
-func (g Given) From(first int) Given {
-	if g == nil {
-		return nil
+	return func(row int) []float64 {
+		own := table[row*count:][:count]
+		for i, c := range t.Covariates {
+			switch {
+			case c.Lag == 0:
+			case c.Lag <= row:
+				own[i] = values[(row-c.Lag)*width+slices.IndexFunc(t.Features, func(f data.Feature) bool { return f.Name == c.Name })]
+			default:
+				own[i] = table[slices.IndexFunc(t.Covariates, func(other data.Covariate) bool { return other.Name == c.Name && other.Lag == c.Lag-row })]
+			}
+		}
+		return own
 	}
-	return func(row int) []float64 { return g(first + row) }
-}
-
-// A ConditionalDrawer is a [Drawer] that depends on covariates, or that holds a bank which may.
-type ConditionalDrawer interface {
-	DrawGiven(member int, random *rand.Rand, given Given, values []float64, states []int64) error
-}
-
-// DrawGiven draws rows from a member, given their covariates.
-func DrawGiven(e Estimator, member int, random *rand.Rand, given Given, values []float64, states []int64) error {
-	switch drawer := e.(type) {
-	case ConditionalDrawer:
-		return drawer.DrawGiven(member, random, given, values, states)
-	case Drawer:
-		return drawer.Draw(member, random, values, states)
-	}
-	return errors.New("this model cannot draw samples")
 }

@@ -1,4 +1,10 @@
-package model
+// Package filtering owns how a model takes a sequence one row at a time, as streams, residuals and forecasts need.
+package filtering
+
+import (
+	"github.com/baum-pipelines/baum/plugins/estimator"
+	"github.com/baum-pipelines/baum/plugins/tiling"
+)
 
 // A Filterer is a model that can follow a sequence as its rows arrive.
 type Filterer interface {
@@ -12,9 +18,9 @@ type Filter interface {
 	// Reset goes back to a sequence's start.
 	Reset()
 	// Step takes a row of d as the sequence's next, and returns log p(row | earlier rows). It reads no other row.
-	Step(d *Data, row int) float64
+	Step(d *tiling.Data, row int) float64
 	// Steps is Step on consecutive rows, with the same bits but faster. It visits each row once it has taken it.
-	Steps(d *Data, first, end int, visit func(row int, logLikelihood float64))
+	Steps(d *tiling.Data, first, end int, visit func(row int, logLikelihood float64))
 	// Fork returns a small filter at another sequence's start. It shares this one's room, and so its goroutine.
 	Fork() Filter
 	// Predicted is P(state at the last row taken | the rows before it). It holds until the next step.
@@ -25,7 +31,7 @@ type Filter interface {
 }
 
 // NewFilter returns a filter for a member, or nil if it has none.
-func NewFilter(e Estimator, member int) Filter {
+func NewFilter(e estimator.Estimator, member int) Filter {
 	if filterer, ok := e.(Filterer); ok {
 		return filterer.NewFilter(member)
 	}

@@ -1,4 +1,4 @@
-package model
+package describe
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/parameter"
+	"github.com/baum-pipelines/baum/plugins/spec"
 	"github.com/baum-pipelines/baum/plugins/survey"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
@@ -16,7 +17,7 @@ import (
 // long as the features is taken to run along them, or else along the symbols, and any other is numbered.
 type Labeller interface {
 	// Layout lists some parameters, in the order in which to read them.
-	Layout(space *Space) []Layout
+	Layout(space *survey.Space) []Layout
 }
 
 // A Layout names the entries of a parameter's nested lists, outermost first. Lists past the last axis get the default.
@@ -31,15 +32,15 @@ type Axis struct {
 	Noun  string   // such as "state"
 	Names []string // nil if the entries need no label
 	// Entry is for a list of other models' parameters. It says whose those are, and over which features.
-	Entry func(i int) (*Definition, *Space)
+	Entry func(i int) (*spec.Definition, *survey.Space)
 }
 
 // Along is a layout.
 func Along(parameter string, axes ...Axis) Layout { return Layout{parameter, axes} }
 
 // Of says that each entry holds the parameters of one model.
-func (a Axis) Of(d *Definition, space *Space) Axis {
-	a.Entry = func(int) (*Definition, *Space) { return d, space.Range(0, space.Width()) }
+func (a Axis) Of(d *spec.Definition, space *survey.Space) Axis {
+	a.Entry = func(int) (*spec.Definition, *survey.Space) { return d, space.Range(0, space.Width()) }
 	return a
 }
 
@@ -48,7 +49,7 @@ const (
 	FeatureNoun = "feature"
 	SymbolNoun  = "symbol"
 	TermNoun    = "term" // the intercept, a covariate, or a level of a factor
-	EntryNoun   = "entry"
+	entryNoun   = "entry"
 	ClassNoun   = "class" // An axis with this noun gets the classes' names.
 )
 
@@ -63,9 +64,9 @@ type Labelled struct {
 	Value     float64 // NaN for null
 }
 
-// Label lists the numbers in a member's parameters, or in any tree of their shape. It builds no model, so it also serves
+// Numbers lists the numbers in a member's parameters, or in any tree of their shape. It builds no model, so it also serves
 // one that belongs to a plugin.
-func (t *Trained) Label(parameters map[string]any) []Labelled {
+func Numbers(t *spec.Trained, parameters map[string]any) []Labelled {
 	space := survey.NewSpace(t.Features)
 	space.States = t.States
 	l := labeller{classes: t.Classes}
@@ -78,7 +79,7 @@ type labeller struct {
 	found   []Labelled
 }
 
-func (l *labeller) member(at Labelled, parameters map[string]any, d *Definition, space *Space) {
+func (l *labeller) member(at Labelled, parameters map[string]any, d *spec.Definition, space *survey.Space) {
 	var layouts []Layout
 	if own, ok := d.Arguments.(Labeller); ok {
 		layouts = own.Layout(space)
@@ -98,7 +99,7 @@ func (l *labeller) member(at Labelled, parameters map[string]any, d *Definition,
 	}
 }
 
-func (l *labeller) walk(at Labelled, tree any, axes []Axis, space *Space) {
+func (l *labeller) walk(at Labelled, tree any, axes []Axis, space *survey.Space) {
 	switch v := tree.(type) {
 	case nil:
 		at.Value = math.NaN()
@@ -108,7 +109,7 @@ func (l *labeller) walk(at Labelled, tree any, axes []Axis, space *Space) {
 		l.found = append(l.found, at)
 	case map[string]any:
 		if _, regressed := v["intercept"]; !regressed {
-			l.member(at, v, &Definition{}, space)
+			l.member(at, v, &spec.Definition{}, space)
 			return
 		}
 		for _, term := range keysFrom("intercept", v) {
@@ -120,7 +121,7 @@ func (l *labeller) walk(at Labelled, tree any, axes []Axis, space *Space) {
 	}
 }
 
-func (l *labeller) list(at Labelled, items []any, axes []Axis, space *Space) {
+func (l *labeller) list(at Labelled, items []any, axes []Axis, space *survey.Space) {
 	if len(axes) == 0 {
 		axes = []Axis{guessAxis(len(items), space)}
 	}
@@ -148,14 +149,14 @@ func (at Labelled) within(step string, labels ...Label) Labelled {
 	return at
 }
 
-func guessAxis(length int, space *Space) Axis {
+func guessAxis(length int, space *survey.Space) Axis {
 	switch symbols := space.Features[0].Symbols; {
 	case space.Width() == 1 && length == len(symbols):
 		return Axis{Noun: SymbolNoun, Names: symbols}
 	case length == space.Width():
 		return Axis{Noun: FeatureNoun, Names: data.FeatureNames(space.Features)}
 	}
-	return Axis{Noun: EntryNoun, Names: data.Numerals(length)}
+	return Axis{Noun: entryNoun, Names: data.Numerals(length)}
 }
 
 // keysFrom sorts an object's keys, but for one that comes first.
