@@ -15,7 +15,7 @@ import (
 // A Task is one model to train.
 type Task struct {
 	Data *model.Data
-	// Definition and Shape say what model to build, and Start initializes it.
+	// Definition and Shape say what model to build. Start, if it is set, initializes it in the definition's place.
 	Definition *model.Definition
 	Shape      model.Shape
 	Start      func(ctx context.Context, m model.Model, sample model.Group, start model.Start) error
@@ -30,6 +30,13 @@ type Task struct {
 
 // New builds the model.
 func (t *Task) New() (model.Model, error) { return t.Definition.NewModel(t.Shape) }
+
+func (t *Task) initialize(ctx context.Context, m model.Model, sample model.Group, start model.Start) error {
+	if t.Start != nil {
+		return t.Start(ctx, m, sample, start)
+	}
+	return t.Definition.Initialize(ctx, m, []model.Group{sample}, start)
+}
 
 // A Fit is the state of a climb between iterations, or its result.
 type Fit struct {

@@ -10,18 +10,18 @@ import (
 )
 
 // part is the density of one state, if the states are interchangeable: no label and no given parameter tells them apart.
-func (s *search) part() *model.Definition {
-	compound, ok := s.Definition.Arguments.(spec.Compound)
-	if !ok || s.Shape.States != nil || len(s.Definition.Initialization.Parameters) > 0 {
+func (r *Round) part() *model.Definition {
+	compound, ok := r.Definition.Arguments.(spec.Compound)
+	if !ok || r.Shape.States != nil || len(r.Definition.Initialization.Parameters) > 0 {
 		return nil
 	}
 	return compound.Part()
 }
 
 // movable reports whether there are hidden states to move.
-func (s *search) movable() bool {
-	_, decodes := s.probe.(estimator.Decoder)
-	return decodes && len(estimator.States(s.probe)) > 1 && s.Members == 1 && s.Data.StateOf == nil
+func (r *Round) movable() bool {
+	_, decodes := r.probe.(estimator.Decoder)
+	return decodes && len(estimator.States(r.probe)) > 1 && r.Members == 1 && r.Data.StateOf == nil
 }
 
 // move climbs from near a fit, with some of its states put elsewhere.
@@ -54,12 +54,12 @@ func (t *start) draw(ctx context.Context, from *climb) (partition.Path, error) {
 }
 
 // splits lists the ways to split a state.
-func (s *search) splits() []string {
+func (r *Round) splits() []string {
 	ways := []string{partition.Plain, partition.Plain, partition.Whitened, partition.Salient, partition.Radii, partition.Niche}
-	if s.probe.Sequential() {
+	if r.probe.Sequential() {
 		ways = append(ways, partition.Levels, partition.Levels, partition.Swings, partition.Before, partition.After)
 	}
-	if len(s.Data.Covariates) > 0 {
+	if len(r.Data.Covariates) > 0 {
 		ways = append(ways, partition.Joint, partition.Joint, partition.Shares, partition.Shares)
 	}
 	return ways

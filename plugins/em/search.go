@@ -10,18 +10,13 @@ import (
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
-	"github.com/baum-pipelines/baum/plugins/parallel"
 	"github.com/baum-pipelines/baum/plugins/partition"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A search runs independent starts on a sample, until enough of them agree on the best fit or its budget is spent.
 type search struct {
-	Task // on the sample
-	Settings
-	rows  model.Group      // all of the sample
-	own   []map[string]any // the model's own start
-	probe model.Model
+	*Round // the next
 	plan
 	tally *tally
 }
@@ -31,33 +26,36 @@ const fewestPasses = 150
 
 // search moves a climb to the best start that it finds. found are the starts of an earlier run.
 func (t *training) search(ctx context.Context, c *climb, found []*Fit) error {
-	s := &search{Task: *t.Task, Settings: t.Settings, probe: c.model, plan: t.plan(c.model)}
+	s := &search{Round: &Round{Task: *t.Task, probe: c.model}, plan: t.plan(c.model)}
 	if s.most < fewestPasses || !c.model.Sequential() && isAFewPoints(c.sample, len(estimator.States(c.model))) {
 		return nil
 	}
 	if varies, err := s.varies(ctx, c.sample); !varies || err != nil {
 		return err
 	}
-	s.Tolerance, s.own = nil, c.step.Parameters()
+	terms := Terms{Settings: t.Settings, Own: c.step.Parameters(), Count: s.wave}
+	terms.Tolerance = nil
 	s.Data = excerpt(t.Data, s.plan.rows, s.stretch(), t.Seed)
-	s.rows = model.Group{Data: s.Data, Rows: partition.Count(s.Data.Rows())}
+	var err error
+	if s.Round, err = NewRound(s.Task, terms); err != nil {
+		return err
+	}
 	if s.Data.Rows() > 2*s.plan.rows { // A few sequences that cannot be cut are too long.
 		s.most *= float64(s.plan.rows) / float64(s.Data.Rows())
 	}
 	s.tally = &tally{training: t, most: s.most, weight: s.Data.TotalWeight(), best: math.Inf(-1)}
+	s.note = s.tally.add
 	best := &Fit{}
 	for {
 		if len(found) > 0 {
 			best = judge(found)
+			s.tally.reach(best)
 		}
 		if s.isDone(best, len(found)) {
 			break
 		}
-		wave := make([]*Fit, s.wave)
-		err := parallel.Each(ctx, s.wave, func(i int) (err error) {
-			wave[i], err = s.start(ctx, len(found)+i, (s.most-best.Passes)/float64(s.wave))
-			return err
-		})
+		s.First, s.Allowance = len(found), (s.most-best.Passes)/float64(s.wave)
+		wave, err := t.starter(ctx).RunRound(ctx, s.Round)
 		if err != nil {
 			if ctx.Err() != nil {
 				t.save(checkpoint{Found: found})
@@ -98,7 +96,7 @@ func (s *search) varies(ctx context.Context, sample model.Group) (bool, error) {
 		return false, err
 	}
 	source := &watchedSource{Source: chance.NewRandom(s.Seed)}
-	err = s.Start(ctx, m, sample, model.Start{Method: partition.Shares, Random: rand.New(source)})
+	err = s.initialize(ctx, m, sample, model.Start{Method: partition.Shares, Random: rand.New(source)})
 	return source.used, err
 }
 
@@ -138,7 +136,7 @@ func (s *search) handOver(ctx context.Context, c *climb, best *Fit) error {
 	err := c.expect(ctx)
 	if errors.As(err, new(impossible)) { // Without smoothing, the sample's fit rules out a symbol that the sample lacks.
 		c.Starts = nil
-		return SetParameters(c.model, s.own)
+		return SetParameters(c.model, s.Own)
 	}
 	return err
 }

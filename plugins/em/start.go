@@ -14,7 +14,7 @@ import (
 // A start is one of a search's independent tries. It races a few short climbs from different kinds of partition, and then
 // moves the winner's states about for as long as that helps.
 type start struct {
-	*search
+	*Round
 	number      int
 	random      *rand.Rand
 	passes      float64 // that it may spend
@@ -32,8 +32,8 @@ const (
 var settled = littleLeft(2 * alike)
 
 // start runs one start within some passes. It fails if none of its partitions is possible.
-func (s *search) start(ctx context.Context, number int, passes float64) (*Fit, error) {
-	t := &start{search: s, number: number, random: chance.NewRandom(s.Seed, -1, number), passes: passes}
+func (r *Round) start(ctx context.Context, number int, passes float64) (*Fit, error) {
+	t := &start{Round: r, number: number, random: chance.NewRandom(r.Seed, -1, number), passes: passes}
 	best, err := t.race(ctx)
 	if best == nil || err != nil {
 		return &Fit{Passes: t.spent}, err
@@ -82,13 +82,13 @@ func (t *start) fatal(ctx context.Context, err error) error {
 }
 
 // kinds lists the partitions to start from, the likeliest to help first.
-func (s *search) kinds() []string {
+func (r *Round) kinds() []string {
 	switch {
-	case !s.probe.Sequential() && len(s.Data.Covariates) > 0:
+	case !r.probe.Sequential() && len(r.Data.Covariates) > 0:
 		return []string{partition.Joint, partition.Shares, partition.Joint, partition.Niche, partition.Shares, partition.Radii, partition.Random}
-	case !s.probe.Sequential():
+	case !r.probe.Sequential():
 		return []string{partition.Plain, partition.Whitened, partition.Salient, partition.Shares, partition.Plain, partition.Random, partition.Radii}
-	case s.part() == nil:
+	case r.part() == nil:
 		return []string{partition.Uneven, partition.Uneven, partition.Levels, partition.KMeans, partition.Uneven, partition.Swings, partition.Random}
 	}
 	return []string{partition.Levels, partition.Swings, partition.Levels, partition.Whitened, partition.Random, partition.Salient, partition.Plain}
@@ -101,7 +101,7 @@ func (t *start) race(ctx context.Context) (best *climb, err error) {
 		var c *climb
 		own, kind := t.number == 0 && i == 0, kinds[(t.number*racers+i+len(kinds)-1)%len(kinds)]
 		if own {
-			c, err = t.resume(t.own)
+			c, err = t.resume(t.Own)
 		} else {
 			c, err = t.begin(ctx, 0, t.rows, kind)
 		}
@@ -137,7 +137,7 @@ func (t *start) begin(ctx context.Context, extra int, rows model.Group, method s
 	if err != nil {
 		return nil, err
 	}
-	err = t.Start(ctx, m, rows, model.Start{Method: method, Random: t.random})
+	err = t.initialize(ctx, m, rows, model.Start{Method: method, Random: t.random})
 	return newClimb(&task, t.Settings, m, t.rows, t.number), err
 }
 
@@ -152,7 +152,7 @@ func (t *start) climb(ctx context.Context, c *climb, converged rule, steps int) 
 	}
 	t.spent += (c.Passes - before) * size
 	if err == nil && c.Shape.Extra == 0 {
-		t.tally.add(t.spent-t.told, c.objective())
+		t.note(t.spent-t.told, c.objective())
 		t.told = t.spent
 	}
 	return err

@@ -20,6 +20,9 @@ func (t *tally) add(passes, objective float64) {
 	t.report(false)
 }
 
+// reach notes what the finished starts came to, since those on other machines add nothing as they go.
+func (t *tally) reach(best *Fit) { t.add(max(0, best.Passes-t.passes), best.objective()) }
+
 func (t *tally) report(done bool) {
 	if t.passes > 0 {
 		p := t.progress

@@ -78,7 +78,7 @@ func (t *training) start(ctx context.Context, from checkpoint) (*climb, error) {
 	}
 	random := chance.NewRandom(t.Seed, t.restart)
 	sample := estimator.Sample(t.Data, random.Uint64())
-	if err := t.Start(ctx, m, sample, model.Start{Random: random}); err != nil {
+	if err := t.initialize(ctx, m, sample, model.Start{Random: random}); err != nil {
 		return nil, err
 	}
 	if t.Relevance > 0 {

@@ -266,20 +266,25 @@ func (j *job) tasks() []*em.Task {
 // task trains one member or, given each class's labelled rows, all of them together.
 func (j *job) task(name string, d *model.Data, first int, together []*data.Set) *em.Task {
 	members := max(1, len(together))
-	return &em.Task{
+	task := &em.Task{
 		Name: name, Data: d, Members: members, MemberOf: j.memberOf, Seed: chance.NewRandom(j.Seed, first).Uint64(),
 		Definition: j.Model, Shape: j.shapeOf(first, members), Chosen: j.startIsChosen(),
-		Start: func(ctx context.Context, m model.Model, sample model.Group, start model.Start) error {
-			if j.from != nil {
-				return j.inherit(m, first, members)
-			}
-			groups := []model.Group{sample}
+	}
+	switch {
+	case j.from != nil:
+		task.Start = func(_ context.Context, m model.Model, _ model.Group, _ model.Start) error {
+			return j.inherit(m, first, members)
+		}
+	case together != nil:
+		task.Start = func(ctx context.Context, m model.Model, _ model.Group, start model.Start) error {
+			groups := make([]model.Group, members)
 			for k, part := range together {
-				groups = append(groups[:k], estimator.Sample(&model.Data{Set: part}, start.Random.Uint64()))
+				groups[k] = estimator.Sample(&model.Data{Set: part}, start.Random.Uint64())
 			}
 			return j.Model.Initialize(ctx, m, groups, start)
-		},
+		}
 	}
+	return task
 }
 
 func (j *job) discriminate(ctx context.Context) (Result, error) {
