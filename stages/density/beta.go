@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -24,7 +25,7 @@ func (*betaArguments) Measure(s *data.Set) ([]data.Feature, error) {
 
 func (a *betaArguments) NewBank(shape model.Shape) (model.Bank, error) {
 	return a.Bank(shape, func() model.Single {
-		return &beta{newExponential(shape, 2, expandShare), each(shape, 1), each(shape, 1)}
+		return &beta{newExponential(shape, 2, expandShare).byLines(shares, expandShares), each(shape, 1), each(shape, 1)}
 	})
 }
 
@@ -35,6 +36,17 @@ func expandShare(x float64) (log, logRest, base float64) {
 		return 0, 0, impossible
 	}
 	return math.Log(x), math.Log1p(-x), 0
+}
+
+var shares = span{least: leastNormal, most: math.Nextafter(1, 0), harmless: 0.5}
+
+func expandShares(x, logRests, _ []float64) {
+	kernel.Mix(logRests, 1, -1, x, 0, x)
+	kernel.Log(logRests, logRests)
+	for t, v := range x {
+		logRests[t] += 1 - (1 - v) - v // what rounding took from 1 − x
+	}
+	kernel.Log(x, x)
 }
 
 // log p(x) = (α − 1) log x + (β − 1) log(1 − x) − log B(α, β)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/law"
+	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
 )
 
@@ -44,16 +45,23 @@ func expandSuccesses(trials float64) expansion {
 	}
 }
 
-// expandBits takes a line that is all 0 and 1 as it stands.
-func expandBits(x, counts, _, _ []float64) bool {
-	values, faults := kernel.Repeat(x, 1), kernel.Repeat(counts, 1)
-	kernel.Affine(faults, values, -1, kernel.Ones)
-	kernel.Multiply(faults, faults, values) // x·(1 − x)
-	if kernel.Dot(counts, counts) != 0 {
-		return false
+func newBinomial(shape model.Shape, trials float64) *binomial {
+	e := newExponential(shape, 1, expandSuccesses(trials))
+	if trials <= smallCounts.most {
+		e = e.byLines(countsTo(trials), func(counts, _, base []float64) { addLogWays(base, counts, int(trials)) })
 	}
-	copy(counts, x)
-	return true
+	return &binomial{e, each(shape, 0.5), trials}
+}
+
+// addLogWays adds logChoose of small counts to the base.
+func addLogWays(base, counts []float64, trials int) {
+	if trials == 1 {
+		return
+	}
+	logs := &smallLogFactorials
+	for t, count := range counts {
+		base[t] += logs[trials] - logs[int(count)] - logs[trials-int(count)]
+	}
 }
 
 func (b *binomial) Prepare() error {
@@ -136,31 +144,36 @@ func (s successes) draw(random *rand.Rand) (count float64) {
 	return count
 }
 
-// A binomialCurve's exp is the odds.
+// With the odds exp(η), log p(x) = log C(n, x) + x·η − n·log(1 + exp(η)).
 type binomialCurve struct{}
 
-// score counts the rarer of successes and failures, which keeps the digits of a probability near 1.
-func (binomialCurve) score(l *line, scores []float64) {
-	odds := l.scratch.Row(0)
-	for t, eta := range l.eta {
-		odds[t] = -math.Abs(eta)
+// open counts the failures where they are the rarer, and there turns the sign of η. That keeps the digits of a
+// probability near 1.
+func (binomialCurve) open(l *line) {
+	trials, signs := l.blank(), l.blank()
+	for t, x := range l.given {
+		n := l.trials[t]
+		ways := logChoose(n, x)
+		l.x[t], l.present[t] = 0, 0
+		trials[t], signs[t] = 1, 1
+		if l.admit(t, ways != impossible) {
+			l.base[t], l.x[t] = ways, min(x, n-x)
+			trials[t], signs[t] = n, math.Copysign(1, n-2*x)
+		}
 	}
-	kernel.Exp(odds, odds, kernel.LeastCutoff)
-	logs := l.log1p(odds)
-	for _, t := range l.present {
-		x, trials, eta := l.x[t], l.trials[t], l.eta[t]
-		favoured := (eta + math.Abs(eta)) / 2 // η if it is above 0, and otherwise 0
-		scores[t] += logChoose(trials, x) + x*(eta-favoured) - (trials-x)*favoured - trials*logs[t]
-	}
+	l.trials, l.signs = trials, signs
 }
 
-func (binomialCurve) slopes(l *line) {
-	for _, t := range l.weighty {
-		x, trials := l.x[t], l.trials[t]
-		failure := 1 / (1 + l.exp[t])
-		success := l.exp[t] * failure
-		l.alongEta(t, x*failure-(trials-x)*success, trials*success*failure)
-	}
+func (binomialCurve) score(l *line, eta []float64) []float64 {
+	eta = l.times(eta, l.signs)
+	return l.mix(0, 1, l.times(l.x, eta), -1, l.times(l.trials, l.log1p(l.exp(eta))))
+}
+
+func (binomialCurve) slopes(l *line, eta []float64) slopes {
+	odds := l.exp(l.times(eta, l.signs))
+	failures := l.over(kernel.Ones, l.affine(1, 1, odds))
+	expected := l.times(l.trials, l.times(odds, failures))
+	return slopes{eta: l.times(l.signs, l.mix(0, 1, l.x, -1, expected)), etaInformation: l.times(expected, failures)}
 }
 
 func (binomialCurve) law(o outcome) law.Law {

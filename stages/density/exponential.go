@@ -17,35 +17,24 @@ type exponential struct {
 	size         int // of each feature's statistics
 	expand       expansion
 	coefficients []float64
-	// expandLine is a quicker expand for a line of values. It may be nil, and may decline by returning false.
-	expandLine func(x, firsts, seconds, base []float64) bool
+	usual        span          // the values that expandLine takes
+	expandLine   lineExpansion // nil if there is none
 }
 
 // An expansion gives a value's T₁, T₂ and base. Outside the support they are 0, 0 and −∞.
 type expansion func(x float64) (first, second, base float64)
 
+// A lineExpansion is a quicker expansion, for a line of values. It turns them into their T₁, and adds to the base.
+type lineExpansion func(x, seconds, base []float64)
+
 func newExponential(shape model.Shape, terms int, expand expansion) exponential {
 	return exponential{size: 1 + terms, expand: expand, coefficients: make([]float64, (1+terms)*shape.Width())}
 }
 
-func (e exponential) byLines(expandLine func(x, firsts, seconds, base []float64) bool) exponential {
-	e.expandLine = expandLine
+func (e exponential) byLines(usual span, expandLine lineExpansion) exponential {
+	e.usual, e.expandLine = usual, expandLine
 	return e
 }
-
-// takeLogs sets the logs of a line, unless it has a value that the kernel cannot take.
-func takeLogs(dst, x []float64) bool {
-	for _, v := range x {
-		if !(v >= leastNormal) {
-			return false
-		}
-	}
-	kernel.Log(dst, x)
-	return true
-}
-
-// leastNormal is the least number whose logarithm the kernels take.
-const leastNormal = 0x1p-1022
 
 var impossible = math.Inf(-1)
 
@@ -110,18 +99,25 @@ func (e *exponential) Expand(x, terms kernel.Matrix, base []float64) {
 
 func (e *exponential) expandFeature(x []float64, terms kernel.Matrix, base []float64) {
 	present, firsts, seconds := terms.Row(0), terms.Row(1), terms.Row(e.size-1)
-	copy(present, kernel.Ones)
-	if e.expandLine != nil && e.expandLine(x, firsts, seconds, base) {
-		return
+	if e.expandLine == nil {
+		clear(present)
+	} else {
+		all := e.usual.keep(firsts, present, x)
+		e.expandLine(firsts, seconds, base)
+		if all {
+			return
+		}
 	}
 	for t, v := range x {
-		if math.IsNaN(v) {
-			present[t], firsts[t], seconds[t] = 0, 0, 0
-			continue
+		switch {
+		case present[t] == 1:
+		case math.IsNaN(v):
+			firsts[t], seconds[t] = 0, 0
+		default:
+			first, second, own := e.expand(v)
+			present[t], seconds[t] = 1, second // Without a T₂, this is the row of T₁.
+			firsts[t] = first
+			base[t] += own
 		}
-		first, second, own := e.expand(v)
-		seconds[t] = second // Without a T₂, this is the row of T₁.
-		firsts[t] = first
-		base[t] += own
 	}
 }

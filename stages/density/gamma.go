@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -41,7 +42,7 @@ func (a *gammaArguments) NewBank(shape model.Shape) (model.Bank, error) {
 		})
 	}
 	return a.Bank(shape, func() model.Single {
-		return &gamma{newExponential(shape, 2, expandPositive).byLines(expandPositives), each(shape, 1), each(shape, 1)}
+		return &gamma{newExponential(shape, 2, expandPositive).byLines(normals, expandPositives), each(shape, 1), each(shape, 1)}
 	})
 }
 
@@ -65,10 +66,7 @@ func expandPositive(x float64) (value, log, base float64) {
 	return x, math.Log(x), 0
 }
 
-func expandPositives(x, values, logs, _ []float64) bool {
-	copy(values, x)
-	return takeLogs(logs, x)
-}
+func expandPositives(x, logs, _ []float64) { kernel.Log(logs, x) }
 
 // log p(x) = (k − 1) log x − x/θ − k log θ − log Γ(k)
 type gamma struct {
@@ -136,23 +134,19 @@ func newGammaCurve(k float64) curve {
 	return &gammaCurve{k, k*math.Log(k) - logGamma(k), math.Log(k) + 1 - digamma(k), k * (k*trigamma(k) - 1)}
 }
 
-func (g *gammaCurve) score(l *line, scores []float64) {
-	logs := l.logsOfX()
-	for _, t := range l.present {
-		if l.x[t] <= 0 {
-			scores[t] = impossible
-			continue
-		}
-		scores[t] += g.shape*(logs[t]-l.eta[t]-l.x[t]/l.exp[t]) + g.constant - logs[t]
-	}
+func (*gammaCurve) open(l *line) { l.openPositives() }
+
+func (g *gammaCurve) score(l *line, eta []float64) []float64 {
+	logs := l.logRatios(1, eta)
+	return l.mix(g.constant, g.shape, logs, -g.shape, l.exp(logs))
 }
 
-func (g *gammaCurve) slopes(l *line) {
-	logs := l.logsOfX()
-	for _, t := range l.weighty {
-		ratio := l.x[t] / l.exp[t]
-		l.alongEta(t, g.shape*(ratio-1), g.shape*ratio)
-		l.alongDispersion(t, g.shape*(logs[t]-l.eta[t]-ratio+g.slope), g.information)
+func (g *gammaCurve) slopes(l *line, eta []float64) slopes {
+	k, logs := g.shape, l.logRatios(1, eta)
+	ratios := l.exp(logs)
+	return slopes{
+		eta: l.affine(-k, k, ratios), etaInformation: l.affine(0, k, ratios),
+		dispersion: l.mix(k*g.slope, k, logs, -k, ratios), dispersionInformation: l.affine(g.information, 0, ratios),
 	}
 }
 

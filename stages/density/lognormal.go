@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/law"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -24,7 +25,7 @@ func (*lognormalArguments) Measure(s *data.Set) ([]data.Feature, error) {
 
 func (a *lognormalArguments) NewBank(shape model.Shape) (model.Bank, error) {
 	return a.Bank(shape, func() model.Single {
-		return &lognormal{newExponential(shape, 2, expandLog).byLines(expandLogs), each(shape, 0), each(shape, 1)}
+		return &lognormal{newExponential(shape, 2, expandLog).byLines(normals, expandLogs), each(shape, 0), each(shape, 1)}
 	})
 }
 
@@ -39,15 +40,10 @@ func expandLog(x float64) (log, square, base float64) {
 	return log, log * log, -log
 }
 
-func expandLogs(x, logs, squares, base []float64) bool {
-	if !takeLogs(logs, x) {
-		return false
-	}
-	for t, log := range logs {
-		squares[t] = log * log
-		base[t] -= log
-	}
-	return true
+func expandLogs(x, squares, base []float64) {
+	kernel.Log(x, x)
+	kernel.MultiplyAdd(squares, x, x, kernel.Zeros(len(x)))
+	kernel.Mix(base, 0, 1, base, -1, x)
 }
 
 // log p(x) = −(log x − μ)²/2σ² − log(x·σ·√2π)

@@ -29,7 +29,7 @@ func (*negativeBinomialArguments) Measure(s *data.Set) ([]data.Feature, error) {
 
 func (a *negativeBinomialArguments) NewBank(shape model.Shape) (model.Bank, error) {
 	return newRegression(shape, a.Sharing, response{
-		location: "mean", link: rateLink, on: a.MeanOn,
+		location: "mean", link: rateLink, on: a.MeanOn, tabled: true,
 		dispersion: "size", least: 1e-6, most: 1e8, // At the upper bound it is a Poisson, which is no spike.
 		start: startNegativeBinomial, curve: newNegativeBinomial,
 	})
@@ -43,81 +43,84 @@ func startNegativeBinomial(mean, variance float64) (_, size float64) {
 
 // log p(x) = log(Γ(x + r) / Γ(r)rˣ) + x log μ − (x + r) log(1 + μ/r) − log x!
 type negativeBinomial struct {
-	size  float64
-	small [tabledRises]rise
-	edge  rise // the integral at the last of those
+	size float64
+	// The rise, log(Γ(x + r) / Γ(r)rˣ), and its first two derivatives along log r. All are 0 in the Poisson limit.
+	rise, slope, curvature [tabledCounts]float64
 }
-
-const tabledRises = 128
-
-// A rise is log(Γ(x + r) / Γ(r)rˣ), with its first two derivatives along log r. All are 0 in the Poisson limit.
-type rise struct{ log, slope, curvature float64 }
 
 func newNegativeBinomial(size float64) curve {
 	n := &negativeBinomial{size: size}
-	for x := 1; x < len(n.small); x++ {
-		j, last := float64(x-1), n.small[x-1]
-		share := j / (size + j)
-		n.small[x] = rise{last.log + math.Log1p(j/size), last.slope - share, last.curvature + share*(1-share)}
+	for j := range tabledCounts - 1 {
+		share := float64(j) / (size + float64(j))
+		n.rise[j+1] = n.rise[j] + math.Log1p(float64(j)/size)
+		n.slope[j+1] = n.slope[j] - share
+		n.curvature[j+1] = n.curvature[j] + share*(1-share)
 	}
-	n.edge = n.integral(tabledRises - 1)
 	return n
 }
 
-func (n *negativeBinomial) rise(x float64) rise {
-	if x < tabledRises {
-		return n.small[int(x)]
+func (*negativeBinomial) open(l *line) {
+	l.openCounts(countsTo(tabledCounts - 1))
+	for t, x := range l.x {
+		l.places[t] = int(min(x, tabledCounts-1))
 	}
-	return n.largeRise(x)
 }
 
-// largeRise sums its terms over j < x by the Euler–Maclaurin formula, past those that are tabled. A difference of
-// log Γ would lose all digits near the Poisson limit.
-func (n *negativeBinomial) largeRise(x float64) rise {
-	total, to, from := n.small[tabledRises-1], n.integral(x), n.edge
-	return rise{total.log + to.log - from.log, total.slope + to.slope - from.slope, total.curvature + to.curvature - from.curvature}
-}
+// An integral is ∫f − f/2 + f′/12 − f‴/720 at j, for f = log(1 + j/r), or a derivative of that along log r.
+type integral func(r, j, f float64) float64
 
-// integral is ∫f − f/2 + f′/12 − f‴/720 at j, for f = log(1 + j/r).
-func (n *negativeBinomial) integral(j float64) rise {
-	r, log := n.size, math.Log1p(j/n.size)
+func riseIntegral(r, j, f float64) float64 {
 	inverse := 1 / (r + j)
-	share := j * inverse
-	return rise{
-		(r+j-0.5)*log - j + inverse/12 - inverse*inverse*inverse/360,
-		r*log - j + share/2 - r*inverse*inverse/12,
-		r*(log-share) - share*(1-share)/2,
+	return (r+j-0.5)*f - j + inverse*(1.0/12-inverse*inverse*(1.0/360))
+}
+
+func slopeIntegral(r, j, f float64) float64 {
+	inverse := 1 / (r + j)
+	return r*f - j + inverse*(j/2-r*inverse*(1.0/12))
+}
+
+func curvatureIntegral(r, j, f float64) float64 {
+	share := j / (r + j)
+	return r*(f-share) - share*(1-share)/2
+}
+
+// lookUp gives a table's entry for each count. Past the table, it sums the terms over j < x by the Euler–Maclaurin
+// formula. A difference of log Γ would lose all digits near the Poisson limit.
+func (n *negativeBinomial) lookUp(l *line, table *[tabledCounts]float64, beyond integral) []float64 {
+	found := l.blank()
+	for t, place := range l.places[:len(found)] {
+		found[t] = table[uint(place)%tabledCounts]
 	}
-}
-
-// logs returns log(1 + μ/r).
-func (n *negativeBinomial) logs(l *line) []float64 {
-	ratios := l.scratch.RowRange(0, 1)
-	kernel.Affine(ratios, kernel.Repeat(l.exp, 1), 1/n.size, kernel.Zeros(1))
-	return l.log1p(ratios.Row(0))
-}
-
-func (n *negativeBinomial) score(l *line, scores []float64) {
-	logs := n.logs(l)
-	for _, t := range l.present {
-		x := l.x[t]
-		if !isCount(x) {
-			scores[t] = impossible
-			continue
-		}
-		scores[t] += n.rise(x).log + x*l.eta[t] - (x+n.size)*logs[t] - logFactorial(x)
+	if len(l.large) == 0 {
+		return found
 	}
+	const last = tabledCounts - 1
+	edge, logs := beyond(n.size, last, math.Log1p(last/n.size)), l.log1p(l.affine(0, 1/n.size, l.x))
+	for _, t := range l.large {
+		found[t] += beyond(n.size, l.x[t], logs[t]) - edge
+	}
+	return found
 }
 
-func (n *negativeBinomial) slopes(l *line) {
-	r, logs := n.size, n.logs(l)
-	for _, t := range l.weighty {
-		x, mean := l.x[t], l.exp[t]
-		rise, inverse := n.rise(x), 1/(r+mean)
-		share, rest := mean*inverse, r*inverse
-		information := (x + r) * share * rest
-		l.alongEta(t, rest*(x-mean), information)
-		l.alongDispersion(t, rise.slope-r*logs[t]+(x+r)*share, r*logs[t]-2*r*share+information-rise.curvature)
+func (n *negativeBinomial) score(l *line, eta []float64) []float64 {
+	logs := l.log1p(l.affine(0, 1/n.size, l.exp(eta)))
+	rising := l.timesPlus(l.x, eta, n.lookUp(l, &n.rise, riseIntegral))
+	return l.timesPlus(l.affine(-n.size, -1, l.x), logs, rising)
+}
+
+func (n *negativeBinomial) slopes(l *line, eta []float64) slopes {
+	r, means := n.size, l.exp(eta)
+	ratios := l.affine(0, 1/r, means)
+	logs, rests := l.log1p(ratios), l.over(kernel.Ones, l.affine(1, 1, ratios))
+	shares := l.times(ratios, rests) // μ/(r + μ)
+	pulls := l.times(l.affine(r, 1, l.x), shares)
+	information := l.times(pulls, rests)
+	bends := l.mix(0, 1, information, -1, n.lookUp(l, &n.curvature, curvatureIntegral))
+	return slopes{
+		eta:                   l.times(rests, l.mix(0, 1, l.x, -1, means)),
+		etaInformation:        information,
+		dispersion:            l.mix(0, 1, l.mix(0, 1, pulls, -r, logs), 1, n.lookUp(l, &n.slope, slopeIntegral)),
+		dispersionInformation: l.mix(0, r, l.mix(0, 1, logs, -2, shares), 1, bends),
 	}
 }
 

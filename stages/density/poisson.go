@@ -3,6 +3,7 @@ package density
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -36,7 +37,7 @@ func (a *poissonArguments) NewBank(shape model.Shape) (model.Bank, error) {
 		})
 	}
 	return a.Bank(shape, func() model.Single {
-		return &poisson{newExponential(shape, 1, expandCount).byLines(expandSmallCounts), each(shape, 1)}
+		return &poisson{newExponential(shape, 1, expandCount).byLines(smallCounts, expandCounts), each(shape, 1)}
 	})
 }
 
@@ -74,17 +75,13 @@ func expandCount(x float64) (count, _, base float64) {
 	return x, 0, math.NaN()
 }
 
-func expandSmallCounts(x, counts, _, base []float64) bool {
-	for _, v := range x {
-		if n := int(v); float64(n) != v || uint(n) >= uint(len(smallLogFactorials)) {
-			return false
-		}
+var smallCounts = countsTo(float64(len(smallLogFactorials) - 1))
+
+func expandCounts(counts, _, base []float64) {
+	base = base[:len(counts)]
+	for t, count := range counts {
+		base[t] -= smallLogFactorials[int(count)]
 	}
-	for t, v := range x {
-		base[t] -= smallLogFactorials[int(v)]
-	}
-	copy(counts, x)
-	return true
 }
 
 type poisson struct {
@@ -136,16 +133,28 @@ func drawCount(rate float64, random *rand.Rand) float64 {
 
 type poissonCurve struct{}
 
-func (poissonCurve) score(l *line, scores []float64) {
-	for _, t := range l.present {
-		scores[t] += logPoisson(l.x[t], l.exp[t], l.eta[t])
+func (poissonCurve) open(l *line) {
+	l.openCounts(smallCounts)
+	for _, t := range l.large {
+		if l.x[t] >= largeCount {
+			l.base[t] = 0
+		}
 	}
+	l.large = slices.DeleteFunc(l.large, func(t int) bool { return l.x[t] < largeCount })
 }
 
-func (poissonCurve) slopes(l *line) {
-	for _, t := range l.weighty {
-		l.alongEta(t, l.x[t]-l.exp[t], l.exp[t])
+func (poissonCurve) score(l *line, eta []float64) []float64 {
+	rates := l.exp(eta)
+	scores := l.timesPlus(l.x, eta, l.affine(0, -1, rates))
+	for _, t := range l.large {
+		scores[t] = logPoisson(l.x[t], rates[t], eta[t])
 	}
+	return scores
+}
+
+func (poissonCurve) slopes(l *line, eta []float64) slopes {
+	rates := l.exp(eta)
+	return slopes{eta: l.mix(0, 1, l.x, -1, rates), etaInformation: rates}
 }
 
 func (poissonCurve) law(o outcome) law.Law { return law.Poisson(o.exp) }

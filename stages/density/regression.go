@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/blame"
@@ -26,6 +27,7 @@ type response struct {
 	link     parameter.Link
 	on       []string
 	trials   trials
+	tabled   bool // It is of counts, which can be looked up if there are no covariates.
 
 	dispersion  string  // empty if there is none
 	least, most float64 // that training gives it
@@ -38,10 +40,11 @@ type response struct {
 
 // A curve is a response at some dispersion.
 type curve interface {
-	// score adds the log-density of each present column to its score.
-	score(l *line, scores []float64)
-	// slopes tells the line those of each weighty column.
-	slopes(l *line)
+	// open readies a line, for any dispersion: it sets x, what is present, and the base.
+	open(l *line)
+	// score gives the log-densities at the linear predictors η, without the base. They and the slopes must be finite.
+	score(l *line, eta []float64) []float64
+	slopes(l *line, eta []float64) slopes
 	law(o outcome) law.Law
 	draw(o outcome, random *rand.Rand) float64
 }
@@ -62,6 +65,7 @@ type regression struct {
 	locations    []float64 // by cell; nil with covariates
 	dispersions  []float64
 	curves       []curve
+	table        func() *countTable // made when first asked for, after each change
 }
 
 func newRegression(shape model.Shape, sharing model.Sharing, r response) (model.Bank, error) {
@@ -77,6 +81,7 @@ func newRegression(shape model.Shape, sharing model.Sharing, r response) (model.
 		Shape: shape, response: r, shared: sharing.Shared, trialsAt: -1, coefficients: d.NewCoefficients(cells),
 		dispersions: slices.Repeat([]float64{1}, cells), curves: slices.Repeat([]curve{r.curve(1)}, cells),
 	}
+	b.changed()
 	if len(r.on) == 0 {
 		b.locations = slices.Repeat([]float64{r.link.Bound(0)}, cells)
 	}
@@ -89,8 +94,11 @@ func newRegression(shape model.Shape, sharing model.Sharing, r response) (model.
 	return b, nil
 }
 
+func (b *regression) changed() { b.table = sync.OnceValue(b.tabulate) }
+
 // setLocation makes a cell's location the same for all covariates.
 func (b *regression) setLocation(cell int, location float64) {
+	b.changed()
 	if b.locations != nil {
 		b.locations[cell] = location
 	}
@@ -112,6 +120,7 @@ func (b *regression) settle(cells []int) {
 }
 
 func (b *regression) setDispersion(cells []int, dispersion float64) {
+	b.changed()
 	curve := b.curve(dispersion)
 	for _, cell := range cells {
 		b.dispersions[cell], b.curves[cell] = dispersion, curve

@@ -15,18 +15,23 @@ import (
 	"github.com/baum-pipelines/baum/plugins/tiling"
 )
 
-// sums view a cell's statistics: the weighted sums of its slopes, over the design's terms z.
-type sums struct {
-	dispersion  []float64 // the slope, then the information
-	gradient    []float64
-	information kernel.Matrix
+// sums view a cell's statistics: the weighted sums of its slopes, with a column for each of the design's terms z.
+// The rows are for the dispersion's slope and information, η's slope, and η's information times each term.
+type sums struct{ kernel.Matrix }
+
+const firstInformation = 3
+
+func (s sums) dispersion() (slope, information float64) { return s.At(0, 0), s.At(1, 0) }
+func (s sums) gradient() []float64                      { return s.Row(2) }
+func (s sums) information() kernel.Matrix               { return s.RowRange(firstInformation, s.Cols) }
+
+func (b *regression) stride() int {
+	return (firstInformation + b.coefficients.Len()) * b.coefficients.Len()
 }
 
-func (b *regression) stride() int { return 2 + b.coefficients.Len()*(1+b.coefficients.Len()) }
-
 func (b *regression) sumsOf(cell int, statistics []float64) sums {
-	own, terms := statistics[cell*b.stride():], b.coefficients.Len()
-	return sums{own[:2], own[2:][:terms], kernel.Dense(own[2+terms:], terms, terms)}
+	terms := b.coefficients.Len()
+	return sums{kernel.Dense(statistics[cell*b.stride():], firstInformation+terms, terms)}
 }
 
 // pooled adds up the statistics of some cells.
@@ -75,18 +80,18 @@ func (b *regression) Maximize(_ context.Context, statistics []float64, update *m
 
 func (b *regression) stepLocation(cells []int, statistics []float64) design.Step {
 	total := b.pooled(cells, statistics)
-	if total.information.At(0, 0) == 0 && total.gradient[0] == 0 {
+	if total.information().At(0, 0) == 0 && total.gradient()[0] == 0 {
 		return design.Step{}
 	}
-	step := b.coefficients.Ascend(cells[:1], total.gradient, total.information)
+	step := b.coefficients.Ascend(cells[:1], total.gradient(), total.information())
 	b.settle(cells)
 	return step
 }
 
 // stepDispersion moves by at most 1 on the log scale, which also serves where the likelihood is not concave.
 func (b *regression) stepDispersion(cells []int, statistics []float64) {
-	total := b.pooled(cells, statistics).dispersion
-	if slope, information := total[0], total[1]; math.Abs(slope) > 0 {
+	slope, information := b.pooled(cells, statistics).dispersion()
+	if math.Abs(slope) > 0 {
 		step := slope / max(information, math.Abs(slope))
 		b.setDispersion(cells, clamp(b.dispersions[cells[0]]*math.Exp(step), b.least, b.most))
 	}
@@ -95,7 +100,7 @@ func (b *regression) stepDispersion(cells []int, statistics []float64) {
 // Vector implements [estimator.Smooth].
 func (b *regression) Vector() (v parameter.Vector, err error) {
 	for _, cells := range b.free(b.location) {
-		block := b.coefficients.Block(cells[:1], func(dst, statistics []float64) { copy(dst, b.pooled(cells, statistics).gradient) })
+		block := b.coefficients.Block(cells[:1], func(dst, statistics []float64) { copy(dst, b.pooled(cells, statistics).gradient()) })
 		v = append(v, parameter.Vector{block}.Then(func() { b.settle(cells) })...)
 	}
 	link := parameter.Log(b.least, b.most)
@@ -107,7 +112,7 @@ func (b *regression) Vector() (v parameter.Vector, err error) {
 				b.setDispersion(cells, link.Bound(x[0]))
 				return nil
 			},
-			Gradient: func(dst, statistics []float64) { dst[0] = b.pooled(cells, statistics).dispersion[0] },
+			Gradient: func(dst, statistics []float64) { dst[0], _ = b.pooled(cells, statistics).dispersion() },
 		})
 	}
 	return v, nil
@@ -162,7 +167,8 @@ func (w *worker) climb(cell int, g model.Group, steps int) {
 			scores, weights := lines.Row(0), lines.Row(1)
 			copy(weights, model.Group{Data: g.Data, Rows: rows}.Weights())
 			w.open(tile)
-			w.loadAll(tile.X.Row(cell % w.Width()))
+			w.load(tile.X.Row(cell % w.Width()))
+			copy(scores, w.line.base)
 			w.score(cell, scores)
 			w.accumulate(cell, weights, total)
 			logLikelihood += kernel.WeightedSum(scores, weights)
@@ -175,7 +181,7 @@ func (w *worker) climb(cell int, g model.Group, steps int) {
 		best = logLikelihood
 		copy(before, w.coefficients.Standard.Row(cell))
 		if step < steps {
-			w.coefficients.Ascend([]int{cell}, total.gradient, total.information)
+			w.coefficients.Ascend([]int{cell}, total.gradient(), total.information())
 		}
 	}
 }

@@ -6,123 +6,109 @@ import (
 	"github.com/baum-pipelines/baum/plugins/kernel"
 )
 
-// A line is one feature's values in some columns, as one cell sees them. A curve takes a whole line, so that its
-// logarithms and exponentials run on the vector kernels. What it gives for a column depends on no other column.
+// A line is one feature's values in some columns. What follows from the values alone is found once, for all members.
+// A curve takes a whole line, so that it runs on the vector kernels. What it gives for a column depends on no other.
 type line struct {
-	terms     kernel.Matrix
-	x, trials []float64
-	present   []int     // the columns without a gap
-	logs      []float64 // of x; empty until a curve asks
+	sheet
+	opened int // rows of the sheet that hold for all members
 
-	eta, exp []float64 // the linear predictor η, and exp(η)
-	scratch  kernel.Matrix
+	terms            kernel.Matrix
+	given, x, trials []float64
+	present          []float64 // 1, or 0 for a gap or an impossible value, whose x is a harmless one
+	base             []float64 // the part of the log-density that no parameter changes
+	weighted         kernel.Matrix
 
-	weights                           []float64
-	weighty                           []int // the present columns whose weight is above 0
-	gradients, informations           []float64
-	dispersion, dispersionInformation float64
-	weightedTerms                     kernel.Matrix
+	// Each curve's open sets those of these that it needs.
+	logs, signs []float64
+	places      []int // of the counts in a table
+	large       []int // the columns whose counts need another formula
 }
+
+// slopes are the log-density's derivatives along the linear predictor η and the log of the dispersion, each with its
+// information: the negated second derivative. Those of the dispersion are nil if there is none.
+type slopes struct{ eta, etaInformation, dispersion, dispersionInformation []float64 }
 
 func newLine(terms int) *line {
-	rows := kernel.NewTile(5)
-	return &line{
-		logs: rows.Row(0), eta: rows.Row(1), exp: rows.Row(2), gradients: rows.Row(3), informations: rows.Row(4),
-		scratch: kernel.NewTile(3), weightedTerms: kernel.NewTile(terms),
-	}
+	return &line{weighted: kernel.NewTile(firstInformation + terms), places: make([]int, kernel.TileWidth)}
 }
 
-// load takes count values, which x pads to whole lanes.
-func (l *line) load(x []float64, count int, trials []float64, terms kernel.Matrix) {
-	cols := len(x)
-	l.x, l.trials, l.terms = x, trials[:cols], terms.Narrow(cols)
-	l.eta, l.exp = l.eta[:cols], l.exp[:cols]
-	l.gradients, l.informations = l.gradients[:cols], l.informations[:cols]
-	l.scratch.Cols, l.weightedTerms.Cols = cols, cols
-	l.logs = l.logs[:0]
-	l.present = l.present[:0]
-	for t, value := range x[:count] {
-		if !math.IsNaN(value) {
-			l.present = append(l.present, t)
+func (l *line) load(c curve, x, trials []float64, terms kernel.Matrix) {
+	l.reset(len(x))
+	l.x, l.present, l.base = l.blank(), l.blank(), l.blank()
+	l.given = x
+	clear(l.base)
+	l.trials, l.terms, l.large = trials, terms.Narrow(len(x)), l.large[:0]
+	l.weighted.Cols = len(x)
+	c.open(l)
+	l.opened = l.used
+}
+
+// admit makes a column present if its value is possible, and reports that. Any other value but a gap scores −∞.
+func (l *line) admit(t int, possible bool) bool {
+	if possible {
+		l.x[t], l.present[t] = l.given[t], 1
+	} else if !math.IsNaN(l.given[t]) {
+		l.base[t] = impossible
+	}
+	return possible
+}
+
+// openCounts puts −log x! in the base, and lists the counts past a span as large.
+func (l *line) openCounts(small span) {
+	all := small.keep(l.x, l.present, l.given)
+	expandCounts(l.x, nil, l.base)
+	for t := 0; !all && t < l.cols; t++ {
+		if l.present[t] == 0 && l.admit(t, isCount(l.given[t])) {
+			l.base[t] = -logFactorial(l.x[t])
+			l.large = append(l.large, t)
 		}
 	}
 }
 
-// predict sets η and exp(η) from a cell's coefficients.
-func (l *line) predict(coefficients kernel.Matrix) {
-	kernel.Product(kernel.Repeat(l.eta, 1), coefficients, nil, l.terms)
-	for t, eta := range l.eta {
-		if math.Abs(eta) > largestEta {
-			l.eta[t] = math.Copysign(largestEta, eta)
+// openPositives takes the logs, and puts −log x in the base.
+func (l *line) openPositives() {
+	all := normals.keep(l.x, l.present, l.given)
+	l.logs = l.log(l.x)
+	for t := 0; !all && t < l.cols; t++ {
+		if l.present[t] == 0 && l.admit(t, l.given[t] > 0) {
+			l.logs[t] = math.Log2(l.x[t]) * math.Ln2 // Log itself misses on a denormal number.
 		}
 	}
-	kernel.Exp(l.exp, l.eta, kernel.LeastCutoff)
+	kernel.Mix(l.base, 0, 1, l.base, -1, l.logs)
 }
 
-// logsOfX holds for the values above 0.
-func (l *line) logsOfX() []float64 {
-	if len(l.logs) == 0 {
-		l.logs = l.logs[:len(l.x)]
-		kernel.Log(l.logs, l.x)
-		for t, x := range l.x {
-			if x < leastNormal {
-				l.logs[t] = math.Log(x)
-			}
+// predict starts on a cell, and returns its η.
+func (l *line) predict(coefficients []float64) []float64 {
+	l.used = l.opened
+	eta := l.blank()
+	kernel.Product(kernel.Repeat(eta, 1), kernel.Repeat(coefficients, 1), nil, l.terms)
+	kernel.Clamp(eta, eta, -largestEta, largestEta)
+	return eta
+}
+
+// logRatios returns k·log(x / exp η), held under largestEta.
+func (l *line) logRatios(k float64, eta []float64) []float64 {
+	u := l.mix(0, k, l.logs, -k, eta)
+	kernel.Clamp(u, u, math.Inf(-1), largestEta)
+	return u
+}
+
+// score adds a cell's log-densities, without the base, to the scores.
+func (l *line) score(c curve, coefficients, scores []float64) {
+	kernel.MultiplyAdd(scores, c.score(l, l.predict(coefficients)), l.present, scores)
+}
+
+// weigh returns a cell's weighted slopes, in the order of its statistics, which are their products with the terms.
+func (l *line) weigh(c curve, coefficients, weights []float64) kernel.Matrix {
+	s, zeros := c.slopes(l, l.predict(coefficients)), kernel.Zeros(l.cols)
+	weights = l.times(weights, l.present)
+	for i, row := range [...][]float64{s.dispersion, s.dispersionInformation, s.eta, s.etaInformation} {
+		if row != nil {
+			kernel.MultiplyAdd(l.weighted.Row(i), row, weights, zeros)
 		}
 	}
-	return l.logs
-}
-
-// log1p returns log(1 + y) in the present columns, for y ≥ 0. It leaves the first row of the scratch alone.
-func (l *line) log1p(y []float64) []float64 {
-	sums, logs := l.scratch.Row(1), l.scratch.Row(2)
-	kernel.Affine(kernel.Repeat(sums, 1), kernel.Repeat(y, 1), 1, kernel.Ones)
-	kernel.Log(logs, sums)
-	for _, t := range l.present {
-		logs[t] += (y[t] - (sums[t] - 1)) / sums[t] // what rounding took from the sum
+	for term := 1; term < l.terms.Rows; term++ {
+		kernel.MultiplyAdd(l.weighted.Row(firstInformation+term), l.weighted.Row(firstInformation), l.terms.Row(term), zeros)
 	}
-	return logs
-}
-
-// score adds a cell's log-densities to the scores.
-func (l *line) score(c curve, coefficients kernel.Matrix, scores []float64) {
-	l.predict(coefficients)
-	c.score(l, scores)
-}
-
-// accumulate adds a cell's weighted slopes to its statistics.
-func (l *line) accumulate(c curve, coefficients kernel.Matrix, weights []float64, total sums) {
-	weighty := l.weighty[:0]
-	for _, t := range l.present {
-		if weights[t] > 0 {
-			weighty = append(weighty, t)
-		}
-	}
-	if len(weighty) == 0 {
-		return
-	}
-	l.weights, l.weighty = weights, weighty
-	clear(l.gradients)
-	clear(l.informations)
-	l.dispersion, l.dispersionInformation = 0, 0
-	l.predict(coefficients)
-	c.slopes(l)
-	total.dispersion[0] += l.dispersion
-	total.dispersion[1] += l.dispersionInformation
-	kernel.Gram(kernel.Dense(total.gradient, 1, l.terms.Rows), nil, kernel.Repeat(l.gradients, 1), l.terms)
-	kernel.Multiply(l.weightedTerms, l.terms, kernel.Repeat(l.informations, l.terms.Rows))
-	kernel.Gram(total.information, nil, l.weightedTerms, l.terms)
-}
-
-// alongEta takes a column's slope along η, and its negated second derivative.
-func (l *line) alongEta(t int, slope, information float64) {
-	weight := l.weights[t]
-	l.gradients[t], l.informations[t] = weight*slope, weight*information
-}
-
-// alongDispersion takes the same along the log of the dispersion.
-func (l *line) alongDispersion(t int, slope, information float64) {
-	weight := l.weights[t]
-	l.dispersion += weight * slope
-	l.dispersionInformation += weight * information
+	return l.weighted
 }

@@ -6,11 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/stages/density"
 	"github.com/baum-pipelines/baum/stages/internal/stagetest"
+	"github.com/baum-pipelines/baum/stages/score"
 	"github.com/baum-pipelines/baum/stages/train"
 )
 
@@ -30,6 +33,37 @@ func TestAFactorGivesEachLevelItsMean(t *testing.T) {
 	stagetest.Near(t, "negative binomial", fit(t, density.NegativeBinomial, object{"mean_on": on}, rows).Parameters()["mean"], logs, 1e-3)
 	odds := object{"intercept": math.Log(4.0 / 26), "site=b": math.Log(10.0 / 20 / (4.0 / 26))}
 	stagetest.Near(t, "binomial", fit(t, density.Binomial, object{"probability_on": on, "trials": 30}, rows).Parameters()["probability"], odds, 1e-3)
+}
+
+func TestRegressionsScoreAsTheirFormulas(t *testing.T) {
+	z, line := []string{"z"}, object{"intercept": vector{1}, "z": vector{2}}
+	for _, c := range []struct {
+		subject
+		formula func(exp, x float64) float64
+	}{
+		{subject{block: density.Poisson, arguments: object{"rate_on": z}, parameters: object{"rate": line}, values: vector{0, 3, 1500, 20000}},
+			func(exp, x float64) float64 { return distuv.Poisson{Lambda: exp}.LogProb(x) }},
+		{subject{block: density.Binomial, arguments: object{"probability_on": z, "trials": 9}, parameters: object{"probability": line}, values: vector{0, 4, 5, 9}},
+			func(exp, x float64) float64 { return distuv.Binomial{N: 9, P: exp / (1 + exp)}.LogProb(x) }},
+		{subject{block: density.NegativeBinomial, arguments: object{"mean_on": z}, parameters: object{"mean": line, "size": vector{0.7}}, values: vector{0, 127, 128, 5000}},
+			func(exp, x float64) float64 { return negativeBinomial(exp, 0.7)(x) }},
+		{subject{block: density.Gamma, arguments: object{"mean_on": z}, parameters: object{"mean": line, "shape": vector{3}}, values: vector{1e-9, 2, 900}},
+			func(exp, x float64) float64 { return distuv.Gamma{Alpha: 3, Beta: 3 / exp}.LogProb(x) }},
+		{subject{block: density.Weibull, arguments: object{"scale_on": z}, parameters: object{"scale": line, "shape": vector{3}}, values: vector{1e-9, 2, 900}},
+			func(exp, x float64) float64 { return distuv.Weibull{K: 3, Lambda: exp}.LogProb(x) }},
+	} {
+		rows, want := matrix{{-1, 0}, {math.NaN(), 0}}, vector{0}
+		for _, x := range c.values {
+			for _, at := range (vector{-3, 0.5, 4}) {
+				rows, want = append(rows, vector{x, at}), append(want, c.formula(math.Exp(1+2*at), x))
+			}
+		}
+		got := stagetest.Run(t, score.Declaration, object{"model": c.given(t), "data": stagetest.Set(rows, data.Named(z...)...)}).Column("log_likelihood")
+		stagetest.Near(t, c.block.Type, got[1:], want, 1e-10)
+		if !math.IsInf(got[0], -1) {
+			t.Errorf("%s: an impossible value scores %v", c.block.Type, got[0])
+		}
+	}
 }
 
 func TestACovariatesUnitAndOriginChangeOnlyItsCoefficients(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/survey"
@@ -13,13 +14,13 @@ import (
 	"github.com/baum-pipelines/baum/stages/internal/stagetest"
 )
 
-func TestTakingEqualCountsOnceChangesNoScore(t *testing.T) {
+func TestLookingCountsUpChangesNoScore(t *testing.T) {
 	const first, members, count = 2, batch + 3, 200
 	random := chance.NewRandom(1)
 	var rows [][]float64
 	var all []int
 	for row := range count {
-		rows = append(rows, []float64{float64(random.IntN(40)), []float64{0, 1, 1, 2, 130, 130, 5000, math.NaN()}[random.IntN(8)]})
+		rows = append(rows, []float64{float64(random.IntN(40)), []float64{0, 1, 1, 127, 128, 130, 5000, math.NaN()}[random.IntN(8)]})
 		all = append(all, row)
 	}
 	d := &model.Data{Set: stagetest.Set(rows)}
@@ -39,32 +40,25 @@ func TestTakingEqualCountsOnceChangesNoScore(t *testing.T) {
 	for i := range weights.Data {
 		weights.Data[i] = max(0, random.NormFloat64())
 	}
-	step := func(w *worker) (scores, statistics []float64) {
+	step := func(w estimator.Selective) (scores, statistics []float64) {
 		dst := kernel.NewMatrix(members, tile.X.Cols)
 		statistics = make([]float64, b.StatisticsSize())
 		w.ScoreSome(tile, first, dst)
 		w.AccumulateSome(tile, first, weights, statistics)
 		return dst.Data, statistics
 	}
-	merging, plain := b.newWorker(), b.newWorker()
-	plain.distinct = nil
-	scores, statistics := step(merging)
-	wantScores, wantStatistics := step(plain)
-	if merging.loadDistinct(tile.X.Row(0)) == 0 || merging.loadDistinct(tile.X.Row(1)) == 0 {
-		t.Error("equal counts were not merged")
-	}
-	if !slices.Equal(scores, wantScores) {
-		t.Error("the scores differ")
-	}
+	scores, statistics := step(newTableWorker(b.newWorker()))
+	wantScores, wantStatistics := step(b.newWorker())
+	stagetest.Near(t, "the scores", scores, wantScores, 1e-12)
 	stagetest.Near(t, "the statistics", statistics, wantStatistics, 1e-10)
 }
 
 func TestALinesLogarithmsKeepTheirDigits(t *testing.T) {
 	x := slices.Repeat([]float64{5e-324, 1e-300, 1e-17, 3e-16, 1e-9, 0.4, 7, 1e230}, kernel.Lanes/8)
 	l := newLine(1)
-	l.load(x, len(x), kernel.Ones, kernel.NewTile(1))
-	logs, logs1p := l.logsOfX(), l.log1p(x)
+	l.load(&weibull{}, x, kernel.Ones, kernel.NewTile(1))
+	logs, logs1p := l.logs, l.log1p(x)
 	for i, v := range x {
-		stagetest.Near(t, "the ratios", []float64{logs[i] / math.Log(v), logs1p[i] / math.Log1p(v)}, []float64{1, 1}, 1e-15)
+		stagetest.Near(t, "the ratios", []float64{logs[i] / (math.Log2(v) * math.Ln2), logs1p[i] / math.Log1p(v)}, []float64{1, 1}, 1e-15)
 	}
 }

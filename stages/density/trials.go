@@ -24,13 +24,7 @@ type trials struct {
 
 func (c *chances) newBank(shape model.Shape, n trials) (model.Bank, error) {
 	if len(c.ProbabilityOn) == 0 && n.covariate == "" {
-		return c.Bank(shape, func() model.Single {
-			b := &binomial{newExponential(shape, 1, expandSuccesses(n.number)), each(shape, 0.5), n.number}
-			if n.number == 1 {
-				b.expandLine = expandBits
-			}
-			return b
-		})
+		return c.Bank(shape, func() model.Single { return newBinomial(shape, n.number) })
 	}
 	return newRegression(shape, c.Sharing, response{
 		location: "probability", link: probabilityLink, on: c.ProbabilityOn, trials: n,

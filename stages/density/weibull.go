@@ -45,37 +45,20 @@ func startWeibull(mean, variance float64) (scale, shape float64) {
 // With u = k·log(x/λ), log p(x) = log k + u − exp(u) − log x.
 type weibull struct{ shape, logShape float64 }
 
-// hazards returns u, held under largestEta, and exp(u).
-func (w *weibull) hazards(l *line) (us, hazards []float64) {
-	us, hazards = l.scratch.Row(0), l.scratch.Row(1)
-	for t, log := range l.logsOfX() {
-		us[t] = w.shape * (log - l.eta[t])
-		if us[t] > largestEta {
-			us[t] = largestEta
-		}
-	}
-	kernel.Exp(hazards, us, kernel.LeastCutoff)
-	return us, hazards
+func (*weibull) open(l *line) { l.openPositives() }
+
+func (w *weibull) score(l *line, eta []float64) []float64 {
+	u := l.logRatios(w.shape, eta)
+	return l.mix(w.logShape, 1, u, -1, l.exp(u))
 }
 
-func (w *weibull) score(l *line, scores []float64) {
-	logs := l.logsOfX()
-	us, hazards := w.hazards(l)
-	for _, t := range l.present {
-		if l.x[t] <= 0 {
-			scores[t] = impossible
-			continue
-		}
-		scores[t] += w.logShape + us[t] - hazards[t] - logs[t]
-	}
-}
-
-func (w *weibull) slopes(l *line) {
-	us, hazards := w.hazards(l)
-	for _, t := range l.weighty {
-		u, hazard := us[t], hazards[t]
-		l.alongEta(t, w.shape*(hazard-1), w.shape*w.shape*hazard)
-		l.alongDispersion(t, 1+u*(1-hazard), 1+u*u*hazard)
+func (w *weibull) slopes(l *line, eta []float64) slopes {
+	k, u := w.shape, l.logRatios(w.shape, eta)
+	hazards := l.exp(u)
+	products := l.times(u, hazards)
+	return slopes{
+		eta: l.affine(-k, k, hazards), etaInformation: l.affine(0, k*k, hazards),
+		dispersion: l.mix(1, 1, u, -1, products), dispersionInformation: l.timesPlus(u, products, kernel.Ones),
 	}
 }
 
