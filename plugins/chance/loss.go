@@ -18,10 +18,7 @@ func (l LogLoss) AddGradient(dst kernel.Matrix) {
 	excess, outcomes := l.Targets, l.Targets.Rows
 	kernel.Multiply(excess, l.Targets, kernel.Repeat(l.Totals, outcomes))
 	for j := range outcomes {
-		row := excess.Row(j)
-		for t, share := range l.Shares.Row(j) {
-			row[t] = share - row[t]
-		}
+		kernel.Mix(excess.Row(j), 0, 1, l.Shares.Row(j), -1, excess.Row(j))
 	}
 	weights := kernel.Repeat(l.Weights[:excess.Cols], 1)
 	kernel.Divide(weights, weights, kernel.Repeat(l.Totals, 1))

@@ -22,15 +22,15 @@ func (s *Softmax) sums(i int, statistics []float64) (gradient, hessian kernel.Ma
 
 type softmaxWorker struct {
 	*Softmax
-	terms, weighted, targets, lines kernel.Matrix
-	ones                            kernel.Matrix // a row of them, one for each outcome
+	terms, weighted, partners, targets, lines kernel.Matrix
+	ones                                      kernel.Matrix // a row of them, one for each outcome
 }
 
 // NewWorker implements [Rows].
 func (s *Softmax) NewWorker() Worker {
 	terms := s.coefficients.Len()
 	ones := kernel.Repeat(slices.Repeat([]float64{1}, s.Outcomes), 1)
-	return &softmaxWorker{s, kernel.NewTile(terms), kernel.NewTile(terms), kernel.NewTile(s.Outcomes), kernel.NewTile(3), ones}
+	return &softmaxWorker{s, kernel.NewTile(terms), kernel.NewTile(terms), kernel.NewTile(s.Outcomes * terms), kernel.NewTile(s.Outcomes), kernel.NewTile(2), ones}
 }
 
 func (w *softmaxWorker) Probabilities(tile *tiling.Tile, dst kernel.Matrix) {
@@ -48,7 +48,8 @@ func (w *softmaxWorker) Accumulate(tile *tiling.Tile, probabilities, counts kern
 		return
 	}
 	terms := w.coefficients.Load(w.terms, tile)
-	w.weighted.Cols, w.targets.Cols, w.lines.Cols = terms.Cols, terms.Cols, terms.Cols
+	w.weighted.Cols, w.partners.Cols = terms.Cols, terms.Cols
+	w.targets.Cols, w.lines.Cols = terms.Cols, terms.Cols
 	for i := range w.Rows {
 		chances, own := probabilities.RowRange(i*w.Outcomes, w.Outcomes), counts.RowRange(i*w.Outcomes, w.Outcomes)
 		weights := w.lines.RowRange(0, 1)
@@ -65,19 +66,17 @@ func (w *softmaxWorker) Accumulate(tile *tiling.Tile, probabilities, counts kern
 func (w *softmaxWorker) addHessian(dst kernel.Matrix, free []int, chances kernel.Matrix, weights []float64, terms kernel.Matrix) {
 	const least = 1e-100
 	factor, size := w.lines.RowRange(1, 1), terms.Rows
+	factors := kernel.Repeat(factor.Row(0), size)
 	for a, j := range free {
-		for b, k := range free[:a+1] {
-			delta := kernel.Zeros(1)
-			if j == k {
-				delta = kernel.Ones
-			}
-			kernel.Weigh(factor, chances.RowRange(j, 1), kernel.Repeat(weights, 1), kernel.Ones, least)
-			other := w.lines.RowRange(2, 1)
-			kernel.Affine(other, chances.RowRange(k, 1), -1, delta)
-			kernel.Multiply(factor, factor, other)
-			kernel.Multiply(w.weighted, terms, kernel.Repeat(factor.Row(0), size))
-			kernel.Gram(dst.RowRange(a*size, size).ColRange(b*size, size), nil, w.weighted, terms)
-		}
+		kernel.Weigh(factor, chances.RowRange(j, 1), kernel.Repeat(weights, 1), kernel.Ones, least)
+		kernel.Multiply(w.weighted, terms, factors)
+		// Each partner is (δ_jk − p_k)·z, so an outcome's own serves the later ones once it has lost its δ.
+		partner := w.partners.RowRange(a*size, size)
+		kernel.Mix(factor.Row(0), 1, -1, chances.Row(j), 0, kernel.Ones)
+		kernel.Multiply(partner, terms, factors)
+		kernel.Gram(dst.RowRange(a*size, size), nil, w.weighted, w.partners.RowRange(0, (a+1)*size))
+		kernel.Mix(factor.Row(0), 0, -1, chances.Row(j), 0, kernel.Ones)
+		kernel.Multiply(partner, terms, factors)
 	}
 }
 

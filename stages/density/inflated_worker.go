@@ -19,7 +19,7 @@ type inflatedWorker struct {
 }
 
 func (b *inflated) NewWorker() model.Worker {
-	return &inflatedWorker{inflated: b, density: b.inner.NewWorker()}
+	return &inflatedWorker{inflated: b, density: b.inner.NewWorker(), sheet: newSheet(5)}
 }
 
 func (w *inflatedWorker) open(tile *model.Tile) *model.Tile {

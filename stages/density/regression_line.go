@@ -10,7 +10,7 @@ import (
 // A curve takes a whole line, so that it runs on the vector kernels. What it gives for a column depends on no other.
 type line struct {
 	sheet
-	opened int // rows of the sheet that hold for all members
+	opened int // the part of the sheet that holds for all members
 
 	terms            kernel.Matrix
 	given, x, trials []float64
@@ -29,7 +29,8 @@ type line struct {
 type slopes struct{ eta, etaInformation, dispersion, dispersionInformation []float64 }
 
 func newLine(terms int) *line {
-	return &line{weighted: kernel.NewTile(firstInformation + terms), places: make([]int, kernel.TileWidth)}
+	const rows = 48 // The negative binomial takes most.
+	return &line{sheet: newSheet(rows), weighted: kernel.NewTile(firstInformation + terms), places: make([]int, kernel.TileWidth)}
 }
 
 func (l *line) load(c curve, x, trials []float64, terms kernel.Matrix) {

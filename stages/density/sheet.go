@@ -4,19 +4,18 @@ import "github.com/baum-pipelines/baum/plugins/kernel"
 
 // A sheet does arithmetic on rows of a tile. Each result takes a row of its own, which holds until the next reset.
 type sheet struct {
-	rows       [][]float64
+	room       []float64
 	used, cols int
 }
+
+func newSheet(rows int) sheet { return sheet{room: kernel.NewMatrix(1, rows*kernel.TileWidth).Data} }
 
 func (s *sheet) reset(cols int) { s.used, s.cols = 0, cols }
 
 // blank returns a row of any content.
 func (s *sheet) blank() []float64 {
-	if s.used == len(s.rows) {
-		s.rows = append(s.rows, kernel.NewTile(1).Row(0))
-	}
-	s.used++
-	return s.rows[s.used-1][:s.cols]
+	s.used += s.cols
+	return s.room[s.used-s.cols : s.used]
 }
 
 // mix is (c + p·a) + q·b.
