@@ -19,8 +19,8 @@ const (
 	// TileWidth is the most columns that a tile has.
 	TileWidth = 256
 
-	blockRows = 6 // of the output block that Product and Gram keep in registers
-	blockCols = 4 // of Gram's
+	blockRows  = 6 // of the output block that Product and Gram keep in registers
+	scaledRows = 8 // of Moments'
 )
 
 // A set is one implementation of every kernel. The exported functions check the sizes that these trust.

@@ -58,14 +58,6 @@ func flat(m Matrix) []float64 { return table(m.Rows, m.Cols, m.At) }
 
 func gonum(m Matrix) *mat.Dense { return mat.NewDense(m.Rows, m.Cols, flat(m)) }
 
-func (d draw) triangle() Matrix {
-	a := d.normal(d.inner, d.inner)
-	for i := range a.Rows {
-		clear(a.Row(i)[i+1:])
-	}
-	return a
-}
-
 // Each check returns a kernel's result, and the same by plain formulas or by gonum.
 var checks = map[string]func(d draw) (got, want []float64){
 	"Gather": func(d draw) (got, want []float64) {
@@ -155,12 +147,18 @@ var checks = map[string]func(d draw) (got, want []float64){
 			return Sum(table(d.inner, 1, func(i, _ int) float64 { return a.At(i*d.rows+j, t) * x.At(i, t) }))
 		})
 	},
-	"SubtractNorms": func(d draw) (got, want []float64) {
-		a, x, got := d.triangle(), d.normal(d.inner, d.cols), make([]float64, d.cols)
-		SubtractNorms(got, a, LowerBand(d.inner, d.inner), x)
+	"Mahalanobis": func(d draw) (got, want []float64) {
+		lead := d.inner / 4
+		a, x, offsets := d.normal(d.rows, lead+d.rows), d.normal(lead+d.rows, d.cols), d.normal(1, d.rows).Data
+		got = d.normal(1, d.cols).Data
+		Mahalanobis(got, a, x, offsets, -2)
+		for i := range a.Rows {
+			clear(a.Row(i)[lead+i+1:])
+		}
 		var p mat.Dense
 		p.Mul(gonum(a), gonum(x))
-		return got, table(1, d.cols, func(_, t int) float64 { return -mat.Dot(p.ColView(t), p.ColView(t)) })
+		p.Apply(func(i, _ int, v float64) float64 { return v + offsets[i] }, &p)
+		return got[:d.cols], table(1, d.cols, func(_, t int) float64 { return -2 - mat.Dot(p.ColView(t), p.ColView(t)) })
 	},
 	"Gram": func(d draw) (got, want []float64) {
 		u, v, dst := d.normal(d.rows, d.cols), d.normal(d.inner, d.cols), d.normal(d.rows, d.inner)
@@ -169,6 +167,19 @@ var checks = map[string]func(d draw) (got, want []float64){
 		p.Add(&p, gonum(dst))
 		Gram(dst, nil, u, v)
 		return flat(dst), table(d.rows, d.inner, p.At)
+	},
+	"Moments": func(d draw) (got, want []float64) {
+		n := d.inner
+		weights, x, dst := d.normal(d.rows, d.cols), d.normal(n, d.cols), d.normal(d.rows, n*n)
+		want = table(d.rows, n*n, func(k, at int) float64 {
+			i, j := at/n, at%n
+			if j > i {
+				return dst.At(k, at)
+			}
+			return dst.At(k, at) + Sum(table(1, d.cols, func(_, t int) float64 { return weights.At(k, t) * x.At(i, t) * x.At(j, t) }))
+		})
+		Moments(dst, weights, x)
+		return flat(dst), want
 	},
 	"MaxPlus": func(d draw) (got, want []float64) {
 		x, gains, both := d.normal(d.rows, d.cols), d.normal(1, d.rows).Data, NewMatrix(2, d.cols)
@@ -267,6 +278,7 @@ func BenchmarkKernels(b *testing.B) {
 		}{
 			{"Product", 2 * n, func() { Product(y, a, nil, x) }},
 			{"Gram", 2 * n, func() { Gram(terms, nil, x, x) }},
+			{"Mahalanobis", n + 3, func() { Mahalanobis(y.Data, a, x, terms.Data, 0) }},
 			{"Distances", 4 * n, func() { Distances(y, x, terms, a.Data) }},
 			{"Softmax", 40, func() { Softmax(y, a.Data, scratch.Row(0), scratch.Row(1), -50) }},
 		} {

@@ -126,13 +126,11 @@ func Blend(dst, a Matrix, gap int, x Matrix) {
 	blend(&dst, &a, &x, gap)
 }
 
-// SubtractNorms takes the squared length of each column of a·x from dst, where a is zero outside its band.
-func SubtractNorms(dst []float64, a Matrix, band Band, x Matrix) {
-	require(x.isTile() && a.holds(a.Rows, x.Rows) && len(dst) >= x.Cols)
-	for i := 0; i < a.Rows; i += blockRows {
-		first, count := band.columns(i, x.Rows)
-		productNorm(dst, a.block(i, first, count), x.rows(first, count))
-	}
+// Mahalanobis sets dst[t] = bias − ‖offsets + a·x[t]‖², for each column of x. a is lower triangular in its last
+// columns, and what lies above that diagonal is not read.
+func Mahalanobis(dst []float64, a, x Matrix, offsets []float64, bias float64) {
+	require(x.isTile() && a.holds(a.Rows, x.Rows) && a.Rows <= x.Rows && len(dst) >= x.Cols && len(offsets) >= a.Rows)
+	mahalanobis(dst, &a, &x, offsets, bias, x.Rows-a.Rows)
 }
 
 // Gram adds u·vᵀ to dst: dst[i][j] += Σ_t u[i][t]·v[j][t]. It may skip elements outside the band.
@@ -141,6 +139,21 @@ func Gram(dst Matrix, band Band, u, v Matrix) {
 	for i := 0; i < u.Rows; i += blockRows {
 		first, count := band.columns(i, v.Rows)
 		gram(dst.block(i, first, count), u.block(i, 0, u.Cols), v.rows(first, count))
+	}
+}
+
+// Moments adds the lower triangle of Σ_t weights[k][t]·x[t]·x[t]ᵀ to row k of dst, which holds a square matrix.
+// Each product of two rows of x serves several rows of weights.
+func Moments(dst, weights, x Matrix) {
+	n := x.Rows
+	require(weights.isTile() && weights.Cols <= TileWidth && x.holds(n, weights.Cols) && dst.holds(weights.Rows, n*n))
+	blocks := (weights.Rows + scaledRows - 1) / scaledRows
+	for b := range blocks {
+		first, end := b*weights.Rows/blocks, (b+1)*weights.Rows/blocks
+		some := weights.rows(first, end-first)
+		for i := range n {
+			scaledGram(&Matrix{dst.Data[first*dst.Stride+i*n:], end - first, i + 1, dst.Stride}, some, x.rows(0, i+1), x.Row(i))
+		}
 	}
 }
 

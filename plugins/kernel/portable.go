@@ -179,9 +179,9 @@ func distancesGo(dst, x, terms *Matrix, bias []float64) {
 
 func lessSquare(sum, v float64) float64 { return math.FMA(-v, v, sum) }
 
-// combine sets dst to Σ_j weights[j]·x[j], over the group of columns that x starts with.
-func combine(dst *[group]float64, weights, x []float64, stride int) {
-	var s0, s1, s2, s3, s4, s5, s6, s7 float64
+// combine sets dst to start + Σ_j weights[j]·x[j], over the group of columns that x starts with.
+func combine(dst *[group]float64, start float64, weights, x []float64, stride int) {
+	s0, s1, s2, s3, s4, s5, s6, s7 := start, start, start, start, start, start, start, start
 	for j, w := range weights {
 		v := (*[group]float64)(x[j*stride:])
 		s0, s1, s2, s3 = math.FMA(w, v[0], s0), math.FMA(w, v[1], s1), math.FMA(w, v[2], s2), math.FMA(w, v[3], s3)
@@ -193,7 +193,7 @@ func combine(dst *[group]float64, weights, x []float64, stride int) {
 func productGo(dst, a, x *Matrix) {
 	for t := 0; t < dst.Cols; t += group {
 		for i := range a.Rows {
-			combine((*[group]float64)(dst.Row(i)[t:]), a.Row(i), x.Data[t:], x.Stride)
+			combine((*[group]float64)(dst.Row(i)[t:]), 0, a.Row(i), x.Data[t:], x.Stride)
 		}
 	}
 }
@@ -211,12 +211,13 @@ func blendGo(dst, a, x *Matrix, gap int) {
 	}
 }
 
-func productNormGo(dst []float64, a, x *Matrix) {
+func mahalanobisGo(dst []float64, a, x *Matrix, offsets []float64, bias float64, lead int) {
 	var z [group]float64
 	for t := 0; t < x.Cols; t += group {
 		out := (*[group]float64)(dst[t:])
+		*out = [group]float64{bias, bias, bias, bias, bias, bias, bias, bias}
 		for i := range a.Rows {
-			combine(&z, a.Row(i), x.Data[t:], x.Stride)
+			combine(&z, offsets[i], a.Row(i)[:lead+i+1], x.Data[t:], x.Stride)
 			for lane := range z {
 				out[lane] = lessSquare(out[lane], z[lane])
 			}
@@ -236,6 +237,15 @@ func gramGo(dst, u, v *Matrix) {
 			}
 			dst.Set(i, j, dst.At(i, j)+((s0+s1)+(s2+s3))+((s4+s5)+(s6+s7)))
 		}
+	}
+}
+
+func scaledGramGo(dst, u, v *Matrix, by []float64) {
+	var room [TileWidth]float64
+	products, factors := Repeat(room[:u.Cols], 1), Repeat(by, 1)
+	for j := range v.Rows {
+		multiplyGo(&products, v.rows(j, 1), &factors)
+		gramGo(new(dst.ColRange(j, 1)), u, &products)
 	}
 }
 

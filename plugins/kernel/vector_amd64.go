@@ -293,22 +293,22 @@ func blendAVX2(dst, a, x *Matrix, gap int)
 //go:noescape
 func blendAVX512(dst, a, x *Matrix, gap int)
 
-func productNorm(dst []float64, a, x *Matrix) {
+func mahalanobis(dst []float64, a, x *Matrix, offsets []float64, bias float64, lead int) {
 	switch active {
 	case avx2:
-		productNormAVX2(dst, a, x)
+		mahalanobisAVX2(dst, a, x, offsets, bias, lead)
 	case avx512:
-		productNormAVX512(dst, a, x)
+		mahalanobisAVX512(dst, a, x, offsets, bias, lead)
 	default:
-		productNormGo(dst, a, x)
+		mahalanobisGo(dst, a, x, offsets, bias, lead)
 	}
 }
 
 //go:noescape
-func productNormAVX2(dst []float64, a, x *Matrix)
+func mahalanobisAVX2(dst []float64, a, x *Matrix, offsets []float64, bias float64, lead int)
 
 //go:noescape
-func productNormAVX512(dst []float64, a, x *Matrix)
+func mahalanobisAVX512(dst []float64, a, x *Matrix, offsets []float64, bias float64, lead int)
 
 func gram(dst, u, v *Matrix) {
 	switch active {
@@ -326,6 +326,23 @@ func gramAVX2(dst, u, v *Matrix)
 
 //go:noescape
 func gramAVX512(dst, u, v *Matrix)
+
+func scaledGram(dst, u, v *Matrix, by []float64) {
+	switch active {
+	case avx2:
+		scaledGramAVX2(dst, u, v, by)
+	case avx512:
+		scaledGramAVX512(dst, u, v, by)
+	default:
+		scaledGramGo(dst, u, v, by)
+	}
+}
+
+//go:noescape
+func scaledGramAVX2(dst, u, v *Matrix, by []float64)
+
+//go:noescape
+func scaledGramAVX512(dst, u, v *Matrix, by []float64)
 
 func maxPlus(best, from []float64, x *Matrix, gains []float64, first float64) {
 	switch active {

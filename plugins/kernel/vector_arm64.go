@@ -208,17 +208,17 @@ func blend(dst, a, x *Matrix, gap int) {
 //go:noescape
 func blendNEON(dst, a, x *Matrix, gap int)
 
-func productNorm(dst []float64, a, x *Matrix) {
+func mahalanobis(dst []float64, a, x *Matrix, offsets []float64, bias float64, lead int) {
 	switch active {
 	case neon:
-		productNormNEON(dst, a, x)
+		mahalanobisNEON(dst, a, x, offsets, bias, lead)
 	default:
-		productNormGo(dst, a, x)
+		mahalanobisGo(dst, a, x, offsets, bias, lead)
 	}
 }
 
 //go:noescape
-func productNormNEON(dst []float64, a, x *Matrix)
+func mahalanobisNEON(dst []float64, a, x *Matrix, offsets []float64, bias float64, lead int)
 
 func gram(dst, u, v *Matrix) {
 	switch active {
@@ -231,6 +231,18 @@ func gram(dst, u, v *Matrix) {
 
 //go:noescape
 func gramNEON(dst, u, v *Matrix)
+
+func scaledGram(dst, u, v *Matrix, by []float64) {
+	switch active {
+	case neon:
+		scaledGramNEON(dst, u, v, by)
+	default:
+		scaledGramGo(dst, u, v, by)
+	}
+}
+
+//go:noescape
+func scaledGramNEON(dst, u, v *Matrix, by []float64)
 
 func maxPlus(best, from []float64, x *Matrix, gains []float64, first float64) {
 	switch active {

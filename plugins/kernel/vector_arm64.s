@@ -2631,22 +2631,22 @@ TEXT ·productNEON(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R0
 	MOVD 40(R0), R2
 	LSL $3, R2
-	MOVD dst+0(FP), R0
-	MOVD a+8(FP), R3
-	MOVD 0(R3), R4
-	MOVD a+8(FP), R3
-	MOVD 40(R3), R5
-	LSL $3, R5
-	MOVD x+16(FP), R3
-	MOVD 0(R3), R6
-	MOVD x+16(FP), R3
-	MOVD 40(R3), R7
-	LSL $3, R7
-	MOVD a+8(FP), R3
-	MOVD 24(R3), R8
-	CMP $6, R8
+	MOVD a+8(FP), R0
+	MOVD 0(R0), R3
+	MOVD a+8(FP), R0
+	MOVD 40(R0), R4
+	LSL $3, R4
+	MOVD x+16(FP), R0
+	MOVD 0(R0), R5
+	MOVD x+16(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD a+8(FP), R0
+	MOVD 24(R0), R7
+	CMP $6, R7
 	BLT l2
-	MOVD 32(R0), R3
+	MOVD dst+0(FP), R0
+	MOVD 32(R0), R8
 
 l3:
 	WORD $0x6f00e400 // movi v0.2d, #0
@@ -2673,64 +2673,66 @@ l3:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD R4, R9
+	MOVD R3, R0
+	MOVD R0, R9
+	ADD R4, R9
 	MOVD R9, R10
-	ADD R5, R10
+	ADD R4, R10
 	MOVD R10, R11
-	ADD R5, R11
+	ADD R4, R11
 	MOVD R11, R12
-	ADD R5, R12
+	ADD R4, R12
 	MOVD R12, R13
-	ADD R5, R13
-	MOVD R13, R14
-	ADD R5, R14
-	MOVD x+16(FP), R15
-	MOVD R6, R16
-	MOVD 24(R15), R17
+	ADD R4, R13
+	MOVD x+16(FP), R14
+	MOVD R5, R15
+	MOVD 24(R14), R16
 
 l4:
-	FLDPQ 0(R16), (F24, F25)
-	FLDPQ 32(R16), (F26, F27)
-	FMOVD 0(R9), F28
+	FLDPQ 0(R15), (F24, F25)
+	FLDPQ 32(R15), (F26, F27)
+	FMOVD 0(R0), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	FMOVD 0(R10), F28
+	FMOVD 0(R9), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	FMOVD 0(R11), F28
+	FMOVD 0(R10), F28
 	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	FMOVD 0(R12), F28
+	FMOVD 0(R11), F28
 	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	FMOVD 0(R13), F28
+	FMOVD 0(R12), F28
 	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	FMOVD 0(R14), F28
+	FMOVD 0(R13), F28
 	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	ADD $8, R0
 	ADD $8, R9
 	ADD $8, R10
 	ADD $8, R11
 	ADD $8, R12
 	ADD $8, R13
-	ADD $8, R14
-	ADD R7, R16
-	SUBS $1, R17
+	ADD R6, R15
+	SUBS $1, R16
 	BGT l4
-	MOVD R1, R9
+	MOVD R1, R0
+	MOVD R0, R9
+	ADD R2, R9
 	MOVD R9, R10
 	ADD R2, R10
 	MOVD R10, R11
@@ -2739,30 +2741,29 @@ l4:
 	ADD R2, R12
 	MOVD R12, R13
 	ADD R2, R13
-	MOVD R13, R14
-	ADD R2, R14
-	FSTPQ (F0, F1), 0(R9)
-	FSTPQ (F2, F3), 32(R9)
-	FSTPQ (F4, F5), 0(R10)
-	FSTPQ (F6, F7), 32(R10)
-	FSTPQ (F8, F9), 0(R11)
-	FSTPQ (F10, F11), 32(R11)
-	FSTPQ (F12, F13), 0(R12)
-	FSTPQ (F14, F15), 32(R12)
-	FSTPQ (F16, F17), 0(R13)
-	FSTPQ (F18, F19), 32(R13)
-	FSTPQ (F20, F21), 0(R14)
-	FSTPQ (F22, F23), 32(R14)
-	ADD $64, R6
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	FSTPQ (F4, F5), 0(R9)
+	FSTPQ (F6, F7), 32(R9)
+	FSTPQ (F8, F9), 0(R10)
+	FSTPQ (F10, F11), 32(R10)
+	FSTPQ (F12, F13), 0(R11)
+	FSTPQ (F14, F15), 32(R11)
+	FSTPQ (F16, F17), 0(R12)
+	FSTPQ (F18, F19), 32(R12)
+	FSTPQ (F20, F21), 0(R13)
+	FSTPQ (F22, F23), 32(R13)
+	ADD $64, R5
 	ADD $64, R1
-	SUBS $8, R3
+	SUBS $8, R8
 	BGT l3
 	B l1
 
 l2:
-	CMP $5, R8
+	CMP $5, R7
 	BLT l5
-	MOVD 32(R0), R3
+	MOVD dst+0(FP), R0
+	MOVD 32(R0), R8
 
 l6:
 	WORD $0x6f00e400 // movi v0.2d, #0
@@ -2785,84 +2786,85 @@ l6:
 	WORD $0x6f00e411 // movi v17.2d, #0
 	WORD $0x6f00e412 // movi v18.2d, #0
 	WORD $0x6f00e413 // movi v19.2d, #0
-	MOVD R4, R9
+	MOVD R3, R0
+	MOVD R0, R9
+	ADD R4, R9
 	MOVD R9, R10
-	ADD R5, R10
+	ADD R4, R10
 	MOVD R10, R11
-	ADD R5, R11
+	ADD R4, R11
 	MOVD R11, R12
-	ADD R5, R12
-	MOVD R12, R13
-	ADD R5, R13
-	MOVD x+16(FP), R14
-	MOVD R6, R15
-	MOVD 24(R14), R16
+	ADD R4, R12
+	MOVD x+16(FP), R13
+	MOVD R5, R14
+	MOVD 24(R13), R15
 
 l7:
-	FLDPQ 0(R15), (F20, F21)
-	FLDPQ 32(R15), (F22, F23)
-	FMOVD 0(R9), F24
+	FLDPQ 0(R14), (F20, F21)
+	FLDPQ 32(R14), (F22, F23)
+	FMOVD 0(R0), F24
 	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
-	FMOVD 0(R10), F24
+	FMOVD 0(R9), F24
 	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
-	FMOVD 0(R11), F24
+	FMOVD 0(R10), F24
 	WORD $0x4fd81288 // fmla v8.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a9 // fmla v9.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812ca // fmla v10.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812eb // fmla v11.2d, v23.2d, v24.d[0]
-	FMOVD 0(R12), F24
+	FMOVD 0(R11), F24
 	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	FMOVD 0(R13), F24
+	FMOVD 0(R12), F24
 	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
+	ADD $8, R0
 	ADD $8, R9
 	ADD $8, R10
 	ADD $8, R11
 	ADD $8, R12
-	ADD $8, R13
-	ADD R7, R15
-	SUBS $1, R16
+	ADD R6, R14
+	SUBS $1, R15
 	BGT l7
-	MOVD R1, R9
+	MOVD R1, R0
+	MOVD R0, R9
+	ADD R2, R9
 	MOVD R9, R10
 	ADD R2, R10
 	MOVD R10, R11
 	ADD R2, R11
 	MOVD R11, R12
 	ADD R2, R12
-	MOVD R12, R13
-	ADD R2, R13
-	FSTPQ (F0, F1), 0(R9)
-	FSTPQ (F2, F3), 32(R9)
-	FSTPQ (F4, F5), 0(R10)
-	FSTPQ (F6, F7), 32(R10)
-	FSTPQ (F8, F9), 0(R11)
-	FSTPQ (F10, F11), 32(R11)
-	FSTPQ (F12, F13), 0(R12)
-	FSTPQ (F14, F15), 32(R12)
-	FSTPQ (F16, F17), 0(R13)
-	FSTPQ (F18, F19), 32(R13)
-	ADD $64, R6
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	FSTPQ (F4, F5), 0(R9)
+	FSTPQ (F6, F7), 32(R9)
+	FSTPQ (F8, F9), 0(R10)
+	FSTPQ (F10, F11), 32(R10)
+	FSTPQ (F12, F13), 0(R11)
+	FSTPQ (F14, F15), 32(R11)
+	FSTPQ (F16, F17), 0(R12)
+	FSTPQ (F18, F19), 32(R12)
+	ADD $64, R5
 	ADD $64, R1
-	SUBS $8, R3
+	SUBS $8, R8
 	BGT l6
 	B l1
 
 l5:
-	CMP $4, R8
+	CMP $4, R7
 	BLT l8
-	MOVD 32(R0), R3
+	MOVD dst+0(FP), R0
+	MOVD 32(R0), R8
 
 l9:
 	WORD $0x6f00e400 // movi v0.2d, #0
@@ -2881,72 +2883,73 @@ l9:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD R4, R9
+	MOVD R3, R0
+	MOVD R0, R9
+	ADD R4, R9
 	MOVD R9, R10
-	ADD R5, R10
+	ADD R4, R10
 	MOVD R10, R11
-	ADD R5, R11
-	MOVD R11, R12
-	ADD R5, R12
-	MOVD x+16(FP), R13
-	MOVD R6, R14
-	MOVD 24(R13), R15
+	ADD R4, R11
+	MOVD x+16(FP), R12
+	MOVD R5, R13
+	MOVD 24(R12), R14
 
 l10:
-	FLDPQ 0(R14), (F16, F17)
-	FLDPQ 32(R14), (F18, F19)
-	FMOVD 0(R9), F20
+	FLDPQ 0(R13), (F16, F17)
+	FLDPQ 32(R13), (F18, F19)
+	FMOVD 0(R0), F20
 	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	FMOVD 0(R10), F20
+	FMOVD 0(R9), F20
 	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	FMOVD 0(R11), F20
+	FMOVD 0(R10), F20
 	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	FMOVD 0(R12), F20
+	FMOVD 0(R11), F20
 	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
 	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
+	ADD $8, R0
 	ADD $8, R9
 	ADD $8, R10
 	ADD $8, R11
-	ADD $8, R12
-	ADD R7, R14
-	SUBS $1, R15
+	ADD R6, R13
+	SUBS $1, R14
 	BGT l10
-	MOVD R1, R9
+	MOVD R1, R0
+	MOVD R0, R9
+	ADD R2, R9
 	MOVD R9, R10
 	ADD R2, R10
 	MOVD R10, R11
 	ADD R2, R11
-	MOVD R11, R12
-	ADD R2, R12
-	FSTPQ (F0, F1), 0(R9)
-	FSTPQ (F2, F3), 32(R9)
-	FSTPQ (F4, F5), 0(R10)
-	FSTPQ (F6, F7), 32(R10)
-	FSTPQ (F8, F9), 0(R11)
-	FSTPQ (F10, F11), 32(R11)
-	FSTPQ (F12, F13), 0(R12)
-	FSTPQ (F14, F15), 32(R12)
-	ADD $64, R6
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	FSTPQ (F4, F5), 0(R9)
+	FSTPQ (F6, F7), 32(R9)
+	FSTPQ (F8, F9), 0(R10)
+	FSTPQ (F10, F11), 32(R10)
+	FSTPQ (F12, F13), 0(R11)
+	FSTPQ (F14, F15), 32(R11)
+	ADD $64, R5
 	ADD $64, R1
-	SUBS $8, R3
+	SUBS $8, R8
 	BGT l9
 	B l1
 
 l8:
-	CMP $3, R8
+	CMP $3, R7
 	BLT l11
-	MOVD 32(R0), R3
+	MOVD dst+0(FP), R0
+	MOVD 32(R0), R8
 
 l12:
 	WORD $0x6f00e400 // movi v0.2d, #0
@@ -2961,60 +2964,61 @@ l12:
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD R4, R9
+	MOVD R3, R0
+	MOVD R0, R9
+	ADD R4, R9
 	MOVD R9, R10
-	ADD R5, R10
-	MOVD R10, R11
-	ADD R5, R11
-	MOVD x+16(FP), R12
-	MOVD R6, R13
-	MOVD 24(R12), R14
+	ADD R4, R10
+	MOVD x+16(FP), R11
+	MOVD R5, R12
+	MOVD 24(R11), R13
 
 l13:
-	FLDPQ 0(R13), (F12, F13)
-	FLDPQ 32(R13), (F14, F15)
-	FMOVD 0(R9), F16
+	FLDPQ 0(R12), (F12, F13)
+	FLDPQ 32(R12), (F14, F15)
+	FMOVD 0(R0), F16
 	WORD $0x4fd01180 // fmla v0.2d, v12.2d, v16.d[0]
 	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	FMOVD 0(R10), F16
+	FMOVD 0(R9), F16
 	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
 	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c6 // fmla v6.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e7 // fmla v7.2d, v15.2d, v16.d[0]
-	FMOVD 0(R11), F16
+	FMOVD 0(R10), F16
 	WORD $0x4fd01188 // fmla v8.2d, v12.2d, v16.d[0]
 	WORD $0x4fd011a9 // fmla v9.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011ca // fmla v10.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011eb // fmla v11.2d, v15.2d, v16.d[0]
+	ADD $8, R0
 	ADD $8, R9
 	ADD $8, R10
-	ADD $8, R11
-	ADD R7, R13
-	SUBS $1, R14
+	ADD R6, R12
+	SUBS $1, R13
 	BGT l13
-	MOVD R1, R9
+	MOVD R1, R0
+	MOVD R0, R9
+	ADD R2, R9
 	MOVD R9, R10
 	ADD R2, R10
-	MOVD R10, R11
-	ADD R2, R11
-	FSTPQ (F0, F1), 0(R9)
-	FSTPQ (F2, F3), 32(R9)
-	FSTPQ (F4, F5), 0(R10)
-	FSTPQ (F6, F7), 32(R10)
-	FSTPQ (F8, F9), 0(R11)
-	FSTPQ (F10, F11), 32(R11)
-	ADD $64, R6
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	FSTPQ (F4, F5), 0(R9)
+	FSTPQ (F6, F7), 32(R9)
+	FSTPQ (F8, F9), 0(R10)
+	FSTPQ (F10, F11), 32(R10)
+	ADD $64, R5
 	ADD $64, R1
-	SUBS $8, R3
+	SUBS $8, R8
 	BGT l12
 	B l1
 
 l11:
-	CMP $2, R8
+	CMP $2, R7
 	BLT l14
-	MOVD 32(R0), R3
+	MOVD dst+0(FP), R0
+	MOVD 32(R0), R7
 
 l15:
 	WORD $0x6f00e400 // movi v0.2d, #0
@@ -3033,19 +3037,19 @@ l15:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD R4, R8
-	MOVD R8, R9
-	ADD R5, R9
-	MOVD x+16(FP), R10
-	MOVD R6, R11
-	MOVD 24(R10), R12
+	MOVD R3, R0
+	MOVD R0, R8
+	ADD R4, R8
+	MOVD x+16(FP), R9
+	MOVD R5, R10
+	MOVD 24(R9), R11
 
 l16:
-	FLDPQ 0(R11), (F16, F17)
-	FLDPQ 32(R11), (F18, F19)
-	FLDPQ 64(R11), (F20, F21)
-	FLDPQ 96(R11), (F22, F23)
-	FMOVD 0(R8), F24
+	FLDPQ 0(R10), (F16, F17)
+	FLDPQ 32(R10), (F18, F19)
+	FLDPQ 64(R10), (F20, F21)
+	FLDPQ 96(R10), (F22, F23)
+	FMOVD 0(R0), F24
 	WORD $0x4fd81200 // fmla v0.2d, v16.2d, v24.d[0]
 	WORD $0x4fd81221 // fmla v1.2d, v17.2d, v24.d[0]
 	WORD $0x4fd81242 // fmla v2.2d, v18.2d, v24.d[0]
@@ -3054,7 +3058,7 @@ l16:
 	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
-	FMOVD 0(R9), F24
+	FMOVD 0(R8), F24
 	WORD $0x4fd81208 // fmla v8.2d, v16.2d, v24.d[0]
 	WORD $0x4fd81229 // fmla v9.2d, v17.2d, v24.d[0]
 	WORD $0x4fd8124a // fmla v10.2d, v18.2d, v24.d[0]
@@ -3063,29 +3067,30 @@ l16:
 	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
+	ADD $8, R0
 	ADD $8, R8
-	ADD $8, R9
-	ADD R7, R11
-	SUBS $1, R12
+	ADD R6, R10
+	SUBS $1, R11
 	BGT l16
-	MOVD R1, R8
-	MOVD R8, R9
-	ADD R2, R9
-	FSTPQ (F0, F1), 0(R8)
-	FSTPQ (F2, F3), 32(R8)
-	FSTPQ (F4, F5), 64(R8)
-	FSTPQ (F6, F7), 96(R8)
-	FSTPQ (F8, F9), 0(R9)
-	FSTPQ (F10, F11), 32(R9)
-	FSTPQ (F12, F13), 64(R9)
-	FSTPQ (F14, F15), 96(R9)
-	ADD $128, R6
+	MOVD R1, R0
+	MOVD R0, R8
+	ADD R2, R8
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	FSTPQ (F4, F5), 64(R0)
+	FSTPQ (F6, F7), 96(R0)
+	FSTPQ (F8, F9), 0(R8)
+	FSTPQ (F10, F11), 32(R8)
+	FSTPQ (F12, F13), 64(R8)
+	FSTPQ (F14, F15), 96(R8)
+	ADD $128, R5
 	ADD $128, R1
-	SUBS $16, R3
+	SUBS $16, R7
 	BGT l15
 	B l1
 
 l14:
+	MOVD dst+0(FP), R0
 	MOVD 32(R0), R2
 
 l17:
@@ -3097,16 +3102,16 @@ l17:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD R4, R0
-	MOVD x+16(FP), R3
-	MOVD R6, R5
-	MOVD 24(R3), R8
+	MOVD R3, R0
+	MOVD x+16(FP), R4
+	MOVD R5, R7
+	MOVD 24(R4), R8
 
 l18:
-	FLDPQ 0(R5), (F8, F9)
-	FLDPQ 32(R5), (F10, F11)
-	FLDPQ 64(R5), (F12, F13)
-	FLDPQ 96(R5), (F14, F15)
+	FLDPQ 0(R7), (F8, F9)
+	FLDPQ 32(R7), (F10, F11)
+	FLDPQ 64(R7), (F12, F13)
+	FLDPQ 96(R7), (F14, F15)
 	FMOVD 0(R0), F16
 	WORD $0x4fd01100 // fmla v0.2d, v8.2d, v16.d[0]
 	WORD $0x4fd01121 // fmla v1.2d, v9.2d, v16.d[0]
@@ -3117,7 +3122,7 @@ l18:
 	WORD $0x4fd011c6 // fmla v6.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e7 // fmla v7.2d, v15.2d, v16.d[0]
 	ADD $8, R0
-	ADD R7, R5
+	ADD R6, R7
 	SUBS $1, R8
 	BGT l18
 	MOVD R1, R0
@@ -3125,7 +3130,7 @@ l18:
 	FSTPQ (F2, F3), 32(R0)
 	FSTPQ (F4, F5), 64(R0)
 	FSTPQ (F6, F7), 96(R0)
-	ADD $128, R6
+	ADD $128, R5
 	ADD $128, R1
 	SUBS $16, R2
 	BGT l17
@@ -3200,624 +3205,1079 @@ l3:
 	BGT l1
 	RET
 
-TEXT ·productNormNEON(SB), NOSPLIT, $0-40
+TEXT ·mahalanobisNEON(SB), NOSPLIT, $0-80
 	MOVD dst_base+0(FP), R0
 	MOVD x+32(FP), R1
-	MOVD a+24(FP), R2
-	MOVD 0(R2), R3
-	MOVD a+24(FP), R2
-	MOVD 40(R2), R4
-	LSL $3, R4
-	MOVD x+32(FP), R2
-	MOVD 0(R2), R5
-	MOVD x+32(FP), R2
-	MOVD 40(R2), R6
+	MOVD 0(R1), R2
+	MOVD x+32(FP), R1
+	MOVD 40(R1), R3
+	LSL $3, R3
+	MOVD x+32(FP), R1
+	MOVD 32(R1), R4
+
+l1:
+	FMOVD bias+64(FP), F0
+	WORD $0x4e080401 // dup v1.2d, v0.d[0]
+	FSTPQ (F1, F1), 0(R0)
+	FSTPQ (F1, F1), 32(R0)
+	MOVD a+24(FP), R1
+	MOVD 0(R1), R5
+	MOVD a+24(FP), R1
+	MOVD 40(R1), R6
 	LSL $3, R6
-	MOVD a+24(FP), R2
-	MOVD 24(R2), R7
-	CMP $6, R7
-	BLT l2
-	MOVD 32(R1), R2
+	MOVD offsets_base+40(FP), R1
+	MOVD lead+72(FP), R7
+	MOVD a+24(FP), R8
+	MOVD 24(R8), R9
 
-l3:
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0x6f00e408 // movi v8.2d, #0
-	WORD $0x6f00e409 // movi v9.2d, #0
-	WORD $0x6f00e40a // movi v10.2d, #0
-	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0x6f00e40c // movi v12.2d, #0
-	WORD $0x6f00e40d // movi v13.2d, #0
-	WORD $0x6f00e40e // movi v14.2d, #0
-	WORD $0x6f00e40f // movi v15.2d, #0
-	WORD $0x6f00e410 // movi v16.2d, #0
-	WORD $0x6f00e411 // movi v17.2d, #0
-	WORD $0x6f00e412 // movi v18.2d, #0
-	WORD $0x6f00e413 // movi v19.2d, #0
-	WORD $0x6f00e414 // movi v20.2d, #0
-	WORD $0x6f00e415 // movi v21.2d, #0
-	WORD $0x6f00e416 // movi v22.2d, #0
-	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD R3, R8
-	MOVD R8, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
+l2:
+	CMP $6, R9
+	BLT l4
+	FMOVD 0(R1), F0
+	WORD $0x4e080401 // dup v1.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080402 // dup v2.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080403 // dup v3.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080404 // dup v4.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080405 // dup v5.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080406 // dup v6.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080407 // dup v7.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080408 // dup v8.2d, v0.d[0]
+	FMOVD 16(R1), F0
+	WORD $0x4e080409 // dup v9.2d, v0.d[0]
+	FMOVD 16(R1), F0
+	WORD $0x4e08040a // dup v10.2d, v0.d[0]
+	FMOVD 16(R1), F0
+	WORD $0x4e08040b // dup v11.2d, v0.d[0]
+	FMOVD 16(R1), F0
+	WORD $0x4e08040c // dup v12.2d, v0.d[0]
+	FMOVD 24(R1), F0
+	WORD $0x4e08040d // dup v13.2d, v0.d[0]
+	FMOVD 24(R1), F0
+	WORD $0x4e08040e // dup v14.2d, v0.d[0]
+	FMOVD 24(R1), F0
+	WORD $0x4e08040f // dup v15.2d, v0.d[0]
+	FMOVD 24(R1), F0
+	WORD $0x4e080410 // dup v16.2d, v0.d[0]
+	FMOVD 32(R1), F0
+	WORD $0x4e080411 // dup v17.2d, v0.d[0]
+	FMOVD 32(R1), F0
+	WORD $0x4e080412 // dup v18.2d, v0.d[0]
+	FMOVD 32(R1), F0
+	WORD $0x4e080413 // dup v19.2d, v0.d[0]
+	FMOVD 32(R1), F0
+	WORD $0x4e080414 // dup v20.2d, v0.d[0]
+	FMOVD 40(R1), F0
+	WORD $0x4e080415 // dup v21.2d, v0.d[0]
+	FMOVD 40(R1), F0
+	WORD $0x4e080416 // dup v22.2d, v0.d[0]
+	FMOVD 40(R1), F0
+	WORD $0x4e080417 // dup v23.2d, v0.d[0]
+	FMOVD 40(R1), F0
+	WORD $0x4e080418 // dup v24.2d, v0.d[0]
+	MOVD R5, R8
+	MOVD R8, R10
+	ADD R6, R10
 	MOVD R10, R11
-	ADD R4, R11
+	ADD R6, R11
 	MOVD R11, R12
-	ADD R4, R12
+	ADD R6, R12
 	MOVD R12, R13
-	ADD R4, R13
-	MOVD x+32(FP), R14
-	MOVD R5, R15
-	MOVD 24(R14), R16
+	ADD R6, R13
+	MOVD R13, R14
+	ADD R6, R14
+	MOVD R2, R15
+	CMP $1, R7
+	BLT l5
+	MOVD R7, R16
 
-l4:
-	FLDPQ 0(R15), (F24, F25)
+l6:
+	FLDPQ 0(R15), (F0, F25)
 	FLDPQ 32(R15), (F26, F27)
 	FMOVD 0(R8), F28
-	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	FMOVD 0(R9), F28
-	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	WORD $0x4fdc1001 // fmla v1.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1322 // fmla v2.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1343 // fmla v3.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1364 // fmla v4.2d, v27.2d, v28.d[0]
 	FMOVD 0(R10), F28
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	WORD $0x4fdc1005 // fmla v5.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1326 // fmla v6.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1347 // fmla v7.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1368 // fmla v8.2d, v27.2d, v28.d[0]
 	FMOVD 0(R11), F28
-	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	WORD $0x4fdc1009 // fmla v9.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc132a // fmla v10.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134b // fmla v11.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136c // fmla v12.2d, v27.2d, v28.d[0]
 	FMOVD 0(R12), F28
-	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	WORD $0x4fdc100d // fmla v13.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc132e // fmla v14.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134f // fmla v15.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1370 // fmla v16.2d, v27.2d, v28.d[0]
 	FMOVD 0(R13), F28
-	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	WORD $0x4fdc1011 // fmla v17.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1332 // fmla v18.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1353 // fmla v19.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1374 // fmla v20.2d, v27.2d, v28.d[0]
+	FMOVD 0(R14), F28
+	WORD $0x4fdc1015 // fmla v21.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1336 // fmla v22.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1357 // fmla v23.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1378 // fmla v24.2d, v27.2d, v28.d[0]
 	ADD $8, R8
-	ADD $8, R9
 	ADD $8, R10
 	ADD $8, R11
 	ADD $8, R12
 	ADD $8, R13
-	ADD R6, R15
+	ADD $8, R14
+	ADD R3, R15
 	SUBS $1, R16
-	BGT l4
-	FMOVQ 0(R0), F24
-	WORD $0x4ee0cc18 // fmls v24.2d, v0.2d, v0.2d
-	WORD $0x4ee4cc98 // fmls v24.2d, v4.2d, v4.2d
-	WORD $0x4ee8cd18 // fmls v24.2d, v8.2d, v8.2d
-	WORD $0x4eeccd98 // fmls v24.2d, v12.2d, v12.2d
-	WORD $0x4ef0ce18 // fmls v24.2d, v16.2d, v16.2d
-	WORD $0x4ef4ce98 // fmls v24.2d, v20.2d, v20.2d
-	FMOVQ F24, 0(R0)
-	FMOVQ 16(R0), F0
+	BGT l6
+
+l5:
+	FLDPQ 0(R15), (F0, F25)
+	FLDPQ 32(R15), (F26, F27)
+	FMOVD 0(R8), F28
+	WORD $0x4fdc1001 // fmla v1.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1322 // fmla v2.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1343 // fmla v3.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1364 // fmla v4.2d, v27.2d, v28.d[0]
+	FMOVD 0(R10), F28
+	WORD $0x4fdc1005 // fmla v5.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1326 // fmla v6.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1347 // fmla v7.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1368 // fmla v8.2d, v27.2d, v28.d[0]
+	FMOVD 0(R11), F28
+	WORD $0x4fdc1009 // fmla v9.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc132a // fmla v10.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134b // fmla v11.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136c // fmla v12.2d, v27.2d, v28.d[0]
+	FMOVD 0(R12), F28
+	WORD $0x4fdc100d // fmla v13.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc132e // fmla v14.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134f // fmla v15.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1370 // fmla v16.2d, v27.2d, v28.d[0]
+	FMOVD 0(R13), F28
+	WORD $0x4fdc1011 // fmla v17.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1332 // fmla v18.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1353 // fmla v19.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1374 // fmla v20.2d, v27.2d, v28.d[0]
+	FMOVD 0(R14), F28
+	WORD $0x4fdc1015 // fmla v21.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1336 // fmla v22.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1357 // fmla v23.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1378 // fmla v24.2d, v27.2d, v28.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD $8, R14
+	ADD R3, R15
+	FLDPQ 0(R15), (F0, F25)
+	FLDPQ 32(R15), (F26, F27)
+	FMOVD 0(R10), F28
+	WORD $0x4fdc1005 // fmla v5.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1326 // fmla v6.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1347 // fmla v7.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1368 // fmla v8.2d, v27.2d, v28.d[0]
+	FMOVD 0(R11), F28
+	WORD $0x4fdc1009 // fmla v9.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc132a // fmla v10.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134b // fmla v11.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136c // fmla v12.2d, v27.2d, v28.d[0]
+	FMOVD 0(R12), F28
+	WORD $0x4fdc100d // fmla v13.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc132e // fmla v14.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134f // fmla v15.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1370 // fmla v16.2d, v27.2d, v28.d[0]
+	FMOVD 0(R13), F28
+	WORD $0x4fdc1011 // fmla v17.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1332 // fmla v18.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1353 // fmla v19.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1374 // fmla v20.2d, v27.2d, v28.d[0]
+	FMOVD 0(R14), F28
+	WORD $0x4fdc1015 // fmla v21.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1336 // fmla v22.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1357 // fmla v23.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1378 // fmla v24.2d, v27.2d, v28.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD $8, R14
+	ADD R3, R15
+	FLDPQ 0(R15), (F0, F25)
+	FLDPQ 32(R15), (F26, F27)
+	FMOVD 0(R11), F28
+	WORD $0x4fdc1009 // fmla v9.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc132a // fmla v10.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134b // fmla v11.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136c // fmla v12.2d, v27.2d, v28.d[0]
+	FMOVD 0(R12), F28
+	WORD $0x4fdc100d // fmla v13.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc132e // fmla v14.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134f // fmla v15.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1370 // fmla v16.2d, v27.2d, v28.d[0]
+	FMOVD 0(R13), F28
+	WORD $0x4fdc1011 // fmla v17.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1332 // fmla v18.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1353 // fmla v19.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1374 // fmla v20.2d, v27.2d, v28.d[0]
+	FMOVD 0(R14), F28
+	WORD $0x4fdc1015 // fmla v21.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1336 // fmla v22.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1357 // fmla v23.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1378 // fmla v24.2d, v27.2d, v28.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD $8, R14
+	ADD R3, R15
+	FLDPQ 0(R15), (F0, F25)
+	FLDPQ 32(R15), (F26, F27)
+	FMOVD 0(R12), F28
+	WORD $0x4fdc100d // fmla v13.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc132e // fmla v14.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134f // fmla v15.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1370 // fmla v16.2d, v27.2d, v28.d[0]
+	FMOVD 0(R13), F28
+	WORD $0x4fdc1011 // fmla v17.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1332 // fmla v18.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1353 // fmla v19.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1374 // fmla v20.2d, v27.2d, v28.d[0]
+	FMOVD 0(R14), F28
+	WORD $0x4fdc1015 // fmla v21.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1336 // fmla v22.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1357 // fmla v23.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1378 // fmla v24.2d, v27.2d, v28.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD $8, R14
+	ADD R3, R15
+	FLDPQ 0(R15), (F0, F25)
+	FLDPQ 32(R15), (F26, F27)
+	FMOVD 0(R13), F28
+	WORD $0x4fdc1011 // fmla v17.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1332 // fmla v18.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1353 // fmla v19.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1374 // fmla v20.2d, v27.2d, v28.d[0]
+	FMOVD 0(R14), F28
+	WORD $0x4fdc1015 // fmla v21.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1336 // fmla v22.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1357 // fmla v23.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1378 // fmla v24.2d, v27.2d, v28.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD $8, R14
+	ADD R3, R15
+	FLDPQ 0(R15), (F0, F25)
+	FLDPQ 32(R15), (F26, F27)
+	FMOVD 0(R14), F28
+	WORD $0x4fdc1015 // fmla v21.2d, v0.2d, v28.d[0]
+	WORD $0x4fdc1336 // fmla v22.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1357 // fmla v23.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1378 // fmla v24.2d, v27.2d, v28.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD $8, R14
+	ADD R3, R15
+	FMOVQ 0(R0), F0
 	WORD $0x4ee1cc20 // fmls v0.2d, v1.2d, v1.2d
 	WORD $0x4ee5cca0 // fmls v0.2d, v5.2d, v5.2d
 	WORD $0x4ee9cd20 // fmls v0.2d, v9.2d, v9.2d
 	WORD $0x4eedcda0 // fmls v0.2d, v13.2d, v13.2d
 	WORD $0x4ef1ce20 // fmls v0.2d, v17.2d, v17.2d
 	WORD $0x4ef5cea0 // fmls v0.2d, v21.2d, v21.2d
-	FMOVQ F0, 16(R0)
-	FMOVQ 32(R0), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R0), F0
 	WORD $0x4ee2cc40 // fmls v0.2d, v2.2d, v2.2d
 	WORD $0x4ee6ccc0 // fmls v0.2d, v6.2d, v6.2d
 	WORD $0x4eeacd40 // fmls v0.2d, v10.2d, v10.2d
 	WORD $0x4eeecdc0 // fmls v0.2d, v14.2d, v14.2d
 	WORD $0x4ef2ce40 // fmls v0.2d, v18.2d, v18.2d
 	WORD $0x4ef6cec0 // fmls v0.2d, v22.2d, v22.2d
-	FMOVQ F0, 32(R0)
-	FMOVQ 48(R0), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R0), F0
 	WORD $0x4ee3cc60 // fmls v0.2d, v3.2d, v3.2d
 	WORD $0x4ee7cce0 // fmls v0.2d, v7.2d, v7.2d
 	WORD $0x4eebcd60 // fmls v0.2d, v11.2d, v11.2d
 	WORD $0x4eefcde0 // fmls v0.2d, v15.2d, v15.2d
 	WORD $0x4ef3ce60 // fmls v0.2d, v19.2d, v19.2d
 	WORD $0x4ef7cee0 // fmls v0.2d, v23.2d, v23.2d
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R0), F0
+	WORD $0x4ee4cc80 // fmls v0.2d, v4.2d, v4.2d
+	WORD $0x4ee8cd00 // fmls v0.2d, v8.2d, v8.2d
+	WORD $0x4eeccd80 // fmls v0.2d, v12.2d, v12.2d
+	WORD $0x4ef0ce00 // fmls v0.2d, v16.2d, v16.2d
+	WORD $0x4ef4ce80 // fmls v0.2d, v20.2d, v20.2d
+	WORD $0x4ef8cf00 // fmls v0.2d, v24.2d, v24.2d
 	FMOVQ F0, 48(R0)
-	ADD $64, R5
-	ADD $64, R0
-	SUBS $8, R2
-	BGT l3
-	B l1
+	B l3
 
-l2:
-	CMP $5, R7
-	BLT l5
-	MOVD 32(R1), R2
-
-l6:
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0x6f00e408 // movi v8.2d, #0
-	WORD $0x6f00e409 // movi v9.2d, #0
-	WORD $0x6f00e40a // movi v10.2d, #0
-	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0x6f00e40c // movi v12.2d, #0
-	WORD $0x6f00e40d // movi v13.2d, #0
-	WORD $0x6f00e40e // movi v14.2d, #0
-	WORD $0x6f00e40f // movi v15.2d, #0
-	WORD $0x6f00e410 // movi v16.2d, #0
-	WORD $0x6f00e411 // movi v17.2d, #0
-	WORD $0x6f00e412 // movi v18.2d, #0
-	WORD $0x6f00e413 // movi v19.2d, #0
-	MOVD R3, R8
-	MOVD R8, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
+l4:
+	CMP $5, R9
+	BLT l7
+	FMOVD 0(R1), F0
+	WORD $0x4e080401 // dup v1.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080402 // dup v2.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080403 // dup v3.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080404 // dup v4.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080405 // dup v5.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080406 // dup v6.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080407 // dup v7.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080408 // dup v8.2d, v0.d[0]
+	FMOVD 16(R1), F0
+	WORD $0x4e080409 // dup v9.2d, v0.d[0]
+	FMOVD 16(R1), F0
+	WORD $0x4e08040a // dup v10.2d, v0.d[0]
+	FMOVD 16(R1), F0
+	WORD $0x4e08040b // dup v11.2d, v0.d[0]
+	FMOVD 16(R1), F0
+	WORD $0x4e08040c // dup v12.2d, v0.d[0]
+	FMOVD 24(R1), F0
+	WORD $0x4e08040d // dup v13.2d, v0.d[0]
+	FMOVD 24(R1), F0
+	WORD $0x4e08040e // dup v14.2d, v0.d[0]
+	FMOVD 24(R1), F0
+	WORD $0x4e08040f // dup v15.2d, v0.d[0]
+	FMOVD 24(R1), F0
+	WORD $0x4e080410 // dup v16.2d, v0.d[0]
+	FMOVD 32(R1), F0
+	WORD $0x4e080411 // dup v17.2d, v0.d[0]
+	FMOVD 32(R1), F0
+	WORD $0x4e080412 // dup v18.2d, v0.d[0]
+	FMOVD 32(R1), F0
+	WORD $0x4e080413 // dup v19.2d, v0.d[0]
+	FMOVD 32(R1), F0
+	WORD $0x4e080414 // dup v20.2d, v0.d[0]
+	MOVD R5, R8
+	MOVD R8, R10
+	ADD R6, R10
 	MOVD R10, R11
-	ADD R4, R11
+	ADD R6, R11
 	MOVD R11, R12
-	ADD R4, R12
-	MOVD x+32(FP), R13
-	MOVD R5, R14
-	MOVD 24(R13), R15
+	ADD R6, R12
+	MOVD R12, R13
+	ADD R6, R13
+	MOVD R2, R14
+	CMP $1, R7
+	BLT l8
+	MOVD R7, R15
 
-l7:
-	FLDPQ 0(R14), (F20, F21)
+l9:
+	FLDPQ 0(R14), (F0, F21)
 	FLDPQ 32(R14), (F22, F23)
 	FMOVD 0(R8), F24
-	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
-	FMOVD 0(R9), F24
-	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
+	WORD $0x4fd81001 // fmla v1.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812a2 // fmla v2.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812c3 // fmla v3.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812e4 // fmla v4.2d, v23.2d, v24.d[0]
 	FMOVD 0(R10), F24
-	WORD $0x4fd81288 // fmla v8.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a9 // fmla v9.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ca // fmla v10.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812eb // fmla v11.2d, v23.2d, v24.d[0]
+	WORD $0x4fd81005 // fmla v5.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812a6 // fmla v6.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812c7 // fmla v7.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812e8 // fmla v8.2d, v23.2d, v24.d[0]
 	FMOVD 0(R11), F24
-	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
+	WORD $0x4fd81009 // fmla v9.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812aa // fmla v10.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812cb // fmla v11.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812ec // fmla v12.2d, v23.2d, v24.d[0]
 	FMOVD 0(R12), F24
-	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
+	WORD $0x4fd8100d // fmla v13.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812ae // fmla v14.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812cf // fmla v15.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812f0 // fmla v16.2d, v23.2d, v24.d[0]
+	FMOVD 0(R13), F24
+	WORD $0x4fd81011 // fmla v17.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812b2 // fmla v18.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812d3 // fmla v19.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812f4 // fmla v20.2d, v23.2d, v24.d[0]
 	ADD $8, R8
-	ADD $8, R9
 	ADD $8, R10
 	ADD $8, R11
 	ADD $8, R12
-	ADD R6, R14
+	ADD $8, R13
+	ADD R3, R14
 	SUBS $1, R15
-	BGT l7
-	FMOVQ 0(R0), F20
-	WORD $0x4ee0cc14 // fmls v20.2d, v0.2d, v0.2d
-	WORD $0x4ee4cc94 // fmls v20.2d, v4.2d, v4.2d
-	WORD $0x4ee8cd14 // fmls v20.2d, v8.2d, v8.2d
-	WORD $0x4eeccd94 // fmls v20.2d, v12.2d, v12.2d
-	WORD $0x4ef0ce14 // fmls v20.2d, v16.2d, v16.2d
-	FMOVQ F20, 0(R0)
-	FMOVQ 16(R0), F0
+	BGT l9
+
+l8:
+	FLDPQ 0(R14), (F0, F21)
+	FLDPQ 32(R14), (F22, F23)
+	FMOVD 0(R8), F24
+	WORD $0x4fd81001 // fmla v1.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812a2 // fmla v2.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812c3 // fmla v3.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812e4 // fmla v4.2d, v23.2d, v24.d[0]
+	FMOVD 0(R10), F24
+	WORD $0x4fd81005 // fmla v5.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812a6 // fmla v6.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812c7 // fmla v7.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812e8 // fmla v8.2d, v23.2d, v24.d[0]
+	FMOVD 0(R11), F24
+	WORD $0x4fd81009 // fmla v9.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812aa // fmla v10.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812cb // fmla v11.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812ec // fmla v12.2d, v23.2d, v24.d[0]
+	FMOVD 0(R12), F24
+	WORD $0x4fd8100d // fmla v13.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812ae // fmla v14.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812cf // fmla v15.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812f0 // fmla v16.2d, v23.2d, v24.d[0]
+	FMOVD 0(R13), F24
+	WORD $0x4fd81011 // fmla v17.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812b2 // fmla v18.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812d3 // fmla v19.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812f4 // fmla v20.2d, v23.2d, v24.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD R3, R14
+	FLDPQ 0(R14), (F0, F21)
+	FLDPQ 32(R14), (F22, F23)
+	FMOVD 0(R10), F24
+	WORD $0x4fd81005 // fmla v5.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812a6 // fmla v6.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812c7 // fmla v7.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812e8 // fmla v8.2d, v23.2d, v24.d[0]
+	FMOVD 0(R11), F24
+	WORD $0x4fd81009 // fmla v9.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812aa // fmla v10.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812cb // fmla v11.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812ec // fmla v12.2d, v23.2d, v24.d[0]
+	FMOVD 0(R12), F24
+	WORD $0x4fd8100d // fmla v13.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812ae // fmla v14.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812cf // fmla v15.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812f0 // fmla v16.2d, v23.2d, v24.d[0]
+	FMOVD 0(R13), F24
+	WORD $0x4fd81011 // fmla v17.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812b2 // fmla v18.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812d3 // fmla v19.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812f4 // fmla v20.2d, v23.2d, v24.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD R3, R14
+	FLDPQ 0(R14), (F0, F21)
+	FLDPQ 32(R14), (F22, F23)
+	FMOVD 0(R11), F24
+	WORD $0x4fd81009 // fmla v9.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812aa // fmla v10.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812cb // fmla v11.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812ec // fmla v12.2d, v23.2d, v24.d[0]
+	FMOVD 0(R12), F24
+	WORD $0x4fd8100d // fmla v13.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812ae // fmla v14.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812cf // fmla v15.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812f0 // fmla v16.2d, v23.2d, v24.d[0]
+	FMOVD 0(R13), F24
+	WORD $0x4fd81011 // fmla v17.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812b2 // fmla v18.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812d3 // fmla v19.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812f4 // fmla v20.2d, v23.2d, v24.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD R3, R14
+	FLDPQ 0(R14), (F0, F21)
+	FLDPQ 32(R14), (F22, F23)
+	FMOVD 0(R12), F24
+	WORD $0x4fd8100d // fmla v13.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812ae // fmla v14.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812cf // fmla v15.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812f0 // fmla v16.2d, v23.2d, v24.d[0]
+	FMOVD 0(R13), F24
+	WORD $0x4fd81011 // fmla v17.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812b2 // fmla v18.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812d3 // fmla v19.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812f4 // fmla v20.2d, v23.2d, v24.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD R3, R14
+	FLDPQ 0(R14), (F0, F21)
+	FLDPQ 32(R14), (F22, F23)
+	FMOVD 0(R13), F24
+	WORD $0x4fd81011 // fmla v17.2d, v0.2d, v24.d[0]
+	WORD $0x4fd812b2 // fmla v18.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812d3 // fmla v19.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812f4 // fmla v20.2d, v23.2d, v24.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD R3, R14
+	FMOVQ 0(R0), F0
 	WORD $0x4ee1cc20 // fmls v0.2d, v1.2d, v1.2d
 	WORD $0x4ee5cca0 // fmls v0.2d, v5.2d, v5.2d
 	WORD $0x4ee9cd20 // fmls v0.2d, v9.2d, v9.2d
 	WORD $0x4eedcda0 // fmls v0.2d, v13.2d, v13.2d
 	WORD $0x4ef1ce20 // fmls v0.2d, v17.2d, v17.2d
-	FMOVQ F0, 16(R0)
-	FMOVQ 32(R0), F0
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R0), F0
 	WORD $0x4ee2cc40 // fmls v0.2d, v2.2d, v2.2d
 	WORD $0x4ee6ccc0 // fmls v0.2d, v6.2d, v6.2d
 	WORD $0x4eeacd40 // fmls v0.2d, v10.2d, v10.2d
 	WORD $0x4eeecdc0 // fmls v0.2d, v14.2d, v14.2d
 	WORD $0x4ef2ce40 // fmls v0.2d, v18.2d, v18.2d
-	FMOVQ F0, 32(R0)
-	FMOVQ 48(R0), F0
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R0), F0
 	WORD $0x4ee3cc60 // fmls v0.2d, v3.2d, v3.2d
 	WORD $0x4ee7cce0 // fmls v0.2d, v7.2d, v7.2d
 	WORD $0x4eebcd60 // fmls v0.2d, v11.2d, v11.2d
 	WORD $0x4eefcde0 // fmls v0.2d, v15.2d, v15.2d
 	WORD $0x4ef3ce60 // fmls v0.2d, v19.2d, v19.2d
-	FMOVQ F0, 48(R0)
-	ADD $64, R5
-	ADD $64, R0
-	SUBS $8, R2
-	BGT l6
-	B l1
-
-l5:
-	CMP $4, R7
-	BLT l8
-	MOVD 32(R1), R2
-
-l9:
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0x6f00e408 // movi v8.2d, #0
-	WORD $0x6f00e409 // movi v9.2d, #0
-	WORD $0x6f00e40a // movi v10.2d, #0
-	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0x6f00e40c // movi v12.2d, #0
-	WORD $0x6f00e40d // movi v13.2d, #0
-	WORD $0x6f00e40e // movi v14.2d, #0
-	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD R3, R8
-	MOVD R8, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R10, R11
-	ADD R4, R11
-	MOVD x+32(FP), R12
-	MOVD R5, R13
-	MOVD 24(R12), R14
-
-l10:
-	FLDPQ 0(R13), (F16, F17)
-	FLDPQ 32(R13), (F18, F19)
-	FMOVD 0(R8), F20
-	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	FMOVD 0(R9), F20
-	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
-	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
-	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	FMOVD 0(R10), F20
-	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
-	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	FMOVD 0(R11), F20
-	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
-	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
-	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
-	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
-	ADD $8, R8
-	ADD $8, R9
-	ADD $8, R10
-	ADD $8, R11
-	ADD R6, R13
-	SUBS $1, R14
-	BGT l10
-	FMOVQ 0(R0), F16
-	WORD $0x4ee0cc10 // fmls v16.2d, v0.2d, v0.2d
-	WORD $0x4ee4cc90 // fmls v16.2d, v4.2d, v4.2d
-	WORD $0x4ee8cd10 // fmls v16.2d, v8.2d, v8.2d
-	WORD $0x4eeccd90 // fmls v16.2d, v12.2d, v12.2d
-	FMOVQ F16, 0(R0)
-	FMOVQ 16(R0), F0
-	WORD $0x4ee1cc20 // fmls v0.2d, v1.2d, v1.2d
-	WORD $0x4ee5cca0 // fmls v0.2d, v5.2d, v5.2d
-	WORD $0x4ee9cd20 // fmls v0.2d, v9.2d, v9.2d
-	WORD $0x4eedcda0 // fmls v0.2d, v13.2d, v13.2d
-	FMOVQ F0, 16(R0)
-	FMOVQ 32(R0), F0
-	WORD $0x4ee2cc40 // fmls v0.2d, v2.2d, v2.2d
-	WORD $0x4ee6ccc0 // fmls v0.2d, v6.2d, v6.2d
-	WORD $0x4eeacd40 // fmls v0.2d, v10.2d, v10.2d
-	WORD $0x4eeecdc0 // fmls v0.2d, v14.2d, v14.2d
 	FMOVQ F0, 32(R0)
 	FMOVQ 48(R0), F0
-	WORD $0x4ee3cc60 // fmls v0.2d, v3.2d, v3.2d
-	WORD $0x4ee7cce0 // fmls v0.2d, v7.2d, v7.2d
-	WORD $0x4eebcd60 // fmls v0.2d, v11.2d, v11.2d
-	WORD $0x4eefcde0 // fmls v0.2d, v15.2d, v15.2d
+	WORD $0x4ee4cc80 // fmls v0.2d, v4.2d, v4.2d
+	WORD $0x4ee8cd00 // fmls v0.2d, v8.2d, v8.2d
+	WORD $0x4eeccd80 // fmls v0.2d, v12.2d, v12.2d
+	WORD $0x4ef0ce00 // fmls v0.2d, v16.2d, v16.2d
+	WORD $0x4ef4ce80 // fmls v0.2d, v20.2d, v20.2d
 	FMOVQ F0, 48(R0)
-	ADD $64, R5
-	ADD $64, R0
-	SUBS $8, R2
-	BGT l9
-	B l1
+	B l3
 
-l8:
-	CMP $3, R7
+l7:
+	CMP $4, R9
+	BLT l10
+	FMOVD 0(R1), F0
+	WORD $0x4e080401 // dup v1.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080402 // dup v2.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080403 // dup v3.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080404 // dup v4.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080405 // dup v5.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080406 // dup v6.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080407 // dup v7.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080408 // dup v8.2d, v0.d[0]
+	FMOVD 16(R1), F0
+	WORD $0x4e080409 // dup v9.2d, v0.d[0]
+	FMOVD 16(R1), F0
+	WORD $0x4e08040a // dup v10.2d, v0.d[0]
+	FMOVD 16(R1), F0
+	WORD $0x4e08040b // dup v11.2d, v0.d[0]
+	FMOVD 16(R1), F0
+	WORD $0x4e08040c // dup v12.2d, v0.d[0]
+	FMOVD 24(R1), F0
+	WORD $0x4e08040d // dup v13.2d, v0.d[0]
+	FMOVD 24(R1), F0
+	WORD $0x4e08040e // dup v14.2d, v0.d[0]
+	FMOVD 24(R1), F0
+	WORD $0x4e08040f // dup v15.2d, v0.d[0]
+	FMOVD 24(R1), F0
+	WORD $0x4e080410 // dup v16.2d, v0.d[0]
+	MOVD R5, R8
+	MOVD R8, R10
+	ADD R6, R10
+	MOVD R10, R11
+	ADD R6, R11
+	MOVD R11, R12
+	ADD R6, R12
+	MOVD R2, R13
+	CMP $1, R7
 	BLT l11
-	MOVD 32(R1), R2
+	MOVD R7, R14
 
 l12:
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0x6f00e408 // movi v8.2d, #0
-	WORD $0x6f00e409 // movi v9.2d, #0
-	WORD $0x6f00e40a // movi v10.2d, #0
-	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD R3, R8
-	MOVD R8, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD x+32(FP), R11
-	MOVD R5, R12
-	MOVD 24(R11), R13
-
-l13:
-	FLDPQ 0(R12), (F12, F13)
-	FLDPQ 32(R12), (F14, F15)
-	FMOVD 0(R8), F16
-	WORD $0x4fd01180 // fmla v0.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	FMOVD 0(R9), F16
-	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011c6 // fmla v6.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011e7 // fmla v7.2d, v15.2d, v16.d[0]
-	FMOVD 0(R10), F16
-	WORD $0x4fd01188 // fmla v8.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a9 // fmla v9.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011ca // fmla v10.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011eb // fmla v11.2d, v15.2d, v16.d[0]
+	FLDPQ 0(R13), (F0, F17)
+	FLDPQ 32(R13), (F18, F19)
+	FMOVD 0(R8), F20
+	WORD $0x4fd41001 // fmla v1.2d, v0.2d, v20.d[0]
+	WORD $0x4fd41222 // fmla v2.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41243 // fmla v3.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41264 // fmla v4.2d, v19.2d, v20.d[0]
+	FMOVD 0(R10), F20
+	WORD $0x4fd41005 // fmla v5.2d, v0.2d, v20.d[0]
+	WORD $0x4fd41226 // fmla v6.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41247 // fmla v7.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41268 // fmla v8.2d, v19.2d, v20.d[0]
+	FMOVD 0(R11), F20
+	WORD $0x4fd41009 // fmla v9.2d, v0.2d, v20.d[0]
+	WORD $0x4fd4122a // fmla v10.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124b // fmla v11.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126c // fmla v12.2d, v19.2d, v20.d[0]
+	FMOVD 0(R12), F20
+	WORD $0x4fd4100d // fmla v13.2d, v0.2d, v20.d[0]
+	WORD $0x4fd4122e // fmla v14.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124f // fmla v15.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41270 // fmla v16.2d, v19.2d, v20.d[0]
 	ADD $8, R8
-	ADD $8, R9
 	ADD $8, R10
-	ADD R6, R12
-	SUBS $1, R13
-	BGT l13
-	FMOVQ 0(R0), F12
-	WORD $0x4ee0cc0c // fmls v12.2d, v0.2d, v0.2d
-	WORD $0x4ee4cc8c // fmls v12.2d, v4.2d, v4.2d
-	WORD $0x4ee8cd0c // fmls v12.2d, v8.2d, v8.2d
-	FMOVQ F12, 0(R0)
-	FMOVQ 16(R0), F0
-	WORD $0x4ee1cc20 // fmls v0.2d, v1.2d, v1.2d
-	WORD $0x4ee5cca0 // fmls v0.2d, v5.2d, v5.2d
-	WORD $0x4ee9cd20 // fmls v0.2d, v9.2d, v9.2d
-	FMOVQ F0, 16(R0)
-	FMOVQ 32(R0), F0
-	WORD $0x4ee2cc40 // fmls v0.2d, v2.2d, v2.2d
-	WORD $0x4ee6ccc0 // fmls v0.2d, v6.2d, v6.2d
-	WORD $0x4eeacd40 // fmls v0.2d, v10.2d, v10.2d
-	FMOVQ F0, 32(R0)
-	FMOVQ 48(R0), F0
-	WORD $0x4ee3cc60 // fmls v0.2d, v3.2d, v3.2d
-	WORD $0x4ee7cce0 // fmls v0.2d, v7.2d, v7.2d
-	WORD $0x4eebcd60 // fmls v0.2d, v11.2d, v11.2d
-	FMOVQ F0, 48(R0)
-	ADD $64, R5
-	ADD $64, R0
-	SUBS $8, R2
+	ADD $8, R11
+	ADD $8, R12
+	ADD R3, R13
+	SUBS $1, R14
 	BGT l12
-	B l1
 
 l11:
-	CMP $2, R7
+	FLDPQ 0(R13), (F0, F17)
+	FLDPQ 32(R13), (F18, F19)
+	FMOVD 0(R8), F20
+	WORD $0x4fd41001 // fmla v1.2d, v0.2d, v20.d[0]
+	WORD $0x4fd41222 // fmla v2.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41243 // fmla v3.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41264 // fmla v4.2d, v19.2d, v20.d[0]
+	FMOVD 0(R10), F20
+	WORD $0x4fd41005 // fmla v5.2d, v0.2d, v20.d[0]
+	WORD $0x4fd41226 // fmla v6.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41247 // fmla v7.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41268 // fmla v8.2d, v19.2d, v20.d[0]
+	FMOVD 0(R11), F20
+	WORD $0x4fd41009 // fmla v9.2d, v0.2d, v20.d[0]
+	WORD $0x4fd4122a // fmla v10.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124b // fmla v11.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126c // fmla v12.2d, v19.2d, v20.d[0]
+	FMOVD 0(R12), F20
+	WORD $0x4fd4100d // fmla v13.2d, v0.2d, v20.d[0]
+	WORD $0x4fd4122e // fmla v14.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124f // fmla v15.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41270 // fmla v16.2d, v19.2d, v20.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD R3, R13
+	FLDPQ 0(R13), (F0, F17)
+	FLDPQ 32(R13), (F18, F19)
+	FMOVD 0(R10), F20
+	WORD $0x4fd41005 // fmla v5.2d, v0.2d, v20.d[0]
+	WORD $0x4fd41226 // fmla v6.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41247 // fmla v7.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41268 // fmla v8.2d, v19.2d, v20.d[0]
+	FMOVD 0(R11), F20
+	WORD $0x4fd41009 // fmla v9.2d, v0.2d, v20.d[0]
+	WORD $0x4fd4122a // fmla v10.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124b // fmla v11.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126c // fmla v12.2d, v19.2d, v20.d[0]
+	FMOVD 0(R12), F20
+	WORD $0x4fd4100d // fmla v13.2d, v0.2d, v20.d[0]
+	WORD $0x4fd4122e // fmla v14.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124f // fmla v15.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41270 // fmla v16.2d, v19.2d, v20.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD R3, R13
+	FLDPQ 0(R13), (F0, F17)
+	FLDPQ 32(R13), (F18, F19)
+	FMOVD 0(R11), F20
+	WORD $0x4fd41009 // fmla v9.2d, v0.2d, v20.d[0]
+	WORD $0x4fd4122a // fmla v10.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124b // fmla v11.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126c // fmla v12.2d, v19.2d, v20.d[0]
+	FMOVD 0(R12), F20
+	WORD $0x4fd4100d // fmla v13.2d, v0.2d, v20.d[0]
+	WORD $0x4fd4122e // fmla v14.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124f // fmla v15.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41270 // fmla v16.2d, v19.2d, v20.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD R3, R13
+	FLDPQ 0(R13), (F0, F17)
+	FLDPQ 32(R13), (F18, F19)
+	FMOVD 0(R12), F20
+	WORD $0x4fd4100d // fmla v13.2d, v0.2d, v20.d[0]
+	WORD $0x4fd4122e // fmla v14.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124f // fmla v15.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41270 // fmla v16.2d, v19.2d, v20.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD R3, R13
+	FMOVQ 0(R0), F0
+	WORD $0x4ee1cc20 // fmls v0.2d, v1.2d, v1.2d
+	WORD $0x4ee5cca0 // fmls v0.2d, v5.2d, v5.2d
+	WORD $0x4ee9cd20 // fmls v0.2d, v9.2d, v9.2d
+	WORD $0x4eedcda0 // fmls v0.2d, v13.2d, v13.2d
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R0), F0
+	WORD $0x4ee2cc40 // fmls v0.2d, v2.2d, v2.2d
+	WORD $0x4ee6ccc0 // fmls v0.2d, v6.2d, v6.2d
+	WORD $0x4eeacd40 // fmls v0.2d, v10.2d, v10.2d
+	WORD $0x4eeecdc0 // fmls v0.2d, v14.2d, v14.2d
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R0), F0
+	WORD $0x4ee3cc60 // fmls v0.2d, v3.2d, v3.2d
+	WORD $0x4ee7cce0 // fmls v0.2d, v7.2d, v7.2d
+	WORD $0x4eebcd60 // fmls v0.2d, v11.2d, v11.2d
+	WORD $0x4eefcde0 // fmls v0.2d, v15.2d, v15.2d
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R0), F0
+	WORD $0x4ee4cc80 // fmls v0.2d, v4.2d, v4.2d
+	WORD $0x4ee8cd00 // fmls v0.2d, v8.2d, v8.2d
+	WORD $0x4eeccd80 // fmls v0.2d, v12.2d, v12.2d
+	WORD $0x4ef0ce00 // fmls v0.2d, v16.2d, v16.2d
+	FMOVQ F0, 48(R0)
+	B l3
+
+l10:
+	CMP $3, R9
+	BLT l13
+	FMOVD 0(R1), F0
+	WORD $0x4e080401 // dup v1.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080402 // dup v2.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080403 // dup v3.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080404 // dup v4.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080405 // dup v5.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080406 // dup v6.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080407 // dup v7.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080408 // dup v8.2d, v0.d[0]
+	FMOVD 16(R1), F0
+	WORD $0x4e080409 // dup v9.2d, v0.d[0]
+	FMOVD 16(R1), F0
+	WORD $0x4e08040a // dup v10.2d, v0.d[0]
+	FMOVD 16(R1), F0
+	WORD $0x4e08040b // dup v11.2d, v0.d[0]
+	FMOVD 16(R1), F0
+	WORD $0x4e08040c // dup v12.2d, v0.d[0]
+	MOVD R5, R8
+	MOVD R8, R10
+	ADD R6, R10
+	MOVD R10, R11
+	ADD R6, R11
+	MOVD R2, R12
+	CMP $1, R7
 	BLT l14
-	MOVD 32(R1), R2
+	MOVD R7, R13
 
 l15:
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	WORD $0x6f00e408 // movi v8.2d, #0
-	WORD $0x6f00e409 // movi v9.2d, #0
-	WORD $0x6f00e40a // movi v10.2d, #0
-	WORD $0x6f00e40b // movi v11.2d, #0
-	WORD $0x6f00e40c // movi v12.2d, #0
-	WORD $0x6f00e40d // movi v13.2d, #0
-	WORD $0x6f00e40e // movi v14.2d, #0
-	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD R3, R7
-	MOVD R7, R8
-	ADD R4, R8
-	MOVD x+32(FP), R9
-	MOVD R5, R10
-	MOVD 24(R9), R11
-
-l16:
-	FLDPQ 0(R10), (F16, F17)
-	FLDPQ 32(R10), (F18, F19)
-	FLDPQ 64(R10), (F20, F21)
-	FLDPQ 96(R10), (F22, F23)
-	FMOVD 0(R7), F24
-	WORD $0x4fd81200 // fmla v0.2d, v16.2d, v24.d[0]
-	WORD $0x4fd81221 // fmla v1.2d, v17.2d, v24.d[0]
-	WORD $0x4fd81242 // fmla v2.2d, v18.2d, v24.d[0]
-	WORD $0x4fd81263 // fmla v3.2d, v19.2d, v24.d[0]
-	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
-	FMOVD 0(R8), F24
-	WORD $0x4fd81208 // fmla v8.2d, v16.2d, v24.d[0]
-	WORD $0x4fd81229 // fmla v9.2d, v17.2d, v24.d[0]
-	WORD $0x4fd8124a // fmla v10.2d, v18.2d, v24.d[0]
-	WORD $0x4fd8126b // fmla v11.2d, v19.2d, v24.d[0]
-	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	ADD $8, R7
+	FLDPQ 0(R12), (F0, F13)
+	FLDPQ 32(R12), (F14, F15)
+	FMOVD 0(R8), F16
+	WORD $0x4fd01001 // fmla v1.2d, v0.2d, v16.d[0]
+	WORD $0x4fd011a2 // fmla v2.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c3 // fmla v3.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e4 // fmla v4.2d, v15.2d, v16.d[0]
+	FMOVD 0(R10), F16
+	WORD $0x4fd01005 // fmla v5.2d, v0.2d, v16.d[0]
+	WORD $0x4fd011a6 // fmla v6.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c7 // fmla v7.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e8 // fmla v8.2d, v15.2d, v16.d[0]
+	FMOVD 0(R11), F16
+	WORD $0x4fd01009 // fmla v9.2d, v0.2d, v16.d[0]
+	WORD $0x4fd011aa // fmla v10.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011cb // fmla v11.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011ec // fmla v12.2d, v15.2d, v16.d[0]
 	ADD $8, R8
-	ADD R6, R10
-	SUBS $1, R11
-	BGT l16
-	FMOVQ 0(R0), F16
-	WORD $0x4ee0cc10 // fmls v16.2d, v0.2d, v0.2d
-	WORD $0x4ee8cd10 // fmls v16.2d, v8.2d, v8.2d
-	FMOVQ F16, 0(R0)
-	FMOVQ 16(R0), F0
-	WORD $0x4ee1cc20 // fmls v0.2d, v1.2d, v1.2d
-	WORD $0x4ee9cd20 // fmls v0.2d, v9.2d, v9.2d
-	FMOVQ F0, 16(R0)
-	FMOVQ 32(R0), F0
-	WORD $0x4ee2cc40 // fmls v0.2d, v2.2d, v2.2d
-	WORD $0x4eeacd40 // fmls v0.2d, v10.2d, v10.2d
-	FMOVQ F0, 32(R0)
-	FMOVQ 48(R0), F0
-	WORD $0x4ee3cc60 // fmls v0.2d, v3.2d, v3.2d
-	WORD $0x4eebcd60 // fmls v0.2d, v11.2d, v11.2d
-	FMOVQ F0, 48(R0)
-	FMOVQ 64(R0), F0
-	WORD $0x4ee4cc80 // fmls v0.2d, v4.2d, v4.2d
-	WORD $0x4eeccd80 // fmls v0.2d, v12.2d, v12.2d
-	FMOVQ F0, 64(R0)
-	FMOVQ 80(R0), F0
-	WORD $0x4ee5cca0 // fmls v0.2d, v5.2d, v5.2d
-	WORD $0x4eedcda0 // fmls v0.2d, v13.2d, v13.2d
-	FMOVQ F0, 80(R0)
-	FMOVQ 96(R0), F0
-	WORD $0x4ee6ccc0 // fmls v0.2d, v6.2d, v6.2d
-	WORD $0x4eeecdc0 // fmls v0.2d, v14.2d, v14.2d
-	FMOVQ F0, 96(R0)
-	FMOVQ 112(R0), F0
-	WORD $0x4ee7cce0 // fmls v0.2d, v7.2d, v7.2d
-	WORD $0x4eefcde0 // fmls v0.2d, v15.2d, v15.2d
-	FMOVQ F0, 112(R0)
-	ADD $128, R5
-	ADD $128, R0
-	SUBS $16, R2
+	ADD $8, R10
+	ADD $8, R11
+	ADD R3, R12
+	SUBS $1, R13
 	BGT l15
-	B l1
 
 l14:
-	MOVD 32(R1), R2
-
-l17:
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x6f00e403 // movi v3.2d, #0
-	WORD $0x6f00e404 // movi v4.2d, #0
-	WORD $0x6f00e405 // movi v5.2d, #0
-	WORD $0x6f00e406 // movi v6.2d, #0
-	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD R3, R1
-	MOVD x+32(FP), R4
-	MOVD R5, R7
-	MOVD 24(R4), R8
-
-l18:
-	FLDPQ 0(R7), (F8, F9)
-	FLDPQ 32(R7), (F10, F11)
-	FLDPQ 64(R7), (F12, F13)
-	FLDPQ 96(R7), (F14, F15)
-	FMOVD 0(R1), F16
-	WORD $0x4fd01100 // fmla v0.2d, v8.2d, v16.d[0]
-	WORD $0x4fd01121 // fmla v1.2d, v9.2d, v16.d[0]
-	WORD $0x4fd01142 // fmla v2.2d, v10.2d, v16.d[0]
-	WORD $0x4fd01163 // fmla v3.2d, v11.2d, v16.d[0]
-	WORD $0x4fd01184 // fmla v4.2d, v12.2d, v16.d[0]
-	WORD $0x4fd011a5 // fmla v5.2d, v13.2d, v16.d[0]
-	WORD $0x4fd011c6 // fmla v6.2d, v14.2d, v16.d[0]
-	WORD $0x4fd011e7 // fmla v7.2d, v15.2d, v16.d[0]
-	ADD $8, R1
-	ADD R6, R7
-	SUBS $1, R8
-	BGT l18
-	FMOVQ 0(R0), F8
-	WORD $0x4ee0cc08 // fmls v8.2d, v0.2d, v0.2d
-	FMOVQ F8, 0(R0)
-	FMOVQ 16(R0), F0
+	FLDPQ 0(R12), (F0, F13)
+	FLDPQ 32(R12), (F14, F15)
+	FMOVD 0(R8), F16
+	WORD $0x4fd01001 // fmla v1.2d, v0.2d, v16.d[0]
+	WORD $0x4fd011a2 // fmla v2.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c3 // fmla v3.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e4 // fmla v4.2d, v15.2d, v16.d[0]
+	FMOVD 0(R10), F16
+	WORD $0x4fd01005 // fmla v5.2d, v0.2d, v16.d[0]
+	WORD $0x4fd011a6 // fmla v6.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c7 // fmla v7.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e8 // fmla v8.2d, v15.2d, v16.d[0]
+	FMOVD 0(R11), F16
+	WORD $0x4fd01009 // fmla v9.2d, v0.2d, v16.d[0]
+	WORD $0x4fd011aa // fmla v10.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011cb // fmla v11.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011ec // fmla v12.2d, v15.2d, v16.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD R3, R12
+	FLDPQ 0(R12), (F0, F13)
+	FLDPQ 32(R12), (F14, F15)
+	FMOVD 0(R10), F16
+	WORD $0x4fd01005 // fmla v5.2d, v0.2d, v16.d[0]
+	WORD $0x4fd011a6 // fmla v6.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011c7 // fmla v7.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011e8 // fmla v8.2d, v15.2d, v16.d[0]
+	FMOVD 0(R11), F16
+	WORD $0x4fd01009 // fmla v9.2d, v0.2d, v16.d[0]
+	WORD $0x4fd011aa // fmla v10.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011cb // fmla v11.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011ec // fmla v12.2d, v15.2d, v16.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD R3, R12
+	FLDPQ 0(R12), (F0, F13)
+	FLDPQ 32(R12), (F14, F15)
+	FMOVD 0(R11), F16
+	WORD $0x4fd01009 // fmla v9.2d, v0.2d, v16.d[0]
+	WORD $0x4fd011aa // fmla v10.2d, v13.2d, v16.d[0]
+	WORD $0x4fd011cb // fmla v11.2d, v14.2d, v16.d[0]
+	WORD $0x4fd011ec // fmla v12.2d, v15.2d, v16.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD $8, R11
+	ADD R3, R12
+	FMOVQ 0(R0), F0
 	WORD $0x4ee1cc20 // fmls v0.2d, v1.2d, v1.2d
+	WORD $0x4ee5cca0 // fmls v0.2d, v5.2d, v5.2d
+	WORD $0x4ee9cd20 // fmls v0.2d, v9.2d, v9.2d
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R0), F0
+	WORD $0x4ee2cc40 // fmls v0.2d, v2.2d, v2.2d
+	WORD $0x4ee6ccc0 // fmls v0.2d, v6.2d, v6.2d
+	WORD $0x4eeacd40 // fmls v0.2d, v10.2d, v10.2d
 	FMOVQ F0, 16(R0)
 	FMOVQ 32(R0), F0
-	WORD $0x4ee2cc40 // fmls v0.2d, v2.2d, v2.2d
+	WORD $0x4ee3cc60 // fmls v0.2d, v3.2d, v3.2d
+	WORD $0x4ee7cce0 // fmls v0.2d, v7.2d, v7.2d
+	WORD $0x4eebcd60 // fmls v0.2d, v11.2d, v11.2d
 	FMOVQ F0, 32(R0)
 	FMOVQ 48(R0), F0
-	WORD $0x4ee3cc60 // fmls v0.2d, v3.2d, v3.2d
-	FMOVQ F0, 48(R0)
-	FMOVQ 64(R0), F0
 	WORD $0x4ee4cc80 // fmls v0.2d, v4.2d, v4.2d
-	FMOVQ F0, 64(R0)
-	FMOVQ 80(R0), F0
-	WORD $0x4ee5cca0 // fmls v0.2d, v5.2d, v5.2d
-	FMOVQ F0, 80(R0)
-	FMOVQ 96(R0), F0
-	WORD $0x4ee6ccc0 // fmls v0.2d, v6.2d, v6.2d
-	FMOVQ F0, 96(R0)
-	FMOVQ 112(R0), F0
-	WORD $0x4ee7cce0 // fmls v0.2d, v7.2d, v7.2d
-	FMOVQ F0, 112(R0)
-	ADD $128, R5
-	ADD $128, R0
-	SUBS $16, R2
-	BGT l17
+	WORD $0x4ee8cd00 // fmls v0.2d, v8.2d, v8.2d
+	WORD $0x4eeccd80 // fmls v0.2d, v12.2d, v12.2d
+	FMOVQ F0, 48(R0)
+	B l3
 
-l1:
+l13:
+	CMP $2, R9
+	BLT l16
+	FMOVD 0(R1), F0
+	WORD $0x4e080401 // dup v1.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080402 // dup v2.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080403 // dup v3.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080404 // dup v4.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080405 // dup v5.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080406 // dup v6.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080407 // dup v7.2d, v0.d[0]
+	FMOVD 8(R1), F0
+	WORD $0x4e080408 // dup v8.2d, v0.d[0]
+	MOVD R5, R8
+	MOVD R8, R10
+	ADD R6, R10
+	MOVD R2, R11
+	CMP $1, R7
+	BLT l17
+	MOVD R7, R12
+
+l18:
+	FLDPQ 0(R11), (F0, F9)
+	FLDPQ 32(R11), (F10, F11)
+	FMOVD 0(R8), F12
+	WORD $0x4fcc1001 // fmla v1.2d, v0.2d, v12.d[0]
+	WORD $0x4fcc1122 // fmla v2.2d, v9.2d, v12.d[0]
+	WORD $0x4fcc1143 // fmla v3.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc1164 // fmla v4.2d, v11.2d, v12.d[0]
+	FMOVD 0(R10), F12
+	WORD $0x4fcc1005 // fmla v5.2d, v0.2d, v12.d[0]
+	WORD $0x4fcc1126 // fmla v6.2d, v9.2d, v12.d[0]
+	WORD $0x4fcc1147 // fmla v7.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc1168 // fmla v8.2d, v11.2d, v12.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD R3, R11
+	SUBS $1, R12
+	BGT l18
+
+l17:
+	FLDPQ 0(R11), (F0, F9)
+	FLDPQ 32(R11), (F10, F11)
+	FMOVD 0(R8), F12
+	WORD $0x4fcc1001 // fmla v1.2d, v0.2d, v12.d[0]
+	WORD $0x4fcc1122 // fmla v2.2d, v9.2d, v12.d[0]
+	WORD $0x4fcc1143 // fmla v3.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc1164 // fmla v4.2d, v11.2d, v12.d[0]
+	FMOVD 0(R10), F12
+	WORD $0x4fcc1005 // fmla v5.2d, v0.2d, v12.d[0]
+	WORD $0x4fcc1126 // fmla v6.2d, v9.2d, v12.d[0]
+	WORD $0x4fcc1147 // fmla v7.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc1168 // fmla v8.2d, v11.2d, v12.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD R3, R11
+	FLDPQ 0(R11), (F0, F9)
+	FLDPQ 32(R11), (F10, F11)
+	FMOVD 0(R10), F12
+	WORD $0x4fcc1005 // fmla v5.2d, v0.2d, v12.d[0]
+	WORD $0x4fcc1126 // fmla v6.2d, v9.2d, v12.d[0]
+	WORD $0x4fcc1147 // fmla v7.2d, v10.2d, v12.d[0]
+	WORD $0x4fcc1168 // fmla v8.2d, v11.2d, v12.d[0]
+	ADD $8, R8
+	ADD $8, R10
+	ADD R3, R11
+	FMOVQ 0(R0), F0
+	WORD $0x4ee1cc20 // fmls v0.2d, v1.2d, v1.2d
+	WORD $0x4ee5cca0 // fmls v0.2d, v5.2d, v5.2d
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R0), F0
+	WORD $0x4ee2cc40 // fmls v0.2d, v2.2d, v2.2d
+	WORD $0x4ee6ccc0 // fmls v0.2d, v6.2d, v6.2d
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R0), F0
+	WORD $0x4ee3cc60 // fmls v0.2d, v3.2d, v3.2d
+	WORD $0x4ee7cce0 // fmls v0.2d, v7.2d, v7.2d
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R0), F0
+	WORD $0x4ee4cc80 // fmls v0.2d, v4.2d, v4.2d
+	WORD $0x4ee8cd00 // fmls v0.2d, v8.2d, v8.2d
+	FMOVQ F0, 48(R0)
+	B l3
+
+l16:
+	FMOVD 0(R1), F0
+	WORD $0x4e080401 // dup v1.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080402 // dup v2.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080403 // dup v3.2d, v0.d[0]
+	FMOVD 0(R1), F0
+	WORD $0x4e080404 // dup v4.2d, v0.d[0]
+	MOVD R5, R8
+	MOVD R2, R10
+	CMP $1, R7
+	BLT l19
+	MOVD R7, R11
+
+l20:
+	FLDPQ 0(R10), (F0, F5)
+	FLDPQ 32(R10), (F6, F7)
+	FMOVD 0(R8), F8
+	WORD $0x4fc81001 // fmla v1.2d, v0.2d, v8.d[0]
+	WORD $0x4fc810a2 // fmla v2.2d, v5.2d, v8.d[0]
+	WORD $0x4fc810c3 // fmla v3.2d, v6.2d, v8.d[0]
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	ADD $8, R8
+	ADD R3, R10
+	SUBS $1, R11
+	BGT l20
+
+l19:
+	FLDPQ 0(R10), (F0, F5)
+	FLDPQ 32(R10), (F6, F7)
+	FMOVD 0(R8), F8
+	WORD $0x4fc81001 // fmla v1.2d, v0.2d, v8.d[0]
+	WORD $0x4fc810a2 // fmla v2.2d, v5.2d, v8.d[0]
+	WORD $0x4fc810c3 // fmla v3.2d, v6.2d, v8.d[0]
+	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
+	ADD $8, R8
+	ADD R3, R10
+	FMOVQ 0(R0), F0
+	WORD $0x4ee1cc20 // fmls v0.2d, v1.2d, v1.2d
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R0), F0
+	WORD $0x4ee2cc40 // fmls v0.2d, v2.2d, v2.2d
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R0), F0
+	WORD $0x4ee3cc60 // fmls v0.2d, v3.2d, v3.2d
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R0), F0
+	WORD $0x4ee4cc80 // fmls v0.2d, v4.2d, v4.2d
+	FMOVQ F0, 48(R0)
+
+l3:
+	ADD R6<<2, R5, R5
+	ADD R6<<1, R5, R5
+	ADD $48, R1
+	ADD $6, R7
+	SUBS $6, R9
+	BGT l2
+	ADD $64, R2
+	ADD $64, R0
+	SUBS $8, R4
+	BGT l1
 	RET
 
 TEXT ·gramNEON(SB), NOSPLIT, $0-24
-	MOVD dst+0(FP), R0
-	MOVD 0(R0), R1
-	MOVD dst+0(FP), R0
-	MOVD 40(R0), R2
-	LSL $3, R2
 	MOVD u+8(FP), R0
-	MOVD 0(R0), R3
-	MOVD u+8(FP), R0
-	MOVD 40(R0), R4
-	LSL $3, R4
-	MOVD v+16(FP), R0
-	MOVD 0(R0), R5
-	MOVD v+16(FP), R0
-	MOVD 40(R0), R6
-	LSL $3, R6
-	MOVD u+8(FP), R0
-	MOVD 24(R0), R7
-	CMP $6, R7
+	MOVD 24(R0), R1
+	CMP $6, R1
 	BLT l2
 	MOVD v+16(FP), R0
-	MOVD 24(R0), R8
+	MOVD 0(R0), R2
+	MOVD v+16(FP), R0
+	MOVD 40(R0), R3
+	LSL $3, R3
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R4
+	MOVD v+16(FP), R0
+	MOVD 24(R0), R5
 
 l3:
-	CMP $4, R8
+	CMP $4, R5
 	BLT l5
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
-	MOVD R13, R14
-	ADD R6, R14
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -3842,148 +4302,153 @@ l3:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD u+8(FP), R15
-	MOVD 32(R15), R16
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
 
 l6:
-	FLDPQ 0(R0), (F24, F25)
+	FLDPQ 0(R6), (F24, F25)
+	FLDPQ 0(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 0(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 0(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 0(R9), (F26, F27)
-	FLDPQ 0(R10), (F28, F29)
-	FLDPQ 0(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 0(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 0(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 0(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 64(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 0(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 0(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 64(R6), (F24, F25)
+	FLDPQ 64(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 64(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 64(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 64(R9), (F26, F27)
-	FLDPQ 64(R10), (F28, F29)
-	FLDPQ 64(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 64(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 64(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 64(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 128(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 64(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 64(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 128(R6), (F24, F25)
+	FLDPQ 128(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 128(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 128(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 128(R9), (F26, F27)
-	FLDPQ 128(R10), (F28, F29)
-	FLDPQ 128(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 128(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 128(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 128(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 192(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 128(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 128(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 192(R6), (F24, F25)
+	FLDPQ 192(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 192(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 192(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 192(R9), (F26, F27)
-	FLDPQ 192(R10), (F28, F29)
-	FLDPQ 192(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 192(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 192(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 192(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 192(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 192(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	ADD $256, R6
 	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R7
 	ADD $256, R9
 	ADD $256, R10
 	ADD $256, R11
-	ADD $256, R12
-	ADD $256, R13
-	ADD $256, R14
-	SUBS $32, R16
+	SUBS $32, R13
 	BGT l6
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
@@ -3999,39 +4464,43 @@ l6:
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R9), F0
+	FMOVQ 16(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R9)
+	FMOVQ F2, 16(R7)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e73d641 // faddp v1.2d, v18.2d, v19.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e75d680 // faddp v0.2d, v20.2d, v21.2d
 	WORD $0x6e77d6c1 // faddp v1.2d, v22.2d, v23.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R10), F0
+	FMOVQ 16(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R10)
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
+	FMOVQ F2, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
-	MOVD R13, R14
-	ADD R6, R14
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -4056,148 +4525,153 @@ l6:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD u+8(FP), R15
-	MOVD 32(R15), R16
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
 
 l7:
-	FLDPQ 32(R0), (F24, F25)
+	FLDPQ 32(R6), (F24, F25)
+	FLDPQ 32(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 32(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 32(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 32(R9), (F26, F27)
-	FLDPQ 32(R10), (F28, F29)
-	FLDPQ 32(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 32(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 32(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 32(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 96(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 32(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 32(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 96(R6), (F24, F25)
+	FLDPQ 96(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 96(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 96(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 96(R9), (F26, F27)
-	FLDPQ 96(R10), (F28, F29)
-	FLDPQ 96(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 96(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 96(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 96(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 160(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 96(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 96(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 160(R6), (F24, F25)
+	FLDPQ 160(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 160(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 160(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 160(R9), (F26, F27)
-	FLDPQ 160(R10), (F28, F29)
-	FLDPQ 160(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 160(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 160(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 160(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 224(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 160(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 160(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 224(R6), (F24, F25)
+	FLDPQ 224(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 224(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 224(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 224(R9), (F26, F27)
-	FLDPQ 224(R10), (F28, F29)
-	FLDPQ 224(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 224(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 224(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 224(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 224(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 224(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	ADD $256, R6
 	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R7
 	ADD $256, R9
 	ADD $256, R10
 	ADD $256, R11
-	ADD $256, R12
-	ADD $256, R13
-	ADD $256, R14
-	SUBS $32, R16
+	SUBS $32, R13
 	BGT l7
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
@@ -4213,42 +4687,46 @@ l7:
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R9), F0
+	FMOVQ 16(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R9)
+	FMOVQ F2, 16(R7)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e73d641 // faddp v1.2d, v18.2d, v19.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e75d680 // faddp v0.2d, v20.2d, v21.2d
 	WORD $0x6e77d6c1 // faddp v1.2d, v22.2d, v23.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R10), F0
+	FMOVQ 16(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R10)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R0, R9
-	ADD R4, R9
+	FMOVQ F2, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
-	MOVD R13, R14
-	ADD R6, R14
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -4273,151 +4751,156 @@ l7:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD u+8(FP), R15
-	MOVD 32(R15), R16
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
 
 l8:
-	FLDPQ 0(R0), (F24, F25)
+	FLDPQ 0(R6), (F24, F25)
+	FLDPQ 0(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 0(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 0(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 0(R9), (F26, F27)
-	FLDPQ 0(R10), (F28, F29)
-	FLDPQ 0(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 0(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 0(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 0(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 64(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 0(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 0(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 64(R6), (F24, F25)
+	FLDPQ 64(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 64(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 64(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 64(R9), (F26, F27)
-	FLDPQ 64(R10), (F28, F29)
-	FLDPQ 64(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 64(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 64(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 64(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 128(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 64(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 64(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 128(R6), (F24, F25)
+	FLDPQ 128(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 128(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 128(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 128(R9), (F26, F27)
-	FLDPQ 128(R10), (F28, F29)
-	FLDPQ 128(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 128(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 128(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 128(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 192(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 128(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 128(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 192(R6), (F24, F25)
+	FLDPQ 192(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 192(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 192(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 192(R9), (F26, F27)
-	FLDPQ 192(R10), (F28, F29)
-	FLDPQ 192(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 192(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 192(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 192(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 192(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 192(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	ADD $256, R6
 	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R7
 	ADD $256, R9
 	ADD $256, R10
 	ADD $256, R11
-	ADD $256, R12
-	ADD $256, R13
-	ADD $256, R14
-	SUBS $32, R16
+	SUBS $32, R13
 	BGT l8
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
@@ -4433,42 +4916,46 @@ l8:
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R9), F0
+	FMOVQ 16(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R9)
+	FMOVQ F2, 16(R7)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e73d641 // faddp v1.2d, v18.2d, v19.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e75d680 // faddp v0.2d, v20.2d, v21.2d
 	WORD $0x6e77d6c1 // faddp v1.2d, v22.2d, v23.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R10), F0
+	FMOVQ 16(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R10)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R0, R9
-	ADD R4, R9
+	FMOVQ F2, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
-	MOVD R13, R14
-	ADD R6, R14
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -4493,151 +4980,156 @@ l8:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD u+8(FP), R15
-	MOVD 32(R15), R16
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
 
 l9:
-	FLDPQ 32(R0), (F24, F25)
+	FLDPQ 32(R6), (F24, F25)
+	FLDPQ 32(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 32(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 32(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 32(R9), (F26, F27)
-	FLDPQ 32(R10), (F28, F29)
-	FLDPQ 32(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 32(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 32(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 32(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 96(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 32(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 32(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 96(R6), (F24, F25)
+	FLDPQ 96(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 96(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 96(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 96(R9), (F26, F27)
-	FLDPQ 96(R10), (F28, F29)
-	FLDPQ 96(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 96(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 96(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 96(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 160(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 96(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 96(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 160(R6), (F24, F25)
+	FLDPQ 160(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 160(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 160(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 160(R9), (F26, F27)
-	FLDPQ 160(R10), (F28, F29)
-	FLDPQ 160(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 160(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 160(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 160(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 224(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 160(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 160(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 224(R6), (F24, F25)
+	FLDPQ 224(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 224(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 224(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 224(R9), (F26, F27)
-	FLDPQ 224(R10), (F28, F29)
-	FLDPQ 224(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 224(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 224(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 224(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 224(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 224(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	ADD $256, R6
 	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R7
 	ADD $256, R9
 	ADD $256, R10
 	ADD $256, R11
-	ADD $256, R12
-	ADD $256, R13
-	ADD $256, R14
-	SUBS $32, R16
+	SUBS $32, R13
 	BGT l9
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
@@ -4653,42 +5145,46 @@ l9:
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R9), F0
+	FMOVQ 16(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R9)
+	FMOVQ F2, 16(R7)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e73d641 // faddp v1.2d, v18.2d, v19.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e75d680 // faddp v0.2d, v20.2d, v21.2d
 	WORD $0x6e77d6c1 // faddp v1.2d, v22.2d, v23.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R10), F0
+	FMOVQ 16(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R10)
+	FMOVQ F2, 16(R8)
 	B l4
 
 l5:
-	CMP $3, R8
+	CMP $3, R5
 	BLT l10
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
+	ADD R3, R10
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -4707,47 +5203,52 @@ l5:
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
-	MOVD u+8(FP), R14
-	MOVD 32(R14), R15
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
 
 l11:
-	FLDPQ 0(R0), (F18, F19)
+	FLDPQ 0(R6), (F18, F19)
+	FLDPQ 0(R7), (F20, F21)
+	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
+	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
+	FLDPQ 0(R0), (F22, F23)
+	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
+	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
+	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
 	FLDPQ 0(R9), (F20, F21)
-	FLDPQ 0(R10), (F22, F23)
-	FLDPQ 0(R11), (F24, F25)
-	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
-	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
-	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
-	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
-	FLDPQ 0(R12), (F24, F25)
-	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
-	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
-	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
-	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
-	FLDPQ 0(R13), (F24, F25)
-	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
-	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
-	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
-	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
-	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
-	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
+	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
+	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
+	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
+	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
+	FLDPQ 0(R10), (F20, F21)
+	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
+	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
+	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
+	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
+	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
+	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
 	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	ADD $64, R13
-	SUBS $8, R15
+	SUBS $8, R12
 	BGT l11
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d412 // faddp v18.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d641 // faddp v1.2d, v18.2d, v0.2d
@@ -4762,35 +5263,39 @@ l11:
 	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
 	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R9), F0
+	FMOVD 16(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R9)
+	FMOVD F1, 16(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R10), F0
+	FMOVD 16(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R10)
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
+	FMOVD F1, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
+	ADD R3, R10
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -4809,47 +5314,52 @@ l11:
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
-	MOVD u+8(FP), R14
-	MOVD 32(R14), R15
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
 
 l12:
-	FLDPQ 32(R0), (F18, F19)
+	FLDPQ 32(R6), (F18, F19)
+	FLDPQ 32(R7), (F20, F21)
+	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
+	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
+	FLDPQ 32(R0), (F22, F23)
+	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
+	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
+	FLDPQ 32(R8), (F24, F25)
+	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
+	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
 	FLDPQ 32(R9), (F20, F21)
-	FLDPQ 32(R10), (F22, F23)
-	FLDPQ 32(R11), (F24, F25)
-	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
-	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
-	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
-	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
-	FLDPQ 32(R12), (F24, F25)
-	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
-	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
-	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
-	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
-	FLDPQ 32(R13), (F24, F25)
-	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
-	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
-	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
-	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
-	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
-	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
+	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
+	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
+	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
+	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
+	FLDPQ 32(R10), (F20, F21)
+	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
+	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
+	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
+	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
+	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
+	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
 	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	ADD $64, R13
-	SUBS $8, R15
+	SUBS $8, R12
 	BGT l12
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d412 // faddp v18.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d641 // faddp v1.2d, v18.2d, v0.2d
@@ -4864,38 +5374,42 @@ l12:
 	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
 	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R9), F0
+	FMOVD 16(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R9)
+	FMOVD F1, 16(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R10), F0
+	FMOVD 16(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R10)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R0, R9
-	ADD R4, R9
+	FMOVD F1, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
+	ADD R3, R10
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -4914,50 +5428,55 @@ l12:
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
-	MOVD u+8(FP), R14
-	MOVD 32(R14), R15
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
 
 l13:
-	FLDPQ 0(R0), (F18, F19)
+	FLDPQ 0(R6), (F18, F19)
+	FLDPQ 0(R7), (F20, F21)
+	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
+	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
+	FLDPQ 0(R0), (F22, F23)
+	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
+	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
+	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
 	FLDPQ 0(R9), (F20, F21)
-	FLDPQ 0(R10), (F22, F23)
-	FLDPQ 0(R11), (F24, F25)
-	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
-	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
-	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
-	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
-	FLDPQ 0(R12), (F24, F25)
-	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
-	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
-	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
-	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
-	FLDPQ 0(R13), (F24, F25)
-	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
-	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
-	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
-	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
-	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
-	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
+	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
+	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
+	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
+	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
+	FLDPQ 0(R10), (F20, F21)
+	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
+	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
+	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
+	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
+	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
+	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
 	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	ADD $64, R13
-	SUBS $8, R15
+	SUBS $8, R12
 	BGT l13
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d412 // faddp v18.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d641 // faddp v1.2d, v18.2d, v0.2d
@@ -4972,38 +5491,42 @@ l13:
 	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
 	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R9), F0
+	FMOVD 16(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R9)
+	FMOVD F1, 16(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R10), F0
+	FMOVD 16(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R10)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R0, R9
-	ADD R4, R9
+	FMOVD F1, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
+	ADD R3, R10
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -5022,50 +5545,55 @@ l13:
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
-	MOVD u+8(FP), R14
-	MOVD 32(R14), R15
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
 
 l14:
-	FLDPQ 32(R0), (F18, F19)
+	FLDPQ 32(R6), (F18, F19)
+	FLDPQ 32(R7), (F20, F21)
+	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
+	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
+	FLDPQ 32(R0), (F22, F23)
+	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
+	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
+	FLDPQ 32(R8), (F24, F25)
+	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
+	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
 	FLDPQ 32(R9), (F20, F21)
-	FLDPQ 32(R10), (F22, F23)
-	FLDPQ 32(R11), (F24, F25)
-	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
-	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
-	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
-	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
-	FLDPQ 32(R12), (F24, F25)
-	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
-	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
-	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
-	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
-	FLDPQ 32(R13), (F24, F25)
-	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
-	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
-	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
-	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
-	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
-	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
+	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
+	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
+	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
+	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
+	FLDPQ 32(R10), (F20, F21)
+	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
+	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
+	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
+	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
+	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
+	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
 	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	ADD $64, R13
-	SUBS $8, R15
+	SUBS $8, R12
 	BGT l14
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d412 // faddp v18.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d641 // faddp v1.2d, v18.2d, v0.2d
@@ -5080,38 +5608,42 @@ l14:
 	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
 	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R9), F0
+	FMOVD 16(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R9)
+	FMOVD F1, 16(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R10), F0
+	FMOVD 16(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R10)
+	FMOVD F1, 16(R8)
 	B l4
 
 l10:
-	CMP $2, R8
+	CMP $2, R5
 	BLT l15
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -5124,39 +5656,44 @@ l10:
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD u+8(FP), R13
-	MOVD 32(R13), R14
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
 
 l16:
-	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 0(R6), (F12, F13)
+	FLDPQ 0(R7), (F14, F15)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	FLDPQ 0(R0), (F16, F17)
+	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
+	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
+	FLDPQ 0(R8), (F18, F19)
+	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
+	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
 	FLDPQ 0(R9), (F14, F15)
-	FLDPQ 0(R10), (F16, F17)
-	FLDPQ 0(R11), (F18, F19)
-	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
-	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
-	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
-	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
-	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
-	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
-	FLDPQ 0(R12), (F18, F19)
-	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
-	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
-	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
-	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
-	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
-	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
+	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
+	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
+	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	SUBS $8, R14
+	SUBS $8, R11
 	BGT l16
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
@@ -5166,23 +5703,27 @@ l16:
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
+	FMOVQ F2, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -5195,39 +5736,44 @@ l16:
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD u+8(FP), R13
-	MOVD 32(R13), R14
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
 
 l17:
-	FLDPQ 32(R0), (F12, F13)
+	FLDPQ 32(R6), (F12, F13)
+	FLDPQ 32(R7), (F14, F15)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	FLDPQ 32(R0), (F16, F17)
+	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
+	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
+	FLDPQ 32(R8), (F18, F19)
+	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
+	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
 	FLDPQ 32(R9), (F14, F15)
-	FLDPQ 32(R10), (F16, F17)
-	FLDPQ 32(R11), (F18, F19)
-	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
-	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
-	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
-	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
-	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
-	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
-	FLDPQ 32(R12), (F18, F19)
-	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
-	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
-	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
-	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
-	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
-	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
+	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
+	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
+	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	SUBS $8, R14
+	SUBS $8, R11
 	BGT l17
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
@@ -5237,26 +5783,30 @@ l17:
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
+	FMOVQ F2, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -5269,42 +5819,47 @@ l17:
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD u+8(FP), R13
-	MOVD 32(R13), R14
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
 
 l18:
-	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 0(R6), (F12, F13)
+	FLDPQ 0(R7), (F14, F15)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	FLDPQ 0(R0), (F16, F17)
+	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
+	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
+	FLDPQ 0(R8), (F18, F19)
+	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
+	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
 	FLDPQ 0(R9), (F14, F15)
-	FLDPQ 0(R10), (F16, F17)
-	FLDPQ 0(R11), (F18, F19)
-	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
-	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
-	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
-	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
-	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
-	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
-	FLDPQ 0(R12), (F18, F19)
-	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
-	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
-	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
-	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
-	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
-	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
+	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
+	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
+	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	SUBS $8, R14
+	SUBS $8, R11
 	BGT l18
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
@@ -5314,26 +5869,30 @@ l18:
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
+	FMOVQ F2, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -5346,42 +5905,47 @@ l18:
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD u+8(FP), R13
-	MOVD 32(R13), R14
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
 
 l19:
-	FLDPQ 32(R0), (F12, F13)
+	FLDPQ 32(R6), (F12, F13)
+	FLDPQ 32(R7), (F14, F15)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	FLDPQ 32(R0), (F16, F17)
+	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
+	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
+	FLDPQ 32(R8), (F18, F19)
+	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
+	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
 	FLDPQ 32(R9), (F14, F15)
-	FLDPQ 32(R10), (F16, F17)
-	FLDPQ 32(R11), (F18, F19)
-	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
-	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
-	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
-	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
-	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
-	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
-	FLDPQ 32(R12), (F18, F19)
-	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
-	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
-	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
-	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
-	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
-	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
+	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
+	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
+	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	SUBS $8, R14
+	SUBS $8, R11
 	BGT l19
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
@@ -5391,55 +5955,64 @@ l19:
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	B l4
 
 l15:
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD u+8(FP), R12
-	MOVD 32(R12), R13
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l20:
+	FLDPQ 0(R6), (F6, F7)
+	FLDPQ 0(R7), (F8, F9)
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
 	FLDPQ 0(R0), (F6, F7)
-	FLDPQ 0(R9), (F8, F9)
-	FLDPQ 0(R10), (F10, F11)
-	FLDPQ 0(R11), (F12, F13)
-	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
-	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
-	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	FLDPQ 0(R8), (F6, F7)
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	SUBS $8, R13
+	ADD $64, R8
+	ADD $64, R7
+	SUBS $8, R10
 	BGT l20
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
 	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
 	FMOVD 0(R0), F1
@@ -5447,51 +6020,60 @@ l20:
 	FMOVD F0, 0(R0)
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R9), F0
+	FMOVD 0(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R7)
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R10), F0
+	FMOVD 0(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R10)
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
+	FMOVD F1, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD u+8(FP), R12
-	MOVD 32(R12), R13
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l21:
+	FLDPQ 32(R6), (F6, F7)
+	FLDPQ 32(R7), (F8, F9)
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
 	FLDPQ 32(R0), (F6, F7)
-	FLDPQ 32(R9), (F8, F9)
-	FLDPQ 32(R10), (F10, F11)
-	FLDPQ 32(R11), (F12, F13)
-	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
-	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
-	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	FLDPQ 32(R8), (F6, F7)
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	SUBS $8, R13
+	ADD $64, R8
+	ADD $64, R7
+	SUBS $8, R10
 	BGT l21
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
 	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
 	FMOVD 0(R0), F1
@@ -5499,57 +6081,66 @@ l21:
 	FMOVD F0, 0(R0)
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R9), F0
+	FMOVD 0(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R7)
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R10), F0
+	FMOVD 0(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R10)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
+	FMOVD F1, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD u+8(FP), R12
-	MOVD 32(R12), R13
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l22:
+	FLDPQ 0(R6), (F6, F7)
+	FLDPQ 0(R7), (F8, F9)
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
 	FLDPQ 0(R0), (F6, F7)
-	FLDPQ 0(R9), (F8, F9)
-	FLDPQ 0(R10), (F10, F11)
-	FLDPQ 0(R11), (F12, F13)
-	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
-	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
-	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	FLDPQ 0(R8), (F6, F7)
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	SUBS $8, R13
+	ADD $64, R8
+	ADD $64, R7
+	SUBS $8, R10
 	BGT l22
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
 	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
 	FMOVD 0(R0), F1
@@ -5557,57 +6148,66 @@ l22:
 	FMOVD F0, 0(R0)
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R9), F0
+	FMOVD 0(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R7)
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R10), F0
+	FMOVD 0(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R10)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
+	FMOVD F1, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD u+8(FP), R12
-	MOVD 32(R12), R13
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l23:
+	FLDPQ 32(R6), (F6, F7)
+	FLDPQ 32(R7), (F8, F9)
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
 	FLDPQ 32(R0), (F6, F7)
-	FLDPQ 32(R9), (F8, F9)
-	FLDPQ 32(R10), (F10, F11)
-	FLDPQ 32(R11), (F12, F13)
-	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
-	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
-	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	FLDPQ 32(R8), (F6, F7)
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	SUBS $8, R13
+	ADD $64, R8
+	ADD $64, R7
+	SUBS $8, R10
 	BGT l23
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
 	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
 	FMOVD 0(R0), F1
@@ -5615,43 +6215,54 @@ l23:
 	FMOVD F0, 0(R0)
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R9), F0
+	FMOVD 0(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R7)
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R10), F0
+	FMOVD 0(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R10)
+	FMOVD F1, 0(R8)
 
 l4:
-	ADD $32, R1
-	ADD R6<<2, R5, R5
-	SUBS $4, R8
+	ADD $32, R4
+	ADD R3<<2, R2, R2
+	SUBS $4, R5
 	BGT l3
 	B l1
 
 l2:
-	CMP $5, R7
+	CMP $5, R1
 	BLT l24
 	MOVD v+16(FP), R0
-	MOVD 24(R0), R8
+	MOVD 0(R0), R2
+	MOVD v+16(FP), R0
+	MOVD 40(R0), R3
+	LSL $3, R3
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R4
+	MOVD v+16(FP), R0
+	MOVD 24(R0), R5
 
 l25:
-	CMP $4, R8
+	CMP $4, R5
 	BLT l27
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
-	MOVD R13, R14
-	ADD R6, R14
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -5676,148 +6287,153 @@ l25:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD u+8(FP), R15
-	MOVD 32(R15), R16
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
 
 l28:
-	FLDPQ 0(R0), (F24, F25)
+	FLDPQ 0(R6), (F24, F25)
+	FLDPQ 0(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 0(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 0(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 0(R9), (F26, F27)
-	FLDPQ 0(R10), (F28, F29)
-	FLDPQ 0(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 0(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 0(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 0(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 64(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 0(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 0(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 64(R6), (F24, F25)
+	FLDPQ 64(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 64(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 64(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 64(R9), (F26, F27)
-	FLDPQ 64(R10), (F28, F29)
-	FLDPQ 64(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 64(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 64(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 64(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 128(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 64(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 64(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 128(R6), (F24, F25)
+	FLDPQ 128(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 128(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 128(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 128(R9), (F26, F27)
-	FLDPQ 128(R10), (F28, F29)
-	FLDPQ 128(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 128(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 128(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 128(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 192(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 128(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 128(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 192(R6), (F24, F25)
+	FLDPQ 192(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 192(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 192(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 192(R9), (F26, F27)
-	FLDPQ 192(R10), (F28, F29)
-	FLDPQ 192(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 192(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 192(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 192(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 192(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 192(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	ADD $256, R6
 	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R7
 	ADD $256, R9
 	ADD $256, R10
 	ADD $256, R11
-	ADD $256, R12
-	ADD $256, R13
-	ADD $256, R14
-	SUBS $32, R16
+	SUBS $32, R13
 	BGT l28
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
@@ -5833,39 +6449,43 @@ l28:
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R9), F0
+	FMOVQ 16(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R9)
+	FMOVQ F2, 16(R7)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e73d641 // faddp v1.2d, v18.2d, v19.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e75d680 // faddp v0.2d, v20.2d, v21.2d
 	WORD $0x6e77d6c1 // faddp v1.2d, v22.2d, v23.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R10), F0
+	FMOVQ 16(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R10)
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
+	FMOVQ F2, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
-	MOVD R13, R14
-	ADD R6, R14
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -5890,148 +6510,153 @@ l28:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD u+8(FP), R15
-	MOVD 32(R15), R16
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
 
 l29:
-	FLDPQ 32(R0), (F24, F25)
+	FLDPQ 32(R6), (F24, F25)
+	FLDPQ 32(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 32(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 32(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 32(R9), (F26, F27)
-	FLDPQ 32(R10), (F28, F29)
-	FLDPQ 32(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 32(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 32(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 32(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 96(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 32(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 32(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 96(R6), (F24, F25)
+	FLDPQ 96(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 96(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 96(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 96(R9), (F26, F27)
-	FLDPQ 96(R10), (F28, F29)
-	FLDPQ 96(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 96(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 96(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 96(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 160(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 96(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 96(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 160(R6), (F24, F25)
+	FLDPQ 160(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 160(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 160(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 160(R9), (F26, F27)
-	FLDPQ 160(R10), (F28, F29)
-	FLDPQ 160(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 160(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 160(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 160(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 224(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 160(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 160(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 224(R6), (F24, F25)
+	FLDPQ 224(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 224(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 224(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 224(R9), (F26, F27)
-	FLDPQ 224(R10), (F28, F29)
-	FLDPQ 224(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 224(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 224(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 224(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 224(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 224(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	ADD $256, R6
 	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R7
 	ADD $256, R9
 	ADD $256, R10
 	ADD $256, R11
-	ADD $256, R12
-	ADD $256, R13
-	ADD $256, R14
-	SUBS $32, R16
+	SUBS $32, R13
 	BGT l29
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
@@ -6047,40 +6672,44 @@ l29:
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R9), F0
+	FMOVQ 16(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R9)
+	FMOVQ F2, 16(R7)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e73d641 // faddp v1.2d, v18.2d, v19.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e75d680 // faddp v0.2d, v20.2d, v21.2d
 	WORD $0x6e77d6c1 // faddp v1.2d, v22.2d, v23.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R10), F0
+	FMOVQ 16(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R10)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R5, R10
-	MOVD R10, R11
-	ADD R6, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
+	FMOVQ F2, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R2, R7
+	MOVD R7, R8
+	ADD R3, R8
+	MOVD R8, R9
+	ADD R3, R9
+	MOVD R9, R10
+	ADD R3, R10
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -6097,46 +6726,51 @@ l29:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD u+8(FP), R14
-	MOVD 32(R14), R15
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
 
 l30:
-	FLDPQ 0(R0), (F16, F17)
+	FLDPQ 0(R6), (F16, F17)
+	FLDPQ 0(R7), (F18, F19)
+	WORD $0x4e70ce40 // fmla v0.2d, v18.2d, v16.2d
+	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
+	FLDPQ 0(R0), (F20, F21)
+	WORD $0x4e74ce48 // fmla v8.2d, v18.2d, v20.2d
+	WORD $0x4e75ce69 // fmla v9.2d, v19.2d, v21.2d
+	FLDPQ 0(R8), (F18, F19)
+	WORD $0x4e70ce42 // fmla v2.2d, v18.2d, v16.2d
+	WORD $0x4e71ce63 // fmla v3.2d, v19.2d, v17.2d
+	WORD $0x4e74ce4a // fmla v10.2d, v18.2d, v20.2d
+	WORD $0x4e75ce6b // fmla v11.2d, v19.2d, v21.2d
 	FLDPQ 0(R9), (F18, F19)
-	FLDPQ 0(R10), (F20, F21)
-	WORD $0x4e70ce80 // fmla v0.2d, v20.2d, v16.2d
-	WORD $0x4e72ce88 // fmla v8.2d, v20.2d, v18.2d
-	WORD $0x4e71cea1 // fmla v1.2d, v21.2d, v17.2d
-	WORD $0x4e73cea9 // fmla v9.2d, v21.2d, v19.2d
-	FLDPQ 0(R11), (F20, F21)
-	WORD $0x4e70ce82 // fmla v2.2d, v20.2d, v16.2d
-	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
-	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
-	WORD $0x4e73ceab // fmla v11.2d, v21.2d, v19.2d
-	FLDPQ 0(R12), (F20, F21)
-	WORD $0x4e70ce84 // fmla v4.2d, v20.2d, v16.2d
-	WORD $0x4e72ce8c // fmla v12.2d, v20.2d, v18.2d
-	WORD $0x4e71cea5 // fmla v5.2d, v21.2d, v17.2d
-	WORD $0x4e73cead // fmla v13.2d, v21.2d, v19.2d
-	FLDPQ 0(R13), (F20, F21)
-	WORD $0x4e70ce86 // fmla v6.2d, v20.2d, v16.2d
-	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
-	WORD $0x4e71cea7 // fmla v7.2d, v21.2d, v17.2d
-	WORD $0x4e73ceaf // fmla v15.2d, v21.2d, v19.2d
+	WORD $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
+	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
+	WORD $0x4e74ce4c // fmla v12.2d, v18.2d, v20.2d
+	WORD $0x4e75ce6d // fmla v13.2d, v19.2d, v21.2d
+	FLDPQ 0(R10), (F18, F19)
+	WORD $0x4e70ce46 // fmla v6.2d, v18.2d, v16.2d
+	WORD $0x4e71ce67 // fmla v7.2d, v19.2d, v17.2d
+	WORD $0x4e74ce4e // fmla v14.2d, v18.2d, v20.2d
+	WORD $0x4e75ce6f // fmla v15.2d, v19.2d, v21.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R7
+	ADD $64, R8
 	ADD $64, R9
 	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	ADD $64, R13
-	SUBS $8, R15
+	SUBS $8, R12
 	BGT l30
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
-	MOVD R0, R9
-	ADD R2, R9
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
 	WORD $0x6e61d410 // faddp v16.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d601 // faddp v1.2d, v16.2d, v0.2d
@@ -6152,28 +6786,32 @@ l30:
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R9), F0
+	FMOVQ 16(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R9)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R5, R10
-	MOVD R10, R11
-	ADD R6, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
+	FMOVQ F2, 16(R7)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R2, R7
+	MOVD R7, R8
+	ADD R3, R8
+	MOVD R8, R9
+	ADD R3, R9
+	MOVD R9, R10
+	ADD R3, R10
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -6190,46 +6828,51 @@ l30:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD u+8(FP), R14
-	MOVD 32(R14), R15
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
 
 l31:
-	FLDPQ 32(R0), (F16, F17)
+	FLDPQ 32(R6), (F16, F17)
+	FLDPQ 32(R7), (F18, F19)
+	WORD $0x4e70ce40 // fmla v0.2d, v18.2d, v16.2d
+	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
+	FLDPQ 32(R0), (F20, F21)
+	WORD $0x4e74ce48 // fmla v8.2d, v18.2d, v20.2d
+	WORD $0x4e75ce69 // fmla v9.2d, v19.2d, v21.2d
+	FLDPQ 32(R8), (F18, F19)
+	WORD $0x4e70ce42 // fmla v2.2d, v18.2d, v16.2d
+	WORD $0x4e71ce63 // fmla v3.2d, v19.2d, v17.2d
+	WORD $0x4e74ce4a // fmla v10.2d, v18.2d, v20.2d
+	WORD $0x4e75ce6b // fmla v11.2d, v19.2d, v21.2d
 	FLDPQ 32(R9), (F18, F19)
-	FLDPQ 32(R10), (F20, F21)
-	WORD $0x4e70ce80 // fmla v0.2d, v20.2d, v16.2d
-	WORD $0x4e72ce88 // fmla v8.2d, v20.2d, v18.2d
-	WORD $0x4e71cea1 // fmla v1.2d, v21.2d, v17.2d
-	WORD $0x4e73cea9 // fmla v9.2d, v21.2d, v19.2d
-	FLDPQ 32(R11), (F20, F21)
-	WORD $0x4e70ce82 // fmla v2.2d, v20.2d, v16.2d
-	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
-	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
-	WORD $0x4e73ceab // fmla v11.2d, v21.2d, v19.2d
-	FLDPQ 32(R12), (F20, F21)
-	WORD $0x4e70ce84 // fmla v4.2d, v20.2d, v16.2d
-	WORD $0x4e72ce8c // fmla v12.2d, v20.2d, v18.2d
-	WORD $0x4e71cea5 // fmla v5.2d, v21.2d, v17.2d
-	WORD $0x4e73cead // fmla v13.2d, v21.2d, v19.2d
-	FLDPQ 32(R13), (F20, F21)
-	WORD $0x4e70ce86 // fmla v6.2d, v20.2d, v16.2d
-	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
-	WORD $0x4e71cea7 // fmla v7.2d, v21.2d, v17.2d
-	WORD $0x4e73ceaf // fmla v15.2d, v21.2d, v19.2d
+	WORD $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
+	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
+	WORD $0x4e74ce4c // fmla v12.2d, v18.2d, v20.2d
+	WORD $0x4e75ce6d // fmla v13.2d, v19.2d, v21.2d
+	FLDPQ 32(R10), (F18, F19)
+	WORD $0x4e70ce46 // fmla v6.2d, v18.2d, v16.2d
+	WORD $0x4e71ce67 // fmla v7.2d, v19.2d, v17.2d
+	WORD $0x4e74ce4e // fmla v14.2d, v18.2d, v20.2d
+	WORD $0x4e75ce6f // fmla v15.2d, v19.2d, v21.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R7
+	ADD $64, R8
 	ADD $64, R9
 	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	ADD $64, R13
-	SUBS $8, R15
+	SUBS $8, R12
 	BGT l31
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
-	MOVD R0, R9
-	ADD R2, R9
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
 	WORD $0x6e61d410 // faddp v16.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d601 // faddp v1.2d, v16.2d, v0.2d
@@ -6245,30 +6888,34 @@ l31:
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R9), F0
+	FMOVQ 16(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R9)
+	FMOVQ F2, 16(R7)
 	B l26
 
 l27:
-	CMP $3, R8
+	CMP $3, R5
 	BLT l32
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
+	ADD R3, R10
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -6287,47 +6934,52 @@ l27:
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
-	MOVD u+8(FP), R14
-	MOVD 32(R14), R15
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
 
 l33:
-	FLDPQ 0(R0), (F18, F19)
+	FLDPQ 0(R6), (F18, F19)
+	FLDPQ 0(R7), (F20, F21)
+	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
+	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
+	FLDPQ 0(R0), (F22, F23)
+	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
+	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
+	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
 	FLDPQ 0(R9), (F20, F21)
-	FLDPQ 0(R10), (F22, F23)
-	FLDPQ 0(R11), (F24, F25)
-	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
-	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
-	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
-	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
-	FLDPQ 0(R12), (F24, F25)
-	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
-	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
-	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
-	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
-	FLDPQ 0(R13), (F24, F25)
-	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
-	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
-	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
-	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
-	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
-	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
+	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
+	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
+	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
+	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
+	FLDPQ 0(R10), (F20, F21)
+	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
+	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
+	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
+	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
+	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
+	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
 	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	ADD $64, R13
-	SUBS $8, R15
+	SUBS $8, R12
 	BGT l33
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d412 // faddp v18.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d641 // faddp v1.2d, v18.2d, v0.2d
@@ -6342,35 +6994,39 @@ l33:
 	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
 	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R9), F0
+	FMOVD 16(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R9)
+	FMOVD F1, 16(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R10), F0
+	FMOVD 16(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R10)
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
+	FMOVD F1, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
+	ADD R3, R10
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -6389,47 +7045,52 @@ l33:
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
-	MOVD u+8(FP), R14
-	MOVD 32(R14), R15
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
 
 l34:
-	FLDPQ 32(R0), (F18, F19)
+	FLDPQ 32(R6), (F18, F19)
+	FLDPQ 32(R7), (F20, F21)
+	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
+	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
+	FLDPQ 32(R0), (F22, F23)
+	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
+	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
+	FLDPQ 32(R8), (F24, F25)
+	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
+	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
 	FLDPQ 32(R9), (F20, F21)
-	FLDPQ 32(R10), (F22, F23)
-	FLDPQ 32(R11), (F24, F25)
-	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
-	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
-	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
-	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
-	FLDPQ 32(R12), (F24, F25)
-	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
-	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
-	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
-	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
-	FLDPQ 32(R13), (F24, F25)
-	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
-	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
-	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
-	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
-	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
-	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
+	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
+	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
+	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
+	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
+	FLDPQ 32(R10), (F20, F21)
+	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
+	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
+	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
+	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
+	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
+	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
 	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	ADD $64, R13
-	SUBS $8, R15
+	SUBS $8, R12
 	BGT l34
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d412 // faddp v18.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d641 // faddp v1.2d, v18.2d, v0.2d
@@ -6444,36 +7105,40 @@ l34:
 	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
 	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R9), F0
+	FMOVD 16(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R9)
+	FMOVD F1, 16(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R10), F0
+	FMOVD 16(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R10)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R5, R10
-	MOVD R10, R11
-	ADD R6, R11
-	MOVD R11, R12
-	ADD R6, R12
+	FMOVD F1, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R2, R7
+	MOVD R7, R8
+	ADD R3, R8
+	MOVD R8, R9
+	ADD R3, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -6486,40 +7151,45 @@ l34:
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD u+8(FP), R13
-	MOVD 32(R13), R14
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
 
 l35:
-	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 0(R6), (F12, F13)
+	FLDPQ 0(R7), (F14, F15)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	FLDPQ 0(R0), (F16, F17)
+	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
+	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
+	FLDPQ 0(R8), (F14, F15)
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	WORD $0x4e70cdc8 // fmla v8.2d, v14.2d, v16.2d
+	WORD $0x4e71cde9 // fmla v9.2d, v15.2d, v17.2d
 	FLDPQ 0(R9), (F14, F15)
-	FLDPQ 0(R10), (F16, F17)
-	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
-	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
-	WORD $0x4e6dce21 // fmla v1.2d, v17.2d, v13.2d
-	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
-	FLDPQ 0(R11), (F16, F17)
-	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
-	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
-	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
-	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
-	FLDPQ 0(R12), (F16, F17)
-	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
-	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
-	WORD $0x4e6dce25 // fmla v5.2d, v17.2d, v13.2d
-	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	WORD $0x4e70cdca // fmla v10.2d, v14.2d, v16.2d
+	WORD $0x4e71cdeb // fmla v11.2d, v15.2d, v17.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R7
+	ADD $64, R8
 	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	SUBS $8, R14
+	SUBS $8, R11
 	BGT l35
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
-	MOVD R0, R9
-	ADD R2, R9
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
 	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
@@ -6534,25 +7204,29 @@ l35:
 	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
 	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R9), F0
+	FMOVD 16(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R9)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R5, R10
-	MOVD R10, R11
-	ADD R6, R11
-	MOVD R11, R12
-	ADD R6, R12
+	FMOVD F1, 16(R7)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R2, R7
+	MOVD R7, R8
+	ADD R3, R8
+	MOVD R8, R9
+	ADD R3, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -6565,40 +7239,45 @@ l35:
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD u+8(FP), R13
-	MOVD 32(R13), R14
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
 
 l36:
-	FLDPQ 32(R0), (F12, F13)
+	FLDPQ 32(R6), (F12, F13)
+	FLDPQ 32(R7), (F14, F15)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	FLDPQ 32(R0), (F16, F17)
+	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
+	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
+	FLDPQ 32(R8), (F14, F15)
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	WORD $0x4e70cdc8 // fmla v8.2d, v14.2d, v16.2d
+	WORD $0x4e71cde9 // fmla v9.2d, v15.2d, v17.2d
 	FLDPQ 32(R9), (F14, F15)
-	FLDPQ 32(R10), (F16, F17)
-	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
-	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
-	WORD $0x4e6dce21 // fmla v1.2d, v17.2d, v13.2d
-	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
-	FLDPQ 32(R11), (F16, F17)
-	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
-	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
-	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
-	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
-	FLDPQ 32(R12), (F16, F17)
-	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
-	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
-	WORD $0x4e6dce25 // fmla v5.2d, v17.2d, v13.2d
-	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	WORD $0x4e70cdca // fmla v10.2d, v14.2d, v16.2d
+	WORD $0x4e71cdeb // fmla v11.2d, v15.2d, v17.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R7
+	ADD $64, R8
 	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	SUBS $8, R14
+	SUBS $8, R11
 	BGT l36
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
-	MOVD R0, R9
-	ADD R2, R9
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
 	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
@@ -6613,27 +7292,31 @@ l36:
 	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
 	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R9), F0
+	FMOVD 16(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R9)
+	FMOVD F1, 16(R7)
 	B l26
 
 l32:
-	CMP $2, R8
+	CMP $2, R5
 	BLT l37
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -6646,39 +7329,44 @@ l32:
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD u+8(FP), R13
-	MOVD 32(R13), R14
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
 
 l38:
-	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 0(R6), (F12, F13)
+	FLDPQ 0(R7), (F14, F15)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	FLDPQ 0(R0), (F16, F17)
+	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
+	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
+	FLDPQ 0(R8), (F18, F19)
+	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
+	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
 	FLDPQ 0(R9), (F14, F15)
-	FLDPQ 0(R10), (F16, F17)
-	FLDPQ 0(R11), (F18, F19)
-	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
-	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
-	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
-	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
-	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
-	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
-	FLDPQ 0(R12), (F18, F19)
-	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
-	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
-	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
-	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
-	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
-	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
+	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
+	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
+	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	SUBS $8, R14
+	SUBS $8, R11
 	BGT l38
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
@@ -6688,23 +7376,27 @@ l38:
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
+	FMOVQ F2, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -6717,39 +7409,44 @@ l38:
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD u+8(FP), R13
-	MOVD 32(R13), R14
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
 
 l39:
-	FLDPQ 32(R0), (F12, F13)
+	FLDPQ 32(R6), (F12, F13)
+	FLDPQ 32(R7), (F14, F15)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	FLDPQ 32(R0), (F16, F17)
+	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
+	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
+	FLDPQ 32(R8), (F18, F19)
+	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
+	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
 	FLDPQ 32(R9), (F14, F15)
-	FLDPQ 32(R10), (F16, F17)
-	FLDPQ 32(R11), (F18, F19)
-	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
-	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
-	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
-	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
-	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
-	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
-	FLDPQ 32(R12), (F18, F19)
-	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
-	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
-	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
-	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
-	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
-	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
+	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
+	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
+	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	SUBS $8, R14
+	SUBS $8, R11
 	BGT l39
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
@@ -6759,24 +7456,28 @@ l39:
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R5, R10
-	MOVD R10, R11
-	ADD R6, R11
+	FMOVQ F2, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R2, R7
+	MOVD R7, R8
+	ADD R3, R8
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -6785,34 +7486,39 @@ l39:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD u+8(FP), R12
-	MOVD 32(R12), R13
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l40:
-	FLDPQ 0(R0), (F8, F9)
-	FLDPQ 0(R9), (F10, F11)
-	FLDPQ 0(R10), (F12, F13)
-	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
-	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
-	FLDPQ 0(R11), (F12, F13)
-	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
-	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda7 // fmla v7.2d, v13.2d, v11.2d
+	FLDPQ 0(R6), (F8, F9)
+	FLDPQ 0(R7), (F10, F11)
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	FLDPQ 0(R0), (F12, F13)
+	WORD $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
+	WORD $0x4e6dcd65 // fmla v5.2d, v11.2d, v13.2d
+	FLDPQ 0(R8), (F10, F11)
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	WORD $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
+	WORD $0x4e6dcd67 // fmla v7.2d, v11.2d, v13.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	SUBS $8, R13
+	ADD $64, R7
+	ADD $64, R8
+	SUBS $8, R10
 	BGT l40
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
-	MOVD R0, R9
-	ADD R2, R9
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
 	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d501 // faddp v1.2d, v8.2d, v0.2d
@@ -6822,18 +7528,22 @@ l40:
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R5, R10
-	MOVD R10, R11
-	ADD R6, R11
+	FMOVQ F2, 0(R7)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R2, R7
+	MOVD R7, R8
+	ADD R3, R8
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -6842,34 +7552,39 @@ l40:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD u+8(FP), R12
-	MOVD 32(R12), R13
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l41:
-	FLDPQ 32(R0), (F8, F9)
-	FLDPQ 32(R9), (F10, F11)
-	FLDPQ 32(R10), (F12, F13)
-	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
-	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
-	FLDPQ 32(R11), (F12, F13)
-	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
-	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda7 // fmla v7.2d, v13.2d, v11.2d
+	FLDPQ 32(R6), (F8, F9)
+	FLDPQ 32(R7), (F10, F11)
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	FLDPQ 32(R0), (F12, F13)
+	WORD $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
+	WORD $0x4e6dcd65 // fmla v5.2d, v11.2d, v13.2d
+	FLDPQ 32(R8), (F10, F11)
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	WORD $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
+	WORD $0x4e6dcd67 // fmla v7.2d, v11.2d, v13.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	SUBS $8, R13
+	ADD $64, R7
+	ADD $64, R8
+	SUBS $8, R10
 	BGT l41
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
-	MOVD R0, R9
-	ADD R2, R9
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
 	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d501 // faddp v1.2d, v8.2d, v0.2d
@@ -6879,49 +7594,58 @@ l41:
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	B l26
 
 l37:
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD u+8(FP), R12
-	MOVD 32(R12), R13
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l42:
+	FLDPQ 0(R6), (F6, F7)
+	FLDPQ 0(R7), (F8, F9)
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
 	FLDPQ 0(R0), (F6, F7)
-	FLDPQ 0(R9), (F8, F9)
-	FLDPQ 0(R10), (F10, F11)
-	FLDPQ 0(R11), (F12, F13)
-	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
-	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
-	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	FLDPQ 0(R8), (F6, F7)
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	SUBS $8, R13
+	ADD $64, R8
+	ADD $64, R7
+	SUBS $8, R10
 	BGT l42
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
 	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
 	FMOVD 0(R0), F1
@@ -6929,51 +7653,60 @@ l42:
 	FMOVD F0, 0(R0)
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R9), F0
+	FMOVD 0(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R7)
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R10), F0
+	FMOVD 0(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R10)
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
+	FMOVD F1, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD u+8(FP), R12
-	MOVD 32(R12), R13
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l43:
+	FLDPQ 32(R6), (F6, F7)
+	FLDPQ 32(R7), (F8, F9)
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
 	FLDPQ 32(R0), (F6, F7)
-	FLDPQ 32(R9), (F8, F9)
-	FLDPQ 32(R10), (F10, F11)
-	FLDPQ 32(R11), (F12, F13)
-	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
-	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
-	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	FLDPQ 32(R8), (F6, F7)
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	SUBS $8, R13
+	ADD $64, R8
+	ADD $64, R7
+	SUBS $8, R10
 	BGT l43
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
 	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
 	FMOVD 0(R0), F1
@@ -6981,47 +7714,56 @@ l43:
 	FMOVD F0, 0(R0)
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R9), F0
+	FMOVD 0(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R7)
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R10), F0
+	FMOVD 0(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R10)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R5, R10
+	FMOVD F1, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD u+8(FP), R11
-	MOVD 32(R11), R12
+	MOVD u+8(FP), R8
+	MOVD 32(R8), R9
 
 l44:
+	FLDPQ 0(R6), (F4, F5)
+	FLDPQ 0(R7), (F6, F7)
+	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
 	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 0(R9), (F6, F7)
-	FLDPQ 0(R10), (F8, F9)
-	WORD $0x4e64cd00 // fmla v0.2d, v8.2d, v4.2d
-	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
-	WORD $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
+	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	SUBS $8, R12
+	ADD $64, R7
+	SUBS $8, R9
 	BGT l44
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
-	MOVD R0, R9
-	ADD R2, R9
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
 	WORD $0x6e61d404 // faddp v4.2d, v0.2d, v1.2d
 	WORD $0x6e64d480 // faddp v0.2d, v4.2d, v4.2d
 	FMOVD 0(R0), F1
@@ -7029,42 +7771,51 @@ l44:
 	FMOVD F0, 0(R0)
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R9), F0
+	FMOVD 0(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R9)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R5, R10
+	FMOVD F1, 0(R7)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD u+8(FP), R11
-	MOVD 32(R11), R12
+	MOVD u+8(FP), R8
+	MOVD 32(R8), R9
 
 l45:
+	FLDPQ 32(R6), (F4, F5)
+	FLDPQ 32(R7), (F6, F7)
+	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
 	FLDPQ 32(R0), (F4, F5)
-	FLDPQ 32(R9), (F6, F7)
-	FLDPQ 32(R10), (F8, F9)
-	WORD $0x4e64cd00 // fmla v0.2d, v8.2d, v4.2d
-	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
-	WORD $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
+	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	SUBS $8, R12
+	ADD $64, R7
+	SUBS $8, R9
 	BGT l45
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
-	MOVD R0, R9
-	ADD R2, R9
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
 	WORD $0x6e61d404 // faddp v4.2d, v0.2d, v1.2d
 	WORD $0x6e64d480 // faddp v0.2d, v4.2d, v4.2d
 	FMOVD 0(R0), F1
@@ -7072,38 +7823,49 @@ l45:
 	FMOVD F0, 0(R0)
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R9), F0
+	FMOVD 0(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R7)
 
 l26:
-	ADD $32, R1
-	ADD R6<<2, R5, R5
-	SUBS $4, R8
+	ADD $32, R4
+	ADD R3<<2, R2, R2
+	SUBS $4, R5
 	BGT l25
 	B l1
 
 l24:
-	CMP $4, R7
+	CMP $4, R1
 	BLT l46
 	MOVD v+16(FP), R0
-	MOVD 24(R0), R8
+	MOVD 0(R0), R2
+	MOVD v+16(FP), R0
+	MOVD 40(R0), R3
+	LSL $3, R3
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R4
+	MOVD v+16(FP), R0
+	MOVD 24(R0), R5
 
 l47:
-	CMP $4, R8
+	CMP $4, R5
 	BLT l49
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
-	MOVD R13, R14
-	ADD R6, R14
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -7128,148 +7890,153 @@ l47:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD u+8(FP), R15
-	MOVD 32(R15), R16
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
 
 l50:
-	FLDPQ 0(R0), (F24, F25)
+	FLDPQ 0(R6), (F24, F25)
+	FLDPQ 0(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 0(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 0(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 0(R9), (F26, F27)
-	FLDPQ 0(R10), (F28, F29)
-	FLDPQ 0(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 0(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 0(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 0(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 64(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 0(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 0(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 64(R6), (F24, F25)
+	FLDPQ 64(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 64(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 64(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 64(R9), (F26, F27)
-	FLDPQ 64(R10), (F28, F29)
-	FLDPQ 64(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 64(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 64(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 64(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 128(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 64(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 64(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 128(R6), (F24, F25)
+	FLDPQ 128(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 128(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 128(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 128(R9), (F26, F27)
-	FLDPQ 128(R10), (F28, F29)
-	FLDPQ 128(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 128(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 128(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 128(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 192(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 128(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 128(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 192(R6), (F24, F25)
+	FLDPQ 192(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 192(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 192(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 192(R9), (F26, F27)
-	FLDPQ 192(R10), (F28, F29)
-	FLDPQ 192(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 192(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 192(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 192(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 192(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 192(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	ADD $256, R6
 	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R7
 	ADD $256, R9
 	ADD $256, R10
 	ADD $256, R11
-	ADD $256, R12
-	ADD $256, R13
-	ADD $256, R14
-	SUBS $32, R16
+	SUBS $32, R13
 	BGT l50
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
@@ -7285,39 +8052,43 @@ l50:
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R9), F0
+	FMOVQ 16(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R9)
+	FMOVQ F2, 16(R7)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e73d641 // faddp v1.2d, v18.2d, v19.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e75d680 // faddp v0.2d, v20.2d, v21.2d
 	WORD $0x6e77d6c1 // faddp v1.2d, v22.2d, v23.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R10), F0
+	FMOVQ 16(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R10)
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
+	FMOVQ F2, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
-	MOVD R13, R14
-	ADD R6, R14
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -7342,148 +8113,153 @@ l50:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD u+8(FP), R15
-	MOVD 32(R15), R16
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
 
 l51:
-	FLDPQ 32(R0), (F24, F25)
+	FLDPQ 32(R6), (F24, F25)
+	FLDPQ 32(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 32(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 32(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 32(R9), (F26, F27)
-	FLDPQ 32(R10), (F28, F29)
-	FLDPQ 32(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 32(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 32(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 32(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 96(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 32(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 32(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 96(R6), (F24, F25)
+	FLDPQ 96(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 96(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 96(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 96(R9), (F26, F27)
-	FLDPQ 96(R10), (F28, F29)
-	FLDPQ 96(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 96(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 96(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 96(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 160(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 96(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 96(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 160(R6), (F24, F25)
+	FLDPQ 160(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 160(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 160(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 160(R9), (F26, F27)
-	FLDPQ 160(R10), (F28, F29)
-	FLDPQ 160(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 160(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 160(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 160(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 224(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 160(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 160(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 224(R6), (F24, F25)
+	FLDPQ 224(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 224(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 224(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 224(R9), (F26, F27)
-	FLDPQ 224(R10), (F28, F29)
-	FLDPQ 224(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 224(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 224(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 224(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 224(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 224(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	ADD $256, R6
 	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R7
 	ADD $256, R9
 	ADD $256, R10
 	ADD $256, R11
-	ADD $256, R12
-	ADD $256, R13
-	ADD $256, R14
-	SUBS $32, R16
+	SUBS $32, R13
 	BGT l51
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
@@ -7499,38 +8275,42 @@ l51:
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R9), F0
+	FMOVQ 16(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R9)
+	FMOVQ F2, 16(R7)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e73d641 // faddp v1.2d, v18.2d, v19.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e75d680 // faddp v0.2d, v20.2d, v21.2d
 	WORD $0x6e77d6c1 // faddp v1.2d, v22.2d, v23.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R10), F0
+	FMOVQ 16(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R10)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R5, R9
-	MOVD R9, R10
-	ADD R6, R10
-	MOVD R10, R11
-	ADD R6, R11
-	MOVD R11, R12
-	ADD R6, R12
+	FMOVQ F2, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R2, R0
+	MOVD R0, R7
+	ADD R3, R7
+	MOVD R7, R8
+	ADD R3, R8
+	MOVD R8, R9
+	ADD R3, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -7539,34 +8319,39 @@ l51:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD u+8(FP), R13
-	MOVD 32(R13), R14
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
 
 l52:
-	FLDPQ 0(R0), (F8, F9)
-	FLDPQ 0(R9), (F10, F11)
+	FLDPQ 0(R6), (F8, F9)
+	FLDPQ 0(R0), (F10, F11)
 	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
 	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
-	FLDPQ 0(R10), (F10, F11)
+	FLDPQ 0(R7), (F10, F11)
 	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
 	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
-	FLDPQ 0(R11), (F10, F11)
+	FLDPQ 0(R8), (F10, F11)
 	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
 	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
-	FLDPQ 0(R12), (F10, F11)
+	FLDPQ 0(R9), (F10, F11)
 	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
 	WORD $0x4e69cd67 // fmla v7.2d, v11.2d, v9.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R7
+	ADD $64, R8
 	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	SUBS $8, R14
+	SUBS $8, R11
 	BGT l52
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
 	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d501 // faddp v1.2d, v8.2d, v0.2d
@@ -7579,17 +8364,21 @@ l52:
 	FMOVQ 16(R0), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
 	FMOVQ F2, 16(R0)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R5, R9
-	MOVD R9, R10
-	ADD R6, R10
-	MOVD R10, R11
-	ADD R6, R11
-	MOVD R11, R12
-	ADD R6, R12
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R2, R0
+	MOVD R0, R7
+	ADD R3, R7
+	MOVD R7, R8
+	ADD R3, R8
+	MOVD R8, R9
+	ADD R3, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -7598,34 +8387,39 @@ l52:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD u+8(FP), R13
-	MOVD 32(R13), R14
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
 
 l53:
-	FLDPQ 32(R0), (F8, F9)
-	FLDPQ 32(R9), (F10, F11)
+	FLDPQ 32(R6), (F8, F9)
+	FLDPQ 32(R0), (F10, F11)
 	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
 	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
-	FLDPQ 32(R10), (F10, F11)
+	FLDPQ 32(R7), (F10, F11)
 	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
 	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
-	FLDPQ 32(R11), (F10, F11)
+	FLDPQ 32(R8), (F10, F11)
 	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
 	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
-	FLDPQ 32(R12), (F10, F11)
+	FLDPQ 32(R9), (F10, F11)
 	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
 	WORD $0x4e69cd67 // fmla v7.2d, v11.2d, v9.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R7
+	ADD $64, R8
 	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	SUBS $8, R14
+	SUBS $8, R11
 	BGT l53
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
 	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d501 // faddp v1.2d, v8.2d, v0.2d
@@ -7641,18 +8435,22 @@ l53:
 	B l48
 
 l49:
-	CMP $3, R8
+	CMP $3, R5
 	BLT l54
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
+	ADD R3, R10
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -7671,47 +8469,52 @@ l49:
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
-	MOVD u+8(FP), R14
-	MOVD 32(R14), R15
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
 
 l55:
-	FLDPQ 0(R0), (F18, F19)
+	FLDPQ 0(R6), (F18, F19)
+	FLDPQ 0(R7), (F20, F21)
+	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
+	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
+	FLDPQ 0(R0), (F22, F23)
+	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
+	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
+	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
 	FLDPQ 0(R9), (F20, F21)
-	FLDPQ 0(R10), (F22, F23)
-	FLDPQ 0(R11), (F24, F25)
-	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
-	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
-	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
-	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
-	FLDPQ 0(R12), (F24, F25)
-	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
-	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
-	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
-	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
-	FLDPQ 0(R13), (F24, F25)
-	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
-	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
-	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
-	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
-	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
-	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
+	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
+	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
+	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
+	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
+	FLDPQ 0(R10), (F20, F21)
+	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
+	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
+	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
+	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
+	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
+	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
 	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	ADD $64, R13
-	SUBS $8, R15
+	SUBS $8, R12
 	BGT l55
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d412 // faddp v18.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d641 // faddp v1.2d, v18.2d, v0.2d
@@ -7726,35 +8529,39 @@ l55:
 	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
 	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R9), F0
+	FMOVD 16(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R9)
+	FMOVD F1, 16(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R10), F0
+	FMOVD 16(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R10)
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
+	FMOVD F1, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
+	ADD R3, R10
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -7773,47 +8580,52 @@ l55:
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
-	MOVD u+8(FP), R14
-	MOVD 32(R14), R15
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
 
 l56:
-	FLDPQ 32(R0), (F18, F19)
+	FLDPQ 32(R6), (F18, F19)
+	FLDPQ 32(R7), (F20, F21)
+	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
+	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
+	FLDPQ 32(R0), (F22, F23)
+	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
+	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
+	FLDPQ 32(R8), (F24, F25)
+	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
+	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
 	FLDPQ 32(R9), (F20, F21)
-	FLDPQ 32(R10), (F22, F23)
-	FLDPQ 32(R11), (F24, F25)
-	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
-	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
-	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
-	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
-	FLDPQ 32(R12), (F24, F25)
-	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
-	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
-	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
-	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
-	FLDPQ 32(R13), (F24, F25)
-	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
-	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
-	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
-	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
-	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
-	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
+	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
+	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
+	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
+	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
+	FLDPQ 32(R10), (F20, F21)
+	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
+	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
+	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
+	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
+	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
+	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
 	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	ADD $64, R13
-	SUBS $8, R15
+	SUBS $8, R12
 	BGT l56
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d412 // faddp v18.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d641 // faddp v1.2d, v18.2d, v0.2d
@@ -7828,64 +8640,73 @@ l56:
 	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
 	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R9), F0
+	FMOVD 16(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R9)
+	FMOVD F1, 16(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R10), F0
+	FMOVD 16(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R10)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R5, R9
-	MOVD R9, R10
-	ADD R6, R10
-	MOVD R10, R11
-	ADD R6, R11
+	FMOVD F1, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R2, R0
+	MOVD R0, R7
+	ADD R3, R7
+	MOVD R7, R8
+	ADD R3, R8
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD u+8(FP), R12
-	MOVD 32(R12), R13
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l57:
-	FLDPQ 0(R0), (F6, F7)
-	FLDPQ 0(R9), (F8, F9)
+	FLDPQ 0(R6), (F6, F7)
+	FLDPQ 0(R0), (F8, F9)
 	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
 	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	FLDPQ 0(R10), (F8, F9)
+	FLDPQ 0(R7), (F8, F9)
 	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
 	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	FLDPQ 0(R11), (F8, F9)
+	FLDPQ 0(R8), (F8, F9)
 	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
 	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	SUBS $8, R13
+	ADD $64, R7
+	ADD $64, R8
+	SUBS $8, R10
 	BGT l57
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
 	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d4c1 // faddp v1.2d, v6.2d, v0.2d
@@ -7897,45 +8718,54 @@ l57:
 	FMOVD 16(R0), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
 	FMOVD F1, 16(R0)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R5, R9
-	MOVD R9, R10
-	ADD R6, R10
-	MOVD R10, R11
-	ADD R6, R11
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R2, R0
+	MOVD R0, R7
+	ADD R3, R7
+	MOVD R7, R8
+	ADD R3, R8
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD u+8(FP), R12
-	MOVD 32(R12), R13
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l58:
-	FLDPQ 32(R0), (F6, F7)
-	FLDPQ 32(R9), (F8, F9)
+	FLDPQ 32(R6), (F6, F7)
+	FLDPQ 32(R0), (F8, F9)
 	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
 	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	FLDPQ 32(R10), (F8, F9)
+	FLDPQ 32(R7), (F8, F9)
 	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
 	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	FLDPQ 32(R11), (F8, F9)
+	FLDPQ 32(R8), (F8, F9)
 	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
 	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	SUBS $8, R13
+	ADD $64, R7
+	ADD $64, R8
+	SUBS $8, R10
 	BGT l58
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
 	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d4c1 // faddp v1.2d, v6.2d, v0.2d
@@ -7950,16 +8780,20 @@ l58:
 	B l48
 
 l54:
-	CMP $2, R8
+	CMP $2, R5
 	BLT l59
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -7972,39 +8806,44 @@ l54:
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD u+8(FP), R13
-	MOVD 32(R13), R14
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
 
 l60:
-	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 0(R6), (F12, F13)
+	FLDPQ 0(R7), (F14, F15)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	FLDPQ 0(R0), (F16, F17)
+	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
+	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
+	FLDPQ 0(R8), (F18, F19)
+	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
+	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
 	FLDPQ 0(R9), (F14, F15)
-	FLDPQ 0(R10), (F16, F17)
-	FLDPQ 0(R11), (F18, F19)
-	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
-	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
-	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
-	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
-	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
-	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
-	FLDPQ 0(R12), (F18, F19)
-	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
-	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
-	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
-	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
-	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
-	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
+	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
+	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
+	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	SUBS $8, R14
+	SUBS $8, R11
 	BGT l60
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
@@ -8014,23 +8853,27 @@ l60:
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
+	FMOVQ F2, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -8043,39 +8886,44 @@ l60:
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD u+8(FP), R13
-	MOVD 32(R13), R14
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
 
 l61:
-	FLDPQ 32(R0), (F12, F13)
+	FLDPQ 32(R6), (F12, F13)
+	FLDPQ 32(R7), (F14, F15)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	FLDPQ 32(R0), (F16, F17)
+	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
+	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
+	FLDPQ 32(R8), (F18, F19)
+	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
+	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
 	FLDPQ 32(R9), (F14, F15)
-	FLDPQ 32(R10), (F16, F17)
-	FLDPQ 32(R11), (F18, F19)
-	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
-	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
-	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
-	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
-	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
-	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
-	FLDPQ 32(R12), (F18, F19)
-	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
-	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
-	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
-	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
-	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
-	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
+	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
+	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
+	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	SUBS $8, R14
+	SUBS $8, R11
 	BGT l61
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
@@ -8085,83 +8933,101 @@ l61:
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R5, R9
-	MOVD R9, R10
-	ADD R6, R10
+	FMOVQ F2, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R2, R0
+	MOVD R0, R7
+	ADD R3, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD u+8(FP), R11
-	MOVD 32(R11), R12
+	MOVD u+8(FP), R8
+	MOVD 32(R8), R9
 
 l62:
-	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 0(R9), (F6, F7)
+	FLDPQ 0(R6), (F4, F5)
+	FLDPQ 0(R0), (F6, F7)
 	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
 	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	FLDPQ 0(R10), (F6, F7)
+	FLDPQ 0(R7), (F6, F7)
 	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
 	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	SUBS $8, R12
+	ADD $64, R7
+	SUBS $8, R9
 	BGT l62
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
 	WORD $0x6e61d404 // faddp v4.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d481 // faddp v1.2d, v4.2d, v0.2d
 	FMOVQ 0(R0), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
 	FMOVQ F1, 0(R0)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R5, R9
-	MOVD R9, R10
-	ADD R6, R10
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R2, R0
+	MOVD R0, R7
+	ADD R3, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD u+8(FP), R11
-	MOVD 32(R11), R12
+	MOVD u+8(FP), R8
+	MOVD 32(R8), R9
 
 l63:
-	FLDPQ 32(R0), (F4, F5)
-	FLDPQ 32(R9), (F6, F7)
+	FLDPQ 32(R6), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
 	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
 	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	FLDPQ 32(R10), (F6, F7)
+	FLDPQ 32(R7), (F6, F7)
 	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
 	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	SUBS $8, R12
+	ADD $64, R7
+	SUBS $8, R9
 	BGT l63
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
 	WORD $0x6e61d404 // faddp v4.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d481 // faddp v1.2d, v4.2d, v0.2d
@@ -8171,43 +9037,52 @@ l63:
 	B l48
 
 l59:
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD u+8(FP), R12
-	MOVD 32(R12), R13
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l64:
+	FLDPQ 0(R6), (F6, F7)
+	FLDPQ 0(R7), (F8, F9)
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
 	FLDPQ 0(R0), (F6, F7)
-	FLDPQ 0(R9), (F8, F9)
-	FLDPQ 0(R10), (F10, F11)
-	FLDPQ 0(R11), (F12, F13)
-	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
-	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
-	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	FLDPQ 0(R8), (F6, F7)
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	SUBS $8, R13
+	ADD $64, R8
+	ADD $64, R7
+	SUBS $8, R10
 	BGT l64
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
 	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
 	FMOVD 0(R0), F1
@@ -8215,51 +9090,60 @@ l64:
 	FMOVD F0, 0(R0)
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R9), F0
+	FMOVD 0(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R7)
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R10), F0
+	FMOVD 0(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R10)
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
+	FMOVD F1, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD u+8(FP), R12
-	MOVD 32(R12), R13
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l65:
+	FLDPQ 32(R6), (F6, F7)
+	FLDPQ 32(R7), (F8, F9)
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
 	FLDPQ 32(R0), (F6, F7)
-	FLDPQ 32(R9), (F8, F9)
-	FLDPQ 32(R10), (F10, F11)
-	FLDPQ 32(R11), (F12, F13)
-	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
-	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
-	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	FLDPQ 32(R8), (F6, F7)
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	SUBS $8, R13
+	ADD $64, R8
+	ADD $64, R7
+	SUBS $8, R10
 	BGT l65
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
 	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
 	FMOVD 0(R0), F1
@@ -8267,65 +9151,83 @@ l65:
 	FMOVD F0, 0(R0)
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R9), F0
+	FMOVD 0(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R7)
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R10), F0
+	FMOVD 0(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R10)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R5, R9
+	FMOVD F1, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R2, R0
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD u+8(FP), R10
-	MOVD 32(R10), R11
+	MOVD u+8(FP), R7
+	MOVD 32(R7), R8
 
 l66:
-	FLDPQ 0(R0), (F2, F3)
-	FLDPQ 0(R9), (F4, F5)
+	FLDPQ 0(R6), (F2, F3)
+	FLDPQ 0(R0), (F4, F5)
 	WORD $0x4e62cc80 // fmla v0.2d, v4.2d, v2.2d
 	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	SUBS $8, R11
+	SUBS $8, R8
 	BGT l66
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
 	WORD $0x6e62d440 // faddp v0.2d, v2.2d, v2.2d
 	FMOVD 0(R0), F1
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	FMOVD F0, 0(R0)
-	MOVD R3, R0
-	ADD R4, R0
-	ADD R4, R0
-	ADD R4, R0
-	MOVD R5, R9
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R2, R0
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD u+8(FP), R10
-	MOVD 32(R10), R11
+	MOVD u+8(FP), R7
+	MOVD 32(R7), R8
 
 l67:
-	FLDPQ 32(R0), (F2, F3)
-	FLDPQ 32(R9), (F4, F5)
+	FLDPQ 32(R6), (F2, F3)
+	FLDPQ 32(R0), (F4, F5)
 	WORD $0x4e62cc80 // fmla v0.2d, v4.2d, v2.2d
 	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	SUBS $8, R11
+	SUBS $8, R8
 	BGT l67
-	MOVD R1, R0
-	ADD R2, R0
-	ADD R2, R0
-	ADD R2, R0
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
 	WORD $0x6e62d440 // faddp v0.2d, v2.2d, v2.2d
 	FMOVD 0(R0), F1
@@ -8333,33 +9235,44 @@ l67:
 	FMOVD F0, 0(R0)
 
 l48:
-	ADD $32, R1
-	ADD R6<<2, R5, R5
-	SUBS $4, R8
+	ADD $32, R4
+	ADD R3<<2, R2, R2
+	SUBS $4, R5
 	BGT l47
 	B l1
 
 l46:
-	CMP $3, R7
+	CMP $3, R1
 	BLT l68
 	MOVD v+16(FP), R0
-	MOVD 24(R0), R8
+	MOVD 0(R0), R2
+	MOVD v+16(FP), R0
+	MOVD 40(R0), R3
+	LSL $3, R3
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R4
+	MOVD v+16(FP), R0
+	MOVD 24(R0), R5
 
 l69:
-	CMP $4, R8
+	CMP $4, R5
 	BLT l71
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
-	MOVD R13, R14
-	ADD R6, R14
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -8384,148 +9297,153 @@ l69:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD u+8(FP), R15
-	MOVD 32(R15), R16
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
 
 l72:
-	FLDPQ 0(R0), (F24, F25)
+	FLDPQ 0(R6), (F24, F25)
+	FLDPQ 0(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 0(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 0(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 0(R9), (F26, F27)
-	FLDPQ 0(R10), (F28, F29)
-	FLDPQ 0(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 0(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 0(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 0(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 64(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 0(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 0(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 64(R6), (F24, F25)
+	FLDPQ 64(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 64(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 64(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 64(R9), (F26, F27)
-	FLDPQ 64(R10), (F28, F29)
-	FLDPQ 64(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 64(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 64(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 64(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 128(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 64(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 64(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 128(R6), (F24, F25)
+	FLDPQ 128(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 128(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 128(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 128(R9), (F26, F27)
-	FLDPQ 128(R10), (F28, F29)
-	FLDPQ 128(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 128(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 128(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 128(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 192(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 128(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 128(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 192(R6), (F24, F25)
+	FLDPQ 192(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 192(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 192(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 192(R9), (F26, F27)
-	FLDPQ 192(R10), (F28, F29)
-	FLDPQ 192(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 192(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 192(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 192(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 192(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 192(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	ADD $256, R6
 	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R7
 	ADD $256, R9
 	ADD $256, R10
 	ADD $256, R11
-	ADD $256, R12
-	ADD $256, R13
-	ADD $256, R14
-	SUBS $32, R16
+	SUBS $32, R13
 	BGT l72
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
@@ -8541,39 +9459,43 @@ l72:
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R9), F0
+	FMOVQ 16(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R9)
+	FMOVQ F2, 16(R7)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e73d641 // faddp v1.2d, v18.2d, v19.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e75d680 // faddp v0.2d, v20.2d, v21.2d
 	WORD $0x6e77d6c1 // faddp v1.2d, v22.2d, v23.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R10), F0
+	FMOVQ 16(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R10)
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
+	FMOVQ F2, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
-	MOVD R13, R14
-	ADD R6, R14
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -8598,148 +9520,153 @@ l72:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD u+8(FP), R15
-	MOVD 32(R15), R16
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
 
 l73:
-	FLDPQ 32(R0), (F24, F25)
+	FLDPQ 32(R6), (F24, F25)
+	FLDPQ 32(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 32(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 32(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 32(R9), (F26, F27)
-	FLDPQ 32(R10), (F28, F29)
-	FLDPQ 32(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 32(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 32(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 32(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 96(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 32(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 32(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 96(R6), (F24, F25)
+	FLDPQ 96(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 96(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 96(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 96(R9), (F26, F27)
-	FLDPQ 96(R10), (F28, F29)
-	FLDPQ 96(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 96(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 96(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 96(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 160(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 96(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 96(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 160(R6), (F24, F25)
+	FLDPQ 160(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 160(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 160(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 160(R9), (F26, F27)
-	FLDPQ 160(R10), (F28, F29)
-	FLDPQ 160(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 160(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 160(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 160(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
-	FLDPQ 224(R0), (F24, F25)
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 160(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 160(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 224(R6), (F24, F25)
+	FLDPQ 224(R7), (F26, F27)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	FLDPQ 224(R0), (F28, F29)
+	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
+	FLDPQ 224(R8), (F30, F31)
+	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
 	FLDPQ 224(R9), (F26, F27)
-	FLDPQ 224(R10), (F28, F29)
-	FLDPQ 224(R11), (F30, F31)
-	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
-	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
-	FLDPQ 224(R12), (F30, F31)
-	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
-	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
-	FLDPQ 224(R13), (F30, F31)
-	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
-	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
-	FLDPQ 224(R14), (F30, F31)
-	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
-	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
-	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
-	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
-	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
+	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
+	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
+	FLDPQ 224(R10), (F26, F27)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
+	FLDPQ 224(R11), (F26, F27)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
+	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	ADD $256, R6
 	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R7
 	ADD $256, R9
 	ADD $256, R10
 	ADD $256, R11
-	ADD $256, R12
-	ADD $256, R13
-	ADD $256, R14
-	SUBS $32, R16
+	SUBS $32, R13
 	BGT l73
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
@@ -8755,42 +9682,46 @@ l73:
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R9), F0
+	FMOVQ 16(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R9)
+	FMOVQ F2, 16(R7)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e73d641 // faddp v1.2d, v18.2d, v19.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e75d680 // faddp v0.2d, v20.2d, v21.2d
 	WORD $0x6e77d6c1 // faddp v1.2d, v22.2d, v23.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R10), F0
+	FMOVQ 16(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R10)
+	FMOVQ F2, 16(R8)
 	B l70
 
 l71:
-	CMP $3, R8
+	CMP $3, R5
 	BLT l74
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
+	ADD R3, R10
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -8809,47 +9740,52 @@ l71:
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
-	MOVD u+8(FP), R14
-	MOVD 32(R14), R15
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
 
 l75:
-	FLDPQ 0(R0), (F18, F19)
+	FLDPQ 0(R6), (F18, F19)
+	FLDPQ 0(R7), (F20, F21)
+	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
+	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
+	FLDPQ 0(R0), (F22, F23)
+	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
+	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
+	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
 	FLDPQ 0(R9), (F20, F21)
-	FLDPQ 0(R10), (F22, F23)
-	FLDPQ 0(R11), (F24, F25)
-	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
-	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
-	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
-	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
-	FLDPQ 0(R12), (F24, F25)
-	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
-	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
-	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
-	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
-	FLDPQ 0(R13), (F24, F25)
-	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
-	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
-	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
-	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
-	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
-	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
+	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
+	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
+	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
+	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
+	FLDPQ 0(R10), (F20, F21)
+	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
+	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
+	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
+	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
+	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
+	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
 	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	ADD $64, R13
-	SUBS $8, R15
+	SUBS $8, R12
 	BGT l75
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d412 // faddp v18.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d641 // faddp v1.2d, v18.2d, v0.2d
@@ -8864,35 +9800,39 @@ l75:
 	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
 	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R9), F0
+	FMOVD 16(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R9)
+	FMOVD F1, 16(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R10), F0
+	FMOVD 16(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R10)
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
+	FMOVD F1, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
-	MOVD R12, R13
-	ADD R6, R13
+	ADD R3, R10
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -8911,47 +9851,52 @@ l75:
 	WORD $0x6f00e40f // movi v15.2d, #0
 	WORD $0x6f00e410 // movi v16.2d, #0
 	WORD $0x6f00e411 // movi v17.2d, #0
-	MOVD u+8(FP), R14
-	MOVD 32(R14), R15
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
 
 l76:
-	FLDPQ 32(R0), (F18, F19)
+	FLDPQ 32(R6), (F18, F19)
+	FLDPQ 32(R7), (F20, F21)
+	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
+	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
+	FLDPQ 32(R0), (F22, F23)
+	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
+	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
+	FLDPQ 32(R8), (F24, F25)
+	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
+	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
 	FLDPQ 32(R9), (F20, F21)
-	FLDPQ 32(R10), (F22, F23)
-	FLDPQ 32(R11), (F24, F25)
-	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
-	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
-	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
-	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
-	FLDPQ 32(R12), (F24, F25)
-	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
-	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
-	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
-	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
-	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
-	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
-	FLDPQ 32(R13), (F24, F25)
-	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
-	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
-	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
-	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
-	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
-	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
+	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
+	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
+	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
+	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
+	FLDPQ 32(R10), (F20, F21)
+	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
+	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
+	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
+	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
+	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
+	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
 	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	ADD $64, R13
-	SUBS $8, R15
+	SUBS $8, R12
 	BGT l76
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d412 // faddp v18.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d641 // faddp v1.2d, v18.2d, v0.2d
@@ -8966,38 +9911,42 @@ l76:
 	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
 	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R9), F0
+	FMOVD 16(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R9)
+	FMOVD F1, 16(R7)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R10), F0
+	FMOVD 16(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R10)
+	FMOVD F1, 16(R8)
 	B l70
 
 l74:
-	CMP $2, R8
+	CMP $2, R5
 	BLT l77
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9010,39 +9959,44 @@ l74:
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD u+8(FP), R13
-	MOVD 32(R13), R14
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
 
 l78:
-	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 0(R6), (F12, F13)
+	FLDPQ 0(R7), (F14, F15)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	FLDPQ 0(R0), (F16, F17)
+	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
+	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
+	FLDPQ 0(R8), (F18, F19)
+	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
+	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
 	FLDPQ 0(R9), (F14, F15)
-	FLDPQ 0(R10), (F16, F17)
-	FLDPQ 0(R11), (F18, F19)
-	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
-	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
-	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
-	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
-	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
-	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
-	FLDPQ 0(R12), (F18, F19)
-	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
-	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
-	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
-	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
-	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
-	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
+	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
+	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
+	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	SUBS $8, R14
+	SUBS $8, R11
 	BGT l78
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
@@ -9052,23 +10006,27 @@ l78:
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
-	MOVD R11, R12
-	ADD R6, R12
+	FMOVQ F2, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9081,39 +10039,44 @@ l78:
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD u+8(FP), R13
-	MOVD 32(R13), R14
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
 
 l79:
-	FLDPQ 32(R0), (F12, F13)
+	FLDPQ 32(R6), (F12, F13)
+	FLDPQ 32(R7), (F14, F15)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	FLDPQ 32(R0), (F16, F17)
+	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
+	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
+	FLDPQ 32(R8), (F18, F19)
+	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
+	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
 	FLDPQ 32(R9), (F14, F15)
-	FLDPQ 32(R10), (F16, F17)
-	FLDPQ 32(R11), (F18, F19)
-	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
-	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
-	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
-	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
-	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
-	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
-	FLDPQ 32(R12), (F18, F19)
-	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
-	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
-	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
-	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
-	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
-	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
+	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
+	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
+	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	ADD $64, R6
 	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
 	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	SUBS $8, R14
+	SUBS $8, R11
 	BGT l79
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
@@ -9123,55 +10086,64 @@ l79:
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R9), F0
+	FMOVQ 0(R7), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R7)
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R10), F0
+	FMOVQ 0(R8), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R10)
+	FMOVQ F2, 0(R8)
 	B l70
 
 l77:
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD u+8(FP), R12
-	MOVD 32(R12), R13
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l80:
+	FLDPQ 0(R6), (F6, F7)
+	FLDPQ 0(R7), (F8, F9)
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
 	FLDPQ 0(R0), (F6, F7)
-	FLDPQ 0(R9), (F8, F9)
-	FLDPQ 0(R10), (F10, F11)
-	FLDPQ 0(R11), (F12, F13)
-	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
-	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
-	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	FLDPQ 0(R8), (F6, F7)
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	SUBS $8, R13
+	ADD $64, R8
+	ADD $64, R7
+	SUBS $8, R10
 	BGT l80
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
 	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
 	FMOVD 0(R0), F1
@@ -9179,51 +10151,60 @@ l80:
 	FMOVD F0, 0(R0)
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R9), F0
+	FMOVD 0(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R7)
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R10), F0
+	FMOVD 0(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R10)
-	MOVD R3, R0
-	MOVD R0, R9
-	ADD R4, R9
-	MOVD R9, R10
-	ADD R4, R10
-	MOVD R5, R11
+	FMOVD F1, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD u+8(FP), R12
-	MOVD 32(R12), R13
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l81:
+	FLDPQ 32(R6), (F6, F7)
+	FLDPQ 32(R7), (F8, F9)
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
 	FLDPQ 32(R0), (F6, F7)
-	FLDPQ 32(R9), (F8, F9)
-	FLDPQ 32(R10), (F10, F11)
-	FLDPQ 32(R11), (F12, F13)
-	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
-	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
-	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	FLDPQ 32(R8), (F6, F7)
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R6
 	ADD $64, R0
-	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	SUBS $8, R13
+	ADD $64, R8
+	ADD $64, R7
+	SUBS $8, R10
 	BGT l81
-	MOVD R1, R0
-	MOVD R0, R9
-	ADD R2, R9
-	MOVD R9, R10
-	ADD R2, R10
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
 	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
 	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
 	FMOVD 0(R0), F1
@@ -9231,41 +10212,52 @@ l81:
 	FMOVD F0, 0(R0)
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R9), F0
+	FMOVD 0(R7), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R7)
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R10), F0
+	FMOVD 0(R8), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R10)
+	FMOVD F1, 0(R8)
 
 l70:
-	ADD $32, R1
-	ADD R6<<2, R5, R5
-	SUBS $4, R8
+	ADD $32, R4
+	ADD R3<<2, R2, R2
+	SUBS $4, R5
 	BGT l69
 	B l1
 
 l68:
-	CMP $2, R7
+	CMP $2, R1
 	BLT l82
 	MOVD v+16(FP), R0
-	MOVD 24(R0), R7
+	MOVD 0(R0), R1
+	MOVD v+16(FP), R0
+	MOVD 40(R0), R2
+	LSL $3, R2
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R3
+	MOVD v+16(FP), R0
+	MOVD 24(R0), R4
 
 l83:
-	CMP $4, R7
+	CMP $4, R4
 	BLT l85
-	MOVD R3, R0
-	MOVD R0, R8
-	ADD R4, R8
-	MOVD R5, R9
-	MOVD R9, R10
-	ADD R6, R10
-	MOVD R10, R11
-	ADD R6, R11
-	MOVD R11, R12
-	ADD R6, R12
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R5, R0
+	ADD R6, R0
+	MOVD R1, R6
+	MOVD R6, R7
+	ADD R2, R7
+	MOVD R7, R8
+	ADD R2, R8
+	MOVD R8, R9
+	ADD R2, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9282,43 +10274,48 @@ l83:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD u+8(FP), R13
-	MOVD 32(R13), R14
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
 
 l86:
-	FLDPQ 0(R0), (F16, F17)
+	FLDPQ 0(R5), (F16, F17)
+	FLDPQ 0(R6), (F18, F19)
+	WORD $0x4e70ce40 // fmla v0.2d, v18.2d, v16.2d
+	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
+	FLDPQ 0(R0), (F20, F21)
+	WORD $0x4e74ce48 // fmla v8.2d, v18.2d, v20.2d
+	WORD $0x4e75ce69 // fmla v9.2d, v19.2d, v21.2d
+	FLDPQ 0(R7), (F18, F19)
+	WORD $0x4e70ce42 // fmla v2.2d, v18.2d, v16.2d
+	WORD $0x4e71ce63 // fmla v3.2d, v19.2d, v17.2d
+	WORD $0x4e74ce4a // fmla v10.2d, v18.2d, v20.2d
+	WORD $0x4e75ce6b // fmla v11.2d, v19.2d, v21.2d
 	FLDPQ 0(R8), (F18, F19)
-	FLDPQ 0(R9), (F20, F21)
-	WORD $0x4e70ce80 // fmla v0.2d, v20.2d, v16.2d
-	WORD $0x4e72ce88 // fmla v8.2d, v20.2d, v18.2d
-	WORD $0x4e71cea1 // fmla v1.2d, v21.2d, v17.2d
-	WORD $0x4e73cea9 // fmla v9.2d, v21.2d, v19.2d
-	FLDPQ 0(R10), (F20, F21)
-	WORD $0x4e70ce82 // fmla v2.2d, v20.2d, v16.2d
-	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
-	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
-	WORD $0x4e73ceab // fmla v11.2d, v21.2d, v19.2d
-	FLDPQ 0(R11), (F20, F21)
-	WORD $0x4e70ce84 // fmla v4.2d, v20.2d, v16.2d
-	WORD $0x4e72ce8c // fmla v12.2d, v20.2d, v18.2d
-	WORD $0x4e71cea5 // fmla v5.2d, v21.2d, v17.2d
-	WORD $0x4e73cead // fmla v13.2d, v21.2d, v19.2d
-	FLDPQ 0(R12), (F20, F21)
-	WORD $0x4e70ce86 // fmla v6.2d, v20.2d, v16.2d
-	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
-	WORD $0x4e71cea7 // fmla v7.2d, v21.2d, v17.2d
-	WORD $0x4e73ceaf // fmla v15.2d, v21.2d, v19.2d
+	WORD $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
+	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
+	WORD $0x4e74ce4c // fmla v12.2d, v18.2d, v20.2d
+	WORD $0x4e75ce6d // fmla v13.2d, v19.2d, v21.2d
+	FLDPQ 0(R9), (F18, F19)
+	WORD $0x4e70ce46 // fmla v6.2d, v18.2d, v16.2d
+	WORD $0x4e71ce67 // fmla v7.2d, v19.2d, v17.2d
+	WORD $0x4e74ce4e // fmla v14.2d, v18.2d, v20.2d
+	WORD $0x4e75ce6f // fmla v15.2d, v19.2d, v21.2d
+	ADD $64, R5
 	ADD $64, R0
+	ADD $64, R6
+	ADD $64, R7
 	ADD $64, R8
 	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	SUBS $8, R14
+	SUBS $8, R11
 	BGT l86
-	MOVD R1, R0
-	MOVD R0, R8
-	ADD R2, R8
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	MOVD R0, R6
+	ADD R5, R6
 	WORD $0x6e61d410 // faddp v16.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d601 // faddp v1.2d, v16.2d, v0.2d
@@ -9334,25 +10331,29 @@ l86:
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R8), F0
+	FMOVQ 0(R6), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R8)
+	FMOVQ F2, 0(R6)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R8), F0
+	FMOVQ 16(R6), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R8)
-	MOVD R3, R0
-	MOVD R0, R8
-	ADD R4, R8
-	MOVD R5, R9
-	MOVD R9, R10
-	ADD R6, R10
-	MOVD R10, R11
-	ADD R6, R11
-	MOVD R11, R12
-	ADD R6, R12
+	FMOVQ F2, 16(R6)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R5, R0
+	ADD R6, R0
+	MOVD R1, R6
+	MOVD R6, R7
+	ADD R2, R7
+	MOVD R7, R8
+	ADD R2, R8
+	MOVD R8, R9
+	ADD R2, R9
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9369,43 +10370,48 @@ l86:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD u+8(FP), R13
-	MOVD 32(R13), R14
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
 
 l87:
-	FLDPQ 32(R0), (F16, F17)
+	FLDPQ 32(R5), (F16, F17)
+	FLDPQ 32(R6), (F18, F19)
+	WORD $0x4e70ce40 // fmla v0.2d, v18.2d, v16.2d
+	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
+	FLDPQ 32(R0), (F20, F21)
+	WORD $0x4e74ce48 // fmla v8.2d, v18.2d, v20.2d
+	WORD $0x4e75ce69 // fmla v9.2d, v19.2d, v21.2d
+	FLDPQ 32(R7), (F18, F19)
+	WORD $0x4e70ce42 // fmla v2.2d, v18.2d, v16.2d
+	WORD $0x4e71ce63 // fmla v3.2d, v19.2d, v17.2d
+	WORD $0x4e74ce4a // fmla v10.2d, v18.2d, v20.2d
+	WORD $0x4e75ce6b // fmla v11.2d, v19.2d, v21.2d
 	FLDPQ 32(R8), (F18, F19)
-	FLDPQ 32(R9), (F20, F21)
-	WORD $0x4e70ce80 // fmla v0.2d, v20.2d, v16.2d
-	WORD $0x4e72ce88 // fmla v8.2d, v20.2d, v18.2d
-	WORD $0x4e71cea1 // fmla v1.2d, v21.2d, v17.2d
-	WORD $0x4e73cea9 // fmla v9.2d, v21.2d, v19.2d
-	FLDPQ 32(R10), (F20, F21)
-	WORD $0x4e70ce82 // fmla v2.2d, v20.2d, v16.2d
-	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
-	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
-	WORD $0x4e73ceab // fmla v11.2d, v21.2d, v19.2d
-	FLDPQ 32(R11), (F20, F21)
-	WORD $0x4e70ce84 // fmla v4.2d, v20.2d, v16.2d
-	WORD $0x4e72ce8c // fmla v12.2d, v20.2d, v18.2d
-	WORD $0x4e71cea5 // fmla v5.2d, v21.2d, v17.2d
-	WORD $0x4e73cead // fmla v13.2d, v21.2d, v19.2d
-	FLDPQ 32(R12), (F20, F21)
-	WORD $0x4e70ce86 // fmla v6.2d, v20.2d, v16.2d
-	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
-	WORD $0x4e71cea7 // fmla v7.2d, v21.2d, v17.2d
-	WORD $0x4e73ceaf // fmla v15.2d, v21.2d, v19.2d
+	WORD $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
+	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
+	WORD $0x4e74ce4c // fmla v12.2d, v18.2d, v20.2d
+	WORD $0x4e75ce6d // fmla v13.2d, v19.2d, v21.2d
+	FLDPQ 32(R9), (F18, F19)
+	WORD $0x4e70ce46 // fmla v6.2d, v18.2d, v16.2d
+	WORD $0x4e71ce67 // fmla v7.2d, v19.2d, v17.2d
+	WORD $0x4e74ce4e // fmla v14.2d, v18.2d, v20.2d
+	WORD $0x4e75ce6f // fmla v15.2d, v19.2d, v21.2d
+	ADD $64, R5
 	ADD $64, R0
+	ADD $64, R6
+	ADD $64, R7
 	ADD $64, R8
 	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	ADD $64, R12
-	SUBS $8, R14
+	SUBS $8, R11
 	BGT l87
-	MOVD R1, R0
-	MOVD R0, R8
-	ADD R2, R8
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	MOVD R0, R6
+	ADD R5, R6
 	WORD $0x6e61d410 // faddp v16.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d601 // faddp v1.2d, v16.2d, v0.2d
@@ -9421,28 +10427,32 @@ l87:
 	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
 	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R8), F0
+	FMOVQ 0(R6), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R8)
+	FMOVQ F2, 0(R6)
 	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
 	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 16(R8), F0
+	FMOVQ 16(R6), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 16(R8)
+	FMOVQ F2, 16(R6)
 	B l84
 
 l85:
-	CMP $3, R7
+	CMP $3, R4
 	BLT l88
-	MOVD R3, R0
-	MOVD R0, R8
-	ADD R4, R8
-	MOVD R5, R9
-	MOVD R9, R10
-	ADD R6, R10
-	MOVD R10, R11
-	ADD R6, R11
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R5, R0
+	ADD R6, R0
+	MOVD R1, R6
+	MOVD R6, R7
+	ADD R2, R7
+	MOVD R7, R8
+	ADD R2, R8
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9455,37 +10465,42 @@ l85:
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD u+8(FP), R12
-	MOVD 32(R12), R13
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l89:
-	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 0(R5), (F12, F13)
+	FLDPQ 0(R6), (F14, F15)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	FLDPQ 0(R0), (F16, F17)
+	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
+	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
+	FLDPQ 0(R7), (F14, F15)
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	WORD $0x4e70cdc8 // fmla v8.2d, v14.2d, v16.2d
+	WORD $0x4e71cde9 // fmla v9.2d, v15.2d, v17.2d
 	FLDPQ 0(R8), (F14, F15)
-	FLDPQ 0(R9), (F16, F17)
-	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
-	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
-	WORD $0x4e6dce21 // fmla v1.2d, v17.2d, v13.2d
-	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
-	FLDPQ 0(R10), (F16, F17)
-	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
-	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
-	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
-	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
-	FLDPQ 0(R11), (F16, F17)
-	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
-	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
-	WORD $0x4e6dce25 // fmla v5.2d, v17.2d, v13.2d
-	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	WORD $0x4e70cdca // fmla v10.2d, v14.2d, v16.2d
+	WORD $0x4e71cdeb // fmla v11.2d, v15.2d, v17.2d
+	ADD $64, R5
 	ADD $64, R0
+	ADD $64, R6
+	ADD $64, R7
 	ADD $64, R8
-	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	SUBS $8, R13
+	SUBS $8, R10
 	BGT l89
-	MOVD R1, R0
-	MOVD R0, R8
-	ADD R2, R8
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	MOVD R0, R6
+	ADD R5, R6
 	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
@@ -9500,22 +10515,26 @@ l89:
 	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
 	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R8), F0
+	FMOVQ 0(R6), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R8)
+	FMOVQ F2, 0(R6)
 	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R8), F0
+	FMOVD 16(R6), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R8)
-	MOVD R3, R0
-	MOVD R0, R8
-	ADD R4, R8
-	MOVD R5, R9
-	MOVD R9, R10
-	ADD R6, R10
-	MOVD R10, R11
-	ADD R6, R11
+	FMOVD F1, 16(R6)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R5, R0
+	ADD R6, R0
+	MOVD R1, R6
+	MOVD R6, R7
+	ADD R2, R7
+	MOVD R7, R8
+	ADD R2, R8
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9528,37 +10547,42 @@ l89:
 	WORD $0x6f00e409 // movi v9.2d, #0
 	WORD $0x6f00e40a // movi v10.2d, #0
 	WORD $0x6f00e40b // movi v11.2d, #0
-	MOVD u+8(FP), R12
-	MOVD 32(R12), R13
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l90:
-	FLDPQ 32(R0), (F12, F13)
+	FLDPQ 32(R5), (F12, F13)
+	FLDPQ 32(R6), (F14, F15)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	FLDPQ 32(R0), (F16, F17)
+	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
+	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
+	FLDPQ 32(R7), (F14, F15)
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	WORD $0x4e70cdc8 // fmla v8.2d, v14.2d, v16.2d
+	WORD $0x4e71cde9 // fmla v9.2d, v15.2d, v17.2d
 	FLDPQ 32(R8), (F14, F15)
-	FLDPQ 32(R9), (F16, F17)
-	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
-	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
-	WORD $0x4e6dce21 // fmla v1.2d, v17.2d, v13.2d
-	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
-	FLDPQ 32(R10), (F16, F17)
-	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
-	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
-	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
-	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
-	FLDPQ 32(R11), (F16, F17)
-	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
-	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
-	WORD $0x4e6dce25 // fmla v5.2d, v17.2d, v13.2d
-	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	WORD $0x4e70cdca // fmla v10.2d, v14.2d, v16.2d
+	WORD $0x4e71cdeb // fmla v11.2d, v15.2d, v17.2d
+	ADD $64, R5
 	ADD $64, R0
+	ADD $64, R6
+	ADD $64, R7
 	ADD $64, R8
-	ADD $64, R9
-	ADD $64, R10
-	ADD $64, R11
-	SUBS $8, R13
+	SUBS $8, R10
 	BGT l90
-	MOVD R1, R0
-	MOVD R0, R8
-	ADD R2, R8
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	MOVD R0, R6
+	ADD R5, R6
 	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
@@ -9573,25 +10597,29 @@ l90:
 	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
 	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R8), F0
+	FMOVQ 0(R6), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R8)
+	FMOVQ F2, 0(R6)
 	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 16(R8), F0
+	FMOVD 16(R6), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 16(R8)
+	FMOVD F1, 16(R6)
 	B l84
 
 l88:
-	CMP $2, R7
+	CMP $2, R4
 	BLT l91
-	MOVD R3, R0
-	MOVD R0, R8
-	ADD R4, R8
-	MOVD R5, R9
-	MOVD R9, R10
-	ADD R6, R10
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R5, R0
+	ADD R6, R0
+	MOVD R1, R6
+	MOVD R6, R7
+	ADD R2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9600,31 +10628,36 @@ l88:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD u+8(FP), R11
-	MOVD 32(R11), R12
+	MOVD u+8(FP), R8
+	MOVD 32(R8), R9
 
 l92:
-	FLDPQ 0(R0), (F8, F9)
-	FLDPQ 0(R8), (F10, F11)
-	FLDPQ 0(R9), (F12, F13)
-	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
-	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
-	FLDPQ 0(R10), (F12, F13)
-	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
-	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda7 // fmla v7.2d, v13.2d, v11.2d
+	FLDPQ 0(R5), (F8, F9)
+	FLDPQ 0(R6), (F10, F11)
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	FLDPQ 0(R0), (F12, F13)
+	WORD $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
+	WORD $0x4e6dcd65 // fmla v5.2d, v11.2d, v13.2d
+	FLDPQ 0(R7), (F10, F11)
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	WORD $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
+	WORD $0x4e6dcd67 // fmla v7.2d, v11.2d, v13.2d
+	ADD $64, R5
 	ADD $64, R0
-	ADD $64, R8
-	ADD $64, R9
-	ADD $64, R10
-	SUBS $8, R12
+	ADD $64, R6
+	ADD $64, R7
+	SUBS $8, R9
 	BGT l92
-	MOVD R1, R0
-	MOVD R0, R8
-	ADD R2, R8
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	MOVD R0, R6
+	ADD R5, R6
 	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d501 // faddp v1.2d, v8.2d, v0.2d
@@ -9634,15 +10667,19 @@ l92:
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R8), F0
+	FMOVQ 0(R6), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R8)
-	MOVD R3, R0
-	MOVD R0, R8
-	ADD R4, R8
-	MOVD R5, R9
-	MOVD R9, R10
-	ADD R6, R10
+	FMOVQ F2, 0(R6)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R5, R0
+	ADD R6, R0
+	MOVD R1, R6
+	MOVD R6, R7
+	ADD R2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9651,31 +10688,36 @@ l92:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD u+8(FP), R11
-	MOVD 32(R11), R12
+	MOVD u+8(FP), R8
+	MOVD 32(R8), R9
 
 l93:
-	FLDPQ 32(R0), (F8, F9)
-	FLDPQ 32(R8), (F10, F11)
-	FLDPQ 32(R9), (F12, F13)
-	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
-	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
-	FLDPQ 32(R10), (F12, F13)
-	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
-	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
-	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
-	WORD $0x4e6bcda7 // fmla v7.2d, v13.2d, v11.2d
+	FLDPQ 32(R5), (F8, F9)
+	FLDPQ 32(R6), (F10, F11)
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	FLDPQ 32(R0), (F12, F13)
+	WORD $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
+	WORD $0x4e6dcd65 // fmla v5.2d, v11.2d, v13.2d
+	FLDPQ 32(R7), (F10, F11)
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	WORD $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
+	WORD $0x4e6dcd67 // fmla v7.2d, v11.2d, v13.2d
+	ADD $64, R5
 	ADD $64, R0
-	ADD $64, R8
-	ADD $64, R9
-	ADD $64, R10
-	SUBS $8, R12
+	ADD $64, R6
+	ADD $64, R7
+	SUBS $8, R9
 	BGT l93
-	MOVD R1, R0
-	MOVD R0, R8
-	ADD R2, R8
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	MOVD R0, R6
+	ADD R5, R6
 	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d501 // faddp v1.2d, v8.2d, v0.2d
@@ -9685,39 +10727,48 @@ l93:
 	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
 	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
-	FMOVQ 0(R8), F0
+	FMOVQ 0(R6), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	FMOVQ F2, 0(R8)
+	FMOVQ F2, 0(R6)
 	B l84
 
 l91:
-	MOVD R3, R0
-	MOVD R0, R8
-	ADD R4, R8
-	MOVD R5, R9
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R5, R0
+	ADD R6, R0
+	MOVD R1, R6
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD u+8(FP), R10
-	MOVD 32(R10), R11
+	MOVD u+8(FP), R7
+	MOVD 32(R7), R8
 
 l94:
+	FLDPQ 0(R5), (F4, F5)
+	FLDPQ 0(R6), (F6, F7)
+	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
 	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 0(R8), (F6, F7)
-	FLDPQ 0(R9), (F8, F9)
-	WORD $0x4e64cd00 // fmla v0.2d, v8.2d, v4.2d
-	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
-	WORD $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
+	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
+	ADD $64, R5
 	ADD $64, R0
-	ADD $64, R8
-	ADD $64, R9
-	SUBS $8, R11
+	ADD $64, R6
+	SUBS $8, R8
 	BGT l94
-	MOVD R1, R0
-	MOVD R0, R8
-	ADD R2, R8
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	MOVD R0, R6
+	ADD R5, R6
 	WORD $0x6e61d404 // faddp v4.2d, v0.2d, v1.2d
 	WORD $0x6e64d480 // faddp v0.2d, v4.2d, v4.2d
 	FMOVD 0(R0), F1
@@ -9725,36 +10776,45 @@ l94:
 	FMOVD F0, 0(R0)
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R8), F0
+	FMOVD 0(R6), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R8)
-	MOVD R3, R0
-	MOVD R0, R8
-	ADD R4, R8
-	MOVD R5, R9
+	FMOVD F1, 0(R6)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R5, R0
+	ADD R6, R0
+	MOVD R1, R6
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD u+8(FP), R10
-	MOVD 32(R10), R11
+	MOVD u+8(FP), R7
+	MOVD 32(R7), R8
 
 l95:
+	FLDPQ 32(R5), (F4, F5)
+	FLDPQ 32(R6), (F6, F7)
+	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
 	FLDPQ 32(R0), (F4, F5)
-	FLDPQ 32(R8), (F6, F7)
-	FLDPQ 32(R9), (F8, F9)
-	WORD $0x4e64cd00 // fmla v0.2d, v8.2d, v4.2d
-	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
-	WORD $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
+	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
+	ADD $64, R5
 	ADD $64, R0
-	ADD $64, R8
-	ADD $64, R9
-	SUBS $8, R11
+	ADD $64, R6
+	SUBS $8, R8
 	BGT l95
-	MOVD R1, R0
-	MOVD R0, R8
-	ADD R2, R8
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	MOVD R0, R6
+	ADD R5, R6
 	WORD $0x6e61d404 // faddp v4.2d, v0.2d, v1.2d
 	WORD $0x6e64d480 // faddp v0.2d, v4.2d, v4.2d
 	FMOVD 0(R0), F1
@@ -9762,32 +10822,43 @@ l95:
 	FMOVD F0, 0(R0)
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
-	FMOVD 0(R8), F0
+	FMOVD 0(R6), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 0(R8)
+	FMOVD F1, 0(R6)
 
 l84:
-	ADD $32, R1
-	ADD R6<<2, R5, R5
-	SUBS $4, R7
+	ADD $32, R3
+	ADD R2<<2, R1, R1
+	SUBS $4, R4
 	BGT l83
 	B l1
 
 l82:
 	MOVD v+16(FP), R0
-	MOVD 24(R0), R2
+	MOVD 0(R0), R1
+	MOVD v+16(FP), R0
+	MOVD 40(R0), R2
+	LSL $3, R2
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R3
+	MOVD v+16(FP), R0
+	MOVD 24(R0), R4
 
 l96:
-	CMP $4, R2
+	CMP $4, R4
 	BLT l98
-	MOVD R3, R0
-	MOVD R5, R4
-	MOVD R4, R7
-	ADD R6, R7
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R1, R0
+	MOVD R0, R6
+	ADD R2, R6
+	MOVD R6, R7
+	ADD R2, R7
 	MOVD R7, R8
-	ADD R6, R8
-	MOVD R8, R9
-	ADD R6, R9
+	ADD R2, R8
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9796,31 +10867,36 @@ l96:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD u+8(FP), R10
-	MOVD 32(R10), R11
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l99:
-	FLDPQ 0(R0), (F8, F9)
-	FLDPQ 0(R4), (F10, F11)
+	FLDPQ 0(R5), (F8, F9)
+	FLDPQ 0(R0), (F10, F11)
 	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
 	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
-	FLDPQ 0(R7), (F10, F11)
+	FLDPQ 0(R6), (F10, F11)
 	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
 	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
-	FLDPQ 0(R8), (F10, F11)
+	FLDPQ 0(R7), (F10, F11)
 	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
 	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
-	FLDPQ 0(R9), (F10, F11)
+	FLDPQ 0(R8), (F10, F11)
 	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
 	WORD $0x4e69cd67 // fmla v7.2d, v11.2d, v9.2d
+	ADD $64, R5
 	ADD $64, R0
-	ADD $64, R4
+	ADD $64, R6
 	ADD $64, R7
 	ADD $64, R8
-	ADD $64, R9
-	SUBS $8, R11
+	SUBS $8, R10
 	BGT l99
-	MOVD R1, R0
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
 	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d501 // faddp v1.2d, v8.2d, v0.2d
@@ -9833,14 +10909,18 @@ l99:
 	FMOVQ 16(R0), F0
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
 	FMOVQ F2, 16(R0)
-	MOVD R3, R0
-	MOVD R5, R4
-	MOVD R4, R7
-	ADD R6, R7
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R1, R0
+	MOVD R0, R6
+	ADD R2, R6
+	MOVD R6, R7
+	ADD R2, R7
 	MOVD R7, R8
-	ADD R6, R8
-	MOVD R8, R9
-	ADD R6, R9
+	ADD R2, R8
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -9849,31 +10929,36 @@ l99:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD u+8(FP), R10
-	MOVD 32(R10), R11
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
 
 l100:
-	FLDPQ 32(R0), (F8, F9)
-	FLDPQ 32(R4), (F10, F11)
+	FLDPQ 32(R5), (F8, F9)
+	FLDPQ 32(R0), (F10, F11)
 	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
 	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
-	FLDPQ 32(R7), (F10, F11)
+	FLDPQ 32(R6), (F10, F11)
 	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
 	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
-	FLDPQ 32(R8), (F10, F11)
+	FLDPQ 32(R7), (F10, F11)
 	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
 	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
-	FLDPQ 32(R9), (F10, F11)
+	FLDPQ 32(R8), (F10, F11)
 	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
 	WORD $0x4e69cd67 // fmla v7.2d, v11.2d, v9.2d
+	ADD $64, R5
 	ADD $64, R0
-	ADD $64, R4
+	ADD $64, R6
 	ADD $64, R7
 	ADD $64, R8
-	ADD $64, R9
-	SUBS $8, R11
+	SUBS $8, R10
 	BGT l100
-	MOVD R1, R0
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
 	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d501 // faddp v1.2d, v8.2d, v0.2d
@@ -9889,41 +10974,50 @@ l100:
 	B l97
 
 l98:
-	CMP $3, R2
+	CMP $3, R4
 	BLT l101
-	MOVD R3, R0
-	MOVD R5, R4
-	MOVD R4, R7
-	ADD R6, R7
-	MOVD R7, R8
-	ADD R6, R8
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R1, R0
+	MOVD R0, R6
+	ADD R2, R6
+	MOVD R6, R7
+	ADD R2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD u+8(FP), R9
-	MOVD 32(R9), R10
+	MOVD u+8(FP), R8
+	MOVD 32(R8), R9
 
 l102:
-	FLDPQ 0(R0), (F6, F7)
-	FLDPQ 0(R4), (F8, F9)
+	FLDPQ 0(R5), (F6, F7)
+	FLDPQ 0(R0), (F8, F9)
 	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
 	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	FLDPQ 0(R7), (F8, F9)
+	FLDPQ 0(R6), (F8, F9)
 	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
 	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	FLDPQ 0(R8), (F8, F9)
+	FLDPQ 0(R7), (F8, F9)
 	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
 	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R5
 	ADD $64, R0
-	ADD $64, R4
+	ADD $64, R6
 	ADD $64, R7
-	ADD $64, R8
-	SUBS $8, R10
+	SUBS $8, R9
 	BGT l102
-	MOVD R1, R0
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
 	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d4c1 // faddp v1.2d, v6.2d, v0.2d
@@ -9935,39 +11029,48 @@ l102:
 	FMOVD 16(R0), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
 	FMOVD F1, 16(R0)
-	MOVD R3, R0
-	MOVD R5, R4
-	MOVD R4, R7
-	ADD R6, R7
-	MOVD R7, R8
-	ADD R6, R8
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R1, R0
+	MOVD R0, R6
+	ADD R2, R6
+	MOVD R6, R7
+	ADD R2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x6f00e405 // movi v5.2d, #0
-	MOVD u+8(FP), R9
-	MOVD 32(R9), R10
+	MOVD u+8(FP), R8
+	MOVD 32(R8), R9
 
 l103:
-	FLDPQ 32(R0), (F6, F7)
-	FLDPQ 32(R4), (F8, F9)
+	FLDPQ 32(R5), (F6, F7)
+	FLDPQ 32(R0), (F8, F9)
 	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
 	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	FLDPQ 32(R7), (F8, F9)
+	FLDPQ 32(R6), (F8, F9)
 	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
 	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	FLDPQ 32(R8), (F8, F9)
+	FLDPQ 32(R7), (F8, F9)
 	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
 	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R5
 	ADD $64, R0
-	ADD $64, R4
+	ADD $64, R6
 	ADD $64, R7
-	ADD $64, R8
-	SUBS $8, R10
+	SUBS $8, R9
 	BGT l103
-	MOVD R1, R0
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
 	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d4c1 // faddp v1.2d, v6.2d, v0.2d
@@ -9982,64 +11085,82 @@ l103:
 	B l97
 
 l101:
-	CMP $2, R2
+	CMP $2, R4
 	BLT l104
-	MOVD R3, R0
-	MOVD R5, R4
-	MOVD R4, R7
-	ADD R6, R7
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R1, R0
+	MOVD R0, R6
+	ADD R2, R6
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD u+8(FP), R8
-	MOVD 32(R8), R9
+	MOVD u+8(FP), R7
+	MOVD 32(R7), R8
 
 l105:
-	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 0(R4), (F6, F7)
+	FLDPQ 0(R5), (F4, F5)
+	FLDPQ 0(R0), (F6, F7)
 	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
 	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	FLDPQ 0(R7), (F6, F7)
+	FLDPQ 0(R6), (F6, F7)
 	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
 	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
+	ADD $64, R5
 	ADD $64, R0
-	ADD $64, R4
-	ADD $64, R7
-	SUBS $8, R9
+	ADD $64, R6
+	SUBS $8, R8
 	BGT l105
-	MOVD R1, R0
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
 	WORD $0x6e61d404 // faddp v4.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d481 // faddp v1.2d, v4.2d, v0.2d
 	FMOVQ 0(R0), F0
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
 	FMOVQ F1, 0(R0)
-	MOVD R3, R0
-	MOVD R5, R4
-	MOVD R4, R7
-	ADD R6, R7
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R1, R0
+	MOVD R0, R6
+	ADD R2, R6
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD u+8(FP), R8
-	MOVD 32(R8), R9
+	MOVD u+8(FP), R7
+	MOVD 32(R7), R8
 
 l106:
-	FLDPQ 32(R0), (F4, F5)
-	FLDPQ 32(R4), (F6, F7)
+	FLDPQ 32(R5), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
 	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
 	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	FLDPQ 32(R7), (F6, F7)
+	FLDPQ 32(R6), (F6, F7)
 	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
 	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
+	ADD $64, R5
 	ADD $64, R0
-	ADD $64, R4
-	ADD $64, R7
-	SUBS $8, R9
+	ADD $64, R6
+	SUBS $8, R8
 	BGT l106
-	MOVD R1, R0
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
 	WORD $0x6e61d404 // faddp v4.2d, v0.2d, v1.2d
 	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
 	WORD $0x6e60d481 // faddp v1.2d, v4.2d, v0.2d
@@ -10049,45 +11170,63 @@ l106:
 	B l97
 
 l104:
-	MOVD R3, R0
-	MOVD R5, R4
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R1, R0
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD u+8(FP), R7
-	MOVD 32(R7), R8
+	MOVD u+8(FP), R6
+	MOVD 32(R6), R7
 
 l107:
-	FLDPQ 0(R0), (F2, F3)
-	FLDPQ 0(R4), (F4, F5)
+	FLDPQ 0(R5), (F2, F3)
+	FLDPQ 0(R0), (F4, F5)
 	WORD $0x4e62cc80 // fmla v0.2d, v4.2d, v2.2d
 	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	ADD $64, R5
 	ADD $64, R0
-	ADD $64, R4
-	SUBS $8, R8
+	SUBS $8, R7
 	BGT l107
-	MOVD R1, R0
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
 	WORD $0x6e62d440 // faddp v0.2d, v2.2d, v2.2d
 	FMOVD 0(R0), F1
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	FMOVD F0, 0(R0)
-	MOVD R3, R0
-	MOVD R5, R4
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R1, R0
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD u+8(FP), R7
-	MOVD 32(R7), R8
+	MOVD u+8(FP), R6
+	MOVD 32(R6), R7
 
 l108:
-	FLDPQ 32(R0), (F2, F3)
-	FLDPQ 32(R4), (F4, F5)
+	FLDPQ 32(R5), (F2, F3)
+	FLDPQ 32(R0), (F4, F5)
 	WORD $0x4e62cc80 // fmla v0.2d, v4.2d, v2.2d
 	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	ADD $64, R5
 	ADD $64, R0
-	ADD $64, R4
-	SUBS $8, R8
+	SUBS $8, R7
 	BGT l108
-	MOVD R1, R0
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
 	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
 	WORD $0x6e62d440 // faddp v0.2d, v2.2d, v2.2d
 	FMOVD 0(R0), F1
@@ -10095,10 +11234,6952 @@ l108:
 	FMOVD F0, 0(R0)
 
 l97:
-	ADD $32, R1
-	ADD R6<<2, R5, R5
-	SUBS $4, R2
+	ADD $32, R3
+	ADD R2<<2, R1, R1
+	SUBS $4, R4
 	BGT l96
+
+l1:
+	RET
+
+TEXT ·scaledGramNEON(SB), NOSPLIT, $0-48
+	MOVD u+8(FP), R0
+	MOVD 24(R0), R1
+	CMP $8, R1
+	BLT l2
+	MOVD v+16(FP), R0
+	MOVD 0(R0), R2
+	MOVD v+16(FP), R0
+	MOVD 40(R0), R3
+	LSL $3, R3
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R4
+	MOVD v+16(FP), R0
+	MOVD 24(R0), R5
+
+l3:
+	CMP $3, R5
+	BLT l5
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	MOVD R7, R10
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	MOVD by_base+24(FP), R12
+	MOVD u+8(FP), R13
+	MOVD 32(R13), R14
+
+l6:
+	FLDPQ 0(R12), (F24, F25)
+	FLDPQ 0(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 0(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 0(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 0(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 64(R12), (F24, F25)
+	FLDPQ 64(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 64(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 64(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 64(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 64(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 64(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 64(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 128(R12), (F24, F25)
+	FLDPQ 128(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 128(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 128(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 128(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 128(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 128(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 128(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 192(R12), (F24, F25)
+	FLDPQ 192(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 192(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 192(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 192(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 192(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 192(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 192(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	ADD $256, R6
+	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R9
+	ADD $256, R7
+	ADD $256, R10
+	ADD $256, R11
+	ADD $256, R12
+	SUBS $32, R14
+	BGT l6
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R7)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R8)
+	WORD $0x6e73d640 // faddp v0.2d, v18.2d, v19.2d
+	WORD $0x6e75d681 // faddp v1.2d, v20.2d, v21.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	WORD $0x6e77d6c0 // faddp v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	MOVD R7, R10
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	MOVD by_base+24(FP), R12
+	MOVD u+8(FP), R13
+	MOVD 32(R13), R14
+
+l7:
+	FLDPQ 32(R12), (F24, F25)
+	FLDPQ 32(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 32(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 32(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 32(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 32(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 32(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 32(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 96(R12), (F24, F25)
+	FLDPQ 96(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 96(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 96(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 96(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 96(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 96(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 96(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 160(R12), (F24, F25)
+	FLDPQ 160(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 160(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 160(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 160(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 160(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 160(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 160(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 224(R12), (F24, F25)
+	FLDPQ 224(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 224(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 224(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 224(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 224(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 224(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 224(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	ADD $256, R6
+	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R9
+	ADD $256, R7
+	ADD $256, R10
+	ADD $256, R11
+	ADD $256, R12
+	SUBS $32, R14
+	BGT l7
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R7)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R8)
+	WORD $0x6e73d640 // faddp v0.2d, v18.2d, v19.2d
+	WORD $0x6e75d681 // faddp v1.2d, v20.2d, v21.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	WORD $0x6e77d6c0 // faddp v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	MOVD R7, R10
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	MOVD by_base+24(FP), R12
+	MOVD u+8(FP), R13
+	MOVD 32(R13), R14
+
+l8:
+	FLDPQ 0(R12), (F24, F25)
+	FLDPQ 0(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 0(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 0(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 0(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 64(R12), (F24, F25)
+	FLDPQ 64(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 64(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 64(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 64(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 64(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 64(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 64(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 128(R12), (F24, F25)
+	FLDPQ 128(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 128(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 128(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 128(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 128(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 128(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 128(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 192(R12), (F24, F25)
+	FLDPQ 192(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 192(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 192(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 192(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 192(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 192(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 192(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	ADD $256, R6
+	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R9
+	ADD $256, R7
+	ADD $256, R10
+	ADD $256, R11
+	ADD $256, R12
+	SUBS $32, R14
+	BGT l8
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R7)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R8)
+	WORD $0x6e73d640 // faddp v0.2d, v18.2d, v19.2d
+	WORD $0x6e75d681 // faddp v1.2d, v20.2d, v21.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	WORD $0x6e77d6c0 // faddp v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	MOVD R7, R10
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	MOVD by_base+24(FP), R12
+	MOVD u+8(FP), R13
+	MOVD 32(R13), R14
+
+l9:
+	FLDPQ 32(R12), (F24, F25)
+	FLDPQ 32(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 32(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 32(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 32(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 32(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 32(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 32(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 96(R12), (F24, F25)
+	FLDPQ 96(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 96(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 96(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 96(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 96(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 96(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 96(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 160(R12), (F24, F25)
+	FLDPQ 160(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 160(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 160(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 160(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 160(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 160(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 160(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 224(R12), (F24, F25)
+	FLDPQ 224(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 224(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 224(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 224(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 224(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 224(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 224(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	ADD $256, R6
+	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R9
+	ADD $256, R7
+	ADD $256, R10
+	ADD $256, R11
+	ADD $256, R12
+	SUBS $32, R14
+	BGT l9
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R7)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R8)
+	WORD $0x6e73d640 // faddp v0.2d, v18.2d, v19.2d
+	WORD $0x6e75d681 // faddp v1.2d, v20.2d, v21.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	WORD $0x6e77d6c0 // faddp v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R9)
+	B l4
+
+l5:
+	CMP $2, R5
+	BLT l10
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	MOVD R7, R10
+	ADD R3, R10
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD by_base+24(FP), R11
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
+
+l11:
+	FLDPQ 0(R11), (F16, F17)
+	FLDPQ 0(R7), (F18, F19)
+	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
+	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	FLDPQ 0(R10), (F20, F21)
+	WORD $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
+	WORD $0x6e71deb5 // fmul v21.2d, v21.2d, v17.2d
+	FLDPQ 0(R6), (F16, F17)
+	WORD $0x4e70ce40 // fmla v0.2d, v18.2d, v16.2d
+	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
+	WORD $0x4e70ce82 // fmla v2.2d, v20.2d, v16.2d
+	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
+	FLDPQ 0(R0), (F16, F17)
+	WORD $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
+	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
+	WORD $0x4e70ce86 // fmla v6.2d, v20.2d, v16.2d
+	WORD $0x4e71cea7 // fmla v7.2d, v21.2d, v17.2d
+	FLDPQ 0(R8), (F16, F17)
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	WORD $0x4e70ce8a // fmla v10.2d, v20.2d, v16.2d
+	WORD $0x4e71ceab // fmla v11.2d, v21.2d, v17.2d
+	FLDPQ 0(R9), (F16, F17)
+	WORD $0x4e70ce4c // fmla v12.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6d // fmla v13.2d, v19.2d, v17.2d
+	WORD $0x4e70ce8e // fmla v14.2d, v20.2d, v16.2d
+	WORD $0x4e71ceaf // fmla v15.2d, v21.2d, v17.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R7
+	ADD $64, R10
+	ADD $64, R11
+	SUBS $8, R13
+	BGT l11
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d410 // faddp v16.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d601 // faddp v1.2d, v16.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	MOVD R7, R10
+	ADD R3, R10
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD by_base+24(FP), R11
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
+
+l12:
+	FLDPQ 32(R11), (F16, F17)
+	FLDPQ 32(R7), (F18, F19)
+	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
+	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	FLDPQ 32(R10), (F20, F21)
+	WORD $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
+	WORD $0x6e71deb5 // fmul v21.2d, v21.2d, v17.2d
+	FLDPQ 32(R6), (F16, F17)
+	WORD $0x4e70ce40 // fmla v0.2d, v18.2d, v16.2d
+	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
+	WORD $0x4e70ce82 // fmla v2.2d, v20.2d, v16.2d
+	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
+	FLDPQ 32(R0), (F16, F17)
+	WORD $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
+	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
+	WORD $0x4e70ce86 // fmla v6.2d, v20.2d, v16.2d
+	WORD $0x4e71cea7 // fmla v7.2d, v21.2d, v17.2d
+	FLDPQ 32(R8), (F16, F17)
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	WORD $0x4e70ce8a // fmla v10.2d, v20.2d, v16.2d
+	WORD $0x4e71ceab // fmla v11.2d, v21.2d, v17.2d
+	FLDPQ 32(R9), (F16, F17)
+	WORD $0x4e70ce4c // fmla v12.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6d // fmla v13.2d, v19.2d, v17.2d
+	WORD $0x4e70ce8e // fmla v14.2d, v20.2d, v16.2d
+	WORD $0x4e71ceaf // fmla v15.2d, v21.2d, v17.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R7
+	ADD $64, R10
+	ADD $64, R11
+	SUBS $8, R13
+	BGT l12
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d410 // faddp v16.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d601 // faddp v1.2d, v16.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	MOVD R7, R10
+	ADD R3, R10
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD by_base+24(FP), R11
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
+
+l13:
+	FLDPQ 0(R11), (F16, F17)
+	FLDPQ 0(R7), (F18, F19)
+	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
+	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	FLDPQ 0(R10), (F20, F21)
+	WORD $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
+	WORD $0x6e71deb5 // fmul v21.2d, v21.2d, v17.2d
+	FLDPQ 0(R6), (F16, F17)
+	WORD $0x4e70ce40 // fmla v0.2d, v18.2d, v16.2d
+	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
+	WORD $0x4e70ce82 // fmla v2.2d, v20.2d, v16.2d
+	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
+	FLDPQ 0(R0), (F16, F17)
+	WORD $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
+	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
+	WORD $0x4e70ce86 // fmla v6.2d, v20.2d, v16.2d
+	WORD $0x4e71cea7 // fmla v7.2d, v21.2d, v17.2d
+	FLDPQ 0(R8), (F16, F17)
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	WORD $0x4e70ce8a // fmla v10.2d, v20.2d, v16.2d
+	WORD $0x4e71ceab // fmla v11.2d, v21.2d, v17.2d
+	FLDPQ 0(R9), (F16, F17)
+	WORD $0x4e70ce4c // fmla v12.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6d // fmla v13.2d, v19.2d, v17.2d
+	WORD $0x4e70ce8e // fmla v14.2d, v20.2d, v16.2d
+	WORD $0x4e71ceaf // fmla v15.2d, v21.2d, v17.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R7
+	ADD $64, R10
+	ADD $64, R11
+	SUBS $8, R13
+	BGT l13
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d410 // faddp v16.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d601 // faddp v1.2d, v16.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	MOVD R7, R10
+	ADD R3, R10
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD by_base+24(FP), R11
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
+
+l14:
+	FLDPQ 32(R11), (F16, F17)
+	FLDPQ 32(R7), (F18, F19)
+	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
+	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	FLDPQ 32(R10), (F20, F21)
+	WORD $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
+	WORD $0x6e71deb5 // fmul v21.2d, v21.2d, v17.2d
+	FLDPQ 32(R6), (F16, F17)
+	WORD $0x4e70ce40 // fmla v0.2d, v18.2d, v16.2d
+	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
+	WORD $0x4e70ce82 // fmla v2.2d, v20.2d, v16.2d
+	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
+	FLDPQ 32(R0), (F16, F17)
+	WORD $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
+	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
+	WORD $0x4e70ce86 // fmla v6.2d, v20.2d, v16.2d
+	WORD $0x4e71cea7 // fmla v7.2d, v21.2d, v17.2d
+	FLDPQ 32(R8), (F16, F17)
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	WORD $0x4e70ce8a // fmla v10.2d, v20.2d, v16.2d
+	WORD $0x4e71ceab // fmla v11.2d, v21.2d, v17.2d
+	FLDPQ 32(R9), (F16, F17)
+	WORD $0x4e70ce4c // fmla v12.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6d // fmla v13.2d, v19.2d, v17.2d
+	WORD $0x4e70ce8e // fmla v14.2d, v20.2d, v16.2d
+	WORD $0x4e71ceaf // fmla v15.2d, v21.2d, v17.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R7
+	ADD $64, R10
+	ADD $64, R11
+	SUBS $8, R13
+	BGT l14
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d410 // faddp v16.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d601 // faddp v1.2d, v16.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	B l4
+
+l10:
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	MOVD by_base+24(FP), R10
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
+
+l15:
+	FLDPQ 0(R10), (F8, F9)
+	FLDPQ 0(R7), (F10, F11)
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	FLDPQ 0(R6), (F8, F9)
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	FLDPQ 0(R8), (F8, F9)
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
+	FLDPQ 0(R9), (F8, F9)
+	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
+	WORD $0x4e69cd67 // fmla v7.2d, v11.2d, v9.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R7
+	ADD $64, R10
+	SUBS $8, R12
+	BGT l15
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
+	WORD $0x6e68d500 // faddp v0.2d, v8.2d, v8.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R7)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R8)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	MOVD by_base+24(FP), R10
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
+
+l16:
+	FLDPQ 32(R10), (F8, F9)
+	FLDPQ 32(R7), (F10, F11)
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	FLDPQ 32(R6), (F8, F9)
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	FLDPQ 32(R0), (F8, F9)
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	FLDPQ 32(R8), (F8, F9)
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
+	FLDPQ 32(R9), (F8, F9)
+	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
+	WORD $0x4e69cd67 // fmla v7.2d, v11.2d, v9.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R7
+	ADD $64, R10
+	SUBS $8, R12
+	BGT l16
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
+	WORD $0x6e68d500 // faddp v0.2d, v8.2d, v8.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R7)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R8)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	MOVD by_base+24(FP), R10
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
+
+l17:
+	FLDPQ 0(R10), (F8, F9)
+	FLDPQ 0(R7), (F10, F11)
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	FLDPQ 0(R6), (F8, F9)
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	FLDPQ 0(R8), (F8, F9)
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
+	FLDPQ 0(R9), (F8, F9)
+	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
+	WORD $0x4e69cd67 // fmla v7.2d, v11.2d, v9.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R7
+	ADD $64, R10
+	SUBS $8, R12
+	BGT l17
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
+	WORD $0x6e68d500 // faddp v0.2d, v8.2d, v8.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R7)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R8)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	MOVD by_base+24(FP), R10
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
+
+l18:
+	FLDPQ 32(R10), (F8, F9)
+	FLDPQ 32(R7), (F10, F11)
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	FLDPQ 32(R6), (F8, F9)
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	FLDPQ 32(R0), (F8, F9)
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	FLDPQ 32(R8), (F8, F9)
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
+	FLDPQ 32(R9), (F8, F9)
+	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
+	WORD $0x4e69cd67 // fmla v7.2d, v11.2d, v9.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R7
+	ADD $64, R10
+	SUBS $8, R12
+	BGT l18
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
+	WORD $0x6e68d500 // faddp v0.2d, v8.2d, v8.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R7)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R8)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R9)
+
+l4:
+	ADD $24, R4
+	ADD R3<<1, R2, R2
+	ADD R3<<0, R2, R2
+	SUBS $3, R5
+	BGT l3
+	B l1
+
+l2:
+	CMP $7, R1
+	BLT l19
+	MOVD v+16(FP), R0
+	MOVD 0(R0), R2
+	MOVD v+16(FP), R0
+	MOVD 40(R0), R3
+	LSL $3, R3
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R4
+	MOVD v+16(FP), R0
+	MOVD 24(R0), R5
+
+l20:
+	CMP $3, R5
+	BLT l22
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	MOVD R7, R10
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	MOVD by_base+24(FP), R12
+	MOVD u+8(FP), R13
+	MOVD 32(R13), R14
+
+l23:
+	FLDPQ 0(R12), (F24, F25)
+	FLDPQ 0(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 0(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 0(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 0(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 64(R12), (F24, F25)
+	FLDPQ 64(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 64(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 64(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 64(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 64(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 64(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 64(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 128(R12), (F24, F25)
+	FLDPQ 128(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 128(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 128(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 128(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 128(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 128(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 128(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 192(R12), (F24, F25)
+	FLDPQ 192(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 192(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 192(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 192(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 192(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 192(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 192(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	ADD $256, R6
+	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R9
+	ADD $256, R7
+	ADD $256, R10
+	ADD $256, R11
+	ADD $256, R12
+	SUBS $32, R14
+	BGT l23
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R7)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R8)
+	WORD $0x6e73d640 // faddp v0.2d, v18.2d, v19.2d
+	WORD $0x6e75d681 // faddp v1.2d, v20.2d, v21.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	WORD $0x6e77d6c0 // faddp v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	MOVD R7, R10
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	MOVD by_base+24(FP), R12
+	MOVD u+8(FP), R13
+	MOVD 32(R13), R14
+
+l24:
+	FLDPQ 32(R12), (F24, F25)
+	FLDPQ 32(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 32(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 32(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 32(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 32(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 32(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 32(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 96(R12), (F24, F25)
+	FLDPQ 96(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 96(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 96(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 96(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 96(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 96(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 96(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 160(R12), (F24, F25)
+	FLDPQ 160(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 160(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 160(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 160(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 160(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 160(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 160(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 224(R12), (F24, F25)
+	FLDPQ 224(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 224(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 224(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 224(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 224(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 224(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 224(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	ADD $256, R6
+	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R9
+	ADD $256, R7
+	ADD $256, R10
+	ADD $256, R11
+	ADD $256, R12
+	SUBS $32, R14
+	BGT l24
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R7)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R8)
+	WORD $0x6e73d640 // faddp v0.2d, v18.2d, v19.2d
+	WORD $0x6e75d681 // faddp v1.2d, v20.2d, v21.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	WORD $0x6e77d6c0 // faddp v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
+	MOVD R9, R10
+	ADD R3, R10
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	MOVD by_base+24(FP), R11
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
+
+l25:
+	FLDPQ 0(R11), (F18, F19)
+	FLDPQ 0(R7), (F20, F21)
+	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
+	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
+	FLDPQ 0(R9), (F22, F23)
+	WORD $0x6e72ded6 // fmul v22.2d, v22.2d, v18.2d
+	WORD $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x6e72df18 // fmul v24.2d, v24.2d, v18.2d
+	WORD $0x6e73df39 // fmul v25.2d, v25.2d, v19.2d
+	FLDPQ 0(R6), (F18, F19)
+	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
+	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
+	WORD $0x4e72cec2 // fmla v2.2d, v22.2d, v18.2d
+	WORD $0x4e73cee3 // fmla v3.2d, v23.2d, v19.2d
+	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
+	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
+	FLDPQ 0(R0), (F18, F19)
+	WORD $0x4e72ce86 // fmla v6.2d, v20.2d, v18.2d
+	WORD $0x4e73cea7 // fmla v7.2d, v21.2d, v19.2d
+	WORD $0x4e72cec8 // fmla v8.2d, v22.2d, v18.2d
+	WORD $0x4e73cee9 // fmla v9.2d, v23.2d, v19.2d
+	WORD $0x4e72cf0a // fmla v10.2d, v24.2d, v18.2d
+	WORD $0x4e73cf2b // fmla v11.2d, v25.2d, v19.2d
+	FLDPQ 0(R8), (F18, F19)
+	WORD $0x4e72ce8c // fmla v12.2d, v20.2d, v18.2d
+	WORD $0x4e73cead // fmla v13.2d, v21.2d, v19.2d
+	WORD $0x4e72cece // fmla v14.2d, v22.2d, v18.2d
+	WORD $0x4e73ceef // fmla v15.2d, v23.2d, v19.2d
+	WORD $0x4e72cf10 // fmla v16.2d, v24.2d, v18.2d
+	WORD $0x4e73cf31 // fmla v17.2d, v25.2d, v19.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
+	ADD $64, R9
+	ADD $64, R10
+	ADD $64, R11
+	SUBS $8, R13
+	BGT l25
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	WORD $0x6e61d412 // faddp v18.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d641 // faddp v1.2d, v18.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R7)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
+	MOVD R9, R10
+	ADD R3, R10
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	MOVD by_base+24(FP), R11
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
+
+l26:
+	FLDPQ 32(R11), (F18, F19)
+	FLDPQ 32(R7), (F20, F21)
+	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
+	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
+	FLDPQ 32(R9), (F22, F23)
+	WORD $0x6e72ded6 // fmul v22.2d, v22.2d, v18.2d
+	WORD $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
+	FLDPQ 32(R10), (F24, F25)
+	WORD $0x6e72df18 // fmul v24.2d, v24.2d, v18.2d
+	WORD $0x6e73df39 // fmul v25.2d, v25.2d, v19.2d
+	FLDPQ 32(R6), (F18, F19)
+	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
+	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
+	WORD $0x4e72cec2 // fmla v2.2d, v22.2d, v18.2d
+	WORD $0x4e73cee3 // fmla v3.2d, v23.2d, v19.2d
+	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
+	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
+	FLDPQ 32(R0), (F18, F19)
+	WORD $0x4e72ce86 // fmla v6.2d, v20.2d, v18.2d
+	WORD $0x4e73cea7 // fmla v7.2d, v21.2d, v19.2d
+	WORD $0x4e72cec8 // fmla v8.2d, v22.2d, v18.2d
+	WORD $0x4e73cee9 // fmla v9.2d, v23.2d, v19.2d
+	WORD $0x4e72cf0a // fmla v10.2d, v24.2d, v18.2d
+	WORD $0x4e73cf2b // fmla v11.2d, v25.2d, v19.2d
+	FLDPQ 32(R8), (F18, F19)
+	WORD $0x4e72ce8c // fmla v12.2d, v20.2d, v18.2d
+	WORD $0x4e73cead // fmla v13.2d, v21.2d, v19.2d
+	WORD $0x4e72cece // fmla v14.2d, v22.2d, v18.2d
+	WORD $0x4e73ceef // fmla v15.2d, v23.2d, v19.2d
+	WORD $0x4e72cf10 // fmla v16.2d, v24.2d, v18.2d
+	WORD $0x4e73cf31 // fmla v17.2d, v25.2d, v19.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
+	ADD $64, R9
+	ADD $64, R10
+	ADD $64, R11
+	SUBS $8, R13
+	BGT l26
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	WORD $0x6e61d412 // faddp v18.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d641 // faddp v1.2d, v18.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R7)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R8)
+	B l21
+
+l22:
+	CMP $2, R5
+	BLT l27
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	MOVD R7, R10
+	ADD R3, R10
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD by_base+24(FP), R11
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
+
+l28:
+	FLDPQ 0(R11), (F16, F17)
+	FLDPQ 0(R7), (F18, F19)
+	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
+	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	FLDPQ 0(R10), (F20, F21)
+	WORD $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
+	WORD $0x6e71deb5 // fmul v21.2d, v21.2d, v17.2d
+	FLDPQ 0(R6), (F16, F17)
+	WORD $0x4e70ce40 // fmla v0.2d, v18.2d, v16.2d
+	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
+	WORD $0x4e70ce82 // fmla v2.2d, v20.2d, v16.2d
+	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
+	FLDPQ 0(R0), (F16, F17)
+	WORD $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
+	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
+	WORD $0x4e70ce86 // fmla v6.2d, v20.2d, v16.2d
+	WORD $0x4e71cea7 // fmla v7.2d, v21.2d, v17.2d
+	FLDPQ 0(R8), (F16, F17)
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	WORD $0x4e70ce8a // fmla v10.2d, v20.2d, v16.2d
+	WORD $0x4e71ceab // fmla v11.2d, v21.2d, v17.2d
+	FLDPQ 0(R9), (F16, F17)
+	WORD $0x4e70ce4c // fmla v12.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6d // fmla v13.2d, v19.2d, v17.2d
+	WORD $0x4e70ce8e // fmla v14.2d, v20.2d, v16.2d
+	WORD $0x4e71ceaf // fmla v15.2d, v21.2d, v17.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R7
+	ADD $64, R10
+	ADD $64, R11
+	SUBS $8, R13
+	BGT l28
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d410 // faddp v16.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d601 // faddp v1.2d, v16.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	MOVD R7, R10
+	ADD R3, R10
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD by_base+24(FP), R11
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
+
+l29:
+	FLDPQ 32(R11), (F16, F17)
+	FLDPQ 32(R7), (F18, F19)
+	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
+	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	FLDPQ 32(R10), (F20, F21)
+	WORD $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
+	WORD $0x6e71deb5 // fmul v21.2d, v21.2d, v17.2d
+	FLDPQ 32(R6), (F16, F17)
+	WORD $0x4e70ce40 // fmla v0.2d, v18.2d, v16.2d
+	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
+	WORD $0x4e70ce82 // fmla v2.2d, v20.2d, v16.2d
+	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
+	FLDPQ 32(R0), (F16, F17)
+	WORD $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
+	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
+	WORD $0x4e70ce86 // fmla v6.2d, v20.2d, v16.2d
+	WORD $0x4e71cea7 // fmla v7.2d, v21.2d, v17.2d
+	FLDPQ 32(R8), (F16, F17)
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	WORD $0x4e70ce8a // fmla v10.2d, v20.2d, v16.2d
+	WORD $0x4e71ceab // fmla v11.2d, v21.2d, v17.2d
+	FLDPQ 32(R9), (F16, F17)
+	WORD $0x4e70ce4c // fmla v12.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6d // fmla v13.2d, v19.2d, v17.2d
+	WORD $0x4e70ce8e // fmla v14.2d, v20.2d, v16.2d
+	WORD $0x4e71ceaf // fmla v15.2d, v21.2d, v17.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R7
+	ADD $64, R10
+	ADD $64, R11
+	SUBS $8, R13
+	BGT l29
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d410 // faddp v16.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d601 // faddp v1.2d, v16.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	MOVD by_base+24(FP), R10
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
+
+l30:
+	FLDPQ 0(R10), (F12, F13)
+	FLDPQ 0(R7), (F14, F15)
+	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
+	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	FLDPQ 0(R9), (F16, F17)
+	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD $0x6e6dde31 // fmul v17.2d, v17.2d, v13.2d
+	FLDPQ 0(R6), (F12, F13)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
+	FLDPQ 0(R0), (F12, F13)
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	WORD $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
+	WORD $0x4e6dce27 // fmla v7.2d, v17.2d, v13.2d
+	FLDPQ 0(R8), (F12, F13)
+	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
+	WORD $0x4e6cce0a // fmla v10.2d, v16.2d, v12.2d
+	WORD $0x4e6dce2b // fmla v11.2d, v17.2d, v13.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
+	ADD $64, R9
+	ADD $64, R10
+	SUBS $8, R12
+	BGT l30
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	MOVD by_base+24(FP), R10
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
+
+l31:
+	FLDPQ 32(R10), (F12, F13)
+	FLDPQ 32(R7), (F14, F15)
+	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
+	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	FLDPQ 32(R9), (F16, F17)
+	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD $0x6e6dde31 // fmul v17.2d, v17.2d, v13.2d
+	FLDPQ 32(R6), (F12, F13)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
+	FLDPQ 32(R0), (F12, F13)
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	WORD $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
+	WORD $0x4e6dce27 // fmla v7.2d, v17.2d, v13.2d
+	FLDPQ 32(R8), (F12, F13)
+	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
+	WORD $0x4e6cce0a // fmla v10.2d, v16.2d, v12.2d
+	WORD $0x4e6dce2b // fmla v11.2d, v17.2d, v13.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
+	ADD $64, R9
+	ADD $64, R10
+	SUBS $8, R12
+	BGT l31
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	B l21
+
+l27:
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	MOVD by_base+24(FP), R10
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
+
+l32:
+	FLDPQ 0(R10), (F8, F9)
+	FLDPQ 0(R7), (F10, F11)
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	FLDPQ 0(R6), (F8, F9)
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	FLDPQ 0(R8), (F8, F9)
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
+	FLDPQ 0(R9), (F8, F9)
+	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
+	WORD $0x4e69cd67 // fmla v7.2d, v11.2d, v9.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R7
+	ADD $64, R10
+	SUBS $8, R12
+	BGT l32
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
+	WORD $0x6e68d500 // faddp v0.2d, v8.2d, v8.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R7)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R8)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	MOVD by_base+24(FP), R10
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
+
+l33:
+	FLDPQ 32(R10), (F8, F9)
+	FLDPQ 32(R7), (F10, F11)
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	FLDPQ 32(R6), (F8, F9)
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	FLDPQ 32(R0), (F8, F9)
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	FLDPQ 32(R8), (F8, F9)
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
+	FLDPQ 32(R9), (F8, F9)
+	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
+	WORD $0x4e69cd67 // fmla v7.2d, v11.2d, v9.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R7
+	ADD $64, R10
+	SUBS $8, R12
+	BGT l33
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
+	WORD $0x6e68d500 // faddp v0.2d, v8.2d, v8.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R7)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R8)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	MOVD by_base+24(FP), R9
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
+
+l34:
+	FLDPQ 0(R9), (F6, F7)
+	FLDPQ 0(R7), (F8, F9)
+	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD $0x6e67dd29 // fmul v9.2d, v9.2d, v7.2d
+	FLDPQ 0(R6), (F6, F7)
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	FLDPQ 0(R0), (F6, F7)
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	FLDPQ 0(R8), (F6, F7)
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
+	ADD $64, R9
+	SUBS $8, R11
+	BGT l34
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
+	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R7)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	ADD R7, R6
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	MOVD by_base+24(FP), R9
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
+
+l35:
+	FLDPQ 32(R9), (F6, F7)
+	FLDPQ 32(R7), (F8, F9)
+	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD $0x6e67dd29 // fmul v9.2d, v9.2d, v7.2d
+	FLDPQ 32(R6), (F6, F7)
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	FLDPQ 32(R0), (F6, F7)
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	FLDPQ 32(R8), (F6, F7)
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
+	ADD $64, R9
+	SUBS $8, R11
+	BGT l35
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	ADD R6, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
+	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R7)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R8)
+
+l21:
+	ADD $24, R4
+	ADD R3<<1, R2, R2
+	ADD R3<<0, R2, R2
+	SUBS $3, R5
+	BGT l20
+	B l1
+
+l19:
+	CMP $6, R1
+	BLT l36
+	MOVD v+16(FP), R0
+	MOVD 0(R0), R2
+	MOVD v+16(FP), R0
+	MOVD 40(R0), R3
+	LSL $3, R3
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R4
+	MOVD v+16(FP), R0
+	MOVD 24(R0), R5
+
+l37:
+	CMP $2, R5
+	BLT l39
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R9, R10
+	ADD R7, R10
+	MOVD R10, R11
+	ADD R7, R11
+	MOVD R2, R7
+	MOVD R7, R12
+	ADD R3, R12
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	MOVD by_base+24(FP), R13
+	MOVD u+8(FP), R14
+	MOVD 32(R14), R15
+
+l40:
+	FLDPQ 0(R13), (F24, F25)
+	FLDPQ 0(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 0(R12), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 0(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e78cf48 // fmla v8.2d, v26.2d, v24.2d
+	WORD $0x4e79cf69 // fmla v9.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
+	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
+	FLDPQ 0(R9), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e78cf50 // fmla v16.2d, v26.2d, v24.2d
+	WORD $0x4e79cf71 // fmla v17.2d, v27.2d, v25.2d
+	WORD $0x4e78cf92 // fmla v18.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb3 // fmla v19.2d, v29.2d, v25.2d
+	FLDPQ 0(R11), (F24, F25)
+	WORD $0x4e78cf54 // fmla v20.2d, v26.2d, v24.2d
+	WORD $0x4e79cf75 // fmla v21.2d, v27.2d, v25.2d
+	WORD $0x4e78cf96 // fmla v22.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb7 // fmla v23.2d, v29.2d, v25.2d
+	FLDPQ 64(R13), (F24, F25)
+	FLDPQ 64(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 64(R12), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 64(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	FLDPQ 64(R0), (F24, F25)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
+	FLDPQ 64(R8), (F24, F25)
+	WORD $0x4e78cf48 // fmla v8.2d, v26.2d, v24.2d
+	WORD $0x4e79cf69 // fmla v9.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
+	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
+	FLDPQ 64(R9), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	FLDPQ 64(R10), (F24, F25)
+	WORD $0x4e78cf50 // fmla v16.2d, v26.2d, v24.2d
+	WORD $0x4e79cf71 // fmla v17.2d, v27.2d, v25.2d
+	WORD $0x4e78cf92 // fmla v18.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb3 // fmla v19.2d, v29.2d, v25.2d
+	FLDPQ 64(R11), (F24, F25)
+	WORD $0x4e78cf54 // fmla v20.2d, v26.2d, v24.2d
+	WORD $0x4e79cf75 // fmla v21.2d, v27.2d, v25.2d
+	WORD $0x4e78cf96 // fmla v22.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb7 // fmla v23.2d, v29.2d, v25.2d
+	FLDPQ 128(R13), (F24, F25)
+	FLDPQ 128(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 128(R12), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 128(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	FLDPQ 128(R0), (F24, F25)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
+	FLDPQ 128(R8), (F24, F25)
+	WORD $0x4e78cf48 // fmla v8.2d, v26.2d, v24.2d
+	WORD $0x4e79cf69 // fmla v9.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
+	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
+	FLDPQ 128(R9), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	FLDPQ 128(R10), (F24, F25)
+	WORD $0x4e78cf50 // fmla v16.2d, v26.2d, v24.2d
+	WORD $0x4e79cf71 // fmla v17.2d, v27.2d, v25.2d
+	WORD $0x4e78cf92 // fmla v18.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb3 // fmla v19.2d, v29.2d, v25.2d
+	FLDPQ 128(R11), (F24, F25)
+	WORD $0x4e78cf54 // fmla v20.2d, v26.2d, v24.2d
+	WORD $0x4e79cf75 // fmla v21.2d, v27.2d, v25.2d
+	WORD $0x4e78cf96 // fmla v22.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb7 // fmla v23.2d, v29.2d, v25.2d
+	FLDPQ 192(R13), (F24, F25)
+	FLDPQ 192(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 192(R12), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 192(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	FLDPQ 192(R0), (F24, F25)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
+	FLDPQ 192(R8), (F24, F25)
+	WORD $0x4e78cf48 // fmla v8.2d, v26.2d, v24.2d
+	WORD $0x4e79cf69 // fmla v9.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
+	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
+	FLDPQ 192(R9), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	FLDPQ 192(R10), (F24, F25)
+	WORD $0x4e78cf50 // fmla v16.2d, v26.2d, v24.2d
+	WORD $0x4e79cf71 // fmla v17.2d, v27.2d, v25.2d
+	WORD $0x4e78cf92 // fmla v18.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb3 // fmla v19.2d, v29.2d, v25.2d
+	FLDPQ 192(R11), (F24, F25)
+	WORD $0x4e78cf54 // fmla v20.2d, v26.2d, v24.2d
+	WORD $0x4e79cf75 // fmla v21.2d, v27.2d, v25.2d
+	WORD $0x4e78cf96 // fmla v22.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb7 // fmla v23.2d, v29.2d, v25.2d
+	ADD $256, R6
+	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R9
+	ADD $256, R10
+	ADD $256, R11
+	ADD $256, R7
+	ADD $256, R12
+	ADD $256, R13
+	SUBS $32, R15
+	BGT l40
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	MOVD R9, R10
+	ADD R6, R10
+	MOVD R10, R11
+	ADD R6, R11
+	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	WORD $0x6e73d641 // faddp v1.2d, v18.2d, v19.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R10), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R10)
+	WORD $0x6e75d680 // faddp v0.2d, v20.2d, v21.2d
+	WORD $0x6e77d6c1 // faddp v1.2d, v22.2d, v23.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R11), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R11)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R9, R10
+	ADD R7, R10
+	MOVD R10, R11
+	ADD R7, R11
+	MOVD R2, R7
+	MOVD R7, R12
+	ADD R3, R12
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	MOVD by_base+24(FP), R13
+	MOVD u+8(FP), R14
+	MOVD 32(R14), R15
+
+l41:
+	FLDPQ 32(R13), (F24, F25)
+	FLDPQ 32(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 32(R12), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 32(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	FLDPQ 32(R0), (F24, F25)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
+	FLDPQ 32(R8), (F24, F25)
+	WORD $0x4e78cf48 // fmla v8.2d, v26.2d, v24.2d
+	WORD $0x4e79cf69 // fmla v9.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
+	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
+	FLDPQ 32(R9), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	FLDPQ 32(R10), (F24, F25)
+	WORD $0x4e78cf50 // fmla v16.2d, v26.2d, v24.2d
+	WORD $0x4e79cf71 // fmla v17.2d, v27.2d, v25.2d
+	WORD $0x4e78cf92 // fmla v18.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb3 // fmla v19.2d, v29.2d, v25.2d
+	FLDPQ 32(R11), (F24, F25)
+	WORD $0x4e78cf54 // fmla v20.2d, v26.2d, v24.2d
+	WORD $0x4e79cf75 // fmla v21.2d, v27.2d, v25.2d
+	WORD $0x4e78cf96 // fmla v22.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb7 // fmla v23.2d, v29.2d, v25.2d
+	FLDPQ 96(R13), (F24, F25)
+	FLDPQ 96(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 96(R12), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 96(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	FLDPQ 96(R0), (F24, F25)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
+	FLDPQ 96(R8), (F24, F25)
+	WORD $0x4e78cf48 // fmla v8.2d, v26.2d, v24.2d
+	WORD $0x4e79cf69 // fmla v9.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
+	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
+	FLDPQ 96(R9), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	FLDPQ 96(R10), (F24, F25)
+	WORD $0x4e78cf50 // fmla v16.2d, v26.2d, v24.2d
+	WORD $0x4e79cf71 // fmla v17.2d, v27.2d, v25.2d
+	WORD $0x4e78cf92 // fmla v18.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb3 // fmla v19.2d, v29.2d, v25.2d
+	FLDPQ 96(R11), (F24, F25)
+	WORD $0x4e78cf54 // fmla v20.2d, v26.2d, v24.2d
+	WORD $0x4e79cf75 // fmla v21.2d, v27.2d, v25.2d
+	WORD $0x4e78cf96 // fmla v22.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb7 // fmla v23.2d, v29.2d, v25.2d
+	FLDPQ 160(R13), (F24, F25)
+	FLDPQ 160(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 160(R12), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 160(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	FLDPQ 160(R0), (F24, F25)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
+	FLDPQ 160(R8), (F24, F25)
+	WORD $0x4e78cf48 // fmla v8.2d, v26.2d, v24.2d
+	WORD $0x4e79cf69 // fmla v9.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
+	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
+	FLDPQ 160(R9), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	FLDPQ 160(R10), (F24, F25)
+	WORD $0x4e78cf50 // fmla v16.2d, v26.2d, v24.2d
+	WORD $0x4e79cf71 // fmla v17.2d, v27.2d, v25.2d
+	WORD $0x4e78cf92 // fmla v18.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb3 // fmla v19.2d, v29.2d, v25.2d
+	FLDPQ 160(R11), (F24, F25)
+	WORD $0x4e78cf54 // fmla v20.2d, v26.2d, v24.2d
+	WORD $0x4e79cf75 // fmla v21.2d, v27.2d, v25.2d
+	WORD $0x4e78cf96 // fmla v22.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb7 // fmla v23.2d, v29.2d, v25.2d
+	FLDPQ 224(R13), (F24, F25)
+	FLDPQ 224(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 224(R12), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 224(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	FLDPQ 224(R0), (F24, F25)
+	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
+	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
+	WORD $0x4e78cf86 // fmla v6.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa7 // fmla v7.2d, v29.2d, v25.2d
+	FLDPQ 224(R8), (F24, F25)
+	WORD $0x4e78cf48 // fmla v8.2d, v26.2d, v24.2d
+	WORD $0x4e79cf69 // fmla v9.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8a // fmla v10.2d, v28.2d, v24.2d
+	WORD $0x4e79cfab // fmla v11.2d, v29.2d, v25.2d
+	FLDPQ 224(R9), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	FLDPQ 224(R10), (F24, F25)
+	WORD $0x4e78cf50 // fmla v16.2d, v26.2d, v24.2d
+	WORD $0x4e79cf71 // fmla v17.2d, v27.2d, v25.2d
+	WORD $0x4e78cf92 // fmla v18.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb3 // fmla v19.2d, v29.2d, v25.2d
+	FLDPQ 224(R11), (F24, F25)
+	WORD $0x4e78cf54 // fmla v20.2d, v26.2d, v24.2d
+	WORD $0x4e79cf75 // fmla v21.2d, v27.2d, v25.2d
+	WORD $0x4e78cf96 // fmla v22.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb7 // fmla v23.2d, v29.2d, v25.2d
+	ADD $256, R6
+	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R9
+	ADD $256, R10
+	ADD $256, R11
+	ADD $256, R7
+	ADD $256, R12
+	ADD $256, R13
+	SUBS $32, R15
+	BGT l41
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	MOVD R9, R10
+	ADD R6, R10
+	MOVD R10, R11
+	ADD R6, R11
+	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	WORD $0x6e73d641 // faddp v1.2d, v18.2d, v19.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R10), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R10)
+	WORD $0x6e75d680 // faddp v0.2d, v20.2d, v21.2d
+	WORD $0x6e77d6c1 // faddp v1.2d, v22.2d, v23.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R11), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R11)
+	B l38
+
+l39:
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R9, R10
+	ADD R7, R10
+	MOVD R10, R11
+	ADD R7, R11
+	MOVD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	MOVD by_base+24(FP), R12
+	MOVD u+8(FP), R13
+	MOVD 32(R13), R14
+
+l42:
+	FLDPQ 0(R12), (F12, F13)
+	FLDPQ 0(R7), (F14, F15)
+	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
+	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	FLDPQ 0(R6), (F12, F13)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	FLDPQ 0(R0), (F12, F13)
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	FLDPQ 0(R8), (F12, F13)
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	FLDPQ 0(R9), (F12, F13)
+	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
+	FLDPQ 0(R10), (F12, F13)
+	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
+	FLDPQ 0(R11), (F12, F13)
+	WORD $0x4e6ccdca // fmla v10.2d, v14.2d, v12.2d
+	WORD $0x4e6dcdeb // fmla v11.2d, v15.2d, v13.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	ADD $64, R11
+	ADD $64, R7
+	ADD $64, R12
+	SUBS $8, R14
+	BGT l42
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	MOVD R9, R10
+	ADD R6, R10
+	MOVD R10, R11
+	ADD R6, R11
+	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
+	WORD $0x6e6cd580 // faddp v0.2d, v12.2d, v12.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R7)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R8)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R9)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R10), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R10)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R11), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R11)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R9, R10
+	ADD R7, R10
+	MOVD R10, R11
+	ADD R7, R11
+	MOVD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	MOVD by_base+24(FP), R12
+	MOVD u+8(FP), R13
+	MOVD 32(R13), R14
+
+l43:
+	FLDPQ 32(R12), (F12, F13)
+	FLDPQ 32(R7), (F14, F15)
+	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
+	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	FLDPQ 32(R6), (F12, F13)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	FLDPQ 32(R0), (F12, F13)
+	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
+	FLDPQ 32(R8), (F12, F13)
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	FLDPQ 32(R9), (F12, F13)
+	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
+	FLDPQ 32(R10), (F12, F13)
+	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
+	FLDPQ 32(R11), (F12, F13)
+	WORD $0x4e6ccdca // fmla v10.2d, v14.2d, v12.2d
+	WORD $0x4e6dcdeb // fmla v11.2d, v15.2d, v13.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	ADD $64, R11
+	ADD $64, R7
+	ADD $64, R12
+	SUBS $8, R14
+	BGT l43
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	MOVD R9, R10
+	ADD R6, R10
+	MOVD R10, R11
+	ADD R6, R11
+	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
+	WORD $0x6e6cd580 // faddp v0.2d, v12.2d, v12.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R7)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R8)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R9)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R10), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R10)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R11), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R11)
+
+l38:
+	ADD $16, R4
+	ADD R3<<1, R2, R2
+	SUBS $2, R5
+	BGT l37
+	B l1
+
+l36:
+	CMP $5, R1
+	BLT l44
+	MOVD v+16(FP), R0
+	MOVD 0(R0), R2
+	MOVD v+16(FP), R0
+	MOVD 40(R0), R3
+	LSL $3, R3
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R4
+	MOVD v+16(FP), R0
+	MOVD 24(R0), R5
+
+l45:
+	CMP $2, R5
+	BLT l47
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R9, R10
+	ADD R7, R10
+	MOVD R2, R7
+	MOVD R7, R11
+	ADD R3, R11
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	MOVD by_base+24(FP), R12
+	MOVD u+8(FP), R13
+	MOVD 32(R13), R14
+
+l48:
+	FLDPQ 0(R12), (F20, F21)
+	FLDPQ 0(R7), (F22, F23)
+	WORD $0x6e74ded6 // fmul v22.2d, v22.2d, v20.2d
+	WORD $0x6e75def7 // fmul v23.2d, v23.2d, v21.2d
+	FLDPQ 0(R11), (F24, F25)
+	WORD $0x6e74df18 // fmul v24.2d, v24.2d, v20.2d
+	WORD $0x6e75df39 // fmul v25.2d, v25.2d, v21.2d
+	FLDPQ 0(R6), (F20, F21)
+	WORD $0x4e74cec0 // fmla v0.2d, v22.2d, v20.2d
+	WORD $0x4e75cee1 // fmla v1.2d, v23.2d, v21.2d
+	WORD $0x4e74cf02 // fmla v2.2d, v24.2d, v20.2d
+	WORD $0x4e75cf23 // fmla v3.2d, v25.2d, v21.2d
+	FLDPQ 0(R0), (F20, F21)
+	WORD $0x4e74cec4 // fmla v4.2d, v22.2d, v20.2d
+	WORD $0x4e75cee5 // fmla v5.2d, v23.2d, v21.2d
+	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
+	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
+	FLDPQ 0(R8), (F20, F21)
+	WORD $0x4e74cec8 // fmla v8.2d, v22.2d, v20.2d
+	WORD $0x4e75cee9 // fmla v9.2d, v23.2d, v21.2d
+	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
+	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
+	FLDPQ 0(R9), (F20, F21)
+	WORD $0x4e74cecc // fmla v12.2d, v22.2d, v20.2d
+	WORD $0x4e75ceed // fmla v13.2d, v23.2d, v21.2d
+	WORD $0x4e74cf0e // fmla v14.2d, v24.2d, v20.2d
+	WORD $0x4e75cf2f // fmla v15.2d, v25.2d, v21.2d
+	FLDPQ 0(R10), (F20, F21)
+	WORD $0x4e74ced0 // fmla v16.2d, v22.2d, v20.2d
+	WORD $0x4e75cef1 // fmla v17.2d, v23.2d, v21.2d
+	WORD $0x4e74cf12 // fmla v18.2d, v24.2d, v20.2d
+	WORD $0x4e75cf33 // fmla v19.2d, v25.2d, v21.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	ADD $64, R7
+	ADD $64, R11
+	ADD $64, R12
+	SUBS $8, R14
+	BGT l48
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	MOVD R9, R10
+	ADD R6, R10
+	WORD $0x6e61d414 // faddp v20.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d681 // faddp v1.2d, v20.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	WORD $0x6e73d641 // faddp v1.2d, v18.2d, v19.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R10), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R10)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R9, R10
+	ADD R7, R10
+	MOVD R2, R7
+	MOVD R7, R11
+	ADD R3, R11
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	MOVD by_base+24(FP), R12
+	MOVD u+8(FP), R13
+	MOVD 32(R13), R14
+
+l49:
+	FLDPQ 32(R12), (F20, F21)
+	FLDPQ 32(R7), (F22, F23)
+	WORD $0x6e74ded6 // fmul v22.2d, v22.2d, v20.2d
+	WORD $0x6e75def7 // fmul v23.2d, v23.2d, v21.2d
+	FLDPQ 32(R11), (F24, F25)
+	WORD $0x6e74df18 // fmul v24.2d, v24.2d, v20.2d
+	WORD $0x6e75df39 // fmul v25.2d, v25.2d, v21.2d
+	FLDPQ 32(R6), (F20, F21)
+	WORD $0x4e74cec0 // fmla v0.2d, v22.2d, v20.2d
+	WORD $0x4e75cee1 // fmla v1.2d, v23.2d, v21.2d
+	WORD $0x4e74cf02 // fmla v2.2d, v24.2d, v20.2d
+	WORD $0x4e75cf23 // fmla v3.2d, v25.2d, v21.2d
+	FLDPQ 32(R0), (F20, F21)
+	WORD $0x4e74cec4 // fmla v4.2d, v22.2d, v20.2d
+	WORD $0x4e75cee5 // fmla v5.2d, v23.2d, v21.2d
+	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
+	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
+	FLDPQ 32(R8), (F20, F21)
+	WORD $0x4e74cec8 // fmla v8.2d, v22.2d, v20.2d
+	WORD $0x4e75cee9 // fmla v9.2d, v23.2d, v21.2d
+	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
+	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
+	FLDPQ 32(R9), (F20, F21)
+	WORD $0x4e74cecc // fmla v12.2d, v22.2d, v20.2d
+	WORD $0x4e75ceed // fmla v13.2d, v23.2d, v21.2d
+	WORD $0x4e74cf0e // fmla v14.2d, v24.2d, v20.2d
+	WORD $0x4e75cf2f // fmla v15.2d, v25.2d, v21.2d
+	FLDPQ 32(R10), (F20, F21)
+	WORD $0x4e74ced0 // fmla v16.2d, v22.2d, v20.2d
+	WORD $0x4e75cef1 // fmla v17.2d, v23.2d, v21.2d
+	WORD $0x4e74cf12 // fmla v18.2d, v24.2d, v20.2d
+	WORD $0x4e75cf33 // fmla v19.2d, v25.2d, v21.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	ADD $64, R7
+	ADD $64, R11
+	ADD $64, R12
+	SUBS $8, R14
+	BGT l49
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	MOVD R9, R10
+	ADD R6, R10
+	WORD $0x6e61d414 // faddp v20.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d681 // faddp v1.2d, v20.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	WORD $0x6e73d641 // faddp v1.2d, v18.2d, v19.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R10), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R10)
+	B l46
+
+l47:
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R9, R10
+	ADD R7, R10
+	MOVD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	MOVD by_base+24(FP), R11
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
+
+l50:
+	FLDPQ 0(R11), (F10, F11)
+	FLDPQ 0(R7), (F12, F13)
+	WORD $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	FLDPQ 0(R6), (F10, F11)
+	WORD $0x4e6acd80 // fmla v0.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
+	FLDPQ 0(R0), (F10, F11)
+	WORD $0x4e6acd82 // fmla v2.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda3 // fmla v3.2d, v13.2d, v11.2d
+	FLDPQ 0(R8), (F10, F11)
+	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
+	FLDPQ 0(R9), (F10, F11)
+	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda7 // fmla v7.2d, v13.2d, v11.2d
+	FLDPQ 0(R10), (F10, F11)
+	WORD $0x4e6acd88 // fmla v8.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda9 // fmla v9.2d, v13.2d, v11.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	ADD $64, R7
+	ADD $64, R11
+	SUBS $8, R13
+	BGT l50
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	MOVD R9, R10
+	ADD R6, R10
+	WORD $0x6e61d40a // faddp v10.2d, v0.2d, v1.2d
+	WORD $0x6e6ad540 // faddp v0.2d, v10.2d, v10.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R7)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R8)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R9)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R10), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R10)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R9, R10
+	ADD R7, R10
+	MOVD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	MOVD by_base+24(FP), R11
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
+
+l51:
+	FLDPQ 32(R11), (F10, F11)
+	FLDPQ 32(R7), (F12, F13)
+	WORD $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	FLDPQ 32(R6), (F10, F11)
+	WORD $0x4e6acd80 // fmla v0.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda1 // fmla v1.2d, v13.2d, v11.2d
+	FLDPQ 32(R0), (F10, F11)
+	WORD $0x4e6acd82 // fmla v2.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda3 // fmla v3.2d, v13.2d, v11.2d
+	FLDPQ 32(R8), (F10, F11)
+	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
+	FLDPQ 32(R9), (F10, F11)
+	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda7 // fmla v7.2d, v13.2d, v11.2d
+	FLDPQ 32(R10), (F10, F11)
+	WORD $0x4e6acd88 // fmla v8.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda9 // fmla v9.2d, v13.2d, v11.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	ADD $64, R7
+	ADD $64, R11
+	SUBS $8, R13
+	BGT l51
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	MOVD R9, R10
+	ADD R6, R10
+	WORD $0x6e61d40a // faddp v10.2d, v0.2d, v1.2d
+	WORD $0x6e6ad540 // faddp v0.2d, v10.2d, v10.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R7)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R8)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R9)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R10), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R10)
+
+l46:
+	ADD $16, R4
+	ADD R3<<1, R2, R2
+	SUBS $2, R5
+	BGT l45
+	B l1
+
+l44:
+	CMP $4, R1
+	BLT l52
+	MOVD v+16(FP), R0
+	MOVD 0(R0), R2
+	MOVD v+16(FP), R0
+	MOVD 40(R0), R3
+	LSL $3, R3
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R4
+	MOVD v+16(FP), R0
+	MOVD 24(R0), R5
+
+l53:
+	CMP $3, R5
+	BLT l55
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	MOVD R7, R10
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	MOVD by_base+24(FP), R12
+	MOVD u+8(FP), R13
+	MOVD 32(R13), R14
+
+l56:
+	FLDPQ 0(R12), (F24, F25)
+	FLDPQ 0(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 0(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 0(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 0(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 0(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 64(R12), (F24, F25)
+	FLDPQ 64(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 64(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 64(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 64(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 64(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 64(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 64(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 128(R12), (F24, F25)
+	FLDPQ 128(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 128(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 128(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 128(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 128(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 128(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 128(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 192(R12), (F24, F25)
+	FLDPQ 192(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 192(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 192(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 192(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 192(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 192(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 192(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	ADD $256, R6
+	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R9
+	ADD $256, R7
+	ADD $256, R10
+	ADD $256, R11
+	ADD $256, R12
+	SUBS $32, R14
+	BGT l56
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R7)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R8)
+	WORD $0x6e73d640 // faddp v0.2d, v18.2d, v19.2d
+	WORD $0x6e75d681 // faddp v1.2d, v20.2d, v21.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	WORD $0x6e77d6c0 // faddp v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	MOVD R7, R10
+	ADD R3, R10
+	MOVD R10, R11
+	ADD R3, R11
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	MOVD by_base+24(FP), R12
+	MOVD u+8(FP), R13
+	MOVD 32(R13), R14
+
+l57:
+	FLDPQ 32(R12), (F24, F25)
+	FLDPQ 32(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 32(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 32(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 32(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 32(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 32(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 32(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 96(R12), (F24, F25)
+	FLDPQ 96(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 96(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 96(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 96(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 96(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 96(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 96(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 160(R12), (F24, F25)
+	FLDPQ 160(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 160(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 160(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 160(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 160(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 160(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 160(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	FLDPQ 224(R12), (F24, F25)
+	FLDPQ 224(R7), (F26, F27)
+	WORD $0x6e78df5a // fmul v26.2d, v26.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	FLDPQ 224(R10), (F28, F29)
+	WORD $0x6e78df9c // fmul v28.2d, v28.2d, v24.2d
+	WORD $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	FLDPQ 224(R11), (F30, F31)
+	WORD $0x6e78dfde // fmul v30.2d, v30.2d, v24.2d
+	WORD $0x6e79dfff // fmul v31.2d, v31.2d, v25.2d
+	FLDPQ 224(R6), (F24, F25)
+	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
+	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
+	WORD $0x4e78cf82 // fmla v2.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa3 // fmla v3.2d, v29.2d, v25.2d
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	FLDPQ 224(R0), (F24, F25)
+	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
+	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
+	WORD $0x4e78cf88 // fmla v8.2d, v28.2d, v24.2d
+	WORD $0x4e79cfa9 // fmla v9.2d, v29.2d, v25.2d
+	WORD $0x4e78cfca // fmla v10.2d, v30.2d, v24.2d
+	WORD $0x4e79cfeb // fmla v11.2d, v31.2d, v25.2d
+	FLDPQ 224(R8), (F24, F25)
+	WORD $0x4e78cf4c // fmla v12.2d, v26.2d, v24.2d
+	WORD $0x4e79cf6d // fmla v13.2d, v27.2d, v25.2d
+	WORD $0x4e78cf8e // fmla v14.2d, v28.2d, v24.2d
+	WORD $0x4e79cfaf // fmla v15.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd0 // fmla v16.2d, v30.2d, v24.2d
+	WORD $0x4e79cff1 // fmla v17.2d, v31.2d, v25.2d
+	FLDPQ 224(R9), (F24, F25)
+	WORD $0x4e78cf52 // fmla v18.2d, v26.2d, v24.2d
+	WORD $0x4e79cf73 // fmla v19.2d, v27.2d, v25.2d
+	WORD $0x4e78cf94 // fmla v20.2d, v28.2d, v24.2d
+	WORD $0x4e79cfb5 // fmla v21.2d, v29.2d, v25.2d
+	WORD $0x4e78cfd6 // fmla v22.2d, v30.2d, v24.2d
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	ADD $256, R6
+	ADD $256, R0
+	ADD $256, R8
+	ADD $256, R9
+	ADD $256, R7
+	ADD $256, R10
+	ADD $256, R11
+	ADD $256, R12
+	SUBS $32, R14
+	BGT l57
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d418 // faddp v24.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d701 // faddp v1.2d, v24.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R7)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R8)
+	WORD $0x6e73d640 // faddp v0.2d, v18.2d, v19.2d
+	WORD $0x6e75d681 // faddp v1.2d, v20.2d, v21.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	WORD $0x6e77d6c0 // faddp v0.2d, v22.2d, v23.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R9)
+	B l54
+
+l55:
+	CMP $2, R5
+	BLT l58
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	MOVD R7, R10
+	ADD R3, R10
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD by_base+24(FP), R11
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
+
+l59:
+	FLDPQ 0(R11), (F16, F17)
+	FLDPQ 0(R7), (F18, F19)
+	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
+	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	FLDPQ 0(R10), (F20, F21)
+	WORD $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
+	WORD $0x6e71deb5 // fmul v21.2d, v21.2d, v17.2d
+	FLDPQ 0(R6), (F16, F17)
+	WORD $0x4e70ce40 // fmla v0.2d, v18.2d, v16.2d
+	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
+	WORD $0x4e70ce82 // fmla v2.2d, v20.2d, v16.2d
+	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
+	FLDPQ 0(R0), (F16, F17)
+	WORD $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
+	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
+	WORD $0x4e70ce86 // fmla v6.2d, v20.2d, v16.2d
+	WORD $0x4e71cea7 // fmla v7.2d, v21.2d, v17.2d
+	FLDPQ 0(R8), (F16, F17)
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	WORD $0x4e70ce8a // fmla v10.2d, v20.2d, v16.2d
+	WORD $0x4e71ceab // fmla v11.2d, v21.2d, v17.2d
+	FLDPQ 0(R9), (F16, F17)
+	WORD $0x4e70ce4c // fmla v12.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6d // fmla v13.2d, v19.2d, v17.2d
+	WORD $0x4e70ce8e // fmla v14.2d, v20.2d, v16.2d
+	WORD $0x4e71ceaf // fmla v15.2d, v21.2d, v17.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R7
+	ADD $64, R10
+	ADD $64, R11
+	SUBS $8, R13
+	BGT l59
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d410 // faddp v16.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d601 // faddp v1.2d, v16.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	MOVD R7, R10
+	ADD R3, R10
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD by_base+24(FP), R11
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
+
+l60:
+	FLDPQ 32(R11), (F16, F17)
+	FLDPQ 32(R7), (F18, F19)
+	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
+	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	FLDPQ 32(R10), (F20, F21)
+	WORD $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
+	WORD $0x6e71deb5 // fmul v21.2d, v21.2d, v17.2d
+	FLDPQ 32(R6), (F16, F17)
+	WORD $0x4e70ce40 // fmla v0.2d, v18.2d, v16.2d
+	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
+	WORD $0x4e70ce82 // fmla v2.2d, v20.2d, v16.2d
+	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
+	FLDPQ 32(R0), (F16, F17)
+	WORD $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
+	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
+	WORD $0x4e70ce86 // fmla v6.2d, v20.2d, v16.2d
+	WORD $0x4e71cea7 // fmla v7.2d, v21.2d, v17.2d
+	FLDPQ 32(R8), (F16, F17)
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	WORD $0x4e70ce8a // fmla v10.2d, v20.2d, v16.2d
+	WORD $0x4e71ceab // fmla v11.2d, v21.2d, v17.2d
+	FLDPQ 32(R9), (F16, F17)
+	WORD $0x4e70ce4c // fmla v12.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6d // fmla v13.2d, v19.2d, v17.2d
+	WORD $0x4e70ce8e // fmla v14.2d, v20.2d, v16.2d
+	WORD $0x4e71ceaf // fmla v15.2d, v21.2d, v17.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R7
+	ADD $64, R10
+	ADD $64, R11
+	SUBS $8, R13
+	BGT l60
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d410 // faddp v16.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d601 // faddp v1.2d, v16.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R9), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R9)
+	B l54
+
+l58:
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	MOVD by_base+24(FP), R10
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
+
+l61:
+	FLDPQ 0(R10), (F8, F9)
+	FLDPQ 0(R7), (F10, F11)
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	FLDPQ 0(R6), (F8, F9)
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	FLDPQ 0(R8), (F8, F9)
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
+	FLDPQ 0(R9), (F8, F9)
+	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
+	WORD $0x4e69cd67 // fmla v7.2d, v11.2d, v9.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R7
+	ADD $64, R10
+	SUBS $8, R12
+	BGT l61
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
+	WORD $0x6e68d500 // faddp v0.2d, v8.2d, v8.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R7)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R8)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R9)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	MOVD by_base+24(FP), R10
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
+
+l62:
+	FLDPQ 32(R10), (F8, F9)
+	FLDPQ 32(R7), (F10, F11)
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	FLDPQ 32(R6), (F8, F9)
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	FLDPQ 32(R0), (F8, F9)
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	FLDPQ 32(R8), (F8, F9)
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
+	FLDPQ 32(R9), (F8, F9)
+	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
+	WORD $0x4e69cd67 // fmla v7.2d, v11.2d, v9.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R7
+	ADD $64, R10
+	SUBS $8, R12
+	BGT l62
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
+	WORD $0x6e68d500 // faddp v0.2d, v8.2d, v8.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R7)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R8)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R9), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R9)
+
+l54:
+	ADD $24, R4
+	ADD R3<<1, R2, R2
+	ADD R3<<0, R2, R2
+	SUBS $3, R5
+	BGT l53
+	B l1
+
+l52:
+	CMP $3, R1
+	BLT l63
+	MOVD v+16(FP), R0
+	MOVD 0(R0), R2
+	MOVD v+16(FP), R0
+	MOVD 40(R0), R3
+	LSL $3, R3
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R4
+	MOVD v+16(FP), R0
+	MOVD 24(R0), R5
+
+l64:
+	CMP $3, R5
+	BLT l66
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
+	MOVD R9, R10
+	ADD R3, R10
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	MOVD by_base+24(FP), R11
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
+
+l67:
+	FLDPQ 0(R11), (F18, F19)
+	FLDPQ 0(R7), (F20, F21)
+	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
+	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
+	FLDPQ 0(R9), (F22, F23)
+	WORD $0x6e72ded6 // fmul v22.2d, v22.2d, v18.2d
+	WORD $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x6e72df18 // fmul v24.2d, v24.2d, v18.2d
+	WORD $0x6e73df39 // fmul v25.2d, v25.2d, v19.2d
+	FLDPQ 0(R6), (F18, F19)
+	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
+	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
+	WORD $0x4e72cec2 // fmla v2.2d, v22.2d, v18.2d
+	WORD $0x4e73cee3 // fmla v3.2d, v23.2d, v19.2d
+	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
+	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
+	FLDPQ 0(R0), (F18, F19)
+	WORD $0x4e72ce86 // fmla v6.2d, v20.2d, v18.2d
+	WORD $0x4e73cea7 // fmla v7.2d, v21.2d, v19.2d
+	WORD $0x4e72cec8 // fmla v8.2d, v22.2d, v18.2d
+	WORD $0x4e73cee9 // fmla v9.2d, v23.2d, v19.2d
+	WORD $0x4e72cf0a // fmla v10.2d, v24.2d, v18.2d
+	WORD $0x4e73cf2b // fmla v11.2d, v25.2d, v19.2d
+	FLDPQ 0(R8), (F18, F19)
+	WORD $0x4e72ce8c // fmla v12.2d, v20.2d, v18.2d
+	WORD $0x4e73cead // fmla v13.2d, v21.2d, v19.2d
+	WORD $0x4e72cece // fmla v14.2d, v22.2d, v18.2d
+	WORD $0x4e73ceef // fmla v15.2d, v23.2d, v19.2d
+	WORD $0x4e72cf10 // fmla v16.2d, v24.2d, v18.2d
+	WORD $0x4e73cf31 // fmla v17.2d, v25.2d, v19.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
+	ADD $64, R9
+	ADD $64, R10
+	ADD $64, R11
+	SUBS $8, R13
+	BGT l67
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	WORD $0x6e61d412 // faddp v18.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d641 // faddp v1.2d, v18.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R7)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
+	MOVD R9, R10
+	ADD R3, R10
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	MOVD by_base+24(FP), R11
+	MOVD u+8(FP), R12
+	MOVD 32(R12), R13
+
+l68:
+	FLDPQ 32(R11), (F18, F19)
+	FLDPQ 32(R7), (F20, F21)
+	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
+	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
+	FLDPQ 32(R9), (F22, F23)
+	WORD $0x6e72ded6 // fmul v22.2d, v22.2d, v18.2d
+	WORD $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
+	FLDPQ 32(R10), (F24, F25)
+	WORD $0x6e72df18 // fmul v24.2d, v24.2d, v18.2d
+	WORD $0x6e73df39 // fmul v25.2d, v25.2d, v19.2d
+	FLDPQ 32(R6), (F18, F19)
+	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
+	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
+	WORD $0x4e72cec2 // fmla v2.2d, v22.2d, v18.2d
+	WORD $0x4e73cee3 // fmla v3.2d, v23.2d, v19.2d
+	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
+	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
+	FLDPQ 32(R0), (F18, F19)
+	WORD $0x4e72ce86 // fmla v6.2d, v20.2d, v18.2d
+	WORD $0x4e73cea7 // fmla v7.2d, v21.2d, v19.2d
+	WORD $0x4e72cec8 // fmla v8.2d, v22.2d, v18.2d
+	WORD $0x4e73cee9 // fmla v9.2d, v23.2d, v19.2d
+	WORD $0x4e72cf0a // fmla v10.2d, v24.2d, v18.2d
+	WORD $0x4e73cf2b // fmla v11.2d, v25.2d, v19.2d
+	FLDPQ 32(R8), (F18, F19)
+	WORD $0x4e72ce8c // fmla v12.2d, v20.2d, v18.2d
+	WORD $0x4e73cead // fmla v13.2d, v21.2d, v19.2d
+	WORD $0x4e72cece // fmla v14.2d, v22.2d, v18.2d
+	WORD $0x4e73ceef // fmla v15.2d, v23.2d, v19.2d
+	WORD $0x4e72cf10 // fmla v16.2d, v24.2d, v18.2d
+	WORD $0x4e73cf31 // fmla v17.2d, v25.2d, v19.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
+	ADD $64, R9
+	ADD $64, R10
+	ADD $64, R11
+	SUBS $8, R13
+	BGT l68
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	WORD $0x6e61d412 // faddp v18.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d641 // faddp v1.2d, v18.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R7)
+	WORD $0x6e6dd580 // faddp v0.2d, v12.2d, v13.2d
+	WORD $0x6e6fd5c1 // faddp v1.2d, v14.2d, v15.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	WORD $0x6e71d600 // faddp v0.2d, v16.2d, v17.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R8)
+	B l65
+
+l66:
+	CMP $2, R5
+	BLT l69
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	MOVD by_base+24(FP), R10
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
+
+l70:
+	FLDPQ 0(R10), (F12, F13)
+	FLDPQ 0(R7), (F14, F15)
+	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
+	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	FLDPQ 0(R9), (F16, F17)
+	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD $0x6e6dde31 // fmul v17.2d, v17.2d, v13.2d
+	FLDPQ 0(R6), (F12, F13)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
+	FLDPQ 0(R0), (F12, F13)
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	WORD $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
+	WORD $0x4e6dce27 // fmla v7.2d, v17.2d, v13.2d
+	FLDPQ 0(R8), (F12, F13)
+	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
+	WORD $0x4e6cce0a // fmla v10.2d, v16.2d, v12.2d
+	WORD $0x4e6dce2b // fmla v11.2d, v17.2d, v13.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
+	ADD $64, R9
+	ADD $64, R10
+	SUBS $8, R12
+	BGT l70
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	MOVD R7, R9
+	ADD R3, R9
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	MOVD by_base+24(FP), R10
+	MOVD u+8(FP), R11
+	MOVD 32(R11), R12
+
+l71:
+	FLDPQ 32(R10), (F12, F13)
+	FLDPQ 32(R7), (F14, F15)
+	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
+	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	FLDPQ 32(R9), (F16, F17)
+	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD $0x6e6dde31 // fmul v17.2d, v17.2d, v13.2d
+	FLDPQ 32(R6), (F12, F13)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
+	FLDPQ 32(R0), (F12, F13)
+	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
+	WORD $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
+	WORD $0x4e6dce27 // fmla v7.2d, v17.2d, v13.2d
+	FLDPQ 32(R8), (F12, F13)
+	WORD $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde9 // fmla v9.2d, v15.2d, v13.2d
+	WORD $0x4e6cce0a // fmla v10.2d, v16.2d, v12.2d
+	WORD $0x4e6dce2b // fmla v11.2d, v17.2d, v13.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
+	ADD $64, R9
+	ADD $64, R10
+	SUBS $8, R12
+	BGT l71
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R7)
+	WORD $0x6e69d500 // faddp v0.2d, v8.2d, v9.2d
+	WORD $0x6e6bd541 // faddp v1.2d, v10.2d, v11.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R8)
+	B l65
+
+l69:
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	MOVD by_base+24(FP), R9
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
+
+l72:
+	FLDPQ 0(R9), (F6, F7)
+	FLDPQ 0(R7), (F8, F9)
+	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD $0x6e67dd29 // fmul v9.2d, v9.2d, v7.2d
+	FLDPQ 0(R6), (F6, F7)
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	FLDPQ 0(R0), (F6, F7)
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	FLDPQ 0(R8), (F6, F7)
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
+	ADD $64, R9
+	SUBS $8, R11
+	BGT l72
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
+	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R7)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R8)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R6
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R7
+	LSL $3, R7
+	MOVD R6, R0
+	ADD R7, R0
+	MOVD R0, R8
+	ADD R7, R8
+	MOVD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	MOVD by_base+24(FP), R9
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
+
+l73:
+	FLDPQ 32(R9), (F6, F7)
+	FLDPQ 32(R7), (F8, F9)
+	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD $0x6e67dd29 // fmul v9.2d, v9.2d, v7.2d
+	FLDPQ 32(R6), (F6, F7)
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	FLDPQ 32(R0), (F6, F7)
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	FLDPQ 32(R8), (F6, F7)
+	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	ADD $64, R6
+	ADD $64, R0
+	ADD $64, R8
+	ADD $64, R7
+	ADD $64, R9
+	SUBS $8, R11
+	BGT l73
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R6
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R4, R0
+	MOVD R0, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
+	WORD $0x6e66d4c0 // faddp v0.2d, v6.2d, v6.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R7), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R7)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R8), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R8)
+
+l65:
+	ADD $24, R4
+	ADD R3<<1, R2, R2
+	ADD R3<<0, R2, R2
+	SUBS $3, R5
+	BGT l64
+	B l1
+
+l63:
+	CMP $2, R1
+	BLT l74
+	MOVD v+16(FP), R0
+	MOVD 0(R0), R1
+	MOVD v+16(FP), R0
+	MOVD 40(R0), R2
+	LSL $3, R2
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R3
+	MOVD v+16(FP), R0
+	MOVD 24(R0), R4
+
+l75:
+	CMP $3, R4
+	BLT l77
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R5, R0
+	ADD R6, R0
+	MOVD R1, R6
+	MOVD R6, R7
+	ADD R2, R7
+	MOVD R7, R8
+	ADD R2, R8
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	MOVD by_base+24(FP), R9
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
+
+l78:
+	FLDPQ 0(R9), (F12, F13)
+	FLDPQ 0(R6), (F14, F15)
+	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
+	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	FLDPQ 0(R7), (F16, F17)
+	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD $0x6e6dde31 // fmul v17.2d, v17.2d, v13.2d
+	FLDPQ 0(R8), (F18, F19)
+	WORD $0x6e6cde52 // fmul v18.2d, v18.2d, v12.2d
+	WORD $0x6e6dde73 // fmul v19.2d, v19.2d, v13.2d
+	FLDPQ 0(R5), (F12, F13)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
+	WORD $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
+	WORD $0x4e6dce65 // fmla v5.2d, v19.2d, v13.2d
+	FLDPQ 0(R0), (F12, F13)
+	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
+	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
+	WORD $0x4e6dce29 // fmla v9.2d, v17.2d, v13.2d
+	WORD $0x4e6cce4a // fmla v10.2d, v18.2d, v12.2d
+	WORD $0x4e6dce6b // fmla v11.2d, v19.2d, v13.2d
+	ADD $64, R5
+	ADD $64, R0
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	ADD $64, R9
+	SUBS $8, R11
+	BGT l78
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	MOVD R0, R6
+	ADD R5, R6
+	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R6), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R6)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R6), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R6)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R5, R0
+	ADD R6, R0
+	MOVD R1, R6
+	MOVD R6, R7
+	ADD R2, R7
+	MOVD R7, R8
+	ADD R2, R8
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	MOVD by_base+24(FP), R9
+	MOVD u+8(FP), R10
+	MOVD 32(R10), R11
+
+l79:
+	FLDPQ 32(R9), (F12, F13)
+	FLDPQ 32(R6), (F14, F15)
+	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
+	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	FLDPQ 32(R7), (F16, F17)
+	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD $0x6e6dde31 // fmul v17.2d, v17.2d, v13.2d
+	FLDPQ 32(R8), (F18, F19)
+	WORD $0x6e6cde52 // fmul v18.2d, v18.2d, v12.2d
+	WORD $0x6e6dde73 // fmul v19.2d, v19.2d, v13.2d
+	FLDPQ 32(R5), (F12, F13)
+	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
+	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
+	WORD $0x4e6cce44 // fmla v4.2d, v18.2d, v12.2d
+	WORD $0x4e6dce65 // fmla v5.2d, v19.2d, v13.2d
+	FLDPQ 32(R0), (F12, F13)
+	WORD $0x4e6ccdc6 // fmla v6.2d, v14.2d, v12.2d
+	WORD $0x4e6dcde7 // fmla v7.2d, v15.2d, v13.2d
+	WORD $0x4e6cce08 // fmla v8.2d, v16.2d, v12.2d
+	WORD $0x4e6dce29 // fmla v9.2d, v17.2d, v13.2d
+	WORD $0x4e6cce4a // fmla v10.2d, v18.2d, v12.2d
+	WORD $0x4e6dce6b // fmla v11.2d, v19.2d, v13.2d
+	ADD $64, R5
+	ADD $64, R0
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	ADD $64, R9
+	SUBS $8, R11
+	BGT l79
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	MOVD R0, R6
+	ADD R5, R6
+	WORD $0x6e61d40c // faddp v12.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d581 // faddp v1.2d, v12.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R0)
+	WORD $0x6e67d4c0 // faddp v0.2d, v6.2d, v7.2d
+	WORD $0x6e69d501 // faddp v1.2d, v8.2d, v9.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R6), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R6)
+	WORD $0x6e6bd540 // faddp v0.2d, v10.2d, v11.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R6), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R6)
+	B l76
+
+l77:
+	CMP $2, R4
+	BLT l80
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R5, R0
+	ADD R6, R0
+	MOVD R1, R6
+	MOVD R6, R7
+	ADD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	MOVD by_base+24(FP), R8
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
+
+l81:
+	FLDPQ 0(R8), (F8, F9)
+	FLDPQ 0(R6), (F10, F11)
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	FLDPQ 0(R7), (F12, F13)
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	FLDPQ 0(R5), (F8, F9)
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
+	WORD $0x4e68cd86 // fmla v6.2d, v12.2d, v8.2d
+	WORD $0x4e69cda7 // fmla v7.2d, v13.2d, v9.2d
+	ADD $64, R5
+	ADD $64, R0
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUBS $8, R10
+	BGT l81
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	MOVD R0, R6
+	ADD R5, R6
+	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d501 // faddp v1.2d, v8.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R6), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R6)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R5, R0
+	ADD R6, R0
+	MOVD R1, R6
+	MOVD R6, R7
+	ADD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	MOVD by_base+24(FP), R8
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
+
+l82:
+	FLDPQ 32(R8), (F8, F9)
+	FLDPQ 32(R6), (F10, F11)
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	FLDPQ 32(R7), (F12, F13)
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	FLDPQ 32(R5), (F8, F9)
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
+	FLDPQ 32(R0), (F8, F9)
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
+	WORD $0x4e68cd86 // fmla v6.2d, v12.2d, v8.2d
+	WORD $0x4e69cda7 // fmla v7.2d, v13.2d, v9.2d
+	ADD $64, R5
+	ADD $64, R0
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUBS $8, R10
+	BGT l82
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	MOVD R0, R6
+	ADD R5, R6
+	WORD $0x6e61d408 // faddp v8.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d501 // faddp v1.2d, v8.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e67d4c1 // faddp v1.2d, v6.2d, v7.2d
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R6), F0
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R6)
+	B l76
+
+l80:
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R5, R0
+	ADD R6, R0
+	MOVD R1, R6
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD by_base+24(FP), R7
+	MOVD u+8(FP), R8
+	MOVD 32(R8), R9
+
+l83:
+	FLDPQ 0(R7), (F4, F5)
+	FLDPQ 0(R6), (F6, F7)
+	WORD $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	FLDPQ 0(R5), (F4, F5)
+	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
+	FLDPQ 0(R0), (F4, F5)
+	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
+	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
+	ADD $64, R5
+	ADD $64, R0
+	ADD $64, R6
+	ADD $64, R7
+	SUBS $8, R9
+	BGT l83
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	MOVD R0, R6
+	ADD R5, R6
+	WORD $0x6e61d404 // faddp v4.2d, v0.2d, v1.2d
+	WORD $0x6e64d480 // faddp v0.2d, v4.2d, v4.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R6), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R6)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R5, R0
+	ADD R6, R0
+	MOVD R1, R6
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD by_base+24(FP), R7
+	MOVD u+8(FP), R8
+	MOVD 32(R8), R9
+
+l84:
+	FLDPQ 32(R7), (F4, F5)
+	FLDPQ 32(R6), (F6, F7)
+	WORD $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	FLDPQ 32(R5), (F4, F5)
+	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
+	FLDPQ 32(R0), (F4, F5)
+	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
+	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
+	ADD $64, R5
+	ADD $64, R0
+	ADD $64, R6
+	ADD $64, R7
+	SUBS $8, R9
+	BGT l84
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	MOVD R0, R6
+	ADD R5, R6
+	WORD $0x6e61d404 // faddp v4.2d, v0.2d, v1.2d
+	WORD $0x6e64d480 // faddp v0.2d, v4.2d, v4.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 0(R6), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R6)
+
+l76:
+	ADD $24, R3
+	ADD R2<<1, R1, R1
+	ADD R2<<0, R1, R1
+	SUBS $3, R4
+	BGT l75
+	B l1
+
+l74:
+	MOVD v+16(FP), R0
+	MOVD 0(R0), R1
+	MOVD v+16(FP), R0
+	MOVD 40(R0), R2
+	LSL $3, R2
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R3
+	MOVD v+16(FP), R0
+	MOVD 24(R0), R4
+
+l85:
+	CMP $3, R4
+	BLT l87
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R1, R0
+	MOVD R0, R6
+	ADD R2, R6
+	MOVD R6, R7
+	ADD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	MOVD by_base+24(FP), R8
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
+
+l88:
+	FLDPQ 0(R8), (F6, F7)
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD $0x6e67dd29 // fmul v9.2d, v9.2d, v7.2d
+	FLDPQ 0(R6), (F10, F11)
+	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
+	WORD $0x6e67dd6b // fmul v11.2d, v11.2d, v7.2d
+	FLDPQ 0(R7), (F12, F13)
+	WORD $0x6e66dd8c // fmul v12.2d, v12.2d, v6.2d
+	WORD $0x6e67ddad // fmul v13.2d, v13.2d, v7.2d
+	FLDPQ 0(R5), (F6, F7)
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	WORD $0x4e66cd42 // fmla v2.2d, v10.2d, v6.2d
+	WORD $0x4e67cd63 // fmla v3.2d, v11.2d, v7.2d
+	WORD $0x4e66cd84 // fmla v4.2d, v12.2d, v6.2d
+	WORD $0x4e67cda5 // fmla v5.2d, v13.2d, v7.2d
+	ADD $64, R5
+	ADD $64, R0
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUBS $8, R10
+	BGT l88
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d4c1 // faddp v1.2d, v6.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R0)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R1, R0
+	MOVD R0, R6
+	ADD R2, R6
+	MOVD R6, R7
+	ADD R2, R7
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	MOVD by_base+24(FP), R8
+	MOVD u+8(FP), R9
+	MOVD 32(R9), R10
+
+l89:
+	FLDPQ 32(R8), (F6, F7)
+	FLDPQ 32(R0), (F8, F9)
+	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	WORD $0x6e67dd29 // fmul v9.2d, v9.2d, v7.2d
+	FLDPQ 32(R6), (F10, F11)
+	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
+	WORD $0x6e67dd6b // fmul v11.2d, v11.2d, v7.2d
+	FLDPQ 32(R7), (F12, F13)
+	WORD $0x6e66dd8c // fmul v12.2d, v12.2d, v6.2d
+	WORD $0x6e67ddad // fmul v13.2d, v13.2d, v7.2d
+	FLDPQ 32(R5), (F6, F7)
+	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	WORD $0x4e66cd42 // fmla v2.2d, v10.2d, v6.2d
+	WORD $0x4e67cd63 // fmla v3.2d, v11.2d, v7.2d
+	WORD $0x4e66cd84 // fmla v4.2d, v12.2d, v6.2d
+	WORD $0x4e67cda5 // fmla v5.2d, v13.2d, v7.2d
+	ADD $64, R5
+	ADD $64, R0
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUBS $8, R10
+	BGT l89
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	WORD $0x6e61d406 // faddp v6.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d4c1 // faddp v1.2d, v6.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	WORD $0x6e65d480 // faddp v0.2d, v4.2d, v5.2d
+	WORD $0x6e60d401 // faddp v1.2d, v0.2d, v0.2d
+	FMOVD 16(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 16(R0)
+	B l86
+
+l87:
+	CMP $2, R4
+	BLT l90
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R1, R0
+	MOVD R0, R6
+	ADD R2, R6
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD by_base+24(FP), R7
+	MOVD u+8(FP), R8
+	MOVD 32(R8), R9
+
+l91:
+	FLDPQ 0(R7), (F4, F5)
+	FLDPQ 0(R0), (F6, F7)
+	WORD $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	FLDPQ 0(R6), (F8, F9)
+	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
+	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
+	FLDPQ 0(R5), (F4, F5)
+	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
+	WORD $0x4e64cd02 // fmla v2.2d, v8.2d, v4.2d
+	WORD $0x4e65cd23 // fmla v3.2d, v9.2d, v5.2d
+	ADD $64, R5
+	ADD $64, R0
+	ADD $64, R6
+	ADD $64, R7
+	SUBS $8, R9
+	BGT l91
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	WORD $0x6e61d404 // faddp v4.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d481 // faddp v1.2d, v4.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R1, R0
+	MOVD R0, R6
+	ADD R2, R6
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD by_base+24(FP), R7
+	MOVD u+8(FP), R8
+	MOVD 32(R8), R9
+
+l92:
+	FLDPQ 32(R7), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
+	WORD $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	FLDPQ 32(R6), (F8, F9)
+	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
+	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
+	FLDPQ 32(R5), (F4, F5)
+	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
+	WORD $0x4e64cd02 // fmla v2.2d, v8.2d, v4.2d
+	WORD $0x4e65cd23 // fmla v3.2d, v9.2d, v5.2d
+	ADD $64, R5
+	ADD $64, R0
+	ADD $64, R6
+	ADD $64, R7
+	SUBS $8, R9
+	BGT l92
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	WORD $0x6e61d404 // faddp v4.2d, v0.2d, v1.2d
+	WORD $0x6e63d440 // faddp v0.2d, v2.2d, v3.2d
+	WORD $0x6e60d481 // faddp v1.2d, v4.2d, v0.2d
+	FMOVQ 0(R0), F0
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	B l86
+
+l90:
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R1, R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD by_base+24(FP), R6
+	MOVD u+8(FP), R7
+	MOVD 32(R7), R8
+
+l93:
+	FLDPQ 0(R6), (F2, F3)
+	FLDPQ 0(R0), (F4, F5)
+	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	FLDPQ 0(R5), (F2, F3)
+	WORD $0x4e62cc80 // fmla v0.2d, v4.2d, v2.2d
+	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	ADD $64, R5
+	ADD $64, R0
+	ADD $64, R6
+	SUBS $8, R8
+	BGT l93
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	WORD $0x6e62d440 // faddp v0.2d, v2.2d, v2.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	MOVD u+8(FP), R0
+	MOVD 0(R0), R5
+	MOVD u+8(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD R1, R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD by_base+24(FP), R6
+	MOVD u+8(FP), R7
+	MOVD 32(R7), R8
+
+l94:
+	FLDPQ 32(R6), (F2, F3)
+	FLDPQ 32(R0), (F4, F5)
+	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	FLDPQ 32(R5), (F2, F3)
+	WORD $0x4e62cc80 // fmla v0.2d, v4.2d, v2.2d
+	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	ADD $64, R5
+	ADD $64, R0
+	ADD $64, R6
+	SUBS $8, R8
+	BGT l94
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R5
+	MOVD dst+0(FP), R0
+	MOVD 40(R0), R5
+	LSL $3, R5
+	MOVD R3, R0
+	WORD $0x6e61d402 // faddp v2.2d, v0.2d, v1.2d
+	WORD $0x6e62d440 // faddp v0.2d, v2.2d, v2.2d
+	FMOVD 0(R0), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+
+l86:
+	ADD $24, R3
+	ADD R2<<1, R1, R1
+	ADD R2<<0, R1, R1
+	SUBS $3, R4
+	BGT l85
 
 l1:
 	RET

@@ -123,10 +123,10 @@ func blend(dst, a, x *Matrix, gap int) {
 	}
 }
 
-func productNorm(dst []float64, a, x *Matrix) {
+func mahalanobis(dst []float64, a, x *Matrix, offsets []float64, bias float64, lead int) {
 	switch active {
 	default:
-		productNormGo(dst, a, x)
+		mahalanobisGo(dst, a, x, offsets, bias, lead)
 	}
 }
 
@@ -134,6 +134,13 @@ func gram(dst, u, v *Matrix) {
 	switch active {
 	default:
 		gramGo(dst, u, v)
+	}
+}
+
+func scaledGram(dst, u, v *Matrix, by []float64) {
+	switch active {
+	default:
+		scaledGramGo(dst, u, v, by)
 	}
 }
 

@@ -13,8 +13,7 @@ func (s *student) ScratchRows() int { return 2*len(s.Mean) + 2 }
 func (s *student) ScoreTile(x, scratch kernel.Matrix, memo, dst []float64) {
 	residuals, whiten := scratch.RowRange(0, x.Rows), s.whiten.RawTriangular()
 	kernel.Affine(residuals, x, 1, s.negatedMean)
-	clear(memo)
-	kernel.SubtractNorms(memo, kernel.Dense(whiten.Data, x.Rows, x.Rows), s.lower, residuals)
+	kernel.Mahalanobis(memo, kernel.Dense(whiten.Data, x.Rows, x.Rows), residuals, kernel.Zeros(x.Rows), 0)
 	kernel.Affine(kernel.Repeat(memo, 1), kernel.Repeat(memo, 1), -1/s.Degrees, kernel.Ones)
 	for t, v := range memo {
 		if !(v <= math.MaxFloat64) {

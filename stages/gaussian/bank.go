@@ -6,6 +6,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/survey"
+	"github.com/baum-pipelines/baum/stages/gaussian/square"
 	"github.com/baum-pipelines/baum/stages/gaussian/structure"
 )
 
@@ -50,7 +51,8 @@ type member struct {
 	// shared says that c is the overall mean, so one product serves many members. A member that lies too many
 	// deviations from it would lose digits, and has c at its own mean.
 	shared    bool
-	whiten    kernel.Matrix    // if dense: W, with a log-density of bias − ‖W·(x + negated)‖²
+	whiten    kernel.Matrix    // if dense: W, with a log-density of bias − ‖W·(x−μ)‖²
+	offsets   []float64        // if dense: W·(c−μ)
 	precision func() []float64 // 2·WᵀW
 }
 
@@ -79,7 +81,8 @@ func (a *Arguments) NewBank(shape model.Shape) (model.Bank, error) {
 	if b.dense {
 		b.whitenBand = kernel.BandOf(width, b.span, func(i, j int) bool { return j <= i+b.span-width })
 		b.scatterBand = kernel.LowerBand(b.span+1, b.span+1)
-	} else {
+	}
+	if !b.dense || s.Tied() {
 		b.terms = kernel.NewMatrix(shape.Size, 2*width)
 	}
 	neutral := b.diagonalSpread(slices.Repeat([]float64{1}, width))
@@ -134,7 +137,7 @@ func (b *bank) prepare(k int) {
 	const farthest = 1 << 16 // in variances
 	m := &b.members[k]
 	b.bias[k] = m.spread.peak
-	m.shared = b.Size > 1 && b.span == b.width && (!b.full || b.Size > 3 || b.structure.Tied())
+	m.shared = b.Size > 1 && b.span == b.width
 	for d, scale := range m.spread.scales {
 		distance := (m.mean[d] - b.Mean[d]) * scale
 		m.shared = m.shared && distance*distance < farthest
@@ -154,6 +157,24 @@ func (b *bank) prepare(k int) {
 	m.whiten, m.precision = m.spread.whiten, m.spread.precision
 	if b.span > b.width {
 		b.whitenResiduals(m)
+	}
+	m.offsets = kernel.Zeros(b.width)
+	if b.dense && m.shared {
+		b.offset(k)
+	}
+}
+
+// offset lets a dense member score residuals about the shared centre.
+func (b *bank) offset(k int) {
+	m := &b.members[k]
+	apart := differences(b.Mean, m.mean)
+	m.offsets = make([]float64, b.width)
+	for d := range m.offsets {
+		m.offsets[d] = square.Dot(apart[:d+1], m.whiten.Row(d))
+		if b.structure.Tied() {
+			b.terms.Set(k, 2*d, 1)
+			b.terms.Set(k, 2*d+1, -m.offsets[d])
+		}
 	}
 }
 

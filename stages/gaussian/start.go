@@ -67,7 +67,9 @@ func (b *bank) approach(groups []model.Group) {
 	for k, g := range groups {
 		if len(g.Rows) > 0 {
 			m := &b.members[k]
-			m.shared, m.shift = false, m.negated
+			m.shared = false
+			m.shift = m.negated
+			m.offsets = kernel.Zeros(b.width)
 		}
 	}
 }

@@ -4,15 +4,7 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
-	"github.com/baum-pipelines/baum/stages/gaussian/square"
 )
-
-// whitened holds tied members as they lie once their covariance is taken out: unit spheres about W·(μ−c).
-type whitened struct {
-	terms   kernel.Matrix // for kernel.Distances
-	x       kernel.Matrix
-	version int
-}
 
 // tiedRun counts the members from k on, and before end, that share a full covariance and a centre. Their work on the
 // covariance is done once for all.
@@ -28,24 +20,11 @@ func (w *worker) tiedRun(k, end int) int {
 	return len(run)
 }
 
-func (w *worker) scoreTied(x kernel.Matrix, first int, dst kernel.Matrix) {
-	if w.whitened == nil {
-		w.whitened = &whitened{kernel.NewMatrix(w.Size, 2*w.width), kernel.NewTile(w.width), -1}
-	}
-	if w.whitened.version != w.version {
-		w.whitened.version = w.version
-		for k, m := range w.members {
-			offset := differences(m.mean, w.Mean)
-			for d := range w.width {
-				w.whitened.terms.Set(k, 2*d, 1)
-				w.whitened.terms.Set(k, 2*d+1, square.Dot(offset[:d+1], m.whiten.Row(d)))
-			}
-		}
-	}
-	residuals, round := w.powers.RowRange(1, w.width).Narrow(x.Cols), w.whitened.x.Narrow(x.Cols)
-	kernel.Affine(residuals, x, 1, w.sharedShift)
+// scoreTied takes the covariance out of the residuals, which leaves the members as unit spheres.
+func (w *worker) scoreTied(residuals kernel.Matrix, first int, dst kernel.Matrix) {
+	round := w.weighted.RowRange(0, w.width).Narrow(residuals.Cols)
 	kernel.Product(round, w.members[first].whiten, w.whitenBand, residuals)
-	kernel.Distances(dst, round, w.whitened.terms.RowRange(first, dst.Rows), w.bias[first:])
+	kernel.Distances(dst, round, w.terms.RowRange(first, dst.Rows), w.bias[first:])
 }
 
 // addTied gives each member its weight and first moments, and the first member the second moments of all.

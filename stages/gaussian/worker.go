@@ -17,8 +17,7 @@ type worker struct {
 	columns  []int
 	gaps     *gaps
 
-	whitened     *whitened
-	firsts, ones []float64
+	firsts, ones []float64 // for tied members
 }
 
 func (b *bank) NewWorker() model.Worker { return b.newWorker() }
@@ -82,35 +81,20 @@ func (w *worker) score(x kernel.Matrix, first int, dst kernel.Matrix) {
 		kernel.Distances(dst, x, w.terms.RowRange(first, dst.Rows), w.bias[first:])
 		return
 	}
-	for dst.Rows > 0 {
-		count := w.tiedRun(first, first+dst.Rows)
-		switch {
-		case count > 0:
-			w.scoreTied(x, first, dst.RowRange(0, count))
-		case w.structure.Tied():
-			count = 1
-			w.scoreEach(x, first, dst.RowRange(0, 1))
-		default:
-			count = dst.Rows
-			w.scoreEach(x, first, dst)
+	residuals, ready := w.powers.RowRange(1, w.span).Narrow(x.Cols), false // ready: they are about the shared centre.
+	for i := 0; i < dst.Rows; {
+		m := &w.members[first+i]
+		if !m.shared || !ready {
+			kernel.Affine(residuals, x, 1, m.shift)
 		}
-		first += count
-		dst = dst.RowRange(count, dst.Rows-count)
-	}
-}
-
-func (w *worker) scoreEach(x kernel.Matrix, first int, dst kernel.Matrix) {
-	kernel.Affine(dst, kernel.Repeat(kernel.Ones, dst.Rows), 0, w.bias[first:])
-	// A strip of the tile and its residuals stay in the first-level cache for all the members.
-	strip := kernel.Padded(1 + 1500/w.span)
-	for at := 0; at < x.Cols; at += strip {
-		part := x.ColRange(at, min(strip, x.Cols-at))
-		residuals := w.powers.RowRange(1, w.span).Narrow(part.Cols)
-		for i := range dst.Rows {
-			m := &w.members[first+i]
-			kernel.Affine(residuals, part, 1, m.negated)
-			kernel.SubtractNorms(dst.Row(i)[at:], m.whiten, w.whitenBand, residuals)
+		ready = m.shared
+		if count := w.tiedRun(first+i, first+dst.Rows); count > 0 {
+			w.scoreTied(residuals, first+i, dst.RowRange(i, count))
+			i += count
+			continue
 		}
+		kernel.Mahalanobis(dst.Row(i), m.whiten, residuals, m.offsets, w.bias[first+i])
+		i++
 	}
 }
 
@@ -129,7 +113,7 @@ func (w *worker) AccumulateSome(tile *model.Tile, first int, weights kernel.Matr
 		w.gaps.set(w.x, 0) // Their weight is now 0, but 0·NaN is NaN.
 		defer w.gaps.restore(w.x)
 	}
-	sparse, ready := w.dense && w.span >= worthLooking && isSparse(weights), false // ready: the powers are about the shared centre.
+	sparse, ready := w.isSparse(weights), false // ready: the powers are about the shared centre.
 	for i, end := 0, 1; i < weights.Rows; i, end = end, end+1 {
 		if count := w.tiedRun(first+i, first+weights.Rows); count > 1 {
 			w.expand(w.x, first+i, false)
@@ -153,19 +137,26 @@ func (w *worker) AccumulateSome(tile *model.Tile, first int, weights kernel.Matr
 	}
 }
 
-const worthLooking = 8 // features, for columns that have no weight
-
-// isSparse judges by a few columns whether most weights are 0, as on real data they often are.
-func isSparse(weights kernel.Matrix) bool {
-	zeros := 0
+// isSparse judges by a few columns whether so many weights are 0, as on real data they often are, that it pays to
+// pick out the others.
+func (w *worker) isSparse(weights kernel.Matrix) bool {
+	const (
+		narrowest = 8
+		picking   = 40 // Picking a column costs as much as its moments at this width.
+		sampled   = kernel.Lanes / 2
+	)
+	if !w.dense || w.span < narrowest {
+		return false
+	}
+	weighty := 0
 	for i := range weights.Rows {
-		for _, weight := range weights.Row(i)[:kernel.Lanes/2] {
-			if weight == 0 {
-				zeros++
+		for _, weight := range weights.Row(i)[:sampled] {
+			if weight != 0 {
+				weighty++
 			}
 		}
 	}
-	return zeros > weights.Rows*kernel.Lanes/4
+	return weighty*(w.span+picking) < weights.Rows*sampled*w.span
 }
 
 // addSparse adds only the columns that have weight.
@@ -212,15 +203,14 @@ func (w *worker) add(first int, weights kernel.Matrix, statistics []float64) {
 		kernel.Gram(kernel.Dense(own, weights.Rows, powers.Rows), nil, weights, powers)
 		return
 	}
-	weighted := w.weighted.Narrow(weights.Cols)
-	if weights.Rows > 1 { // Each row of rrᵀ is worked out once for them all.
-		for i := range powers.Rows {
-			products := weighted.RowRange(0, i+1)
-			kernel.Multiply(products, powers, kernel.Repeat(powers.Row(i), i+1))
-			kernel.Gram(kernel.Matrix{Data: own[i*powers.Rows:], Rows: weights.Rows, Cols: i + 1, Stride: w.stride()}, nil, weights, products)
-		}
+	const widest = 24 // features a member, past which it costs less to weigh the rows for each than to share their products
+	if weights.Rows > 1 && w.span < widest*weights.Rows {
+		kernel.Moments(kernel.Dense(own, weights.Rows, w.stride()), weights, powers)
 		return
 	}
-	kernel.Multiply(weighted, powers, kernel.Repeat(weights.Row(0), powers.Rows))
-	kernel.Gram(kernel.Dense(own, powers.Rows, powers.Rows), w.scatterBand, weighted, powers)
+	weighted := w.weighted.Narrow(weights.Cols)
+	for i := range weights.Rows {
+		kernel.Multiply(weighted, powers, kernel.Repeat(weights.Row(i), powers.Rows))
+		kernel.Gram(kernel.Dense(own[i*w.stride():], powers.Rows, powers.Rows), w.scatterBand, weighted, powers)
+	}
 }

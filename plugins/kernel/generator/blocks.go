@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/operand"
 )
 
@@ -43,45 +45,72 @@ func (m *machine) eachInput(x cursor, vectors int, coefficients strip, step int,
 	})
 }
 
-// multiplyBlocks hands finish each block of a·x. The pointer out follows the columns.
-func (m *machine) multiplyBlocks(cols Mem, out integer, finish func(block)) {
-	a, x := m.cursor("a"), m.cursor("x")
+// addColumn adds to each row of sums its weight times the values. The rows count from first.
+func (m *machine) addColumn(sums block, weights strip, first int, values []vector) {
+	for i := first; i < len(sums); i++ {
+		weight := m.factor(weights.row(i))
+		for j, sum := range sums[i] {
+			m.addProduct(sum, weight, values[j])
+		}
+	}
+}
+
+func product(m *machine) {
+	dst, a, x := m.cursor("dst"), m.cursor("a"), m.cursor("x")
 	m.choose(m.clone(m.rows("a")), blockRows, func(rows int) {
 		vectors := m.pick(2, 4)
 		if rows <= 2 {
 			vectors = m.busy()
 		}
-		m.eachGroup(cols, vectors, []integer{x.at, out}, func() {
+		m.eachGroup(m.cols("dst"), vectors, []integer{x.at, dst.at}, func() {
 			sums, weights := m.zeroBlock(rows, vectors), m.strip(a, 0, rows)
-			m.eachInput(x, vectors, weights, 8, func(values []vector) {
-				for i, row := range sums {
-					weight := m.factor(weights.row(i))
-					for j, sum := range row {
-						m.addProduct(sum, weight, values[j])
-					}
-				}
-			})
-			finish(sums)
+			m.eachInput(x, vectors, weights, 8, func(values []vector) { m.addColumn(sums, weights, 0, values) })
+			m.storeBlock(sums, m.strip(dst, 0, rows))
 		})
 	})
 }
 
-func product(m *machine) {
-	dst := m.cursor("dst")
-	m.multiplyBlocks(m.cols("dst"), dst.at, func(sums block) { m.storeBlock(sums, m.strip(dst, 0, len(sums))) })
+// mahalanobis takes a group of columns down the whole triangle, so that they stay in the nearest cache. Each block
+// of its rows is a rectangle, which is a loop, and then a small triangle, which is written out.
+func mahalanobis(m *machine) {
+	dst, x, vectors := m.slice("dst"), m.cursor("x"), m.pick(2, 4)
+	m.eachGroup(m.cols("x"), vectors, []integer{x.at, dst}, func() {
+		m.storeAll(m.at(dst, 0), slices.Repeat([]vector{m.broadcast(m.scalar("bias"))}, vectors))
+		a, offsets, before := m.cursor("a"), m.slice("offsets"), m.clone(m.scalar("lead"))
+		m.eachBlock(m.rows("a"), blockRows, func(rows int) {
+			sums := m.block(rows, vectors, func(i int, v vector) { m.spread(v, Mem{Base: offsets, Disp: 8 * i}) })
+			weights, input := m.strip(a, 0, rows), m.clone(x.at)
+			column := func(first int) {
+				m.addColumn(sums, weights, first, m.loadAll(m.at(input, 0), vectors))
+				m.advanceAll(8, weights.pointers...)
+				m.increase(input, x.stride)
+			}
+			m.when(before, 1, func() { m.repeat(before, 1, func() { column(0) }) })
+			for first := range rows {
+				column(first)
+			}
+			for j := range vectors {
+				v := m.load(m.at(dst, j))
+				for _, row := range sums {
+					m.subtractProduct(v, row[j], row[j])
+				}
+				m.store(m.at(dst, j), v)
+			}
+		}, func() {
+			m.skipRows(blockRows, a.stride, a.at)
+			m.advanceAll(8*blockRows, offsets)
+			m.advanceAll(blockRows, before)
+		})
+	})
 }
 
-func productNorm(m *machine) {
-	dst := m.slice("dst")
-	m.multiplyBlocks(m.cols("x"), dst, func(sums block) {
-		for j := range sums[0] {
-			v := m.load(m.at(dst, j))
-			for _, row := range sums {
-				m.subtractProduct(v, row[j], row[j])
-			}
-			m.store(m.at(dst, j), v)
-		}
-	})
+// eachBlock runs body on each block of a count, of which the last may be short, and then moves on.
+func (m *machine) eachBlock(count Mem, size int, body func(size int), moveOn func()) {
+	left, again := m.clone(count), m.label()
+	m.mark(again)
+	m.choose(left, size, body)
+	moveOn()
+	m.countDown(left, size, again)
 }
 
 func distances(m *machine) {
@@ -107,59 +136,4 @@ func distances(m *machine) {
 			}
 		})
 	})
-}
-
-// gram sums each dot product in eight lanes, and adds lanes 0-3 and then lanes 4-7 to dst. Vectors of fewer
-// than eight numbers make a pass for each four.
-func gram(m *machine) {
-	lanes := max(4, m.width)
-	parts := lanes / m.width
-	dst, u, v := m.cursor("dst"), m.cursor("u"), m.cursor("v")
-	m.choose(m.clone(m.rows("u")), blockRows, func(rows int) {
-		left, again := m.clone(m.rows("v")), m.label()
-		m.mark(again)
-		m.choose(left, blockCols, func(cols int) {
-			together := m.pick(3, 6) / parts
-			for first := 0; first < rows; first += together {
-				for lane := 0; lane < 8; lane += lanes {
-					count := min(together, rows-first)
-					sums := m.dotProducts(m.strip(u, first, count), count, m.strip(v, 0, cols), cols, lane, parts)
-					out := m.strip(dst, first, count)
-					for i, row := range sums {
-						m.addLanes(out.row(i), row)
-					}
-				}
-			}
-		})
-		m.advanceAll(8*blockCols, dst.at)
-		m.skipRows(blockCols, v.stride, v.at)
-		m.countDown(left, blockCols, again)
-	})
-}
-
-// dotProducts sums the products of rows of u and v in the lanes from lane on. Each sum is parts vectors.
-func (m *machine) dotProducts(u strip, rows int, v strip, cols, lane, parts int) block {
-	sums := m.zeroBlock(rows, cols*parts)
-	steps := 1
-	if m.reach == 1 && rows*cols*parts == blockRows*blockCols {
-		steps = 4 // A pointer for each row is much to move at every step. Four steps make kernel.Lanes.
-	}
-	m.repeat(m.cols("u"), 8*steps, func() {
-		for step := range steps {
-			offset := 64*step + 8*lane
-			lefts := make(block, rows)
-			for i := range lefts {
-				lefts[i] = m.loadAll(u.row(i).Offset(offset), parts)
-			}
-			for j := range cols {
-				for part, right := range m.loadAll(v.row(j).Offset(offset), parts) {
-					for i, left := range lefts {
-						m.addProduct(sums[i][j*parts+part], right, left[part])
-					}
-				}
-			}
-		}
-		m.advanceAll(64*steps, append(u.pointers, v.pointers...)...)
-	})
-	return sums
 }

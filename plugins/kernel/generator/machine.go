@@ -180,9 +180,13 @@ func (s strip) row(i int) Mem {
 	return Mem{Base: s.pointers[i/s.reach], Index: s.stride, Scale: uint8(i % s.reach)}
 }
 
-// skipRows moves pointers down by 1, 2, 4 or 8 rows.
-func (m *machine) skipRows(rows uint8, stride integer, pointers ...integer) {
+// skipRows moves pointers down by fewer than 16 rows.
+func (m *machine) skipRows(rows int, stride integer, pointers ...integer) {
 	for _, p := range pointers {
-		m.point(p, Mem{Base: p, Index: stride, Scale: rows})
+		for scale := 8; scale > 0; scale /= 2 {
+			if rows&scale != 0 {
+				m.point(p, Mem{Base: p, Index: stride, Scale: uint8(scale)})
+			}
+		}
 	}
 }

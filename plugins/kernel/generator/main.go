@@ -38,8 +38,9 @@ var kernels = []kernel{
 	{"distances", "dst, x, terms *Matrix, bias []float64", distances},
 	{"product", "dst, a, x *Matrix", product},
 	{"blend", "dst, a, x *Matrix, gap int", blend},
-	{"productNorm", "dst []float64, a, x *Matrix", productNorm},
+	{"mahalanobis", "dst []float64, a, x *Matrix, offsets []float64, bias float64, lead int", mahalanobis},
 	{"gram", "dst, u, v *Matrix", gram},
+	{"scaledGram", "dst, u, v *Matrix, by []float64", scaledGram},
 	{"maxPlus", "best, from []float64, x *Matrix, gains []float64, first float64", maxPlus},
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	kernels = []string{"product", "productNorm", "gram", "distances", "exponential", "softmax", "log", "blend"}
+	kernels = []string{"product", "mahalanobis", "gram", "scaledGram", "distances", "exponential", "softmax", "log", "blend"}
 	cores   = []string{"neoverse-n1", "neoverse-v1", "neoverse-v2", "apple-m1"}
 )
 
