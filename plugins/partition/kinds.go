@@ -52,7 +52,7 @@ func search(ctx context.Context, g model.Group, count int, method string, random
 	case Niche:
 		return v.whitened().niches(count, random), nil
 	}
-	return newClustering(v.group(g)).run(ctx, count, Plain, random)
+	return newClustering(v.group(g.Weights())).run(ctx, count, Plain, random)
 }
 
 func atRandom(rows, count int, random *rand.Rand) []int {

@@ -8,19 +8,17 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
-	"github.com/baum-pipelines/baum/plugins/survey"
 )
 
-// A clustering is k-means on a group's standardized features. Missing values and symbols stand at the mean.
+// A clustering is k-means on a group's standardized features.
 type clustering struct {
-	tiles       []kernel.Matrix // features × columns
-	weights     []float64       // of each column; 0 for padding
-	rows        int
-	mean, scale []float64
+	standard
+	tiles   []kernel.Matrix // features × columns
+	weights []float64       // of each column; 0 for padding
+	rows    int
 
 	nearest  []int // each column's centre
 	distance []float64
@@ -28,24 +26,15 @@ type clustering struct {
 }
 
 func newClustering(g model.Group) *clustering {
-	c := &clustering{rows: len(g.Rows), weights: make([]float64, kernel.Padded(len(g.Rows)))}
+	c := &clustering{standard: standardOf(g), rows: len(g.Rows), weights: make([]float64, kernel.Padded(len(g.Rows)))}
 	c.scratch = parallel.NewPool(func() kernel.Matrix { return kernel.Matrix{} })
 	copy(c.weights, g.Weights())
 	c.nearest, c.distance = make([]int, len(c.weights)), make([]float64, len(c.weights))
-	c.mean, c.scale = g.Moments(survey.NewSpace(g.Features))
-	for d, variance := range c.scale {
-		c.scale[d] = 0
-		if variance > 0 && len(g.Features[d].Symbols) == 0 {
-			c.scale[d] = 1 / math.Sqrt(variance)
-		}
-	}
 	for rows := range slices.Chunk(g.Rows, kernel.TileWidth) {
 		tile := kernel.NewMatrix(len(c.mean), kernel.Padded(len(rows)))
 		for t, row := range rows {
 			for d, v := range g.Row(row) {
-				if !math.IsNaN(v) {
-					tile.Set(d, t, (v-c.mean[d])*c.scale[d])
-				}
+				tile.Set(d, t, c.apply(d, v))
 			}
 		}
 		c.tiles = append(c.tiles, tile)
@@ -58,12 +47,7 @@ func Centres(ctx context.Context, g model.Group, count int, random *rand.Rand) (
 	c := newClustering(g)
 	centres, err := c.find(ctx, count, KMeans, random)
 	for _, centre := range centres {
-		for d := range centre {
-			if c.scale[d] > 0 {
-				centre[d] /= c.scale[d]
-			}
-			centre[d] += c.mean[d]
-		}
+		c.undo(centre)
 	}
 	return centres, err
 }
@@ -147,100 +131,6 @@ func (c *clustering) cost(centres [][]float64) float64 {
 
 // weigh sums a value of each row, times the row's weight.
 func (c *clustering) weigh(values []float64) float64 { return kernel.Dot(c.weights, values) }
-
-func (c *clustering) point(i int) []float64 {
-	point := make([]float64, len(c.mean))
-	for d := range point {
-		point[d] = c.tiles[i/kernel.TileWidth].At(d, i%kernel.TileWidth)
-	}
-	return point
-}
-
-// distancesTo returns the squared distances from some rows to all.
-func (c *clustering) distancesTo(rows []int) kernel.Matrix {
-	dst := kernel.NewMatrix(len(rows), len(c.weights))
-	c.measure(dst, rows)
-	return dst
-}
-
-func (c *clustering) measure(dst kernel.Matrix, rows []int) {
-	points := make([][]float64, len(rows))
-	for i, row := range rows {
-		points[i] = c.point(row)
-	}
-	centres, none := NewCodebook(points, nil), kernel.Zeros(len(rows))
-	for i, tile := range c.tiles {
-		out := dst.RowRange(0, len(rows)).ColRange(i*kernel.TileWidth, tile.Cols)
-		centres.Closeness(out, tile)
-		kernel.Affine(out, out, -1, none)
-	}
-}
-
-// seed picks distinct rows as centres. With trials, it is greedy k-means++: each centre is the best of that many
-// rows, drawn in proportion to their squared distance from the centres so far.
-func (c *clustering) seed(ctx context.Context, count, trials int, random *rand.Rand) ([][]float64, error) {
-	var centres [][]float64
-	chances, candidates := slices.Clone(c.weights), make([]int, max(1, trials))
-	distances, closest := kernel.NewMatrix(len(candidates), len(c.weights)), slices.Repeat([]float64{math.Inf(1)}, len(c.weights))
-	for len(centres) < count && ctx.Err() == nil {
-		picker := chance.NewPicker(kernel.Dense(chances, 1, len(chances)))
-		for i := range candidates {
-			candidates[i] = picker.Pick(0, random)
-		}
-		c.measure(distances, candidates)
-		best, least := 0, math.Inf(1)
-		for i := range candidates {
-			row := distances.Row(i)[:len(closest)]
-			for t, old := range closest {
-				row[t] = math.Float64frombits(min(math.Float64bits(row[t]+0), math.Float64bits(old))) // Neither is negative, and this does not branch.
-			}
-			spread := c.weigh(row)
-			if spread < least*(1-1e-9) {
-				best, least = i, spread
-			}
-		}
-		centres = append(centres, c.point(candidates[best]))
-		copy(closest, distances.Row(best))
-		for t, d := range closest {
-			if trials == 0 && d > 0 {
-				d = 1
-			}
-			chances[t] = c.weights[t] * d
-		}
-	}
-	return centres, ctx.Err()
-}
-
-// split is the method of Linde, Buzo and Gray: each round cuts the widest clusters across their widest feature.
-func (c *clustering) split(ctx context.Context, count int) ([][]float64, error) {
-	centres := [][]float64{make([]float64, len(c.mean))}
-	for len(centres) < count {
-		spreads, totals := kernel.NewMatrix(len(centres), len(c.mean)), make([]float64, len(centres))
-		for i, k := range c.nearest[:c.rows] {
-			for d, v := range c.point(i) {
-				square := c.weights[i] * (v - centres[k][d]) * (v - centres[k][d])
-				spreads.Row(k)[d] += square
-				totals[k] += square
-			}
-		}
-		for range min(len(centres), count-len(centres)) {
-			k := firstLargest(totals)
-			twin, d := slices.Clone(centres[k]), firstLargest(spreads.Row(k))
-			twin[d], centres[k][d], totals[k] = twin[d]+1e-3, twin[d]-1e-3, -1
-			centres = append(centres, twin)
-		}
-		if err := c.lloyd(ctx, centres); err != nil {
-			return nil, err
-		}
-	}
-	return centres, nil
-}
-
-// firstLargest ignores differences of rounding, which a change of units could reverse.
-func firstLargest(values []float64) int {
-	largest := slices.Max(values)
-	return slices.IndexFunc(values, func(v float64) bool { return v >= largest*(1-1e-9) })
-}
 
 // lloyd moves the centres to their clusters' means, until the clusters all but stop tightening.
 func (c *clustering) lloyd(ctx context.Context, centres [][]float64) error {

@@ -44,27 +44,13 @@ func newView(g model.Group, random *rand.Rand) view {
 	return v.standardized()
 }
 
+// standardized gives each row the same weight.
 func (v view) standardized() view {
-	for d := range v.Cols {
-		var origin, count, sum, squares float64
-		for i := range v.Rows {
-			if x := v.At(i, d); !math.IsNaN(x) {
-				if count == 0 {
-					origin = x
-				}
-				count, sum, squares = count+1, sum+(x-origin), squares+(x-origin)*(x-origin)
-			}
-		}
-		mean, scale := sum/count, 0.0
-		if variance := squares/count - mean*mean; variance > 0 {
-			scale = 1 / math.Sqrt(variance)
-		}
-		for i := range v.Rows {
-			x := (v.At(i, d) - origin - mean) * scale
-			if math.IsNaN(x) {
-				x = 0
-			}
-			v.Set(i, d, x)
+	s := standardOf(v.group(nil))
+	for i := range v.Rows {
+		row := v.Row(i)
+		for d, x := range row {
+			row[d] = s.apply(d, x)
 		}
 	}
 	return v
@@ -176,9 +162,9 @@ func (v view) smoothed(reach int) view {
 	return next
 }
 
-// group makes the points rows that k-means can take, with the weights of those that they stand for.
-func (v view) group(g model.Group) model.Group {
-	set := &data.Set{Features: make([]data.Feature, v.Cols), Values: v.Data, Origin: &data.Origin{Weights: g.Weights()}}
+// group makes the points rows that k-means can take, with some weights or none.
+func (v view) group(weights []float64) model.Group {
+	set := &data.Set{Features: make([]data.Feature, v.Cols), Values: v.Data, Origin: &data.Origin{Weights: weights}}
 	return model.Group{Data: &model.Data{Set: set}, Rows: Count(v.Rows)}
 }
 
