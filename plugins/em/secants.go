@@ -18,50 +18,61 @@ type point struct {
 	Step     []float64 `baum:"step"` // EM's
 }
 
-// secants remembers the changes between the last few points: in X, and minus those in the others.
+// A change is the difference between two points: in X, and minus that in the others.
+type change struct {
+	point
+	Curvature float64 `baum:"curvature"` // sᵀy, for the changes s in X and y in the gradient
+	LogScale  float64 `baum:"log_scale"` // log(sᵀy / yᵀH₀y): by how much EM's step falls short along it
+}
+
+// secants remembers the changes between the last few points.
 type secants struct {
-	Last    *point  `baum:"last"`
-	Changes []point `baum:"changes"`
-	Stretch float64 `baum:"stretch"` // above 1 while the slope hardly falls, and below it after a failed leap
+	Last    *point   `baum:"last"`
+	Changes []change `baum:"changes"`
+	Trust   float64  `baum:"trust"` // the share of a leap to take; below 1 after one has failed
 }
 
 // add notes the next point. It reports whether the objective curved down on the way there, as it does near a top.
 func (s *secants) add(p point) (curved bool) {
-	const mostChanges, mostNumbers = 8, 1 << 24
+	const mostChanges, mostNumbers = 16, 1 << 24
 	last := s.Last
 	s.Last = &p
 	if last == nil {
-		s.Stretch = 1
+		s.Trust = 1
 		return false
 	}
-	change := point{minus(p.X, last.X), minus(last.Gradient, p.Gradient), minus(last.Step, p.Step)}
-	slope, fall := dot(change.X, last.Gradient), dot(change.X, change.Gradient)
-	if fall < slope/5 {
-		s.Stretch = min(2*s.Stretch, 1024)
-	} else {
-		s.Stretch = min(1, 2*s.Stretch)
-	}
-	if !(fall > 1e-3*math.Abs(slope)) {
+	s.Trust = min(1, 2*s.Trust)
+	c := change{point: point{minus(p.X, last.X), minus(last.Gradient, p.Gradient), minus(last.Step, p.Step)}}
+	c.Curvature = dot(c.X, c.Gradient)
+	if slope := dot(c.X, last.Gradient); !(c.Curvature > 1e-3*math.Abs(slope)) {
 		return slope <= 0
 	}
-	s.Changes = append(s.Changes, change)
+	if scale := c.Curvature / dot(c.Step, c.Gradient); scale > 1 {
+		const mostScale = 100
+		c.LogScale = math.Log(min(scale, mostScale))
+	}
+	s.Changes = append(s.Changes, c)
 	if len(s.Changes) > min(mostChanges, mostNumbers/(1+len(p.X))) {
 		s.Changes = slices.Delete(s.Changes, 0, 1)
 	}
 	return true
 }
 
-// leap is where the quasi-Newton step from the last point ends, by the two loops of L-BFGS.
+// leap is where the quasi-Newton step from the last point ends, by the two loops of L-BFGS. Between them, H₀ is scaled up
+// by the geometric mean of what the changes show: where much information is missing, EM falls short in new directions too.
 func (s *secants) leap() []float64 {
-	gradient, step := slices.Clone(s.Last.Gradient), slices.Clone(s.Last.Step)
-	shares := make([]float64, len(s.Changes))
+	gradient, rest := slices.Clone(s.Last.Gradient), slices.Clone(s.Last.Step)
+	shares, logScale := make([]float64, len(s.Changes)), 0.0
 	for i, c := range slices.Backward(s.Changes) {
-		shares[i] = dot(c.X, gradient) / dot(c.X, c.Gradient)
+		shares[i] = dot(c.X, gradient) / c.Curvature
 		addScaled(gradient, -shares[i], c.Gradient)
-		addScaled(step, -shares[i], c.Step)
+		addScaled(rest, -shares[i], c.Step)
+		logScale += c.LogScale / float64(len(s.Changes))
 	}
+	step := make([]float64, len(rest))
+	addScaled(step, math.Exp(logScale), rest)
 	for i, c := range s.Changes {
-		addScaled(step, shares[i]-dot(c.Gradient, step)/dot(c.X, c.Gradient), c.X)
+		addScaled(step, shares[i]-dot(c.Gradient, step)/c.Curvature, c.X)
 	}
 	if !(dot(step, s.Last.Gradient) > 0) {
 		s.Changes = nil
@@ -70,8 +81,7 @@ func (s *secants) leap() []float64 {
 	// A number that the data says little about, such as the log-odds of a rare event, must not be flung far.
 	const farthest = 3
 	for i, plain := range s.Last.Step {
-		beyond := max(1, s.Stretch)*step[i] - plain
-		step[i] = s.Last.X[i] + plain + min(1, s.Stretch)*max(-farthest, min(farthest, beyond))
+		step[i] = s.Last.X[i] + plain + s.Trust*max(-farthest, min(farthest, step[i]-plain))
 	}
 	return step
 }
@@ -86,8 +96,8 @@ func (s *secants) plain() []float64 {
 func dot(a, b []float64) float64 { return kernel.WeightedSum(a, b) }
 
 func addScaled(dst []float64, scale float64, v []float64) {
-	for i := range dst {
-		dst[i] += scale * v[i]
+	for i, x := range v[:len(dst)] {
+		dst[i] += scale * x
 	}
 }
 

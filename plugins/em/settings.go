@@ -56,7 +56,7 @@ func (s Settings) rule(weight float64) rule {
 	case s.Effort == Quick:
 		return smallStep(1e-3 * weight)
 	case s.Effort == Thorough:
-		return littleLeft(max(1e-4, 1e-10*weight)).unlessGrowing()
+		return littleLeft(max(1e-4, 1e-10*weight), watch).unlessGrowing()
 	}
-	return littleLeft(max(1e-2, 1e-8*weight)).unlessGrowing()
+	return littleLeft(max(1e-2, 1e-8*weight), watch).unlessGrowing()
 }

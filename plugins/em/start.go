@@ -29,7 +29,7 @@ const (
 )
 
 // settled is the search's rule for stopping, which need only tell fits apart.
-var settled = littleLeft(2 * alike)
+var settled = littleLeft(2*alike, glance)
 
 // start runs one start within some passes. It fails if none of its partitions is possible.
 func (r *Round) start(ctx context.Context, number int, passes float64) (*Fit, error) {

@@ -108,7 +108,7 @@ func (c *climb) retreat() bool {
 		return false
 	}
 	r.Tries++
-	c.Secants.Stretch = min(1, c.Secants.Stretch) / 4
+	c.Secants.Trust /= 4
 	switch {
 	case r.Leapt && r.Tries == 1:
 		r.From = between(c.Secants.plain(), r.From, 0.3)

@@ -13,11 +13,11 @@ func smallStep(least float64) rule {
 	}
 }
 
-// littleLeft holds once the estimate of all that is left to gain has been well under some amount for a few steps.
+// littleLeft holds once the estimate of all that is left to gain has been well under some amount for some steps.
 // One small step shows nothing, since a plateau has those too.
-func littleLeft(most float64) rule {
+func littleLeft(most float64, watched int) rule {
 	return func(history, promises []float64) bool {
-		return isAtRest(history) || left(history, promises) < most/10 // Such estimates run low.
+		return isAtRest(history) || left(history, promises, watched) < most/10 // Such estimates run low.
 	}
 }
 
@@ -35,12 +35,15 @@ func (r rule) unlessGrowing() rule {
 	}
 }
 
-// watched is the number of steps on which an estimate rests.
-const watched = 3
+// An estimate rests on the last few steps. The last climb watches more, since a slow direction shows late.
+const (
+	glance = 3
+	watch  = 5
+)
 
 // left estimates what a climb has still to gain. Gains that shrink by a ratio r leave gain·r/(1 − r), and a
 // quasi-Newton step knows the top of its own parabola.
-func left(history, promises []float64) (most float64) {
+func left(history, promises []float64, watched int) (most float64) {
 	if len(history) < watched+2 {
 		return math.Inf(1)
 	}
@@ -70,6 +73,6 @@ func gain(history []float64, back int) float64 {
 func (r rule) orBehind(rival float64) rule {
 	const margin = 10 // for the estimate's error
 	return func(history, promises []float64) bool {
-		return r(history, promises) || history[len(history)-1]+margin*left(history, promises) < rival
+		return r(history, promises) || history[len(history)-1]+margin*left(history, promises, glance) < rival
 	}
 }

@@ -18,7 +18,7 @@ func TestLittleLeftWaitsForTheWholeGeometricTail(t *testing.T) {
 	for _, ratio := range []float64{0.3, 0.9, 0.999} {
 		history := climbOf(20_000, func(step float64) float64 { return (1 - ratio) * math.Pow(ratio, step) })
 		end := 1
-		for !littleLeft(0.01)(history[:end], nil) {
+		for !littleLeft(0.01, watch)(history[:end], nil) {
 			end++
 		}
 		if tail := math.Pow(ratio, float64(end-1)); tail > 0.01 || tail < 1e-6 {
@@ -32,7 +32,7 @@ func TestTinyStepsThatGrowAreAPlateau(t *testing.T) {
 	if !smallStep(1e-4)(history, nil) {
 		t.Error("the textbook's rule should stop here")
 	}
-	if littleLeft(0.01)(history, nil) {
+	if littleLeft(0.01, watch)(history, nil) {
 		t.Error("a plateau passed for a top")
 	}
 }
