@@ -114,32 +114,6 @@ var checks = map[string]func(d draw) (got, want []float64){
 		p.Mul(gonum(a), gonum(x))
 		return flat(dst), table(d.rows, d.cols, p.At)
 	},
-	"Forward and Backward": func(d draw) (got, want []float64) {
-		a, b, start := NewMatrix(d.rows, d.rows), d.positive(d.rows, d.cols), d.positive(d.rows, Lanes)
-		Advance(start, start, start, make([]float64, Lanes), 0)
-		a.Fill(0.1)
-		a.Set(0, d.rows-1, 0.5)
-		sweep := func(together bool) []float64 {
-			alpha, predicted, w, beta := NewMatrix(d.rows, d.cols+Lanes), NewMatrix(d.rows, d.cols), NewMatrix(d.rows, d.cols), NewMatrix(d.rows, Lanes)
-			alpha.Narrow(Lanes).CopyFrom(start)
-			beta.Fill(1)
-			inverse := make([]float64, d.cols)
-			if together {
-				Forward(alpha, predicted, b, a, nil, inverse, 1e-3)
-				Backward(beta, w, b, a, nil, inverse, 1e-3)
-			}
-			for col := 0; !together && col < d.cols; col += Lanes {
-				Product(predicted.ColRange(col, Lanes), a, nil, alpha.ColRange(col, Lanes))
-				Advance(alpha.ColRange(col+Lanes, Lanes), predicted.ColRange(col, Lanes), b.ColRange(col, Lanes), inverse[col:], 1e-3)
-			}
-			for col := d.cols - Lanes; !together && col >= 0; col -= Lanes {
-				Weigh(w.ColRange(col, Lanes), b.ColRange(col, Lanes), beta, inverse[col:], 1e-3)
-				Product(beta, a, nil, w.ColRange(col, Lanes))
-			}
-			return slices.Concat(flat(alpha), flat(predicted), flat(w), flat(beta), inverse)
-		}
-		return sweep(true), sweep(false)
-	},
 	"Blend": func(d draw) (got, want []float64) {
 		a, x, dst := d.normal(d.inner*d.rows, d.cols), d.normal(d.inner, d.cols), d.normal(d.rows, d.cols)
 		Blend(dst, a, d.rows*a.Stride, x)

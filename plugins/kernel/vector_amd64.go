@@ -360,3 +360,88 @@ func maxPlusAVX2(best, from []float64, x *Matrix, gains []float64, first float64
 
 //go:noescape
 func maxPlusAVX512(best, from []float64, x *Matrix, gains []float64, first float64)
+
+func forward(alpha, b, a *Matrix, inverse []float64, least float64) {
+	switch active {
+	case avx2:
+		forwardAVX2(alpha, b, a, inverse, least)
+	case avx512:
+		forwardAVX512(alpha, b, a, inverse, least)
+	default:
+		forwardGo(alpha, b, a, inverse, least)
+	}
+}
+
+//go:noescape
+func forwardAVX2(alpha, b, a *Matrix, inverse []float64, least float64)
+
+//go:noescape
+func forwardAVX512(alpha, b, a *Matrix, inverse []float64, least float64)
+
+func backward(beta, b, a *Matrix, inverse []float64, least float64) {
+	switch active {
+	case avx2:
+		backwardAVX2(beta, b, a, inverse, least)
+	case avx512:
+		backwardAVX512(beta, b, a, inverse, least)
+	default:
+		backwardGo(beta, b, a, inverse, least)
+	}
+}
+
+//go:noescape
+func backwardAVX2(beta, b, a *Matrix, inverse []float64, least float64)
+
+//go:noescape
+func backwardAVX512(beta, b, a *Matrix, inverse []float64, least float64)
+
+func posteriors(beta, b, alpha *Matrix, inverse, by []float64, least, negligible float64) {
+	switch active {
+	case avx2:
+		posteriorsAVX2(beta, b, alpha, inverse, by, least, negligible)
+	case avx512:
+		posteriorsAVX512(beta, b, alpha, inverse, by, least, negligible)
+	default:
+		posteriorsGo(beta, b, alpha, inverse, by, least, negligible)
+	}
+}
+
+//go:noescape
+func posteriorsAVX2(beta, b, alpha *Matrix, inverse, by []float64, least, negligible float64)
+
+//go:noescape
+func posteriorsAVX512(beta, b, alpha *Matrix, inverse, by []float64, least, negligible float64)
+
+func viterbi(delta, logB *Matrix, logs, pointers []float64) {
+	switch active {
+	case avx2:
+		viterbiAVX2(delta, logB, logs, pointers)
+	case avx512:
+		viterbiAVX512(delta, logB, logs, pointers)
+	default:
+		viterbiGo(delta, logB, logs, pointers)
+	}
+}
+
+//go:noescape
+func viterbiAVX2(delta, logB *Matrix, logs, pointers []float64)
+
+//go:noescape
+func viterbiAVX512(delta, logB *Matrix, logs, pointers []float64)
+
+func indicate(dst *Matrix, x []float64) {
+	switch active {
+	case avx2:
+		indicateAVX2(dst, x)
+	case avx512:
+		indicateAVX512(dst, x)
+	default:
+		indicateGo(dst, x)
+	}
+}
+
+//go:noescape
+func indicateAVX2(dst *Matrix, x []float64)
+
+//go:noescape
+func indicateAVX512(dst *Matrix, x []float64)

@@ -14037,8 +14037,8 @@ l2:
 	VCMPPD       $0x01, Y9, Y4, Y10
 	VBLENDVPD    Y10, Y0, Y8, Y8
 	VMAXPD       Y4, Y9, Y4
-	VADDPD       c3ff0000000000000<>+0(SB), Y0, Y0
 	ADDQ         $0x00000008, DI
+	VADDPD       c3ff0000000000000<>+0(SB), Y0, Y0
 	ADDQ         BX, R9
 	SUBQ         $0x01, R8
 	JG           l2
@@ -14055,6 +14055,1735 @@ l2:
 	ADDQ         $0x00000080, CX
 	SUBQ         $0x10, SI
 	JG           l1
+	VZEROUPPER
+	RET
+
+// func forwardAVX2(alpha *struct{Data []float64; Rows int; Cols int; Stride int}, b *struct{Data []float64; Rows int; Cols int; Stride int}, a *struct{Data []float64; Rows int; Cols int; Stride int}, inverse []float64, least float64)
+// Requires: AVX, FMA3
+TEXT ·forwardAVX2(SB), NOSPLIT, $0-56
+	MOVQ         alpha+0(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         alpha+0(FP), CX
+	MOVQ         40(CX), CX
+	SHLQ         $0x03, CX
+	MOVQ         b+8(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         b+8(FP), BX
+	MOVQ         40(BX), BX
+	SHLQ         $0x03, BX
+	MOVQ         inverse_base+24(FP), SI
+	VBROADCASTSD least+48(FP), Y0
+	MOVQ         b+8(FP), DI
+	MOVQ         24(DI), DI
+	CMPQ         DI, $0x08
+	JL           l2
+	MOVQ         b+8(FP), DI
+	MOVQ         32(DI), DI
+
+l3:
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   R10, R11
+	ADDQ   R9, R11
+	ADDQ   R9, R11
+	ADDQ   R9, R11
+	MOVQ   b+8(FP), R12
+	MOVQ   AX, R13
+	MOVQ   24(R12), R12
+
+l4:
+	VMOVUPD      (R13), Y9
+	VBROADCASTSD (R8), Y10
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (R8)(R9*1), Y10
+	VFMADD231PD  Y9, Y10, Y2
+	VBROADCASTSD (R8)(R9*2), Y10
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (R10), Y10
+	VFMADD231PD  Y9, Y10, Y4
+	VBROADCASTSD (R10)(R9*1), Y10
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R10)(R9*2), Y10
+	VFMADD231PD  Y9, Y10, Y6
+	VBROADCASTSD (R11), Y10
+	VFMADD231PD  Y9, Y10, Y7
+	VBROADCASTSD (R11)(R9*1), Y10
+	VFMADD231PD  Y9, Y10, Y8
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         $0x00000008, R11
+	ADDQ         CX, R13
+	SUBQ         $0x01, R12
+	JG           l4
+	VXORPD       Y9, Y9, Y9
+	MOVQ         DX, R8
+	VMULPD       (R8), Y1, Y1
+	VMAXPD       Y0, Y1, Y1
+	VADDPD       Y1, Y9, Y9
+	ADDQ         BX, R8
+	VMULPD       (R8), Y2, Y2
+	VMAXPD       Y0, Y2, Y2
+	VADDPD       Y2, Y9, Y9
+	ADDQ         BX, R8
+	VMULPD       (R8), Y3, Y3
+	VMAXPD       Y0, Y3, Y3
+	VADDPD       Y3, Y9, Y9
+	ADDQ         BX, R8
+	VMULPD       (R8), Y4, Y4
+	VMAXPD       Y0, Y4, Y4
+	VADDPD       Y4, Y9, Y9
+	ADDQ         BX, R8
+	VMULPD       (R8), Y5, Y5
+	VMAXPD       Y0, Y5, Y5
+	VADDPD       Y5, Y9, Y9
+	ADDQ         BX, R8
+	VMULPD       (R8), Y6, Y6
+	VMAXPD       Y0, Y6, Y6
+	VADDPD       Y6, Y9, Y9
+	ADDQ         BX, R8
+	VMULPD       (R8), Y7, Y7
+	VMAXPD       Y0, Y7, Y7
+	VADDPD       Y7, Y9, Y9
+	ADDQ         BX, R8
+	VMULPD       (R8), Y8, Y8
+	VMAXPD       Y0, Y8, Y8
+	VADDPD       Y8, Y9, Y9
+	ADDQ         BX, R8
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y10
+	VDIVPD       Y9, Y10, Y9
+	VMOVUPD      Y9, (SI)
+	MOVQ         AX, R8
+	VMULPD       Y9, Y1, Y1
+	VMOVUPD      Y1, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y9, Y2, Y2
+	VMOVUPD      Y2, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y9, Y3, Y3
+	VMOVUPD      Y3, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y9, Y4, Y4
+	VMOVUPD      Y4, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y9, Y5, Y5
+	VMOVUPD      Y5, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y9, Y6, Y6
+	VMOVUPD      Y6, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y9, Y7, Y7
+	VMOVUPD      Y7, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y9, Y8, Y8
+	VMOVUPD      Y8, 256(R8)
+	ADDQ         CX, R8
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x04, DI
+	JG           l3
+	JMP          l1
+
+l2:
+	CMPQ DI, $0x07
+	JL   l5
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l6:
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   R10, R11
+	ADDQ   R9, R11
+	ADDQ   R9, R11
+	ADDQ   R9, R11
+	MOVQ   b+8(FP), R12
+	MOVQ   AX, R13
+	MOVQ   24(R12), R12
+
+l7:
+	VMOVUPD      (R13), Y8
+	VBROADCASTSD (R8), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VBROADCASTSD (R8)(R9*1), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD (R8)(R9*2), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD (R10), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD (R10)(R9*1), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD (R10)(R9*2), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD (R11), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         $0x00000008, R11
+	ADDQ         CX, R13
+	SUBQ         $0x01, R12
+	JG           l7
+	VXORPD       Y8, Y8, Y8
+	MOVQ         DX, R8
+	VMULPD       (R8), Y1, Y1
+	VMAXPD       Y0, Y1, Y1
+	VADDPD       Y1, Y8, Y8
+	ADDQ         BX, R8
+	VMULPD       (R8), Y2, Y2
+	VMAXPD       Y0, Y2, Y2
+	VADDPD       Y2, Y8, Y8
+	ADDQ         BX, R8
+	VMULPD       (R8), Y3, Y3
+	VMAXPD       Y0, Y3, Y3
+	VADDPD       Y3, Y8, Y8
+	ADDQ         BX, R8
+	VMULPD       (R8), Y4, Y4
+	VMAXPD       Y0, Y4, Y4
+	VADDPD       Y4, Y8, Y8
+	ADDQ         BX, R8
+	VMULPD       (R8), Y5, Y5
+	VMAXPD       Y0, Y5, Y5
+	VADDPD       Y5, Y8, Y8
+	ADDQ         BX, R8
+	VMULPD       (R8), Y6, Y6
+	VMAXPD       Y0, Y6, Y6
+	VADDPD       Y6, Y8, Y8
+	ADDQ         BX, R8
+	VMULPD       (R8), Y7, Y7
+	VMAXPD       Y0, Y7, Y7
+	VADDPD       Y7, Y8, Y8
+	ADDQ         BX, R8
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y9
+	VDIVPD       Y8, Y9, Y8
+	VMOVUPD      Y8, (SI)
+	MOVQ         AX, R8
+	VMULPD       Y8, Y1, Y1
+	VMOVUPD      Y1, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y8, Y2, Y2
+	VMOVUPD      Y2, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y8, Y3, Y3
+	VMOVUPD      Y3, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y8, Y4, Y4
+	VMOVUPD      Y4, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y8, Y5, Y5
+	VMOVUPD      Y5, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y8, Y6, Y6
+	VMOVUPD      Y6, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y8, Y7, Y7
+	VMOVUPD      Y7, 256(R8)
+	ADDQ         CX, R8
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x04, DI
+	JG           l6
+	JMP          l1
+
+l5:
+	CMPQ DI, $0x06
+	JL   l8
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l9:
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   b+8(FP), R11
+	MOVQ   AX, R12
+	MOVQ   24(R11), R11
+
+l10:
+	VMOVUPD      (R12), Y7
+	VBROADCASTSD (R8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R8)(R9*1), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD (R8)(R9*2), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (R10), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD (R10)(R9*1), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD (R10)(R9*2), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         CX, R12
+	SUBQ         $0x01, R11
+	JG           l10
+	VXORPD       Y7, Y7, Y7
+	MOVQ         DX, R8
+	VMULPD       (R8), Y1, Y1
+	VMAXPD       Y0, Y1, Y1
+	VADDPD       Y1, Y7, Y7
+	ADDQ         BX, R8
+	VMULPD       (R8), Y2, Y2
+	VMAXPD       Y0, Y2, Y2
+	VADDPD       Y2, Y7, Y7
+	ADDQ         BX, R8
+	VMULPD       (R8), Y3, Y3
+	VMAXPD       Y0, Y3, Y3
+	VADDPD       Y3, Y7, Y7
+	ADDQ         BX, R8
+	VMULPD       (R8), Y4, Y4
+	VMAXPD       Y0, Y4, Y4
+	VADDPD       Y4, Y7, Y7
+	ADDQ         BX, R8
+	VMULPD       (R8), Y5, Y5
+	VMAXPD       Y0, Y5, Y5
+	VADDPD       Y5, Y7, Y7
+	ADDQ         BX, R8
+	VMULPD       (R8), Y6, Y6
+	VMAXPD       Y0, Y6, Y6
+	VADDPD       Y6, Y7, Y7
+	ADDQ         BX, R8
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y8
+	VDIVPD       Y7, Y8, Y7
+	VMOVUPD      Y7, (SI)
+	MOVQ         AX, R8
+	VMULPD       Y7, Y1, Y1
+	VMOVUPD      Y1, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y7, Y2, Y2
+	VMOVUPD      Y2, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y7, Y3, Y3
+	VMOVUPD      Y3, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y7, Y4, Y4
+	VMOVUPD      Y4, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y7, Y5, Y5
+	VMOVUPD      Y5, 256(R8)
+	ADDQ         CX, R8
+	VMULPD       Y7, Y6, Y6
+	VMOVUPD      Y6, 256(R8)
+	ADDQ         CX, R8
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x04, DI
+	JG           l9
+	JMP          l1
+
+l8:
+	CMPQ DI, $0x05
+	JL   l11
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l12:
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   b+8(FP), R11
+	MOVQ   AX, R12
+	MOVQ   24(R11), R11
+
+l13:
+	VMOVUPD      (R12), Y11
+	VMOVUPD      32(R12), Y12
+	VBROADCASTSD (R8), Y13
+	VFMADD231PD  Y11, Y13, Y1
+	VFMADD231PD  Y12, Y13, Y2
+	VBROADCASTSD (R8)(R9*1), Y13
+	VFMADD231PD  Y11, Y13, Y3
+	VFMADD231PD  Y12, Y13, Y4
+	VBROADCASTSD (R8)(R9*2), Y13
+	VFMADD231PD  Y11, Y13, Y5
+	VFMADD231PD  Y12, Y13, Y6
+	VBROADCASTSD (R10), Y13
+	VFMADD231PD  Y11, Y13, Y7
+	VFMADD231PD  Y12, Y13, Y8
+	VBROADCASTSD (R10)(R9*1), Y13
+	VFMADD231PD  Y11, Y13, Y9
+	VFMADD231PD  Y12, Y13, Y10
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         CX, R12
+	SUBQ         $0x01, R11
+	JG           l13
+	VXORPD       Y11, Y11, Y11
+	VXORPD       Y12, Y12, Y12
+	MOVQ         DX, R8
+	VMULPD       (R8), Y1, Y1
+	VMAXPD       Y0, Y1, Y1
+	VADDPD       Y1, Y11, Y11
+	VMULPD       32(R8), Y2, Y2
+	VMAXPD       Y0, Y2, Y2
+	VADDPD       Y2, Y12, Y12
+	ADDQ         BX, R8
+	VMULPD       (R8), Y3, Y3
+	VMAXPD       Y0, Y3, Y3
+	VADDPD       Y3, Y11, Y11
+	VMULPD       32(R8), Y4, Y4
+	VMAXPD       Y0, Y4, Y4
+	VADDPD       Y4, Y12, Y12
+	ADDQ         BX, R8
+	VMULPD       (R8), Y5, Y5
+	VMAXPD       Y0, Y5, Y5
+	VADDPD       Y5, Y11, Y11
+	VMULPD       32(R8), Y6, Y6
+	VMAXPD       Y0, Y6, Y6
+	VADDPD       Y6, Y12, Y12
+	ADDQ         BX, R8
+	VMULPD       (R8), Y7, Y7
+	VMAXPD       Y0, Y7, Y7
+	VADDPD       Y7, Y11, Y11
+	VMULPD       32(R8), Y8, Y8
+	VMAXPD       Y0, Y8, Y8
+	VADDPD       Y8, Y12, Y12
+	ADDQ         BX, R8
+	VMULPD       (R8), Y9, Y9
+	VMAXPD       Y0, Y9, Y9
+	VADDPD       Y9, Y11, Y11
+	VMULPD       32(R8), Y10, Y10
+	VMAXPD       Y0, Y10, Y10
+	VADDPD       Y10, Y12, Y12
+	ADDQ         BX, R8
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y13
+	VDIVPD       Y11, Y13, Y11
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y13
+	VDIVPD       Y12, Y13, Y12
+	VMOVUPD      Y11, (SI)
+	VMOVUPD      Y12, 32(SI)
+	MOVQ         AX, R8
+	VMULPD       Y11, Y1, Y1
+	VMULPD       Y12, Y2, Y2
+	VMOVUPD      Y1, 256(R8)
+	VMOVUPD      Y2, 288(R8)
+	ADDQ         CX, R8
+	VMULPD       Y11, Y3, Y3
+	VMULPD       Y12, Y4, Y4
+	VMOVUPD      Y3, 256(R8)
+	VMOVUPD      Y4, 288(R8)
+	ADDQ         CX, R8
+	VMULPD       Y11, Y5, Y5
+	VMULPD       Y12, Y6, Y6
+	VMOVUPD      Y5, 256(R8)
+	VMOVUPD      Y6, 288(R8)
+	ADDQ         CX, R8
+	VMULPD       Y11, Y7, Y7
+	VMULPD       Y12, Y8, Y8
+	VMOVUPD      Y7, 256(R8)
+	VMOVUPD      Y8, 288(R8)
+	ADDQ         CX, R8
+	VMULPD       Y11, Y9, Y9
+	VMULPD       Y12, Y10, Y10
+	VMOVUPD      Y9, 256(R8)
+	VMOVUPD      Y10, 288(R8)
+	ADDQ         CX, R8
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x08, DI
+	JG           l12
+	JMP          l1
+
+l11:
+	CMPQ DI, $0x04
+	JL   l14
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l15:
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   b+8(FP), R11
+	MOVQ   AX, R12
+	MOVQ   24(R11), R11
+
+l16:
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
+	VBROADCASTSD (R8), Y11
+	VFMADD231PD  Y9, Y11, Y1
+	VFMADD231PD  Y10, Y11, Y2
+	VBROADCASTSD (R8)(R9*1), Y11
+	VFMADD231PD  Y9, Y11, Y3
+	VFMADD231PD  Y10, Y11, Y4
+	VBROADCASTSD (R8)(R9*2), Y11
+	VFMADD231PD  Y9, Y11, Y5
+	VFMADD231PD  Y10, Y11, Y6
+	VBROADCASTSD (R10), Y11
+	VFMADD231PD  Y9, Y11, Y7
+	VFMADD231PD  Y10, Y11, Y8
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         CX, R12
+	SUBQ         $0x01, R11
+	JG           l16
+	VXORPD       Y9, Y9, Y9
+	VXORPD       Y10, Y10, Y10
+	MOVQ         DX, R8
+	VMULPD       (R8), Y1, Y1
+	VMAXPD       Y0, Y1, Y1
+	VADDPD       Y1, Y9, Y9
+	VMULPD       32(R8), Y2, Y2
+	VMAXPD       Y0, Y2, Y2
+	VADDPD       Y2, Y10, Y10
+	ADDQ         BX, R8
+	VMULPD       (R8), Y3, Y3
+	VMAXPD       Y0, Y3, Y3
+	VADDPD       Y3, Y9, Y9
+	VMULPD       32(R8), Y4, Y4
+	VMAXPD       Y0, Y4, Y4
+	VADDPD       Y4, Y10, Y10
+	ADDQ         BX, R8
+	VMULPD       (R8), Y5, Y5
+	VMAXPD       Y0, Y5, Y5
+	VADDPD       Y5, Y9, Y9
+	VMULPD       32(R8), Y6, Y6
+	VMAXPD       Y0, Y6, Y6
+	VADDPD       Y6, Y10, Y10
+	ADDQ         BX, R8
+	VMULPD       (R8), Y7, Y7
+	VMAXPD       Y0, Y7, Y7
+	VADDPD       Y7, Y9, Y9
+	VMULPD       32(R8), Y8, Y8
+	VMAXPD       Y0, Y8, Y8
+	VADDPD       Y8, Y10, Y10
+	ADDQ         BX, R8
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y11
+	VDIVPD       Y9, Y11, Y9
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y11
+	VDIVPD       Y10, Y11, Y10
+	VMOVUPD      Y9, (SI)
+	VMOVUPD      Y10, 32(SI)
+	MOVQ         AX, R8
+	VMULPD       Y9, Y1, Y1
+	VMULPD       Y10, Y2, Y2
+	VMOVUPD      Y1, 256(R8)
+	VMOVUPD      Y2, 288(R8)
+	ADDQ         CX, R8
+	VMULPD       Y9, Y3, Y3
+	VMULPD       Y10, Y4, Y4
+	VMOVUPD      Y3, 256(R8)
+	VMOVUPD      Y4, 288(R8)
+	ADDQ         CX, R8
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y10, Y6, Y6
+	VMOVUPD      Y5, 256(R8)
+	VMOVUPD      Y6, 288(R8)
+	ADDQ         CX, R8
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y10, Y8, Y8
+	VMOVUPD      Y7, 256(R8)
+	VMOVUPD      Y8, 288(R8)
+	ADDQ         CX, R8
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x08, DI
+	JG           l15
+	JMP          l1
+
+l14:
+	CMPQ DI, $0x03
+	JL   l17
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l18:
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   b+8(FP), R10
+	MOVQ   AX, R11
+	MOVQ   24(R10), R10
+
+l19:
+	VMOVUPD      (R11), Y7
+	VMOVUPD      32(R11), Y8
+	VBROADCASTSD (R8), Y9
+	VFMADD231PD  Y7, Y9, Y1
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD (R8)(R9*1), Y9
+	VFMADD231PD  Y7, Y9, Y3
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD (R8)(R9*2), Y9
+	VFMADD231PD  Y7, Y9, Y5
+	VFMADD231PD  Y8, Y9, Y6
+	ADDQ         $0x00000008, R8
+	ADDQ         CX, R11
+	SUBQ         $0x01, R10
+	JG           l19
+	VXORPD       Y7, Y7, Y7
+	VXORPD       Y8, Y8, Y8
+	MOVQ         DX, R8
+	VMULPD       (R8), Y1, Y1
+	VMAXPD       Y0, Y1, Y1
+	VADDPD       Y1, Y7, Y7
+	VMULPD       32(R8), Y2, Y2
+	VMAXPD       Y0, Y2, Y2
+	VADDPD       Y2, Y8, Y8
+	ADDQ         BX, R8
+	VMULPD       (R8), Y3, Y3
+	VMAXPD       Y0, Y3, Y3
+	VADDPD       Y3, Y7, Y7
+	VMULPD       32(R8), Y4, Y4
+	VMAXPD       Y0, Y4, Y4
+	VADDPD       Y4, Y8, Y8
+	ADDQ         BX, R8
+	VMULPD       (R8), Y5, Y5
+	VMAXPD       Y0, Y5, Y5
+	VADDPD       Y5, Y7, Y7
+	VMULPD       32(R8), Y6, Y6
+	VMAXPD       Y0, Y6, Y6
+	VADDPD       Y6, Y8, Y8
+	ADDQ         BX, R8
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y9
+	VDIVPD       Y7, Y9, Y7
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y9
+	VDIVPD       Y8, Y9, Y8
+	VMOVUPD      Y7, (SI)
+	VMOVUPD      Y8, 32(SI)
+	MOVQ         AX, R8
+	VMULPD       Y7, Y1, Y1
+	VMULPD       Y8, Y2, Y2
+	VMOVUPD      Y1, 256(R8)
+	VMOVUPD      Y2, 288(R8)
+	ADDQ         CX, R8
+	VMULPD       Y7, Y3, Y3
+	VMULPD       Y8, Y4, Y4
+	VMOVUPD      Y3, 256(R8)
+	VMOVUPD      Y4, 288(R8)
+	ADDQ         CX, R8
+	VMULPD       Y7, Y5, Y5
+	VMULPD       Y8, Y6, Y6
+	VMOVUPD      Y5, 256(R8)
+	VMOVUPD      Y6, 288(R8)
+	ADDQ         CX, R8
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x08, DI
+	JG           l18
+	JMP          l1
+
+l17:
+	CMPQ DI, $0x02
+	JL   l20
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l21:
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   b+8(FP), R10
+	MOVQ   AX, R11
+	MOVQ   24(R10), R10
+
+l22:
+	VMOVUPD      (R11), Y9
+	VMOVUPD      32(R11), Y10
+	VMOVUPD      64(R11), Y11
+	VMOVUPD      96(R11), Y12
+	VBROADCASTSD (R8), Y13
+	VFMADD231PD  Y9, Y13, Y1
+	VFMADD231PD  Y10, Y13, Y2
+	VFMADD231PD  Y11, Y13, Y3
+	VFMADD231PD  Y12, Y13, Y4
+	VBROADCASTSD (R8)(R9*1), Y13
+	VFMADD231PD  Y9, Y13, Y5
+	VFMADD231PD  Y10, Y13, Y6
+	VFMADD231PD  Y11, Y13, Y7
+	VFMADD231PD  Y12, Y13, Y8
+	ADDQ         $0x00000008, R8
+	ADDQ         CX, R11
+	SUBQ         $0x01, R10
+	JG           l22
+	VXORPD       Y9, Y9, Y9
+	VXORPD       Y10, Y10, Y10
+	VXORPD       Y11, Y11, Y11
+	VXORPD       Y12, Y12, Y12
+	MOVQ         DX, R8
+	VMULPD       (R8), Y1, Y1
+	VMAXPD       Y0, Y1, Y1
+	VADDPD       Y1, Y9, Y9
+	VMULPD       32(R8), Y2, Y2
+	VMAXPD       Y0, Y2, Y2
+	VADDPD       Y2, Y10, Y10
+	VMULPD       64(R8), Y3, Y3
+	VMAXPD       Y0, Y3, Y3
+	VADDPD       Y3, Y11, Y11
+	VMULPD       96(R8), Y4, Y4
+	VMAXPD       Y0, Y4, Y4
+	VADDPD       Y4, Y12, Y12
+	ADDQ         BX, R8
+	VMULPD       (R8), Y5, Y5
+	VMAXPD       Y0, Y5, Y5
+	VADDPD       Y5, Y9, Y9
+	VMULPD       32(R8), Y6, Y6
+	VMAXPD       Y0, Y6, Y6
+	VADDPD       Y6, Y10, Y10
+	VMULPD       64(R8), Y7, Y7
+	VMAXPD       Y0, Y7, Y7
+	VADDPD       Y7, Y11, Y11
+	VMULPD       96(R8), Y8, Y8
+	VMAXPD       Y0, Y8, Y8
+	VADDPD       Y8, Y12, Y12
+	ADDQ         BX, R8
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y13
+	VDIVPD       Y9, Y13, Y9
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y13
+	VDIVPD       Y10, Y13, Y10
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y13
+	VDIVPD       Y11, Y13, Y11
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y13
+	VDIVPD       Y12, Y13, Y12
+	VMOVUPD      Y9, (SI)
+	VMOVUPD      Y10, 32(SI)
+	VMOVUPD      Y11, 64(SI)
+	VMOVUPD      Y12, 96(SI)
+	MOVQ         AX, R8
+	VMULPD       Y9, Y1, Y1
+	VMULPD       Y10, Y2, Y2
+	VMULPD       Y11, Y3, Y3
+	VMULPD       Y12, Y4, Y4
+	VMOVUPD      Y1, 256(R8)
+	VMOVUPD      Y2, 288(R8)
+	VMOVUPD      Y3, 320(R8)
+	VMOVUPD      Y4, 352(R8)
+	ADDQ         CX, R8
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y10, Y6, Y6
+	VMULPD       Y11, Y7, Y7
+	VMULPD       Y12, Y8, Y8
+	VMOVUPD      Y5, 256(R8)
+	VMOVUPD      Y6, 288(R8)
+	VMOVUPD      Y7, 320(R8)
+	VMOVUPD      Y8, 352(R8)
+	ADDQ         CX, R8
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, DX
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x10, DI
+	JG           l21
+	JMP          l1
+
+l20:
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l23:
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   b+8(FP), R9
+	MOVQ   AX, R10
+	MOVQ   24(R9), R9
+
+l24:
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
+	VMOVUPD      64(R10), Y7
+	VMOVUPD      96(R10), Y8
+	VBROADCASTSD (R8), Y9
+	VFMADD231PD  Y5, Y9, Y1
+	VFMADD231PD  Y6, Y9, Y2
+	VFMADD231PD  Y7, Y9, Y3
+	VFMADD231PD  Y8, Y9, Y4
+	ADDQ         $0x00000008, R8
+	ADDQ         CX, R10
+	SUBQ         $0x01, R9
+	JG           l24
+	VXORPD       Y5, Y5, Y5
+	VXORPD       Y6, Y6, Y6
+	VXORPD       Y7, Y7, Y7
+	VXORPD       Y8, Y8, Y8
+	MOVQ         DX, R8
+	VMULPD       (R8), Y1, Y1
+	VMAXPD       Y0, Y1, Y1
+	VADDPD       Y1, Y5, Y5
+	VMULPD       32(R8), Y2, Y2
+	VMAXPD       Y0, Y2, Y2
+	VADDPD       Y2, Y6, Y6
+	VMULPD       64(R8), Y3, Y3
+	VMAXPD       Y0, Y3, Y3
+	VADDPD       Y3, Y7, Y7
+	VMULPD       96(R8), Y4, Y4
+	VMAXPD       Y0, Y4, Y4
+	VADDPD       Y4, Y8, Y8
+	ADDQ         BX, R8
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y9
+	VDIVPD       Y5, Y9, Y5
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y9
+	VDIVPD       Y6, Y9, Y6
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y9
+	VDIVPD       Y7, Y9, Y7
+	VMOVUPD      c3ff0000000000000<>+0(SB), Y9
+	VDIVPD       Y8, Y9, Y8
+	VMOVUPD      Y5, (SI)
+	VMOVUPD      Y6, 32(SI)
+	VMOVUPD      Y7, 64(SI)
+	VMOVUPD      Y8, 96(SI)
+	MOVQ         AX, R8
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y7, Y3, Y3
+	VMULPD       Y8, Y4, Y4
+	VMOVUPD      Y1, 256(R8)
+	VMOVUPD      Y2, 288(R8)
+	VMOVUPD      Y3, 320(R8)
+	VMOVUPD      Y4, 352(R8)
+	ADDQ         CX, R8
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, DX
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x10, DI
+	JG           l23
+
+l1:
+	VZEROUPPER
+	RET
+
+// func backwardAVX2(beta *struct{Data []float64; Rows int; Cols int; Stride int}, b *struct{Data []float64; Rows int; Cols int; Stride int}, a *struct{Data []float64; Rows int; Cols int; Stride int}, inverse []float64, least float64)
+// Requires: AVX, FMA3
+TEXT ·backwardAVX2(SB), NOSPLIT, $0-56
+	MOVQ         beta+0(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         beta+0(FP), CX
+	MOVQ         40(CX), CX
+	SHLQ         $0x03, CX
+	MOVQ         b+8(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         b+8(FP), BX
+	MOVQ         40(BX), BX
+	SHLQ         $0x03, BX
+	MOVQ         inverse_base+24(FP), SI
+	VBROADCASTSD least+48(FP), Y0
+	MOVQ         b+8(FP), DI
+	MOVQ         32(DI), DI
+	LEAQ         (AX)(DI*8), AX
+	LEAQ         (DX)(DI*8), DX
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         b+8(FP), DI
+	MOVQ         24(DI), DI
+	CMPQ         DI, $0x08
+	JL           l2
+	MOVQ         b+8(FP), DI
+	MOVQ         32(DI), DI
+
+l3:
+	ADDQ   $-32, AX
+	ADDQ   $-32, DX
+	ADDQ   $-32, SI
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   R10, R11
+	ADDQ   R9, R11
+	ADDQ   R9, R11
+	ADDQ   R9, R11
+	MOVQ   b+8(FP), R12
+	MOVQ   AX, R13
+	MOVQ   DX, R14
+	MOVQ   24(R12), R12
+
+l4:
+	VMOVUPD      (R14), Y9
+	VMULPD       256(R13), Y9, Y9
+	VMULPD       (SI), Y9, Y9
+	VCMPPD       $0x05, Y0, Y9, Y10
+	VANDPD       Y10, Y9, Y9
+	VBROADCASTSD (R8), Y10
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (R8)(R9*1), Y10
+	VFMADD231PD  Y9, Y10, Y2
+	VBROADCASTSD (R8)(R9*2), Y10
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (R10), Y10
+	VFMADD231PD  Y9, Y10, Y4
+	VBROADCASTSD (R10)(R9*1), Y10
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R10)(R9*2), Y10
+	VFMADD231PD  Y9, Y10, Y6
+	VBROADCASTSD (R11), Y10
+	VFMADD231PD  Y9, Y10, Y7
+	VBROADCASTSD (R11)(R9*1), Y10
+	VFMADD231PD  Y9, Y10, Y8
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         $0x00000008, R11
+	ADDQ         CX, R13
+	ADDQ         BX, R14
+	SUBQ         $0x01, R12
+	JG           l4
+	MOVQ         AX, R8
+	VMOVUPD      Y1, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y2, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y3, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y4, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y5, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y6, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y7, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y8, (R8)
+	ADDQ         CX, R8
+	SUBQ         $0x04, DI
+	JG           l3
+	JMP          l1
+
+l2:
+	CMPQ DI, $0x07
+	JL   l5
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l6:
+	ADDQ   $-32, AX
+	ADDQ   $-32, DX
+	ADDQ   $-32, SI
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   R10, R11
+	ADDQ   R9, R11
+	ADDQ   R9, R11
+	ADDQ   R9, R11
+	MOVQ   b+8(FP), R12
+	MOVQ   AX, R13
+	MOVQ   DX, R14
+	MOVQ   24(R12), R12
+
+l7:
+	VMOVUPD      (R14), Y8
+	VMULPD       256(R13), Y8, Y8
+	VMULPD       (SI), Y8, Y8
+	VCMPPD       $0x05, Y0, Y8, Y9
+	VANDPD       Y9, Y8, Y8
+	VBROADCASTSD (R8), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VBROADCASTSD (R8)(R9*1), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD (R8)(R9*2), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD (R10), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD (R10)(R9*1), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD (R10)(R9*2), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD (R11), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         $0x00000008, R11
+	ADDQ         CX, R13
+	ADDQ         BX, R14
+	SUBQ         $0x01, R12
+	JG           l7
+	MOVQ         AX, R8
+	VMOVUPD      Y1, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y2, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y3, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y4, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y5, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y6, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y7, (R8)
+	ADDQ         CX, R8
+	SUBQ         $0x04, DI
+	JG           l6
+	JMP          l1
+
+l5:
+	CMPQ DI, $0x06
+	JL   l8
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l9:
+	ADDQ   $-32, AX
+	ADDQ   $-32, DX
+	ADDQ   $-32, SI
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   b+8(FP), R11
+	MOVQ   AX, R12
+	MOVQ   DX, R13
+	MOVQ   24(R11), R11
+
+l10:
+	VMOVUPD      (R13), Y7
+	VMULPD       256(R12), Y7, Y7
+	VMULPD       (SI), Y7, Y7
+	VCMPPD       $0x05, Y0, Y7, Y8
+	VANDPD       Y8, Y7, Y7
+	VBROADCASTSD (R8), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R8)(R9*1), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD (R8)(R9*2), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (R10), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD (R10)(R9*1), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD (R10)(R9*2), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         CX, R12
+	ADDQ         BX, R13
+	SUBQ         $0x01, R11
+	JG           l10
+	MOVQ         AX, R8
+	VMOVUPD      Y1, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y2, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y3, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y4, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y5, (R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y6, (R8)
+	ADDQ         CX, R8
+	SUBQ         $0x04, DI
+	JG           l9
+	JMP          l1
+
+l8:
+	CMPQ DI, $0x05
+	JL   l11
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l12:
+	ADDQ   $-64, AX
+	ADDQ   $-64, DX
+	ADDQ   $-64, SI
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   b+8(FP), R11
+	MOVQ   AX, R12
+	MOVQ   DX, R13
+	MOVQ   24(R11), R11
+
+l13:
+	VMOVUPD      (R13), Y11
+	VMOVUPD      32(R13), Y12
+	VMULPD       256(R12), Y11, Y11
+	VMULPD       (SI), Y11, Y11
+	VCMPPD       $0x05, Y0, Y11, Y13
+	VANDPD       Y13, Y11, Y11
+	VMULPD       288(R12), Y12, Y12
+	VMULPD       32(SI), Y12, Y12
+	VCMPPD       $0x05, Y0, Y12, Y13
+	VANDPD       Y13, Y12, Y12
+	VBROADCASTSD (R8), Y13
+	VFMADD231PD  Y11, Y13, Y1
+	VFMADD231PD  Y12, Y13, Y2
+	VBROADCASTSD (R8)(R9*1), Y13
+	VFMADD231PD  Y11, Y13, Y3
+	VFMADD231PD  Y12, Y13, Y4
+	VBROADCASTSD (R8)(R9*2), Y13
+	VFMADD231PD  Y11, Y13, Y5
+	VFMADD231PD  Y12, Y13, Y6
+	VBROADCASTSD (R10), Y13
+	VFMADD231PD  Y11, Y13, Y7
+	VFMADD231PD  Y12, Y13, Y8
+	VBROADCASTSD (R10)(R9*1), Y13
+	VFMADD231PD  Y11, Y13, Y9
+	VFMADD231PD  Y12, Y13, Y10
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         CX, R12
+	ADDQ         BX, R13
+	SUBQ         $0x01, R11
+	JG           l13
+	MOVQ         AX, R8
+	VMOVUPD      Y1, (R8)
+	VMOVUPD      Y2, 32(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y3, (R8)
+	VMOVUPD      Y4, 32(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y5, (R8)
+	VMOVUPD      Y6, 32(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y7, (R8)
+	VMOVUPD      Y8, 32(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y9, (R8)
+	VMOVUPD      Y10, 32(R8)
+	ADDQ         CX, R8
+	SUBQ         $0x08, DI
+	JG           l12
+	JMP          l1
+
+l11:
+	CMPQ DI, $0x04
+	JL   l14
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l15:
+	ADDQ   $-64, AX
+	ADDQ   $-64, DX
+	ADDQ   $-64, SI
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   b+8(FP), R11
+	MOVQ   AX, R12
+	MOVQ   DX, R13
+	MOVQ   24(R11), R11
+
+l16:
+	VMOVUPD      (R13), Y9
+	VMOVUPD      32(R13), Y10
+	VMULPD       256(R12), Y9, Y9
+	VMULPD       (SI), Y9, Y9
+	VCMPPD       $0x05, Y0, Y9, Y11
+	VANDPD       Y11, Y9, Y9
+	VMULPD       288(R12), Y10, Y10
+	VMULPD       32(SI), Y10, Y10
+	VCMPPD       $0x05, Y0, Y10, Y11
+	VANDPD       Y11, Y10, Y10
+	VBROADCASTSD (R8), Y11
+	VFMADD231PD  Y9, Y11, Y1
+	VFMADD231PD  Y10, Y11, Y2
+	VBROADCASTSD (R8)(R9*1), Y11
+	VFMADD231PD  Y9, Y11, Y3
+	VFMADD231PD  Y10, Y11, Y4
+	VBROADCASTSD (R8)(R9*2), Y11
+	VFMADD231PD  Y9, Y11, Y5
+	VFMADD231PD  Y10, Y11, Y6
+	VBROADCASTSD (R10), Y11
+	VFMADD231PD  Y9, Y11, Y7
+	VFMADD231PD  Y10, Y11, Y8
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         CX, R12
+	ADDQ         BX, R13
+	SUBQ         $0x01, R11
+	JG           l16
+	MOVQ         AX, R8
+	VMOVUPD      Y1, (R8)
+	VMOVUPD      Y2, 32(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y3, (R8)
+	VMOVUPD      Y4, 32(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y5, (R8)
+	VMOVUPD      Y6, 32(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y7, (R8)
+	VMOVUPD      Y8, 32(R8)
+	ADDQ         CX, R8
+	SUBQ         $0x08, DI
+	JG           l15
+	JMP          l1
+
+l14:
+	CMPQ DI, $0x03
+	JL   l17
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l18:
+	ADDQ   $-64, AX
+	ADDQ   $-64, DX
+	ADDQ   $-64, SI
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   b+8(FP), R10
+	MOVQ   AX, R11
+	MOVQ   DX, R12
+	MOVQ   24(R10), R10
+
+l19:
+	VMOVUPD      (R12), Y7
+	VMOVUPD      32(R12), Y8
+	VMULPD       256(R11), Y7, Y7
+	VMULPD       (SI), Y7, Y7
+	VCMPPD       $0x05, Y0, Y7, Y9
+	VANDPD       Y9, Y7, Y7
+	VMULPD       288(R11), Y8, Y8
+	VMULPD       32(SI), Y8, Y8
+	VCMPPD       $0x05, Y0, Y8, Y9
+	VANDPD       Y9, Y8, Y8
+	VBROADCASTSD (R8), Y9
+	VFMADD231PD  Y7, Y9, Y1
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD (R8)(R9*1), Y9
+	VFMADD231PD  Y7, Y9, Y3
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD (R8)(R9*2), Y9
+	VFMADD231PD  Y7, Y9, Y5
+	VFMADD231PD  Y8, Y9, Y6
+	ADDQ         $0x00000008, R8
+	ADDQ         CX, R11
+	ADDQ         BX, R12
+	SUBQ         $0x01, R10
+	JG           l19
+	MOVQ         AX, R8
+	VMOVUPD      Y1, (R8)
+	VMOVUPD      Y2, 32(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y3, (R8)
+	VMOVUPD      Y4, 32(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y5, (R8)
+	VMOVUPD      Y6, 32(R8)
+	ADDQ         CX, R8
+	SUBQ         $0x08, DI
+	JG           l18
+	JMP          l1
+
+l17:
+	CMPQ DI, $0x02
+	JL   l20
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l21:
+	ADDQ   $-128, AX
+	ADDQ   $-128, DX
+	ADDQ   $-128, SI
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   b+8(FP), R10
+	MOVQ   AX, R11
+	MOVQ   DX, R12
+	MOVQ   24(R10), R10
+
+l22:
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
+	VMOVUPD      64(R12), Y11
+	VMOVUPD      96(R12), Y12
+	VMULPD       256(R11), Y9, Y9
+	VMULPD       (SI), Y9, Y9
+	VCMPPD       $0x05, Y0, Y9, Y13
+	VANDPD       Y13, Y9, Y9
+	VMULPD       288(R11), Y10, Y10
+	VMULPD       32(SI), Y10, Y10
+	VCMPPD       $0x05, Y0, Y10, Y13
+	VANDPD       Y13, Y10, Y10
+	VMULPD       320(R11), Y11, Y11
+	VMULPD       64(SI), Y11, Y11
+	VCMPPD       $0x05, Y0, Y11, Y13
+	VANDPD       Y13, Y11, Y11
+	VMULPD       352(R11), Y12, Y12
+	VMULPD       96(SI), Y12, Y12
+	VCMPPD       $0x05, Y0, Y12, Y13
+	VANDPD       Y13, Y12, Y12
+	VBROADCASTSD (R8), Y13
+	VFMADD231PD  Y9, Y13, Y1
+	VFMADD231PD  Y10, Y13, Y2
+	VFMADD231PD  Y11, Y13, Y3
+	VFMADD231PD  Y12, Y13, Y4
+	VBROADCASTSD (R8)(R9*1), Y13
+	VFMADD231PD  Y9, Y13, Y5
+	VFMADD231PD  Y10, Y13, Y6
+	VFMADD231PD  Y11, Y13, Y7
+	VFMADD231PD  Y12, Y13, Y8
+	ADDQ         $0x00000008, R8
+	ADDQ         CX, R11
+	ADDQ         BX, R12
+	SUBQ         $0x01, R10
+	JG           l22
+	MOVQ         AX, R8
+	VMOVUPD      Y1, (R8)
+	VMOVUPD      Y2, 32(R8)
+	VMOVUPD      Y3, 64(R8)
+	VMOVUPD      Y4, 96(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Y5, (R8)
+	VMOVUPD      Y6, 32(R8)
+	VMOVUPD      Y7, 64(R8)
+	VMOVUPD      Y8, 96(R8)
+	ADDQ         CX, R8
+	SUBQ         $0x10, DI
+	JG           l21
+	JMP          l1
+
+l20:
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l23:
+	ADDQ   $-128, AX
+	ADDQ   $-128, DX
+	ADDQ   $-128, SI
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   b+8(FP), R9
+	MOVQ   AX, R10
+	MOVQ   DX, R11
+	MOVQ   24(R9), R9
+
+l24:
+	VMOVUPD      (R11), Y5
+	VMOVUPD      32(R11), Y6
+	VMOVUPD      64(R11), Y7
+	VMOVUPD      96(R11), Y8
+	VMULPD       256(R10), Y5, Y5
+	VMULPD       (SI), Y5, Y5
+	VCMPPD       $0x05, Y0, Y5, Y9
+	VANDPD       Y9, Y5, Y5
+	VMULPD       288(R10), Y6, Y6
+	VMULPD       32(SI), Y6, Y6
+	VCMPPD       $0x05, Y0, Y6, Y9
+	VANDPD       Y9, Y6, Y6
+	VMULPD       320(R10), Y7, Y7
+	VMULPD       64(SI), Y7, Y7
+	VCMPPD       $0x05, Y0, Y7, Y9
+	VANDPD       Y9, Y7, Y7
+	VMULPD       352(R10), Y8, Y8
+	VMULPD       96(SI), Y8, Y8
+	VCMPPD       $0x05, Y0, Y8, Y9
+	VANDPD       Y9, Y8, Y8
+	VBROADCASTSD (R8), Y9
+	VFMADD231PD  Y5, Y9, Y1
+	VFMADD231PD  Y6, Y9, Y2
+	VFMADD231PD  Y7, Y9, Y3
+	VFMADD231PD  Y8, Y9, Y4
+	ADDQ         $0x00000008, R8
+	ADDQ         CX, R10
+	ADDQ         BX, R11
+	SUBQ         $0x01, R9
+	JG           l24
+	MOVQ         AX, R8
+	VMOVUPD      Y1, (R8)
+	VMOVUPD      Y2, 32(R8)
+	VMOVUPD      Y3, 64(R8)
+	VMOVUPD      Y4, 96(R8)
+	ADDQ         CX, R8
+	SUBQ         $0x10, DI
+	JG           l23
+
+l1:
+	VZEROUPPER
+	RET
+
+// func posteriorsAVX2(beta *struct{Data []float64; Rows int; Cols int; Stride int}, b *struct{Data []float64; Rows int; Cols int; Stride int}, alpha *struct{Data []float64; Rows int; Cols int; Stride int}, inverse []float64, by []float64, least float64, negligible float64)
+// Requires: AVX
+TEXT ·posteriorsAVX2(SB), NOSPLIT, $0-88
+	MOVQ         beta+0(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         beta+0(FP), CX
+	MOVQ         40(CX), CX
+	SHLQ         $0x03, CX
+	MOVQ         b+8(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         b+8(FP), BX
+	MOVQ         40(BX), BX
+	SHLQ         $0x03, BX
+	MOVQ         alpha+16(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         alpha+16(FP), DI
+	MOVQ         40(DI), DI
+	SHLQ         $0x03, DI
+	MOVQ         inverse_base+24(FP), R8
+	MOVQ         by_base+48(FP), R9
+	VBROADCASTSD least+72(FP), Y0
+	VBROADCASTSD negligible+80(FP), Y1
+	MOVQ         b+8(FP), R10
+	MOVQ         32(R10), R10
+
+l1:
+	VMOVUPD (R8), Y2
+	VMOVUPD 32(R8), Y3
+	VMOVUPD (R9), Y4
+	VMOVUPD 32(R9), Y5
+	VMULPD  Y0, Y2, Y6
+	VMULPD  Y0, Y3, Y7
+	MOVQ    b+8(FP), R11
+	MOVQ    AX, R12
+	MOVQ    DX, R13
+	MOVQ    SI, R14
+	MOVQ    24(R11), R11
+
+l2:
+	VMOVUPD (R12), Y8
+	VMOVUPD (R14), Y9
+	VMULPD  Y4, Y8, Y8
+	VCMPPD  $0x01, Y9, Y6, Y10
+	VANDPD  Y10, Y9, Y9
+	VMULPD  Y8, Y9, Y9
+	VCMPPD  $0x05, Y1, Y9, Y10
+	VANDPD  Y10, Y9, Y9
+	VMOVUPD Y9, (R12)
+	VMULPD  (R13), Y8, Y8
+	VMULPD  Y2, Y8, Y8
+	VMOVUPD Y8, (R13)
+	VMOVUPD 32(R12), Y8
+	VMOVUPD 32(R14), Y9
+	VMULPD  Y5, Y8, Y8
+	VCMPPD  $0x01, Y9, Y7, Y10
+	VANDPD  Y10, Y9, Y9
+	VMULPD  Y8, Y9, Y9
+	VCMPPD  $0x05, Y1, Y9, Y10
+	VANDPD  Y10, Y9, Y9
+	VMOVUPD Y9, 32(R12)
+	VMULPD  32(R13), Y8, Y8
+	VMULPD  Y3, Y8, Y8
+	VMOVUPD Y8, 32(R13)
+	ADDQ    CX, R12
+	ADDQ    BX, R13
+	ADDQ    DI, R14
+	SUBQ    $0x01, R11
+	JG      l2
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, DX
+	ADDQ    $0x00000040, SI
+	ADDQ    $0x00000040, R8
+	ADDQ    $0x00000040, R9
+	SUBQ    $0x08, R10
+	JG      l1
+	VZEROUPPER
+	RET
+
+// func viterbiAVX2(delta *struct{Data []float64; Rows int; Cols int; Stride int}, logB *struct{Data []float64; Rows int; Cols int; Stride int}, logs []float64, pointers []float64)
+// Requires: AVX
+TEXT ·viterbiAVX2(SB), NOSPLIT, $0-64
+	MOVQ delta+0(FP), AX
+	MOVQ (AX), AX
+	MOVQ delta+0(FP), CX
+	MOVQ 40(CX), CX
+	SHLQ $0x03, CX
+	MOVQ logB+8(FP), DX
+	MOVQ (DX), DX
+	MOVQ logB+8(FP), BX
+	MOVQ 40(BX), BX
+	SHLQ $0x03, BX
+	MOVQ pointers_base+40(FP), SI
+	MOVQ logB+8(FP), DI
+	MOVQ 32(DI), DI
+
+l1:
+	MOVQ    logs_base+16(FP), R8
+	VMOVUPD c3ff0000000000000<>+0(SB), Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	MOVQ    logB+8(FP), R9
+	MOVQ    AX, R10
+	MOVQ    DX, R11
+	MOVQ    24(R9), R9
+
+l2:
+	VMOVUPD cfff0000000000000<>+0(SB), Y3
+	VMOVUPD cfff0000000000000<>+0(SB), Y4
+	VXORPD  Y5, Y5, Y5
+	VXORPD  Y6, Y6, Y6
+	VXORPD  Y7, Y7, Y7
+	MOVQ    logB+8(FP), R12
+	MOVQ    AX, R13
+	MOVQ    24(R12), R12
+
+l3:
+	VBROADCASTSD (R8), Y8
+	VADDPD       (R13), Y8, Y9
+	VCMPPD       $0x01, Y9, Y3, Y10
+	VBLENDVPD    Y10, Y7, Y5, Y5
+	VMAXPD       Y3, Y9, Y3
+	VADDPD       32(R13), Y8, Y8
+	VCMPPD       $0x01, Y8, Y4, Y9
+	VBLENDVPD    Y9, Y7, Y6, Y6
+	VMAXPD       Y4, Y8, Y4
+	ADDQ         $0x00000008, R8
+	VADDPD       Y0, Y7, Y7
+	ADDQ         CX, R13
+	SUBQ         $0x01, R12
+	JG           l3
+	VADDPD       (R11), Y3, Y3
+	VADDPD       Y5, Y1, Y1
+	VADDPD       32(R11), Y4, Y4
+	VADDPD       Y6, Y2, Y2
+	VMOVUPD      Y3, 256(R10)
+	VMOVUPD      Y4, 288(R10)
+	VMULPD       c4030000000000000<>+0(SB), Y0, Y0
+	ADDQ         CX, R10
+	ADDQ         BX, R11
+	SUBQ         $0x01, R9
+	JG           l2
+	VMOVUPD      Y1, (SI)
+	VMOVUPD      Y2, 32(SI)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x08, DI
+	JG           l1
+	VZEROUPPER
+	RET
+
+DATA c4030000000000000<>+0(SB)/8, $0x4030000000000000
+DATA c4030000000000000<>+8(SB)/8, $0x4030000000000000
+DATA c4030000000000000<>+16(SB)/8, $0x4030000000000000
+DATA c4030000000000000<>+24(SB)/8, $0x4030000000000000
+DATA c4030000000000000<>+32(SB)/8, $0x4030000000000000
+DATA c4030000000000000<>+40(SB)/8, $0x4030000000000000
+DATA c4030000000000000<>+48(SB)/8, $0x4030000000000000
+DATA c4030000000000000<>+56(SB)/8, $0x4030000000000000
+GLOBL c4030000000000000<>(SB), RODATA|NOPTR, $64
+
+// func indicateAVX2(dst *struct{Data []float64; Rows int; Cols int; Stride int}, x []float64)
+// Requires: AVX
+TEXT ·indicateAVX2(SB), NOSPLIT, $0-32
+	MOVQ    dst+0(FP), AX
+	MOVQ    (AX), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    40(CX), CX
+	SHLQ    $0x03, CX
+	MOVQ    x_base+8(FP), DX
+	VMOVUPD c3ff0000000000000<>+0(SB), Y0
+	MOVQ    dst+0(FP), BX
+	MOVQ    32(BX), BX
+
+l1:
+	VMOVUPD (DX), Y1
+	VMOVUPD 32(DX), Y2
+	VMOVUPD 64(DX), Y3
+	VMOVUPD 96(DX), Y4
+	VXORPD  Y5, Y5, Y5
+	MOVQ    dst+0(FP), SI
+	MOVQ    AX, DI
+	MOVQ    24(SI), SI
+
+l2:
+	VMOVAPD Y0, Y6
+	VCMPPD  $0x00, Y5, Y1, Y7
+	VANDPD  Y7, Y6, Y6
+	VMOVAPD Y0, Y7
+	VCMPPD  $0x00, Y5, Y2, Y8
+	VANDPD  Y8, Y7, Y7
+	VMOVAPD Y0, Y8
+	VCMPPD  $0x00, Y5, Y3, Y9
+	VANDPD  Y9, Y8, Y8
+	VMOVAPD Y0, Y9
+	VCMPPD  $0x00, Y5, Y4, Y10
+	VANDPD  Y10, Y9, Y9
+	VMOVUPD Y6, (DI)
+	VMOVUPD Y7, 32(DI)
+	VMOVUPD Y8, 64(DI)
+	VMOVUPD Y9, 96(DI)
+	VADDPD  Y0, Y5, Y5
+	ADDQ    CX, DI
+	SUBQ    $0x01, SI
+	JG      l2
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, DX
+	SUBQ    $0x10, BX
+	JG      l1
 	VZEROUPPER
 	RET
 
@@ -24370,8 +26099,8 @@ l2:
 	VCMPPD       $0x01, Z9, Z4, K1
 	VBLENDMPD    Z0, Z8, K1, Z8
 	VMAXPD       Z4, Z9, Z4
-	VADDPD       c3ff0000000000000<>+0(SB), Z0, Z0
 	ADDQ         $0x00000008, DI
+	VADDPD       c3ff0000000000000<>+0(SB), Z0, Z0
 	ADDQ         BX, R9
 	SUBQ         $0x01, R8
 	JG           l2
@@ -24388,5 +26117,2456 @@ l2:
 	ADDQ         $0x00000100, CX
 	SUBQ         $0x20, SI
 	JG           l1
+	VZEROUPPER
+	RET
+
+// func forwardAVX512(alpha *struct{Data []float64; Rows int; Cols int; Stride int}, b *struct{Data []float64; Rows int; Cols int; Stride int}, a *struct{Data []float64; Rows int; Cols int; Stride int}, inverse []float64, least float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·forwardAVX512(SB), NOSPLIT, $0-56
+	MOVQ         alpha+0(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         alpha+0(FP), CX
+	MOVQ         40(CX), CX
+	SHLQ         $0x03, CX
+	MOVQ         b+8(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         b+8(FP), BX
+	MOVQ         40(BX), BX
+	SHLQ         $0x03, BX
+	MOVQ         inverse_base+24(FP), SI
+	VBROADCASTSD least+48(FP), Z0
+	MOVQ         b+8(FP), DI
+	MOVQ         24(DI), DI
+	CMPQ         DI, $0x08
+	JL           l2
+	MOVQ         b+8(FP), DI
+	MOVQ         32(DI), DI
+
+l3:
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   R10, R11
+	ADDQ   R9, R11
+	ADDQ   R9, R11
+	ADDQ   R9, R11
+	MOVQ   b+8(FP), R12
+	MOVQ   AX, R13
+	MOVQ   24(R12), R12
+
+l4:
+	VMOVUPD      (R13), Z17
+	VMOVUPD      64(R13), Z18
+	VBROADCASTSD (R8), Z19
+	VFMADD231PD  Z17, Z19, Z1
+	VFMADD231PD  Z18, Z19, Z2
+	VBROADCASTSD (R8)(R9*1), Z19
+	VFMADD231PD  Z17, Z19, Z3
+	VFMADD231PD  Z18, Z19, Z4
+	VBROADCASTSD (R8)(R9*2), Z19
+	VFMADD231PD  Z17, Z19, Z5
+	VFMADD231PD  Z18, Z19, Z6
+	VBROADCASTSD (R10), Z19
+	VFMADD231PD  Z17, Z19, Z7
+	VFMADD231PD  Z18, Z19, Z8
+	VBROADCASTSD (R10)(R9*1), Z19
+	VFMADD231PD  Z17, Z19, Z9
+	VFMADD231PD  Z18, Z19, Z10
+	VBROADCASTSD (R10)(R9*2), Z19
+	VFMADD231PD  Z17, Z19, Z11
+	VFMADD231PD  Z18, Z19, Z12
+	VBROADCASTSD (R11), Z19
+	VFMADD231PD  Z17, Z19, Z13
+	VFMADD231PD  Z18, Z19, Z14
+	VBROADCASTSD (R11)(R9*1), Z19
+	VFMADD231PD  Z17, Z19, Z15
+	VFMADD231PD  Z18, Z19, Z16
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         $0x00000008, R11
+	ADDQ         CX, R13
+	SUBQ         $0x01, R12
+	JG           l4
+	VXORPD       Z17, Z17, Z17
+	VXORPD       Z18, Z18, Z18
+	MOVQ         DX, R8
+	VMULPD       (R8), Z1, Z1
+	VMAXPD       Z0, Z1, Z1
+	VADDPD       Z1, Z17, Z17
+	VMULPD       64(R8), Z2, Z2
+	VMAXPD       Z0, Z2, Z2
+	VADDPD       Z2, Z18, Z18
+	ADDQ         BX, R8
+	VMULPD       (R8), Z3, Z3
+	VMAXPD       Z0, Z3, Z3
+	VADDPD       Z3, Z17, Z17
+	VMULPD       64(R8), Z4, Z4
+	VMAXPD       Z0, Z4, Z4
+	VADDPD       Z4, Z18, Z18
+	ADDQ         BX, R8
+	VMULPD       (R8), Z5, Z5
+	VMAXPD       Z0, Z5, Z5
+	VADDPD       Z5, Z17, Z17
+	VMULPD       64(R8), Z6, Z6
+	VMAXPD       Z0, Z6, Z6
+	VADDPD       Z6, Z18, Z18
+	ADDQ         BX, R8
+	VMULPD       (R8), Z7, Z7
+	VMAXPD       Z0, Z7, Z7
+	VADDPD       Z7, Z17, Z17
+	VMULPD       64(R8), Z8, Z8
+	VMAXPD       Z0, Z8, Z8
+	VADDPD       Z8, Z18, Z18
+	ADDQ         BX, R8
+	VMULPD       (R8), Z9, Z9
+	VMAXPD       Z0, Z9, Z9
+	VADDPD       Z9, Z17, Z17
+	VMULPD       64(R8), Z10, Z10
+	VMAXPD       Z0, Z10, Z10
+	VADDPD       Z10, Z18, Z18
+	ADDQ         BX, R8
+	VMULPD       (R8), Z11, Z11
+	VMAXPD       Z0, Z11, Z11
+	VADDPD       Z11, Z17, Z17
+	VMULPD       64(R8), Z12, Z12
+	VMAXPD       Z0, Z12, Z12
+	VADDPD       Z12, Z18, Z18
+	ADDQ         BX, R8
+	VMULPD       (R8), Z13, Z13
+	VMAXPD       Z0, Z13, Z13
+	VADDPD       Z13, Z17, Z17
+	VMULPD       64(R8), Z14, Z14
+	VMAXPD       Z0, Z14, Z14
+	VADDPD       Z14, Z18, Z18
+	ADDQ         BX, R8
+	VMULPD       (R8), Z15, Z15
+	VMAXPD       Z0, Z15, Z15
+	VADDPD       Z15, Z17, Z17
+	VMULPD       64(R8), Z16, Z16
+	VMAXPD       Z0, Z16, Z16
+	VADDPD       Z16, Z18, Z18
+	ADDQ         BX, R8
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z19
+	VDIVPD       Z17, Z19, Z17
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z19
+	VDIVPD       Z18, Z19, Z18
+	VMOVUPD      Z17, (SI)
+	VMOVUPD      Z18, 64(SI)
+	MOVQ         AX, R8
+	VMULPD       Z17, Z1, Z1
+	VMULPD       Z18, Z2, Z2
+	VMOVUPD      Z1, 256(R8)
+	VMOVUPD      Z2, 320(R8)
+	ADDQ         CX, R8
+	VMULPD       Z17, Z3, Z3
+	VMULPD       Z18, Z4, Z4
+	VMOVUPD      Z3, 256(R8)
+	VMOVUPD      Z4, 320(R8)
+	ADDQ         CX, R8
+	VMULPD       Z17, Z5, Z5
+	VMULPD       Z18, Z6, Z6
+	VMOVUPD      Z5, 256(R8)
+	VMOVUPD      Z6, 320(R8)
+	ADDQ         CX, R8
+	VMULPD       Z17, Z7, Z7
+	VMULPD       Z18, Z8, Z8
+	VMOVUPD      Z7, 256(R8)
+	VMOVUPD      Z8, 320(R8)
+	ADDQ         CX, R8
+	VMULPD       Z17, Z9, Z9
+	VMULPD       Z18, Z10, Z10
+	VMOVUPD      Z9, 256(R8)
+	VMOVUPD      Z10, 320(R8)
+	ADDQ         CX, R8
+	VMULPD       Z17, Z11, Z11
+	VMULPD       Z18, Z12, Z12
+	VMOVUPD      Z11, 256(R8)
+	VMOVUPD      Z12, 320(R8)
+	ADDQ         CX, R8
+	VMULPD       Z17, Z13, Z13
+	VMULPD       Z18, Z14, Z14
+	VMOVUPD      Z13, 256(R8)
+	VMOVUPD      Z14, 320(R8)
+	ADDQ         CX, R8
+	VMULPD       Z17, Z15, Z15
+	VMULPD       Z18, Z16, Z16
+	VMOVUPD      Z15, 256(R8)
+	VMOVUPD      Z16, 320(R8)
+	ADDQ         CX, R8
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, DX
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x10, DI
+	JG           l3
+	JMP          l1
+
+l2:
+	CMPQ DI, $0x07
+	JL   l5
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l6:
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   R10, R11
+	ADDQ   R9, R11
+	ADDQ   R9, R11
+	ADDQ   R9, R11
+	MOVQ   b+8(FP), R12
+	MOVQ   AX, R13
+	MOVQ   24(R12), R12
+
+l7:
+	VMOVUPD      (R13), Z15
+	VMOVUPD      64(R13), Z16
+	VBROADCASTSD (R8), Z17
+	VFMADD231PD  Z15, Z17, Z1
+	VFMADD231PD  Z16, Z17, Z2
+	VBROADCASTSD (R8)(R9*1), Z17
+	VFMADD231PD  Z15, Z17, Z3
+	VFMADD231PD  Z16, Z17, Z4
+	VBROADCASTSD (R8)(R9*2), Z17
+	VFMADD231PD  Z15, Z17, Z5
+	VFMADD231PD  Z16, Z17, Z6
+	VBROADCASTSD (R10), Z17
+	VFMADD231PD  Z15, Z17, Z7
+	VFMADD231PD  Z16, Z17, Z8
+	VBROADCASTSD (R10)(R9*1), Z17
+	VFMADD231PD  Z15, Z17, Z9
+	VFMADD231PD  Z16, Z17, Z10
+	VBROADCASTSD (R10)(R9*2), Z17
+	VFMADD231PD  Z15, Z17, Z11
+	VFMADD231PD  Z16, Z17, Z12
+	VBROADCASTSD (R11), Z17
+	VFMADD231PD  Z15, Z17, Z13
+	VFMADD231PD  Z16, Z17, Z14
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         $0x00000008, R11
+	ADDQ         CX, R13
+	SUBQ         $0x01, R12
+	JG           l7
+	VXORPD       Z15, Z15, Z15
+	VXORPD       Z16, Z16, Z16
+	MOVQ         DX, R8
+	VMULPD       (R8), Z1, Z1
+	VMAXPD       Z0, Z1, Z1
+	VADDPD       Z1, Z15, Z15
+	VMULPD       64(R8), Z2, Z2
+	VMAXPD       Z0, Z2, Z2
+	VADDPD       Z2, Z16, Z16
+	ADDQ         BX, R8
+	VMULPD       (R8), Z3, Z3
+	VMAXPD       Z0, Z3, Z3
+	VADDPD       Z3, Z15, Z15
+	VMULPD       64(R8), Z4, Z4
+	VMAXPD       Z0, Z4, Z4
+	VADDPD       Z4, Z16, Z16
+	ADDQ         BX, R8
+	VMULPD       (R8), Z5, Z5
+	VMAXPD       Z0, Z5, Z5
+	VADDPD       Z5, Z15, Z15
+	VMULPD       64(R8), Z6, Z6
+	VMAXPD       Z0, Z6, Z6
+	VADDPD       Z6, Z16, Z16
+	ADDQ         BX, R8
+	VMULPD       (R8), Z7, Z7
+	VMAXPD       Z0, Z7, Z7
+	VADDPD       Z7, Z15, Z15
+	VMULPD       64(R8), Z8, Z8
+	VMAXPD       Z0, Z8, Z8
+	VADDPD       Z8, Z16, Z16
+	ADDQ         BX, R8
+	VMULPD       (R8), Z9, Z9
+	VMAXPD       Z0, Z9, Z9
+	VADDPD       Z9, Z15, Z15
+	VMULPD       64(R8), Z10, Z10
+	VMAXPD       Z0, Z10, Z10
+	VADDPD       Z10, Z16, Z16
+	ADDQ         BX, R8
+	VMULPD       (R8), Z11, Z11
+	VMAXPD       Z0, Z11, Z11
+	VADDPD       Z11, Z15, Z15
+	VMULPD       64(R8), Z12, Z12
+	VMAXPD       Z0, Z12, Z12
+	VADDPD       Z12, Z16, Z16
+	ADDQ         BX, R8
+	VMULPD       (R8), Z13, Z13
+	VMAXPD       Z0, Z13, Z13
+	VADDPD       Z13, Z15, Z15
+	VMULPD       64(R8), Z14, Z14
+	VMAXPD       Z0, Z14, Z14
+	VADDPD       Z14, Z16, Z16
+	ADDQ         BX, R8
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z17
+	VDIVPD       Z15, Z17, Z15
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z17
+	VDIVPD       Z16, Z17, Z16
+	VMOVUPD      Z15, (SI)
+	VMOVUPD      Z16, 64(SI)
+	MOVQ         AX, R8
+	VMULPD       Z15, Z1, Z1
+	VMULPD       Z16, Z2, Z2
+	VMOVUPD      Z1, 256(R8)
+	VMOVUPD      Z2, 320(R8)
+	ADDQ         CX, R8
+	VMULPD       Z15, Z3, Z3
+	VMULPD       Z16, Z4, Z4
+	VMOVUPD      Z3, 256(R8)
+	VMOVUPD      Z4, 320(R8)
+	ADDQ         CX, R8
+	VMULPD       Z15, Z5, Z5
+	VMULPD       Z16, Z6, Z6
+	VMOVUPD      Z5, 256(R8)
+	VMOVUPD      Z6, 320(R8)
+	ADDQ         CX, R8
+	VMULPD       Z15, Z7, Z7
+	VMULPD       Z16, Z8, Z8
+	VMOVUPD      Z7, 256(R8)
+	VMOVUPD      Z8, 320(R8)
+	ADDQ         CX, R8
+	VMULPD       Z15, Z9, Z9
+	VMULPD       Z16, Z10, Z10
+	VMOVUPD      Z9, 256(R8)
+	VMOVUPD      Z10, 320(R8)
+	ADDQ         CX, R8
+	VMULPD       Z15, Z11, Z11
+	VMULPD       Z16, Z12, Z12
+	VMOVUPD      Z11, 256(R8)
+	VMOVUPD      Z12, 320(R8)
+	ADDQ         CX, R8
+	VMULPD       Z15, Z13, Z13
+	VMULPD       Z16, Z14, Z14
+	VMOVUPD      Z13, 256(R8)
+	VMOVUPD      Z14, 320(R8)
+	ADDQ         CX, R8
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, DX
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x10, DI
+	JG           l6
+	JMP          l1
+
+l5:
+	CMPQ DI, $0x06
+	JL   l8
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l9:
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	VXORPD Z23, Z23, Z23
+	VXORPD Z24, Z24, Z24
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   b+8(FP), R11
+	MOVQ   AX, R12
+	MOVQ   24(R11), R11
+
+l10:
+	VMOVUPD      (R12), Z25
+	VMOVUPD      64(R12), Z26
+	VMOVUPD      128(R12), Z27
+	VMOVUPD      192(R12), Z28
+	VBROADCASTSD (R8), Z29
+	VFMADD231PD  Z25, Z29, Z1
+	VFMADD231PD  Z26, Z29, Z2
+	VFMADD231PD  Z27, Z29, Z3
+	VFMADD231PD  Z28, Z29, Z4
+	VBROADCASTSD (R8)(R9*1), Z29
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VFMADD231PD  Z28, Z29, Z8
+	VBROADCASTSD (R8)(R9*2), Z29
+	VFMADD231PD  Z25, Z29, Z9
+	VFMADD231PD  Z26, Z29, Z10
+	VFMADD231PD  Z27, Z29, Z11
+	VFMADD231PD  Z28, Z29, Z12
+	VBROADCASTSD (R10), Z29
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Z27, Z29, Z15
+	VFMADD231PD  Z28, Z29, Z16
+	VBROADCASTSD (R10)(R9*1), Z29
+	VFMADD231PD  Z25, Z29, Z17
+	VFMADD231PD  Z26, Z29, Z18
+	VFMADD231PD  Z27, Z29, Z19
+	VFMADD231PD  Z28, Z29, Z20
+	VBROADCASTSD (R10)(R9*2), Z29
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Z27, Z29, Z23
+	VFMADD231PD  Z28, Z29, Z24
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         CX, R12
+	SUBQ         $0x01, R11
+	JG           l10
+	VXORPD       Z25, Z25, Z25
+	VXORPD       Z26, Z26, Z26
+	VXORPD       Z27, Z27, Z27
+	VXORPD       Z28, Z28, Z28
+	MOVQ         DX, R8
+	VMULPD       (R8), Z1, Z1
+	VMAXPD       Z0, Z1, Z1
+	VADDPD       Z1, Z25, Z25
+	VMULPD       64(R8), Z2, Z2
+	VMAXPD       Z0, Z2, Z2
+	VADDPD       Z2, Z26, Z26
+	VMULPD       128(R8), Z3, Z3
+	VMAXPD       Z0, Z3, Z3
+	VADDPD       Z3, Z27, Z27
+	VMULPD       192(R8), Z4, Z4
+	VMAXPD       Z0, Z4, Z4
+	VADDPD       Z4, Z28, Z28
+	ADDQ         BX, R8
+	VMULPD       (R8), Z5, Z5
+	VMAXPD       Z0, Z5, Z5
+	VADDPD       Z5, Z25, Z25
+	VMULPD       64(R8), Z6, Z6
+	VMAXPD       Z0, Z6, Z6
+	VADDPD       Z6, Z26, Z26
+	VMULPD       128(R8), Z7, Z7
+	VMAXPD       Z0, Z7, Z7
+	VADDPD       Z7, Z27, Z27
+	VMULPD       192(R8), Z8, Z8
+	VMAXPD       Z0, Z8, Z8
+	VADDPD       Z8, Z28, Z28
+	ADDQ         BX, R8
+	VMULPD       (R8), Z9, Z9
+	VMAXPD       Z0, Z9, Z9
+	VADDPD       Z9, Z25, Z25
+	VMULPD       64(R8), Z10, Z10
+	VMAXPD       Z0, Z10, Z10
+	VADDPD       Z10, Z26, Z26
+	VMULPD       128(R8), Z11, Z11
+	VMAXPD       Z0, Z11, Z11
+	VADDPD       Z11, Z27, Z27
+	VMULPD       192(R8), Z12, Z12
+	VMAXPD       Z0, Z12, Z12
+	VADDPD       Z12, Z28, Z28
+	ADDQ         BX, R8
+	VMULPD       (R8), Z13, Z13
+	VMAXPD       Z0, Z13, Z13
+	VADDPD       Z13, Z25, Z25
+	VMULPD       64(R8), Z14, Z14
+	VMAXPD       Z0, Z14, Z14
+	VADDPD       Z14, Z26, Z26
+	VMULPD       128(R8), Z15, Z15
+	VMAXPD       Z0, Z15, Z15
+	VADDPD       Z15, Z27, Z27
+	VMULPD       192(R8), Z16, Z16
+	VMAXPD       Z0, Z16, Z16
+	VADDPD       Z16, Z28, Z28
+	ADDQ         BX, R8
+	VMULPD       (R8), Z17, Z17
+	VMAXPD       Z0, Z17, Z17
+	VADDPD       Z17, Z25, Z25
+	VMULPD       64(R8), Z18, Z18
+	VMAXPD       Z0, Z18, Z18
+	VADDPD       Z18, Z26, Z26
+	VMULPD       128(R8), Z19, Z19
+	VMAXPD       Z0, Z19, Z19
+	VADDPD       Z19, Z27, Z27
+	VMULPD       192(R8), Z20, Z20
+	VMAXPD       Z0, Z20, Z20
+	VADDPD       Z20, Z28, Z28
+	ADDQ         BX, R8
+	VMULPD       (R8), Z21, Z21
+	VMAXPD       Z0, Z21, Z21
+	VADDPD       Z21, Z25, Z25
+	VMULPD       64(R8), Z22, Z22
+	VMAXPD       Z0, Z22, Z22
+	VADDPD       Z22, Z26, Z26
+	VMULPD       128(R8), Z23, Z23
+	VMAXPD       Z0, Z23, Z23
+	VADDPD       Z23, Z27, Z27
+	VMULPD       192(R8), Z24, Z24
+	VMAXPD       Z0, Z24, Z24
+	VADDPD       Z24, Z28, Z28
+	ADDQ         BX, R8
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z29
+	VDIVPD       Z25, Z29, Z25
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z29
+	VDIVPD       Z26, Z29, Z26
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z29
+	VDIVPD       Z27, Z29, Z27
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z29
+	VDIVPD       Z28, Z29, Z28
+	VMOVUPD      Z25, (SI)
+	VMOVUPD      Z26, 64(SI)
+	VMOVUPD      Z27, 128(SI)
+	VMOVUPD      Z28, 192(SI)
+	MOVQ         AX, R8
+	VMULPD       Z25, Z1, Z1
+	VMULPD       Z26, Z2, Z2
+	VMULPD       Z27, Z3, Z3
+	VMULPD       Z28, Z4, Z4
+	VMOVUPD      Z1, 256(R8)
+	VMOVUPD      Z2, 320(R8)
+	VMOVUPD      Z3, 384(R8)
+	VMOVUPD      Z4, 448(R8)
+	ADDQ         CX, R8
+	VMULPD       Z25, Z5, Z5
+	VMULPD       Z26, Z6, Z6
+	VMULPD       Z27, Z7, Z7
+	VMULPD       Z28, Z8, Z8
+	VMOVUPD      Z5, 256(R8)
+	VMOVUPD      Z6, 320(R8)
+	VMOVUPD      Z7, 384(R8)
+	VMOVUPD      Z8, 448(R8)
+	ADDQ         CX, R8
+	VMULPD       Z25, Z9, Z9
+	VMULPD       Z26, Z10, Z10
+	VMULPD       Z27, Z11, Z11
+	VMULPD       Z28, Z12, Z12
+	VMOVUPD      Z9, 256(R8)
+	VMOVUPD      Z10, 320(R8)
+	VMOVUPD      Z11, 384(R8)
+	VMOVUPD      Z12, 448(R8)
+	ADDQ         CX, R8
+	VMULPD       Z25, Z13, Z13
+	VMULPD       Z26, Z14, Z14
+	VMULPD       Z27, Z15, Z15
+	VMULPD       Z28, Z16, Z16
+	VMOVUPD      Z13, 256(R8)
+	VMOVUPD      Z14, 320(R8)
+	VMOVUPD      Z15, 384(R8)
+	VMOVUPD      Z16, 448(R8)
+	ADDQ         CX, R8
+	VMULPD       Z25, Z17, Z17
+	VMULPD       Z26, Z18, Z18
+	VMULPD       Z27, Z19, Z19
+	VMULPD       Z28, Z20, Z20
+	VMOVUPD      Z17, 256(R8)
+	VMOVUPD      Z18, 320(R8)
+	VMOVUPD      Z19, 384(R8)
+	VMOVUPD      Z20, 448(R8)
+	ADDQ         CX, R8
+	VMULPD       Z25, Z21, Z21
+	VMULPD       Z26, Z22, Z22
+	VMULPD       Z27, Z23, Z23
+	VMULPD       Z28, Z24, Z24
+	VMOVUPD      Z21, 256(R8)
+	VMOVUPD      Z22, 320(R8)
+	VMOVUPD      Z23, 384(R8)
+	VMOVUPD      Z24, 448(R8)
+	ADDQ         CX, R8
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000100, SI
+	SUBQ         $0x20, DI
+	JG           l9
+	JMP          l1
+
+l8:
+	CMPQ DI, $0x05
+	JL   l11
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l12:
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   b+8(FP), R11
+	MOVQ   AX, R12
+	MOVQ   24(R11), R11
+
+l13:
+	VMOVUPD      (R12), Z21
+	VMOVUPD      64(R12), Z22
+	VMOVUPD      128(R12), Z23
+	VMOVUPD      192(R12), Z24
+	VBROADCASTSD (R8), Z25
+	VFMADD231PD  Z21, Z25, Z1
+	VFMADD231PD  Z22, Z25, Z2
+	VFMADD231PD  Z23, Z25, Z3
+	VFMADD231PD  Z24, Z25, Z4
+	VBROADCASTSD (R8)(R9*1), Z25
+	VFMADD231PD  Z21, Z25, Z5
+	VFMADD231PD  Z22, Z25, Z6
+	VFMADD231PD  Z23, Z25, Z7
+	VFMADD231PD  Z24, Z25, Z8
+	VBROADCASTSD (R8)(R9*2), Z25
+	VFMADD231PD  Z21, Z25, Z9
+	VFMADD231PD  Z22, Z25, Z10
+	VFMADD231PD  Z23, Z25, Z11
+	VFMADD231PD  Z24, Z25, Z12
+	VBROADCASTSD (R10), Z25
+	VFMADD231PD  Z21, Z25, Z13
+	VFMADD231PD  Z22, Z25, Z14
+	VFMADD231PD  Z23, Z25, Z15
+	VFMADD231PD  Z24, Z25, Z16
+	VBROADCASTSD (R10)(R9*1), Z25
+	VFMADD231PD  Z21, Z25, Z17
+	VFMADD231PD  Z22, Z25, Z18
+	VFMADD231PD  Z23, Z25, Z19
+	VFMADD231PD  Z24, Z25, Z20
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         CX, R12
+	SUBQ         $0x01, R11
+	JG           l13
+	VXORPD       Z21, Z21, Z21
+	VXORPD       Z22, Z22, Z22
+	VXORPD       Z23, Z23, Z23
+	VXORPD       Z24, Z24, Z24
+	MOVQ         DX, R8
+	VMULPD       (R8), Z1, Z1
+	VMAXPD       Z0, Z1, Z1
+	VADDPD       Z1, Z21, Z21
+	VMULPD       64(R8), Z2, Z2
+	VMAXPD       Z0, Z2, Z2
+	VADDPD       Z2, Z22, Z22
+	VMULPD       128(R8), Z3, Z3
+	VMAXPD       Z0, Z3, Z3
+	VADDPD       Z3, Z23, Z23
+	VMULPD       192(R8), Z4, Z4
+	VMAXPD       Z0, Z4, Z4
+	VADDPD       Z4, Z24, Z24
+	ADDQ         BX, R8
+	VMULPD       (R8), Z5, Z5
+	VMAXPD       Z0, Z5, Z5
+	VADDPD       Z5, Z21, Z21
+	VMULPD       64(R8), Z6, Z6
+	VMAXPD       Z0, Z6, Z6
+	VADDPD       Z6, Z22, Z22
+	VMULPD       128(R8), Z7, Z7
+	VMAXPD       Z0, Z7, Z7
+	VADDPD       Z7, Z23, Z23
+	VMULPD       192(R8), Z8, Z8
+	VMAXPD       Z0, Z8, Z8
+	VADDPD       Z8, Z24, Z24
+	ADDQ         BX, R8
+	VMULPD       (R8), Z9, Z9
+	VMAXPD       Z0, Z9, Z9
+	VADDPD       Z9, Z21, Z21
+	VMULPD       64(R8), Z10, Z10
+	VMAXPD       Z0, Z10, Z10
+	VADDPD       Z10, Z22, Z22
+	VMULPD       128(R8), Z11, Z11
+	VMAXPD       Z0, Z11, Z11
+	VADDPD       Z11, Z23, Z23
+	VMULPD       192(R8), Z12, Z12
+	VMAXPD       Z0, Z12, Z12
+	VADDPD       Z12, Z24, Z24
+	ADDQ         BX, R8
+	VMULPD       (R8), Z13, Z13
+	VMAXPD       Z0, Z13, Z13
+	VADDPD       Z13, Z21, Z21
+	VMULPD       64(R8), Z14, Z14
+	VMAXPD       Z0, Z14, Z14
+	VADDPD       Z14, Z22, Z22
+	VMULPD       128(R8), Z15, Z15
+	VMAXPD       Z0, Z15, Z15
+	VADDPD       Z15, Z23, Z23
+	VMULPD       192(R8), Z16, Z16
+	VMAXPD       Z0, Z16, Z16
+	VADDPD       Z16, Z24, Z24
+	ADDQ         BX, R8
+	VMULPD       (R8), Z17, Z17
+	VMAXPD       Z0, Z17, Z17
+	VADDPD       Z17, Z21, Z21
+	VMULPD       64(R8), Z18, Z18
+	VMAXPD       Z0, Z18, Z18
+	VADDPD       Z18, Z22, Z22
+	VMULPD       128(R8), Z19, Z19
+	VMAXPD       Z0, Z19, Z19
+	VADDPD       Z19, Z23, Z23
+	VMULPD       192(R8), Z20, Z20
+	VMAXPD       Z0, Z20, Z20
+	VADDPD       Z20, Z24, Z24
+	ADDQ         BX, R8
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z25
+	VDIVPD       Z21, Z25, Z21
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z25
+	VDIVPD       Z22, Z25, Z22
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z25
+	VDIVPD       Z23, Z25, Z23
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z25
+	VDIVPD       Z24, Z25, Z24
+	VMOVUPD      Z21, (SI)
+	VMOVUPD      Z22, 64(SI)
+	VMOVUPD      Z23, 128(SI)
+	VMOVUPD      Z24, 192(SI)
+	MOVQ         AX, R8
+	VMULPD       Z21, Z1, Z1
+	VMULPD       Z22, Z2, Z2
+	VMULPD       Z23, Z3, Z3
+	VMULPD       Z24, Z4, Z4
+	VMOVUPD      Z1, 256(R8)
+	VMOVUPD      Z2, 320(R8)
+	VMOVUPD      Z3, 384(R8)
+	VMOVUPD      Z4, 448(R8)
+	ADDQ         CX, R8
+	VMULPD       Z21, Z5, Z5
+	VMULPD       Z22, Z6, Z6
+	VMULPD       Z23, Z7, Z7
+	VMULPD       Z24, Z8, Z8
+	VMOVUPD      Z5, 256(R8)
+	VMOVUPD      Z6, 320(R8)
+	VMOVUPD      Z7, 384(R8)
+	VMOVUPD      Z8, 448(R8)
+	ADDQ         CX, R8
+	VMULPD       Z21, Z9, Z9
+	VMULPD       Z22, Z10, Z10
+	VMULPD       Z23, Z11, Z11
+	VMULPD       Z24, Z12, Z12
+	VMOVUPD      Z9, 256(R8)
+	VMOVUPD      Z10, 320(R8)
+	VMOVUPD      Z11, 384(R8)
+	VMOVUPD      Z12, 448(R8)
+	ADDQ         CX, R8
+	VMULPD       Z21, Z13, Z13
+	VMULPD       Z22, Z14, Z14
+	VMULPD       Z23, Z15, Z15
+	VMULPD       Z24, Z16, Z16
+	VMOVUPD      Z13, 256(R8)
+	VMOVUPD      Z14, 320(R8)
+	VMOVUPD      Z15, 384(R8)
+	VMOVUPD      Z16, 448(R8)
+	ADDQ         CX, R8
+	VMULPD       Z21, Z17, Z17
+	VMULPD       Z22, Z18, Z18
+	VMULPD       Z23, Z19, Z19
+	VMULPD       Z24, Z20, Z20
+	VMOVUPD      Z17, 256(R8)
+	VMOVUPD      Z18, 320(R8)
+	VMOVUPD      Z19, 384(R8)
+	VMOVUPD      Z20, 448(R8)
+	ADDQ         CX, R8
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000100, SI
+	SUBQ         $0x20, DI
+	JG           l12
+	JMP          l1
+
+l11:
+	CMPQ DI, $0x04
+	JL   l14
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l15:
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   b+8(FP), R11
+	MOVQ   AX, R12
+	MOVQ   24(R11), R11
+
+l16:
+	VMOVUPD      (R12), Z17
+	VMOVUPD      64(R12), Z18
+	VMOVUPD      128(R12), Z19
+	VMOVUPD      192(R12), Z20
+	VBROADCASTSD (R8), Z21
+	VFMADD231PD  Z17, Z21, Z1
+	VFMADD231PD  Z18, Z21, Z2
+	VFMADD231PD  Z19, Z21, Z3
+	VFMADD231PD  Z20, Z21, Z4
+	VBROADCASTSD (R8)(R9*1), Z21
+	VFMADD231PD  Z17, Z21, Z5
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD (R8)(R9*2), Z21
+	VFMADD231PD  Z17, Z21, Z9
+	VFMADD231PD  Z18, Z21, Z10
+	VFMADD231PD  Z19, Z21, Z11
+	VFMADD231PD  Z20, Z21, Z12
+	VBROADCASTSD (R10), Z21
+	VFMADD231PD  Z17, Z21, Z13
+	VFMADD231PD  Z18, Z21, Z14
+	VFMADD231PD  Z19, Z21, Z15
+	VFMADD231PD  Z20, Z21, Z16
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         CX, R12
+	SUBQ         $0x01, R11
+	JG           l16
+	VXORPD       Z17, Z17, Z17
+	VXORPD       Z18, Z18, Z18
+	VXORPD       Z19, Z19, Z19
+	VXORPD       Z20, Z20, Z20
+	MOVQ         DX, R8
+	VMULPD       (R8), Z1, Z1
+	VMAXPD       Z0, Z1, Z1
+	VADDPD       Z1, Z17, Z17
+	VMULPD       64(R8), Z2, Z2
+	VMAXPD       Z0, Z2, Z2
+	VADDPD       Z2, Z18, Z18
+	VMULPD       128(R8), Z3, Z3
+	VMAXPD       Z0, Z3, Z3
+	VADDPD       Z3, Z19, Z19
+	VMULPD       192(R8), Z4, Z4
+	VMAXPD       Z0, Z4, Z4
+	VADDPD       Z4, Z20, Z20
+	ADDQ         BX, R8
+	VMULPD       (R8), Z5, Z5
+	VMAXPD       Z0, Z5, Z5
+	VADDPD       Z5, Z17, Z17
+	VMULPD       64(R8), Z6, Z6
+	VMAXPD       Z0, Z6, Z6
+	VADDPD       Z6, Z18, Z18
+	VMULPD       128(R8), Z7, Z7
+	VMAXPD       Z0, Z7, Z7
+	VADDPD       Z7, Z19, Z19
+	VMULPD       192(R8), Z8, Z8
+	VMAXPD       Z0, Z8, Z8
+	VADDPD       Z8, Z20, Z20
+	ADDQ         BX, R8
+	VMULPD       (R8), Z9, Z9
+	VMAXPD       Z0, Z9, Z9
+	VADDPD       Z9, Z17, Z17
+	VMULPD       64(R8), Z10, Z10
+	VMAXPD       Z0, Z10, Z10
+	VADDPD       Z10, Z18, Z18
+	VMULPD       128(R8), Z11, Z11
+	VMAXPD       Z0, Z11, Z11
+	VADDPD       Z11, Z19, Z19
+	VMULPD       192(R8), Z12, Z12
+	VMAXPD       Z0, Z12, Z12
+	VADDPD       Z12, Z20, Z20
+	ADDQ         BX, R8
+	VMULPD       (R8), Z13, Z13
+	VMAXPD       Z0, Z13, Z13
+	VADDPD       Z13, Z17, Z17
+	VMULPD       64(R8), Z14, Z14
+	VMAXPD       Z0, Z14, Z14
+	VADDPD       Z14, Z18, Z18
+	VMULPD       128(R8), Z15, Z15
+	VMAXPD       Z0, Z15, Z15
+	VADDPD       Z15, Z19, Z19
+	VMULPD       192(R8), Z16, Z16
+	VMAXPD       Z0, Z16, Z16
+	VADDPD       Z16, Z20, Z20
+	ADDQ         BX, R8
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z21
+	VDIVPD       Z17, Z21, Z17
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z21
+	VDIVPD       Z18, Z21, Z18
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z21
+	VDIVPD       Z19, Z21, Z19
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z21
+	VDIVPD       Z20, Z21, Z20
+	VMOVUPD      Z17, (SI)
+	VMOVUPD      Z18, 64(SI)
+	VMOVUPD      Z19, 128(SI)
+	VMOVUPD      Z20, 192(SI)
+	MOVQ         AX, R8
+	VMULPD       Z17, Z1, Z1
+	VMULPD       Z18, Z2, Z2
+	VMULPD       Z19, Z3, Z3
+	VMULPD       Z20, Z4, Z4
+	VMOVUPD      Z1, 256(R8)
+	VMOVUPD      Z2, 320(R8)
+	VMOVUPD      Z3, 384(R8)
+	VMOVUPD      Z4, 448(R8)
+	ADDQ         CX, R8
+	VMULPD       Z17, Z5, Z5
+	VMULPD       Z18, Z6, Z6
+	VMULPD       Z19, Z7, Z7
+	VMULPD       Z20, Z8, Z8
+	VMOVUPD      Z5, 256(R8)
+	VMOVUPD      Z6, 320(R8)
+	VMOVUPD      Z7, 384(R8)
+	VMOVUPD      Z8, 448(R8)
+	ADDQ         CX, R8
+	VMULPD       Z17, Z9, Z9
+	VMULPD       Z18, Z10, Z10
+	VMULPD       Z19, Z11, Z11
+	VMULPD       Z20, Z12, Z12
+	VMOVUPD      Z9, 256(R8)
+	VMOVUPD      Z10, 320(R8)
+	VMOVUPD      Z11, 384(R8)
+	VMOVUPD      Z12, 448(R8)
+	ADDQ         CX, R8
+	VMULPD       Z17, Z13, Z13
+	VMULPD       Z18, Z14, Z14
+	VMULPD       Z19, Z15, Z15
+	VMULPD       Z20, Z16, Z16
+	VMOVUPD      Z13, 256(R8)
+	VMOVUPD      Z14, 320(R8)
+	VMOVUPD      Z15, 384(R8)
+	VMOVUPD      Z16, 448(R8)
+	ADDQ         CX, R8
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000100, SI
+	SUBQ         $0x20, DI
+	JG           l15
+	JMP          l1
+
+l14:
+	CMPQ DI, $0x03
+	JL   l17
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l18:
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   b+8(FP), R10
+	MOVQ   AX, R11
+	MOVQ   24(R10), R10
+
+l19:
+	VMOVUPD      (R11), Z13
+	VMOVUPD      64(R11), Z14
+	VMOVUPD      128(R11), Z15
+	VMOVUPD      192(R11), Z16
+	VBROADCASTSD (R8), Z17
+	VFMADD231PD  Z13, Z17, Z1
+	VFMADD231PD  Z14, Z17, Z2
+	VFMADD231PD  Z15, Z17, Z3
+	VFMADD231PD  Z16, Z17, Z4
+	VBROADCASTSD (R8)(R9*1), Z17
+	VFMADD231PD  Z13, Z17, Z5
+	VFMADD231PD  Z14, Z17, Z6
+	VFMADD231PD  Z15, Z17, Z7
+	VFMADD231PD  Z16, Z17, Z8
+	VBROADCASTSD (R8)(R9*2), Z17
+	VFMADD231PD  Z13, Z17, Z9
+	VFMADD231PD  Z14, Z17, Z10
+	VFMADD231PD  Z15, Z17, Z11
+	VFMADD231PD  Z16, Z17, Z12
+	ADDQ         $0x00000008, R8
+	ADDQ         CX, R11
+	SUBQ         $0x01, R10
+	JG           l19
+	VXORPD       Z13, Z13, Z13
+	VXORPD       Z14, Z14, Z14
+	VXORPD       Z15, Z15, Z15
+	VXORPD       Z16, Z16, Z16
+	MOVQ         DX, R8
+	VMULPD       (R8), Z1, Z1
+	VMAXPD       Z0, Z1, Z1
+	VADDPD       Z1, Z13, Z13
+	VMULPD       64(R8), Z2, Z2
+	VMAXPD       Z0, Z2, Z2
+	VADDPD       Z2, Z14, Z14
+	VMULPD       128(R8), Z3, Z3
+	VMAXPD       Z0, Z3, Z3
+	VADDPD       Z3, Z15, Z15
+	VMULPD       192(R8), Z4, Z4
+	VMAXPD       Z0, Z4, Z4
+	VADDPD       Z4, Z16, Z16
+	ADDQ         BX, R8
+	VMULPD       (R8), Z5, Z5
+	VMAXPD       Z0, Z5, Z5
+	VADDPD       Z5, Z13, Z13
+	VMULPD       64(R8), Z6, Z6
+	VMAXPD       Z0, Z6, Z6
+	VADDPD       Z6, Z14, Z14
+	VMULPD       128(R8), Z7, Z7
+	VMAXPD       Z0, Z7, Z7
+	VADDPD       Z7, Z15, Z15
+	VMULPD       192(R8), Z8, Z8
+	VMAXPD       Z0, Z8, Z8
+	VADDPD       Z8, Z16, Z16
+	ADDQ         BX, R8
+	VMULPD       (R8), Z9, Z9
+	VMAXPD       Z0, Z9, Z9
+	VADDPD       Z9, Z13, Z13
+	VMULPD       64(R8), Z10, Z10
+	VMAXPD       Z0, Z10, Z10
+	VADDPD       Z10, Z14, Z14
+	VMULPD       128(R8), Z11, Z11
+	VMAXPD       Z0, Z11, Z11
+	VADDPD       Z11, Z15, Z15
+	VMULPD       192(R8), Z12, Z12
+	VMAXPD       Z0, Z12, Z12
+	VADDPD       Z12, Z16, Z16
+	ADDQ         BX, R8
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z17
+	VDIVPD       Z13, Z17, Z13
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z17
+	VDIVPD       Z14, Z17, Z14
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z17
+	VDIVPD       Z15, Z17, Z15
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z17
+	VDIVPD       Z16, Z17, Z16
+	VMOVUPD      Z13, (SI)
+	VMOVUPD      Z14, 64(SI)
+	VMOVUPD      Z15, 128(SI)
+	VMOVUPD      Z16, 192(SI)
+	MOVQ         AX, R8
+	VMULPD       Z13, Z1, Z1
+	VMULPD       Z14, Z2, Z2
+	VMULPD       Z15, Z3, Z3
+	VMULPD       Z16, Z4, Z4
+	VMOVUPD      Z1, 256(R8)
+	VMOVUPD      Z2, 320(R8)
+	VMOVUPD      Z3, 384(R8)
+	VMOVUPD      Z4, 448(R8)
+	ADDQ         CX, R8
+	VMULPD       Z13, Z5, Z5
+	VMULPD       Z14, Z6, Z6
+	VMULPD       Z15, Z7, Z7
+	VMULPD       Z16, Z8, Z8
+	VMOVUPD      Z5, 256(R8)
+	VMOVUPD      Z6, 320(R8)
+	VMOVUPD      Z7, 384(R8)
+	VMOVUPD      Z8, 448(R8)
+	ADDQ         CX, R8
+	VMULPD       Z13, Z9, Z9
+	VMULPD       Z14, Z10, Z10
+	VMULPD       Z15, Z11, Z11
+	VMULPD       Z16, Z12, Z12
+	VMOVUPD      Z9, 256(R8)
+	VMOVUPD      Z10, 320(R8)
+	VMOVUPD      Z11, 384(R8)
+	VMOVUPD      Z12, 448(R8)
+	ADDQ         CX, R8
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000100, SI
+	SUBQ         $0x20, DI
+	JG           l18
+	JMP          l1
+
+l17:
+	CMPQ DI, $0x02
+	JL   l20
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l21:
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   b+8(FP), R10
+	MOVQ   AX, R11
+	MOVQ   24(R10), R10
+
+l22:
+	VMOVUPD      (R11), Z9
+	VMOVUPD      64(R11), Z10
+	VMOVUPD      128(R11), Z11
+	VMOVUPD      192(R11), Z12
+	VBROADCASTSD (R8), Z13
+	VFMADD231PD  Z9, Z13, Z1
+	VFMADD231PD  Z10, Z13, Z2
+	VFMADD231PD  Z11, Z13, Z3
+	VFMADD231PD  Z12, Z13, Z4
+	VBROADCASTSD (R8)(R9*1), Z13
+	VFMADD231PD  Z9, Z13, Z5
+	VFMADD231PD  Z10, Z13, Z6
+	VFMADD231PD  Z11, Z13, Z7
+	VFMADD231PD  Z12, Z13, Z8
+	ADDQ         $0x00000008, R8
+	ADDQ         CX, R11
+	SUBQ         $0x01, R10
+	JG           l22
+	VXORPD       Z9, Z9, Z9
+	VXORPD       Z10, Z10, Z10
+	VXORPD       Z11, Z11, Z11
+	VXORPD       Z12, Z12, Z12
+	MOVQ         DX, R8
+	VMULPD       (R8), Z1, Z1
+	VMAXPD       Z0, Z1, Z1
+	VADDPD       Z1, Z9, Z9
+	VMULPD       64(R8), Z2, Z2
+	VMAXPD       Z0, Z2, Z2
+	VADDPD       Z2, Z10, Z10
+	VMULPD       128(R8), Z3, Z3
+	VMAXPD       Z0, Z3, Z3
+	VADDPD       Z3, Z11, Z11
+	VMULPD       192(R8), Z4, Z4
+	VMAXPD       Z0, Z4, Z4
+	VADDPD       Z4, Z12, Z12
+	ADDQ         BX, R8
+	VMULPD       (R8), Z5, Z5
+	VMAXPD       Z0, Z5, Z5
+	VADDPD       Z5, Z9, Z9
+	VMULPD       64(R8), Z6, Z6
+	VMAXPD       Z0, Z6, Z6
+	VADDPD       Z6, Z10, Z10
+	VMULPD       128(R8), Z7, Z7
+	VMAXPD       Z0, Z7, Z7
+	VADDPD       Z7, Z11, Z11
+	VMULPD       192(R8), Z8, Z8
+	VMAXPD       Z0, Z8, Z8
+	VADDPD       Z8, Z12, Z12
+	ADDQ         BX, R8
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z13
+	VDIVPD       Z9, Z13, Z9
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z13
+	VDIVPD       Z10, Z13, Z10
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z13
+	VDIVPD       Z11, Z13, Z11
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z13
+	VDIVPD       Z12, Z13, Z12
+	VMOVUPD      Z9, (SI)
+	VMOVUPD      Z10, 64(SI)
+	VMOVUPD      Z11, 128(SI)
+	VMOVUPD      Z12, 192(SI)
+	MOVQ         AX, R8
+	VMULPD       Z9, Z1, Z1
+	VMULPD       Z10, Z2, Z2
+	VMULPD       Z11, Z3, Z3
+	VMULPD       Z12, Z4, Z4
+	VMOVUPD      Z1, 256(R8)
+	VMOVUPD      Z2, 320(R8)
+	VMOVUPD      Z3, 384(R8)
+	VMOVUPD      Z4, 448(R8)
+	ADDQ         CX, R8
+	VMULPD       Z9, Z5, Z5
+	VMULPD       Z10, Z6, Z6
+	VMULPD       Z11, Z7, Z7
+	VMULPD       Z12, Z8, Z8
+	VMOVUPD      Z5, 256(R8)
+	VMOVUPD      Z6, 320(R8)
+	VMOVUPD      Z7, 384(R8)
+	VMOVUPD      Z8, 448(R8)
+	ADDQ         CX, R8
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000100, SI
+	SUBQ         $0x20, DI
+	JG           l21
+	JMP          l1
+
+l20:
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l23:
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   b+8(FP), R9
+	MOVQ   AX, R10
+	MOVQ   24(R9), R9
+
+l24:
+	VMOVUPD      (R10), Z5
+	VMOVUPD      64(R10), Z6
+	VMOVUPD      128(R10), Z7
+	VMOVUPD      192(R10), Z8
+	VBROADCASTSD (R8), Z9
+	VFMADD231PD  Z5, Z9, Z1
+	VFMADD231PD  Z6, Z9, Z2
+	VFMADD231PD  Z7, Z9, Z3
+	VFMADD231PD  Z8, Z9, Z4
+	ADDQ         $0x00000008, R8
+	ADDQ         CX, R10
+	SUBQ         $0x01, R9
+	JG           l24
+	VXORPD       Z5, Z5, Z5
+	VXORPD       Z6, Z6, Z6
+	VXORPD       Z7, Z7, Z7
+	VXORPD       Z8, Z8, Z8
+	MOVQ         DX, R8
+	VMULPD       (R8), Z1, Z1
+	VMAXPD       Z0, Z1, Z1
+	VADDPD       Z1, Z5, Z5
+	VMULPD       64(R8), Z2, Z2
+	VMAXPD       Z0, Z2, Z2
+	VADDPD       Z2, Z6, Z6
+	VMULPD       128(R8), Z3, Z3
+	VMAXPD       Z0, Z3, Z3
+	VADDPD       Z3, Z7, Z7
+	VMULPD       192(R8), Z4, Z4
+	VMAXPD       Z0, Z4, Z4
+	VADDPD       Z4, Z8, Z8
+	ADDQ         BX, R8
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z9
+	VDIVPD       Z5, Z9, Z5
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z9
+	VDIVPD       Z6, Z9, Z6
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z9
+	VDIVPD       Z7, Z9, Z7
+	VMOVUPD      c3ff0000000000000<>+0(SB), Z9
+	VDIVPD       Z8, Z9, Z8
+	VMOVUPD      Z5, (SI)
+	VMOVUPD      Z6, 64(SI)
+	VMOVUPD      Z7, 128(SI)
+	VMOVUPD      Z8, 192(SI)
+	MOVQ         AX, R8
+	VMULPD       Z5, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z7, Z3, Z3
+	VMULPD       Z8, Z4, Z4
+	VMOVUPD      Z1, 256(R8)
+	VMOVUPD      Z2, 320(R8)
+	VMOVUPD      Z3, 384(R8)
+	VMOVUPD      Z4, 448(R8)
+	ADDQ         CX, R8
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000100, SI
+	SUBQ         $0x20, DI
+	JG           l23
+
+l1:
+	VZEROUPPER
+	RET
+
+// func backwardAVX512(beta *struct{Data []float64; Rows int; Cols int; Stride int}, b *struct{Data []float64; Rows int; Cols int; Stride int}, a *struct{Data []float64; Rows int; Cols int; Stride int}, inverse []float64, least float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·backwardAVX512(SB), NOSPLIT, $0-56
+	MOVQ         beta+0(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         beta+0(FP), CX
+	MOVQ         40(CX), CX
+	SHLQ         $0x03, CX
+	MOVQ         b+8(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         b+8(FP), BX
+	MOVQ         40(BX), BX
+	SHLQ         $0x03, BX
+	MOVQ         inverse_base+24(FP), SI
+	VBROADCASTSD least+48(FP), Z0
+	MOVQ         b+8(FP), DI
+	MOVQ         32(DI), DI
+	LEAQ         (AX)(DI*8), AX
+	LEAQ         (DX)(DI*8), DX
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         b+8(FP), DI
+	MOVQ         24(DI), DI
+	CMPQ         DI, $0x08
+	JL           l2
+	MOVQ         b+8(FP), DI
+	MOVQ         32(DI), DI
+
+l3:
+	ADDQ   $-128, AX
+	ADDQ   $-128, DX
+	ADDQ   $-128, SI
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   R10, R11
+	ADDQ   R9, R11
+	ADDQ   R9, R11
+	ADDQ   R9, R11
+	MOVQ   b+8(FP), R12
+	MOVQ   AX, R13
+	MOVQ   DX, R14
+	MOVQ   24(R12), R12
+
+l4:
+	VMOVUPD      (R14), Z17
+	VMOVUPD      64(R14), Z18
+	VMULPD       256(R13), Z17, Z17
+	VMULPD       (SI), Z17, Z17
+	VCMPPD       $0x05, Z0, Z17, K1
+	VMOVAPD.Z    Z17, K1, Z17
+	VMULPD       320(R13), Z18, Z18
+	VMULPD       64(SI), Z18, Z18
+	VCMPPD       $0x05, Z0, Z18, K1
+	VMOVAPD.Z    Z18, K1, Z18
+	VBROADCASTSD (R8), Z19
+	VFMADD231PD  Z17, Z19, Z1
+	VFMADD231PD  Z18, Z19, Z2
+	VBROADCASTSD (R8)(R9*1), Z19
+	VFMADD231PD  Z17, Z19, Z3
+	VFMADD231PD  Z18, Z19, Z4
+	VBROADCASTSD (R8)(R9*2), Z19
+	VFMADD231PD  Z17, Z19, Z5
+	VFMADD231PD  Z18, Z19, Z6
+	VBROADCASTSD (R10), Z19
+	VFMADD231PD  Z17, Z19, Z7
+	VFMADD231PD  Z18, Z19, Z8
+	VBROADCASTSD (R10)(R9*1), Z19
+	VFMADD231PD  Z17, Z19, Z9
+	VFMADD231PD  Z18, Z19, Z10
+	VBROADCASTSD (R10)(R9*2), Z19
+	VFMADD231PD  Z17, Z19, Z11
+	VFMADD231PD  Z18, Z19, Z12
+	VBROADCASTSD (R11), Z19
+	VFMADD231PD  Z17, Z19, Z13
+	VFMADD231PD  Z18, Z19, Z14
+	VBROADCASTSD (R11)(R9*1), Z19
+	VFMADD231PD  Z17, Z19, Z15
+	VFMADD231PD  Z18, Z19, Z16
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         $0x00000008, R11
+	ADDQ         CX, R13
+	ADDQ         BX, R14
+	SUBQ         $0x01, R12
+	JG           l4
+	MOVQ         AX, R8
+	VMOVUPD      Z1, (R8)
+	VMOVUPD      Z2, 64(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z3, (R8)
+	VMOVUPD      Z4, 64(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z5, (R8)
+	VMOVUPD      Z6, 64(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z7, (R8)
+	VMOVUPD      Z8, 64(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z9, (R8)
+	VMOVUPD      Z10, 64(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z11, (R8)
+	VMOVUPD      Z12, 64(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z13, (R8)
+	VMOVUPD      Z14, 64(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z15, (R8)
+	VMOVUPD      Z16, 64(R8)
+	ADDQ         CX, R8
+	SUBQ         $0x10, DI
+	JG           l3
+	JMP          l1
+
+l2:
+	CMPQ DI, $0x07
+	JL   l5
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l6:
+	ADDQ   $-128, AX
+	ADDQ   $-128, DX
+	ADDQ   $-128, SI
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   R10, R11
+	ADDQ   R9, R11
+	ADDQ   R9, R11
+	ADDQ   R9, R11
+	MOVQ   b+8(FP), R12
+	MOVQ   AX, R13
+	MOVQ   DX, R14
+	MOVQ   24(R12), R12
+
+l7:
+	VMOVUPD      (R14), Z15
+	VMOVUPD      64(R14), Z16
+	VMULPD       256(R13), Z15, Z15
+	VMULPD       (SI), Z15, Z15
+	VCMPPD       $0x05, Z0, Z15, K1
+	VMOVAPD.Z    Z15, K1, Z15
+	VMULPD       320(R13), Z16, Z16
+	VMULPD       64(SI), Z16, Z16
+	VCMPPD       $0x05, Z0, Z16, K1
+	VMOVAPD.Z    Z16, K1, Z16
+	VBROADCASTSD (R8), Z17
+	VFMADD231PD  Z15, Z17, Z1
+	VFMADD231PD  Z16, Z17, Z2
+	VBROADCASTSD (R8)(R9*1), Z17
+	VFMADD231PD  Z15, Z17, Z3
+	VFMADD231PD  Z16, Z17, Z4
+	VBROADCASTSD (R8)(R9*2), Z17
+	VFMADD231PD  Z15, Z17, Z5
+	VFMADD231PD  Z16, Z17, Z6
+	VBROADCASTSD (R10), Z17
+	VFMADD231PD  Z15, Z17, Z7
+	VFMADD231PD  Z16, Z17, Z8
+	VBROADCASTSD (R10)(R9*1), Z17
+	VFMADD231PD  Z15, Z17, Z9
+	VFMADD231PD  Z16, Z17, Z10
+	VBROADCASTSD (R10)(R9*2), Z17
+	VFMADD231PD  Z15, Z17, Z11
+	VFMADD231PD  Z16, Z17, Z12
+	VBROADCASTSD (R11), Z17
+	VFMADD231PD  Z15, Z17, Z13
+	VFMADD231PD  Z16, Z17, Z14
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         $0x00000008, R11
+	ADDQ         CX, R13
+	ADDQ         BX, R14
+	SUBQ         $0x01, R12
+	JG           l7
+	MOVQ         AX, R8
+	VMOVUPD      Z1, (R8)
+	VMOVUPD      Z2, 64(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z3, (R8)
+	VMOVUPD      Z4, 64(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z5, (R8)
+	VMOVUPD      Z6, 64(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z7, (R8)
+	VMOVUPD      Z8, 64(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z9, (R8)
+	VMOVUPD      Z10, 64(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z11, (R8)
+	VMOVUPD      Z12, 64(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z13, (R8)
+	VMOVUPD      Z14, 64(R8)
+	ADDQ         CX, R8
+	SUBQ         $0x10, DI
+	JG           l6
+	JMP          l1
+
+l5:
+	CMPQ DI, $0x06
+	JL   l8
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l9:
+	ADDQ   $-256, AX
+	ADDQ   $-256, DX
+	ADDQ   $-256, SI
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	VXORPD Z23, Z23, Z23
+	VXORPD Z24, Z24, Z24
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   b+8(FP), R11
+	MOVQ   AX, R12
+	MOVQ   DX, R13
+	MOVQ   24(R11), R11
+
+l10:
+	VMOVUPD      (R13), Z25
+	VMOVUPD      64(R13), Z26
+	VMOVUPD      128(R13), Z27
+	VMOVUPD      192(R13), Z28
+	VMULPD       256(R12), Z25, Z25
+	VMULPD       (SI), Z25, Z25
+	VCMPPD       $0x05, Z0, Z25, K1
+	VMOVAPD.Z    Z25, K1, Z25
+	VMULPD       320(R12), Z26, Z26
+	VMULPD       64(SI), Z26, Z26
+	VCMPPD       $0x05, Z0, Z26, K1
+	VMOVAPD.Z    Z26, K1, Z26
+	VMULPD       384(R12), Z27, Z27
+	VMULPD       128(SI), Z27, Z27
+	VCMPPD       $0x05, Z0, Z27, K1
+	VMOVAPD.Z    Z27, K1, Z27
+	VMULPD       448(R12), Z28, Z28
+	VMULPD       192(SI), Z28, Z28
+	VCMPPD       $0x05, Z0, Z28, K1
+	VMOVAPD.Z    Z28, K1, Z28
+	VBROADCASTSD (R8), Z29
+	VFMADD231PD  Z25, Z29, Z1
+	VFMADD231PD  Z26, Z29, Z2
+	VFMADD231PD  Z27, Z29, Z3
+	VFMADD231PD  Z28, Z29, Z4
+	VBROADCASTSD (R8)(R9*1), Z29
+	VFMADD231PD  Z25, Z29, Z5
+	VFMADD231PD  Z26, Z29, Z6
+	VFMADD231PD  Z27, Z29, Z7
+	VFMADD231PD  Z28, Z29, Z8
+	VBROADCASTSD (R8)(R9*2), Z29
+	VFMADD231PD  Z25, Z29, Z9
+	VFMADD231PD  Z26, Z29, Z10
+	VFMADD231PD  Z27, Z29, Z11
+	VFMADD231PD  Z28, Z29, Z12
+	VBROADCASTSD (R10), Z29
+	VFMADD231PD  Z25, Z29, Z13
+	VFMADD231PD  Z26, Z29, Z14
+	VFMADD231PD  Z27, Z29, Z15
+	VFMADD231PD  Z28, Z29, Z16
+	VBROADCASTSD (R10)(R9*1), Z29
+	VFMADD231PD  Z25, Z29, Z17
+	VFMADD231PD  Z26, Z29, Z18
+	VFMADD231PD  Z27, Z29, Z19
+	VFMADD231PD  Z28, Z29, Z20
+	VBROADCASTSD (R10)(R9*2), Z29
+	VFMADD231PD  Z25, Z29, Z21
+	VFMADD231PD  Z26, Z29, Z22
+	VFMADD231PD  Z27, Z29, Z23
+	VFMADD231PD  Z28, Z29, Z24
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         CX, R12
+	ADDQ         BX, R13
+	SUBQ         $0x01, R11
+	JG           l10
+	MOVQ         AX, R8
+	VMOVUPD      Z1, (R8)
+	VMOVUPD      Z2, 64(R8)
+	VMOVUPD      Z3, 128(R8)
+	VMOVUPD      Z4, 192(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z5, (R8)
+	VMOVUPD      Z6, 64(R8)
+	VMOVUPD      Z7, 128(R8)
+	VMOVUPD      Z8, 192(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z9, (R8)
+	VMOVUPD      Z10, 64(R8)
+	VMOVUPD      Z11, 128(R8)
+	VMOVUPD      Z12, 192(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z13, (R8)
+	VMOVUPD      Z14, 64(R8)
+	VMOVUPD      Z15, 128(R8)
+	VMOVUPD      Z16, 192(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z17, (R8)
+	VMOVUPD      Z18, 64(R8)
+	VMOVUPD      Z19, 128(R8)
+	VMOVUPD      Z20, 192(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z21, (R8)
+	VMOVUPD      Z22, 64(R8)
+	VMOVUPD      Z23, 128(R8)
+	VMOVUPD      Z24, 192(R8)
+	ADDQ         CX, R8
+	SUBQ         $0x20, DI
+	JG           l9
+	JMP          l1
+
+l8:
+	CMPQ DI, $0x05
+	JL   l11
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l12:
+	ADDQ   $-256, AX
+	ADDQ   $-256, DX
+	ADDQ   $-256, SI
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   b+8(FP), R11
+	MOVQ   AX, R12
+	MOVQ   DX, R13
+	MOVQ   24(R11), R11
+
+l13:
+	VMOVUPD      (R13), Z21
+	VMOVUPD      64(R13), Z22
+	VMOVUPD      128(R13), Z23
+	VMOVUPD      192(R13), Z24
+	VMULPD       256(R12), Z21, Z21
+	VMULPD       (SI), Z21, Z21
+	VCMPPD       $0x05, Z0, Z21, K1
+	VMOVAPD.Z    Z21, K1, Z21
+	VMULPD       320(R12), Z22, Z22
+	VMULPD       64(SI), Z22, Z22
+	VCMPPD       $0x05, Z0, Z22, K1
+	VMOVAPD.Z    Z22, K1, Z22
+	VMULPD       384(R12), Z23, Z23
+	VMULPD       128(SI), Z23, Z23
+	VCMPPD       $0x05, Z0, Z23, K1
+	VMOVAPD.Z    Z23, K1, Z23
+	VMULPD       448(R12), Z24, Z24
+	VMULPD       192(SI), Z24, Z24
+	VCMPPD       $0x05, Z0, Z24, K1
+	VMOVAPD.Z    Z24, K1, Z24
+	VBROADCASTSD (R8), Z25
+	VFMADD231PD  Z21, Z25, Z1
+	VFMADD231PD  Z22, Z25, Z2
+	VFMADD231PD  Z23, Z25, Z3
+	VFMADD231PD  Z24, Z25, Z4
+	VBROADCASTSD (R8)(R9*1), Z25
+	VFMADD231PD  Z21, Z25, Z5
+	VFMADD231PD  Z22, Z25, Z6
+	VFMADD231PD  Z23, Z25, Z7
+	VFMADD231PD  Z24, Z25, Z8
+	VBROADCASTSD (R8)(R9*2), Z25
+	VFMADD231PD  Z21, Z25, Z9
+	VFMADD231PD  Z22, Z25, Z10
+	VFMADD231PD  Z23, Z25, Z11
+	VFMADD231PD  Z24, Z25, Z12
+	VBROADCASTSD (R10), Z25
+	VFMADD231PD  Z21, Z25, Z13
+	VFMADD231PD  Z22, Z25, Z14
+	VFMADD231PD  Z23, Z25, Z15
+	VFMADD231PD  Z24, Z25, Z16
+	VBROADCASTSD (R10)(R9*1), Z25
+	VFMADD231PD  Z21, Z25, Z17
+	VFMADD231PD  Z22, Z25, Z18
+	VFMADD231PD  Z23, Z25, Z19
+	VFMADD231PD  Z24, Z25, Z20
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         CX, R12
+	ADDQ         BX, R13
+	SUBQ         $0x01, R11
+	JG           l13
+	MOVQ         AX, R8
+	VMOVUPD      Z1, (R8)
+	VMOVUPD      Z2, 64(R8)
+	VMOVUPD      Z3, 128(R8)
+	VMOVUPD      Z4, 192(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z5, (R8)
+	VMOVUPD      Z6, 64(R8)
+	VMOVUPD      Z7, 128(R8)
+	VMOVUPD      Z8, 192(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z9, (R8)
+	VMOVUPD      Z10, 64(R8)
+	VMOVUPD      Z11, 128(R8)
+	VMOVUPD      Z12, 192(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z13, (R8)
+	VMOVUPD      Z14, 64(R8)
+	VMOVUPD      Z15, 128(R8)
+	VMOVUPD      Z16, 192(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z17, (R8)
+	VMOVUPD      Z18, 64(R8)
+	VMOVUPD      Z19, 128(R8)
+	VMOVUPD      Z20, 192(R8)
+	ADDQ         CX, R8
+	SUBQ         $0x20, DI
+	JG           l12
+	JMP          l1
+
+l11:
+	CMPQ DI, $0x04
+	JL   l14
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l15:
+	ADDQ   $-256, AX
+	ADDQ   $-256, DX
+	ADDQ   $-256, SI
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   R8, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	ADDQ   R9, R10
+	MOVQ   b+8(FP), R11
+	MOVQ   AX, R12
+	MOVQ   DX, R13
+	MOVQ   24(R11), R11
+
+l16:
+	VMOVUPD      (R13), Z17
+	VMOVUPD      64(R13), Z18
+	VMOVUPD      128(R13), Z19
+	VMOVUPD      192(R13), Z20
+	VMULPD       256(R12), Z17, Z17
+	VMULPD       (SI), Z17, Z17
+	VCMPPD       $0x05, Z0, Z17, K1
+	VMOVAPD.Z    Z17, K1, Z17
+	VMULPD       320(R12), Z18, Z18
+	VMULPD       64(SI), Z18, Z18
+	VCMPPD       $0x05, Z0, Z18, K1
+	VMOVAPD.Z    Z18, K1, Z18
+	VMULPD       384(R12), Z19, Z19
+	VMULPD       128(SI), Z19, Z19
+	VCMPPD       $0x05, Z0, Z19, K1
+	VMOVAPD.Z    Z19, K1, Z19
+	VMULPD       448(R12), Z20, Z20
+	VMULPD       192(SI), Z20, Z20
+	VCMPPD       $0x05, Z0, Z20, K1
+	VMOVAPD.Z    Z20, K1, Z20
+	VBROADCASTSD (R8), Z21
+	VFMADD231PD  Z17, Z21, Z1
+	VFMADD231PD  Z18, Z21, Z2
+	VFMADD231PD  Z19, Z21, Z3
+	VFMADD231PD  Z20, Z21, Z4
+	VBROADCASTSD (R8)(R9*1), Z21
+	VFMADD231PD  Z17, Z21, Z5
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD (R8)(R9*2), Z21
+	VFMADD231PD  Z17, Z21, Z9
+	VFMADD231PD  Z18, Z21, Z10
+	VFMADD231PD  Z19, Z21, Z11
+	VFMADD231PD  Z20, Z21, Z12
+	VBROADCASTSD (R10), Z21
+	VFMADD231PD  Z17, Z21, Z13
+	VFMADD231PD  Z18, Z21, Z14
+	VFMADD231PD  Z19, Z21, Z15
+	VFMADD231PD  Z20, Z21, Z16
+	ADDQ         $0x00000008, R8
+	ADDQ         $0x00000008, R10
+	ADDQ         CX, R12
+	ADDQ         BX, R13
+	SUBQ         $0x01, R11
+	JG           l16
+	MOVQ         AX, R8
+	VMOVUPD      Z1, (R8)
+	VMOVUPD      Z2, 64(R8)
+	VMOVUPD      Z3, 128(R8)
+	VMOVUPD      Z4, 192(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z5, (R8)
+	VMOVUPD      Z6, 64(R8)
+	VMOVUPD      Z7, 128(R8)
+	VMOVUPD      Z8, 192(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z9, (R8)
+	VMOVUPD      Z10, 64(R8)
+	VMOVUPD      Z11, 128(R8)
+	VMOVUPD      Z12, 192(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z13, (R8)
+	VMOVUPD      Z14, 64(R8)
+	VMOVUPD      Z15, 128(R8)
+	VMOVUPD      Z16, 192(R8)
+	ADDQ         CX, R8
+	SUBQ         $0x20, DI
+	JG           l15
+	JMP          l1
+
+l14:
+	CMPQ DI, $0x03
+	JL   l17
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l18:
+	ADDQ   $-256, AX
+	ADDQ   $-256, DX
+	ADDQ   $-256, SI
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   b+8(FP), R10
+	MOVQ   AX, R11
+	MOVQ   DX, R12
+	MOVQ   24(R10), R10
+
+l19:
+	VMOVUPD      (R12), Z13
+	VMOVUPD      64(R12), Z14
+	VMOVUPD      128(R12), Z15
+	VMOVUPD      192(R12), Z16
+	VMULPD       256(R11), Z13, Z13
+	VMULPD       (SI), Z13, Z13
+	VCMPPD       $0x05, Z0, Z13, K1
+	VMOVAPD.Z    Z13, K1, Z13
+	VMULPD       320(R11), Z14, Z14
+	VMULPD       64(SI), Z14, Z14
+	VCMPPD       $0x05, Z0, Z14, K1
+	VMOVAPD.Z    Z14, K1, Z14
+	VMULPD       384(R11), Z15, Z15
+	VMULPD       128(SI), Z15, Z15
+	VCMPPD       $0x05, Z0, Z15, K1
+	VMOVAPD.Z    Z15, K1, Z15
+	VMULPD       448(R11), Z16, Z16
+	VMULPD       192(SI), Z16, Z16
+	VCMPPD       $0x05, Z0, Z16, K1
+	VMOVAPD.Z    Z16, K1, Z16
+	VBROADCASTSD (R8), Z17
+	VFMADD231PD  Z13, Z17, Z1
+	VFMADD231PD  Z14, Z17, Z2
+	VFMADD231PD  Z15, Z17, Z3
+	VFMADD231PD  Z16, Z17, Z4
+	VBROADCASTSD (R8)(R9*1), Z17
+	VFMADD231PD  Z13, Z17, Z5
+	VFMADD231PD  Z14, Z17, Z6
+	VFMADD231PD  Z15, Z17, Z7
+	VFMADD231PD  Z16, Z17, Z8
+	VBROADCASTSD (R8)(R9*2), Z17
+	VFMADD231PD  Z13, Z17, Z9
+	VFMADD231PD  Z14, Z17, Z10
+	VFMADD231PD  Z15, Z17, Z11
+	VFMADD231PD  Z16, Z17, Z12
+	ADDQ         $0x00000008, R8
+	ADDQ         CX, R11
+	ADDQ         BX, R12
+	SUBQ         $0x01, R10
+	JG           l19
+	MOVQ         AX, R8
+	VMOVUPD      Z1, (R8)
+	VMOVUPD      Z2, 64(R8)
+	VMOVUPD      Z3, 128(R8)
+	VMOVUPD      Z4, 192(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z5, (R8)
+	VMOVUPD      Z6, 64(R8)
+	VMOVUPD      Z7, 128(R8)
+	VMOVUPD      Z8, 192(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z9, (R8)
+	VMOVUPD      Z10, 64(R8)
+	VMOVUPD      Z11, 128(R8)
+	VMOVUPD      Z12, 192(R8)
+	ADDQ         CX, R8
+	SUBQ         $0x20, DI
+	JG           l18
+	JMP          l1
+
+l17:
+	CMPQ DI, $0x02
+	JL   l20
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l21:
+	ADDQ   $-256, AX
+	ADDQ   $-256, DX
+	ADDQ   $-256, SI
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   b+8(FP), R10
+	MOVQ   AX, R11
+	MOVQ   DX, R12
+	MOVQ   24(R10), R10
+
+l22:
+	VMOVUPD      (R12), Z9
+	VMOVUPD      64(R12), Z10
+	VMOVUPD      128(R12), Z11
+	VMOVUPD      192(R12), Z12
+	VMULPD       256(R11), Z9, Z9
+	VMULPD       (SI), Z9, Z9
+	VCMPPD       $0x05, Z0, Z9, K1
+	VMOVAPD.Z    Z9, K1, Z9
+	VMULPD       320(R11), Z10, Z10
+	VMULPD       64(SI), Z10, Z10
+	VCMPPD       $0x05, Z0, Z10, K1
+	VMOVAPD.Z    Z10, K1, Z10
+	VMULPD       384(R11), Z11, Z11
+	VMULPD       128(SI), Z11, Z11
+	VCMPPD       $0x05, Z0, Z11, K1
+	VMOVAPD.Z    Z11, K1, Z11
+	VMULPD       448(R11), Z12, Z12
+	VMULPD       192(SI), Z12, Z12
+	VCMPPD       $0x05, Z0, Z12, K1
+	VMOVAPD.Z    Z12, K1, Z12
+	VBROADCASTSD (R8), Z13
+	VFMADD231PD  Z9, Z13, Z1
+	VFMADD231PD  Z10, Z13, Z2
+	VFMADD231PD  Z11, Z13, Z3
+	VFMADD231PD  Z12, Z13, Z4
+	VBROADCASTSD (R8)(R9*1), Z13
+	VFMADD231PD  Z9, Z13, Z5
+	VFMADD231PD  Z10, Z13, Z6
+	VFMADD231PD  Z11, Z13, Z7
+	VFMADD231PD  Z12, Z13, Z8
+	ADDQ         $0x00000008, R8
+	ADDQ         CX, R11
+	ADDQ         BX, R12
+	SUBQ         $0x01, R10
+	JG           l22
+	MOVQ         AX, R8
+	VMOVUPD      Z1, (R8)
+	VMOVUPD      Z2, 64(R8)
+	VMOVUPD      Z3, 128(R8)
+	VMOVUPD      Z4, 192(R8)
+	ADDQ         CX, R8
+	VMOVUPD      Z5, (R8)
+	VMOVUPD      Z6, 64(R8)
+	VMOVUPD      Z7, 128(R8)
+	VMOVUPD      Z8, 192(R8)
+	ADDQ         CX, R8
+	SUBQ         $0x20, DI
+	JG           l21
+	JMP          l1
+
+l20:
+	MOVQ b+8(FP), DI
+	MOVQ 32(DI), DI
+
+l23:
+	ADDQ   $-256, AX
+	ADDQ   $-256, DX
+	ADDQ   $-256, SI
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	MOVQ   a+16(FP), R8
+	MOVQ   (R8), R8
+	MOVQ   a+16(FP), R9
+	MOVQ   40(R9), R9
+	SHLQ   $0x03, R9
+	MOVQ   b+8(FP), R9
+	MOVQ   AX, R10
+	MOVQ   DX, R11
+	MOVQ   24(R9), R9
+
+l24:
+	VMOVUPD      (R11), Z5
+	VMOVUPD      64(R11), Z6
+	VMOVUPD      128(R11), Z7
+	VMOVUPD      192(R11), Z8
+	VMULPD       256(R10), Z5, Z5
+	VMULPD       (SI), Z5, Z5
+	VCMPPD       $0x05, Z0, Z5, K1
+	VMOVAPD.Z    Z5, K1, Z5
+	VMULPD       320(R10), Z6, Z6
+	VMULPD       64(SI), Z6, Z6
+	VCMPPD       $0x05, Z0, Z6, K1
+	VMOVAPD.Z    Z6, K1, Z6
+	VMULPD       384(R10), Z7, Z7
+	VMULPD       128(SI), Z7, Z7
+	VCMPPD       $0x05, Z0, Z7, K1
+	VMOVAPD.Z    Z7, K1, Z7
+	VMULPD       448(R10), Z8, Z8
+	VMULPD       192(SI), Z8, Z8
+	VCMPPD       $0x05, Z0, Z8, K1
+	VMOVAPD.Z    Z8, K1, Z8
+	VBROADCASTSD (R8), Z9
+	VFMADD231PD  Z5, Z9, Z1
+	VFMADD231PD  Z6, Z9, Z2
+	VFMADD231PD  Z7, Z9, Z3
+	VFMADD231PD  Z8, Z9, Z4
+	ADDQ         $0x00000008, R8
+	ADDQ         CX, R10
+	ADDQ         BX, R11
+	SUBQ         $0x01, R9
+	JG           l24
+	MOVQ         AX, R8
+	VMOVUPD      Z1, (R8)
+	VMOVUPD      Z2, 64(R8)
+	VMOVUPD      Z3, 128(R8)
+	VMOVUPD      Z4, 192(R8)
+	ADDQ         CX, R8
+	SUBQ         $0x20, DI
+	JG           l23
+
+l1:
+	VZEROUPPER
+	RET
+
+// func posteriorsAVX512(beta *struct{Data []float64; Rows int; Cols int; Stride int}, b *struct{Data []float64; Rows int; Cols int; Stride int}, alpha *struct{Data []float64; Rows int; Cols int; Stride int}, inverse []float64, by []float64, least float64, negligible float64)
+// Requires: AVX, AVX512F
+TEXT ·posteriorsAVX512(SB), NOSPLIT, $0-88
+	MOVQ         beta+0(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         beta+0(FP), CX
+	MOVQ         40(CX), CX
+	SHLQ         $0x03, CX
+	MOVQ         b+8(FP), DX
+	MOVQ         (DX), DX
+	MOVQ         b+8(FP), BX
+	MOVQ         40(BX), BX
+	SHLQ         $0x03, BX
+	MOVQ         alpha+16(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         alpha+16(FP), DI
+	MOVQ         40(DI), DI
+	SHLQ         $0x03, DI
+	MOVQ         inverse_base+24(FP), R8
+	MOVQ         by_base+48(FP), R9
+	VBROADCASTSD least+72(FP), Z0
+	VBROADCASTSD negligible+80(FP), Z1
+	MOVQ         b+8(FP), R10
+	MOVQ         32(R10), R10
+
+l1:
+	VMOVUPD (R8), Z2
+	VMOVUPD 64(R8), Z3
+	VMOVUPD 128(R8), Z4
+	VMOVUPD 192(R8), Z5
+	VMOVUPD (R9), Z6
+	VMOVUPD 64(R9), Z7
+	VMOVUPD 128(R9), Z8
+	VMOVUPD 192(R9), Z9
+	VMULPD  Z0, Z2, Z10
+	VMULPD  Z0, Z3, Z11
+	VMULPD  Z0, Z4, Z12
+	VMULPD  Z0, Z5, Z13
+	MOVQ    b+8(FP), R11
+	MOVQ    AX, R12
+	MOVQ    DX, R13
+	MOVQ    SI, R14
+	MOVQ    24(R11), R11
+
+l2:
+	VMOVUPD   (R12), Z14
+	VMOVUPD   (R14), Z15
+	VMULPD    Z6, Z14, Z14
+	VCMPPD    $0x01, Z15, Z10, K1
+	VMOVAPD.Z Z15, K1, Z15
+	VMULPD    Z14, Z15, Z15
+	VCMPPD    $0x05, Z1, Z15, K1
+	VMOVAPD.Z Z15, K1, Z15
+	VMOVUPD   Z15, (R12)
+	VMULPD    (R13), Z14, Z14
+	VMULPD    Z2, Z14, Z14
+	VMOVUPD   Z14, (R13)
+	VMOVUPD   64(R12), Z14
+	VMOVUPD   64(R14), Z15
+	VMULPD    Z7, Z14, Z14
+	VCMPPD    $0x01, Z15, Z11, K1
+	VMOVAPD.Z Z15, K1, Z15
+	VMULPD    Z14, Z15, Z15
+	VCMPPD    $0x05, Z1, Z15, K1
+	VMOVAPD.Z Z15, K1, Z15
+	VMOVUPD   Z15, 64(R12)
+	VMULPD    64(R13), Z14, Z14
+	VMULPD    Z3, Z14, Z14
+	VMOVUPD   Z14, 64(R13)
+	VMOVUPD   128(R12), Z14
+	VMOVUPD   128(R14), Z15
+	VMULPD    Z8, Z14, Z14
+	VCMPPD    $0x01, Z15, Z12, K1
+	VMOVAPD.Z Z15, K1, Z15
+	VMULPD    Z14, Z15, Z15
+	VCMPPD    $0x05, Z1, Z15, K1
+	VMOVAPD.Z Z15, K1, Z15
+	VMOVUPD   Z15, 128(R12)
+	VMULPD    128(R13), Z14, Z14
+	VMULPD    Z4, Z14, Z14
+	VMOVUPD   Z14, 128(R13)
+	VMOVUPD   192(R12), Z14
+	VMOVUPD   192(R14), Z15
+	VMULPD    Z9, Z14, Z14
+	VCMPPD    $0x01, Z15, Z13, K1
+	VMOVAPD.Z Z15, K1, Z15
+	VMULPD    Z14, Z15, Z15
+	VCMPPD    $0x05, Z1, Z15, K1
+	VMOVAPD.Z Z15, K1, Z15
+	VMOVUPD   Z15, 192(R12)
+	VMULPD    192(R13), Z14, Z14
+	VMULPD    Z5, Z14, Z14
+	VMOVUPD   Z14, 192(R13)
+	ADDQ      CX, R12
+	ADDQ      BX, R13
+	ADDQ      DI, R14
+	SUBQ      $0x01, R11
+	JG        l2
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, DX
+	ADDQ      $0x00000100, SI
+	ADDQ      $0x00000100, R8
+	ADDQ      $0x00000100, R9
+	SUBQ      $0x20, R10
+	JG        l1
+	VZEROUPPER
+	RET
+
+// func viterbiAVX512(delta *struct{Data []float64; Rows int; Cols int; Stride int}, logB *struct{Data []float64; Rows int; Cols int; Stride int}, logs []float64, pointers []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·viterbiAVX512(SB), NOSPLIT, $0-64
+	MOVQ delta+0(FP), AX
+	MOVQ (AX), AX
+	MOVQ delta+0(FP), CX
+	MOVQ 40(CX), CX
+	SHLQ $0x03, CX
+	MOVQ logB+8(FP), DX
+	MOVQ (DX), DX
+	MOVQ logB+8(FP), BX
+	MOVQ 40(BX), BX
+	SHLQ $0x03, BX
+	MOVQ pointers_base+40(FP), SI
+	MOVQ logB+8(FP), DI
+	MOVQ 32(DI), DI
+
+l1:
+	MOVQ    logs_base+16(FP), R8
+	VMOVUPD c3ff0000000000000<>+0(SB), Z0
+	VXORPD  Z1, Z1, Z1
+	VXORPD  Z2, Z2, Z2
+	VXORPD  Z3, Z3, Z3
+	VXORPD  Z4, Z4, Z4
+	MOVQ    logB+8(FP), R9
+	MOVQ    AX, R10
+	MOVQ    DX, R11
+	MOVQ    24(R9), R9
+
+l2:
+	VMOVUPD cfff0000000000000<>+0(SB), Z5
+	VMOVUPD cfff0000000000000<>+0(SB), Z6
+	VMOVUPD cfff0000000000000<>+0(SB), Z7
+	VMOVUPD cfff0000000000000<>+0(SB), Z8
+	VXORPD  Z9, Z9, Z9
+	VXORPD  Z10, Z10, Z10
+	VXORPD  Z11, Z11, Z11
+	VXORPD  Z12, Z12, Z12
+	VXORPD  Z13, Z13, Z13
+	MOVQ    logB+8(FP), R12
+	MOVQ    AX, R13
+	MOVQ    24(R12), R12
+
+l3:
+	VBROADCASTSD (R8), Z14
+	VADDPD       (R13), Z14, Z15
+	VCMPPD       $0x01, Z15, Z5, K1
+	VBLENDMPD    Z13, Z9, K1, Z9
+	VMAXPD       Z5, Z15, Z5
+	VADDPD       64(R13), Z14, Z15
+	VCMPPD       $0x01, Z15, Z6, K1
+	VBLENDMPD    Z13, Z10, K1, Z10
+	VMAXPD       Z6, Z15, Z6
+	VADDPD       128(R13), Z14, Z15
+	VCMPPD       $0x01, Z15, Z7, K1
+	VBLENDMPD    Z13, Z11, K1, Z11
+	VMAXPD       Z7, Z15, Z7
+	VADDPD       192(R13), Z14, Z14
+	VCMPPD       $0x01, Z14, Z8, K1
+	VBLENDMPD    Z13, Z12, K1, Z12
+	VMAXPD       Z8, Z14, Z8
+	ADDQ         $0x00000008, R8
+	VADDPD       Z0, Z13, Z13
+	ADDQ         CX, R13
+	SUBQ         $0x01, R12
+	JG           l3
+	VADDPD       (R11), Z5, Z5
+	VADDPD       Z9, Z1, Z1
+	VADDPD       64(R11), Z6, Z6
+	VADDPD       Z10, Z2, Z2
+	VADDPD       128(R11), Z7, Z7
+	VADDPD       Z11, Z3, Z3
+	VADDPD       192(R11), Z8, Z8
+	VADDPD       Z12, Z4, Z4
+	VMOVUPD      Z5, 256(R10)
+	VMOVUPD      Z6, 320(R10)
+	VMOVUPD      Z7, 384(R10)
+	VMOVUPD      Z8, 448(R10)
+	VMULPD       c4030000000000000<>+0(SB), Z0, Z0
+	ADDQ         CX, R10
+	ADDQ         BX, R11
+	SUBQ         $0x01, R9
+	JG           l2
+	VMOVUPD      Z1, (SI)
+	VMOVUPD      Z2, 64(SI)
+	VMOVUPD      Z3, 128(SI)
+	VMOVUPD      Z4, 192(SI)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000100, SI
+	SUBQ         $0x20, DI
+	JG           l1
+	VZEROUPPER
+	RET
+
+// func indicateAVX512(dst *struct{Data []float64; Rows int; Cols int; Stride int}, x []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·indicateAVX512(SB), NOSPLIT, $0-32
+	MOVQ    dst+0(FP), AX
+	MOVQ    (AX), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    40(CX), CX
+	SHLQ    $0x03, CX
+	MOVQ    x_base+8(FP), DX
+	VMOVUPD c3ff0000000000000<>+0(SB), Z0
+	MOVQ    dst+0(FP), BX
+	MOVQ    32(BX), BX
+
+l1:
+	VMOVUPD (DX), Z1
+	VMOVUPD 64(DX), Z2
+	VMOVUPD 128(DX), Z3
+	VMOVUPD 192(DX), Z4
+	VXORPD  Z5, Z5, Z5
+	MOVQ    dst+0(FP), SI
+	MOVQ    AX, DI
+	MOVQ    24(SI), SI
+
+l2:
+	VMOVAPD   Z0, Z6
+	VCMPPD    $0x00, Z5, Z1, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VMOVAPD   Z0, Z7
+	VCMPPD    $0x00, Z5, Z2, K1
+	VMOVAPD.Z Z7, K1, Z7
+	VMOVAPD   Z0, Z8
+	VCMPPD    $0x00, Z5, Z3, K1
+	VMOVAPD.Z Z8, K1, Z8
+	VMOVAPD   Z0, Z9
+	VCMPPD    $0x00, Z5, Z4, K1
+	VMOVAPD.Z Z9, K1, Z9
+	VMOVUPD   Z6, (DI)
+	VMOVUPD   Z7, 64(DI)
+	VMOVUPD   Z8, 128(DI)
+	VMOVUPD   Z9, 192(DI)
+	VADDPD    Z0, Z5, Z5
+	ADDQ      CX, DI
+	SUBQ      $0x01, SI
+	JG        l2
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, DX
+	SUBQ      $0x20, BX
+	JG        l1
 	VZEROUPPER
 	RET

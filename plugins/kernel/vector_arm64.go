@@ -255,3 +255,63 @@ func maxPlus(best, from []float64, x *Matrix, gains []float64, first float64) {
 
 //go:noescape
 func maxPlusNEON(best, from []float64, x *Matrix, gains []float64, first float64)
+
+func forward(alpha, b, a *Matrix, inverse []float64, least float64) {
+	switch active {
+	case neon:
+		forwardNEON(alpha, b, a, inverse, least)
+	default:
+		forwardGo(alpha, b, a, inverse, least)
+	}
+}
+
+//go:noescape
+func forwardNEON(alpha, b, a *Matrix, inverse []float64, least float64)
+
+func backward(beta, b, a *Matrix, inverse []float64, least float64) {
+	switch active {
+	case neon:
+		backwardNEON(beta, b, a, inverse, least)
+	default:
+		backwardGo(beta, b, a, inverse, least)
+	}
+}
+
+//go:noescape
+func backwardNEON(beta, b, a *Matrix, inverse []float64, least float64)
+
+func posteriors(beta, b, alpha *Matrix, inverse, by []float64, least, negligible float64) {
+	switch active {
+	case neon:
+		posteriorsNEON(beta, b, alpha, inverse, by, least, negligible)
+	default:
+		posteriorsGo(beta, b, alpha, inverse, by, least, negligible)
+	}
+}
+
+//go:noescape
+func posteriorsNEON(beta, b, alpha *Matrix, inverse, by []float64, least, negligible float64)
+
+func viterbi(delta, logB *Matrix, logs, pointers []float64) {
+	switch active {
+	case neon:
+		viterbiNEON(delta, logB, logs, pointers)
+	default:
+		viterbiGo(delta, logB, logs, pointers)
+	}
+}
+
+//go:noescape
+func viterbiNEON(delta, logB *Matrix, logs, pointers []float64)
+
+func indicate(dst *Matrix, x []float64) {
+	switch active {
+	case neon:
+		indicateNEON(dst, x)
+	default:
+		indicateGo(dst, x)
+	}
+}
+
+//go:noescape
+func indicateNEON(dst *Matrix, x []float64)

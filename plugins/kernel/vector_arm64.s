@@ -18239,9 +18239,9 @@ l2:
 	WORD $0x6ea91c28 // bit v8.16b, v1.16b, v9.16b
 	WORD $0x6ee4e569 // fcmgt v9.2d, v11.2d, v4.2d
 	WORD $0x6ea91d64 // bit v4.16b, v11.16b, v9.16b
+	ADD $8, R3
 	FMOVQ 16(R0), F9
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	ADD $8, R3
 	ADD R5, R8
 	SUBS $1, R9
 	BGT l2
@@ -18257,6 +18257,2681 @@ l2:
 	ADD $64, R1
 	ADD $64, R2
 	SUBS $8, R6
+	BGT l1
+	RET
+
+TEXT ·forwardNEON(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R0
+	MOVD alpha+0(FP), R1
+	MOVD 0(R1), R2
+	MOVD alpha+0(FP), R1
+	MOVD 40(R1), R3
+	LSL $3, R3
+	MOVD b+8(FP), R1
+	MOVD 0(R1), R4
+	MOVD b+8(FP), R1
+	MOVD 40(R1), R5
+	LSL $3, R5
+	MOVD inverse_base+24(FP), R1
+	FMOVD least+48(FP), F0
+	WORD $0x4e080401 // dup v1.2d, v0.d[0]
+	MOVD b+8(FP), R6
+	MOVD 24(R6), R7
+	CMP $8, R7
+	BLT l2
+	MOVD b+8(FP), R6
+	MOVD 32(R6), R8
+
+l3:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	MOVD a+16(FP), R6
+	MOVD 0(R6), R9
+	MOVD a+16(FP), R6
+	MOVD 40(R6), R10
+	LSL $3, R10
+	MOVD R9, R6
+	ADD R10, R6
+	MOVD R6, R11
+	ADD R10, R11
+	MOVD R11, R12
+	ADD R10, R12
+	MOVD R12, R13
+	ADD R10, R13
+	MOVD R13, R14
+	ADD R10, R14
+	MOVD R14, R15
+	ADD R10, R15
+	MOVD R15, R16
+	ADD R10, R16
+	MOVD b+8(FP), R10
+	MOVD R2, R17
+	MOVD 24(R10), R19
+
+l4:
+	FLDPQ 0(R17), (F17, F18)
+	FMOVD 0(R9), F19
+	WORD $0x4fd31220 // fmla v0.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31242 // fmla v2.2d, v18.2d, v19.d[0]
+	FMOVD 0(R6), F19
+	WORD $0x4fd31223 // fmla v3.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31244 // fmla v4.2d, v18.2d, v19.d[0]
+	FMOVD 0(R11), F19
+	WORD $0x4fd31225 // fmla v5.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31246 // fmla v6.2d, v18.2d, v19.d[0]
+	FMOVD 0(R12), F19
+	WORD $0x4fd31227 // fmla v7.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31248 // fmla v8.2d, v18.2d, v19.d[0]
+	FMOVD 0(R13), F19
+	WORD $0x4fd31229 // fmla v9.2d, v17.2d, v19.d[0]
+	WORD $0x4fd3124a // fmla v10.2d, v18.2d, v19.d[0]
+	FMOVD 0(R14), F19
+	WORD $0x4fd3122b // fmla v11.2d, v17.2d, v19.d[0]
+	WORD $0x4fd3124c // fmla v12.2d, v18.2d, v19.d[0]
+	FMOVD 0(R15), F19
+	WORD $0x4fd3122d // fmla v13.2d, v17.2d, v19.d[0]
+	WORD $0x4fd3124e // fmla v14.2d, v18.2d, v19.d[0]
+	FMOVD 0(R16), F19
+	WORD $0x4fd3122f // fmla v15.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31250 // fmla v16.2d, v18.2d, v19.d[0]
+	ADD $8, R9
+	ADD $8, R6
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD $8, R14
+	ADD $8, R15
+	ADD $8, R16
+	ADD R3, R17
+	SUBS $1, R19
+	BGT l4
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	MOVD R4, R6
+	FMOVQ 0(R6), F19
+	WORD $0x6e73dc00 // fmul v0.2d, v0.2d, v19.2d
+	WORD $0x6ee1e413 // fcmgt v19.2d, v0.2d, v1.2d
+	WORD $0x6ef31c20 // bif v0.16b, v1.16b, v19.16b
+	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	FMOVQ 16(R6), F19
+	WORD $0x6e73dc42 // fmul v2.2d, v2.2d, v19.2d
+	WORD $0x6ee1e453 // fcmgt v19.2d, v2.2d, v1.2d
+	WORD $0x6ef31c22 // bif v2.16b, v1.16b, v19.16b
+	WORD $0x4e62d652 // fadd v18.2d, v18.2d, v2.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F19
+	WORD $0x6e73dc63 // fmul v3.2d, v3.2d, v19.2d
+	WORD $0x6ee1e473 // fcmgt v19.2d, v3.2d, v1.2d
+	WORD $0x6ef31c23 // bif v3.16b, v1.16b, v19.16b
+	WORD $0x4e63d631 // fadd v17.2d, v17.2d, v3.2d
+	FMOVQ 16(R6), F19
+	WORD $0x6e73dc84 // fmul v4.2d, v4.2d, v19.2d
+	WORD $0x6ee1e493 // fcmgt v19.2d, v4.2d, v1.2d
+	WORD $0x6ef31c24 // bif v4.16b, v1.16b, v19.16b
+	WORD $0x4e64d652 // fadd v18.2d, v18.2d, v4.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F19
+	WORD $0x6e73dca5 // fmul v5.2d, v5.2d, v19.2d
+	WORD $0x6ee1e4b3 // fcmgt v19.2d, v5.2d, v1.2d
+	WORD $0x6ef31c25 // bif v5.16b, v1.16b, v19.16b
+	WORD $0x4e65d631 // fadd v17.2d, v17.2d, v5.2d
+	FMOVQ 16(R6), F19
+	WORD $0x6e73dcc6 // fmul v6.2d, v6.2d, v19.2d
+	WORD $0x6ee1e4d3 // fcmgt v19.2d, v6.2d, v1.2d
+	WORD $0x6ef31c26 // bif v6.16b, v1.16b, v19.16b
+	WORD $0x4e66d652 // fadd v18.2d, v18.2d, v6.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F19
+	WORD $0x6e73dce7 // fmul v7.2d, v7.2d, v19.2d
+	WORD $0x6ee1e4f3 // fcmgt v19.2d, v7.2d, v1.2d
+	WORD $0x6ef31c27 // bif v7.16b, v1.16b, v19.16b
+	WORD $0x4e67d631 // fadd v17.2d, v17.2d, v7.2d
+	FMOVQ 16(R6), F19
+	WORD $0x6e73dd08 // fmul v8.2d, v8.2d, v19.2d
+	WORD $0x6ee1e513 // fcmgt v19.2d, v8.2d, v1.2d
+	WORD $0x6ef31c28 // bif v8.16b, v1.16b, v19.16b
+	WORD $0x4e68d652 // fadd v18.2d, v18.2d, v8.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F19
+	WORD $0x6e73dd29 // fmul v9.2d, v9.2d, v19.2d
+	WORD $0x6ee1e533 // fcmgt v19.2d, v9.2d, v1.2d
+	WORD $0x6ef31c29 // bif v9.16b, v1.16b, v19.16b
+	WORD $0x4e69d631 // fadd v17.2d, v17.2d, v9.2d
+	FMOVQ 16(R6), F19
+	WORD $0x6e73dd4a // fmul v10.2d, v10.2d, v19.2d
+	WORD $0x6ee1e553 // fcmgt v19.2d, v10.2d, v1.2d
+	WORD $0x6ef31c2a // bif v10.16b, v1.16b, v19.16b
+	WORD $0x4e6ad652 // fadd v18.2d, v18.2d, v10.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F19
+	WORD $0x6e73dd6b // fmul v11.2d, v11.2d, v19.2d
+	WORD $0x6ee1e573 // fcmgt v19.2d, v11.2d, v1.2d
+	WORD $0x6ef31c2b // bif v11.16b, v1.16b, v19.16b
+	WORD $0x4e6bd631 // fadd v17.2d, v17.2d, v11.2d
+	FMOVQ 16(R6), F19
+	WORD $0x6e73dd8c // fmul v12.2d, v12.2d, v19.2d
+	WORD $0x6ee1e593 // fcmgt v19.2d, v12.2d, v1.2d
+	WORD $0x6ef31c2c // bif v12.16b, v1.16b, v19.16b
+	WORD $0x4e6cd652 // fadd v18.2d, v18.2d, v12.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F19
+	WORD $0x6e73ddad // fmul v13.2d, v13.2d, v19.2d
+	WORD $0x6ee1e5b3 // fcmgt v19.2d, v13.2d, v1.2d
+	WORD $0x6ef31c2d // bif v13.16b, v1.16b, v19.16b
+	WORD $0x4e6dd631 // fadd v17.2d, v17.2d, v13.2d
+	FMOVQ 16(R6), F19
+	WORD $0x6e73ddce // fmul v14.2d, v14.2d, v19.2d
+	WORD $0x6ee1e5d3 // fcmgt v19.2d, v14.2d, v1.2d
+	WORD $0x6ef31c2e // bif v14.16b, v1.16b, v19.16b
+	WORD $0x4e6ed652 // fadd v18.2d, v18.2d, v14.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F19
+	WORD $0x6e73ddef // fmul v15.2d, v15.2d, v19.2d
+	WORD $0x6ee1e5f3 // fcmgt v19.2d, v15.2d, v1.2d
+	WORD $0x6ef31c2f // bif v15.16b, v1.16b, v19.16b
+	WORD $0x4e6fd631 // fadd v17.2d, v17.2d, v15.2d
+	FMOVQ 16(R6), F19
+	WORD $0x6e73de10 // fmul v16.2d, v16.2d, v19.2d
+	WORD $0x6ee1e613 // fcmgt v19.2d, v16.2d, v1.2d
+	WORD $0x6ef31c30 // bif v16.16b, v1.16b, v19.16b
+	WORD $0x4e70d652 // fadd v18.2d, v18.2d, v16.2d
+	ADD R5, R6
+	FMOVQ 16(R0), F19
+	WORD $0x6e71fe71 // fdiv v17.2d, v19.2d, v17.2d
+	FMOVQ 16(R0), F19
+	WORD $0x6e72fe72 // fdiv v18.2d, v19.2d, v18.2d
+	FSTPQ (F17, F18), 0(R1)
+	MOVD R2, R6
+	WORD $0x6e71dc00 // fmul v0.2d, v0.2d, v17.2d
+	WORD $0x6e72dc42 // fmul v2.2d, v2.2d, v18.2d
+	FSTPQ (F0, F2), 256(R6)
+	ADD R3, R6
+	WORD $0x6e71dc63 // fmul v3.2d, v3.2d, v17.2d
+	WORD $0x6e72dc84 // fmul v4.2d, v4.2d, v18.2d
+	FSTPQ (F3, F4), 256(R6)
+	ADD R3, R6
+	WORD $0x6e71dca5 // fmul v5.2d, v5.2d, v17.2d
+	WORD $0x6e72dcc6 // fmul v6.2d, v6.2d, v18.2d
+	FSTPQ (F5, F6), 256(R6)
+	ADD R3, R6
+	WORD $0x6e71dce7 // fmul v7.2d, v7.2d, v17.2d
+	WORD $0x6e72dd08 // fmul v8.2d, v8.2d, v18.2d
+	FSTPQ (F7, F8), 256(R6)
+	ADD R3, R6
+	WORD $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
+	WORD $0x6e72dd4a // fmul v10.2d, v10.2d, v18.2d
+	FSTPQ (F9, F10), 256(R6)
+	ADD R3, R6
+	WORD $0x6e71dd6b // fmul v11.2d, v11.2d, v17.2d
+	WORD $0x6e72dd8c // fmul v12.2d, v12.2d, v18.2d
+	FSTPQ (F11, F12), 256(R6)
+	ADD R3, R6
+	WORD $0x6e71ddad // fmul v13.2d, v13.2d, v17.2d
+	WORD $0x6e72ddce // fmul v14.2d, v14.2d, v18.2d
+	FSTPQ (F13, F14), 256(R6)
+	ADD R3, R6
+	WORD $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
+	WORD $0x6e72de10 // fmul v16.2d, v16.2d, v18.2d
+	FSTPQ (F15, F16), 256(R6)
+	ADD R3, R6
+	ADD $32, R2
+	ADD $32, R4
+	ADD $32, R1
+	SUBS $4, R8
+	BGT l3
+	B l1
+
+l2:
+	CMP $7, R7
+	BLT l5
+	MOVD b+8(FP), R6
+	MOVD 32(R6), R8
+
+l6:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	MOVD a+16(FP), R6
+	MOVD 0(R6), R9
+	MOVD a+16(FP), R6
+	MOVD 40(R6), R10
+	LSL $3, R10
+	MOVD R9, R6
+	ADD R10, R6
+	MOVD R6, R11
+	ADD R10, R11
+	MOVD R11, R12
+	ADD R10, R12
+	MOVD R12, R13
+	ADD R10, R13
+	MOVD R13, R14
+	ADD R10, R14
+	MOVD R14, R15
+	ADD R10, R15
+	MOVD b+8(FP), R10
+	MOVD R2, R16
+	MOVD 24(R10), R17
+
+l7:
+	FLDPQ 0(R16), (F15, F16)
+	FMOVD 0(R9), F17
+	WORD $0x4fd111e0 // fmla v0.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11202 // fmla v2.2d, v16.2d, v17.d[0]
+	FMOVD 0(R6), F17
+	WORD $0x4fd111e3 // fmla v3.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11204 // fmla v4.2d, v16.2d, v17.d[0]
+	FMOVD 0(R11), F17
+	WORD $0x4fd111e5 // fmla v5.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11206 // fmla v6.2d, v16.2d, v17.d[0]
+	FMOVD 0(R12), F17
+	WORD $0x4fd111e7 // fmla v7.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11208 // fmla v8.2d, v16.2d, v17.d[0]
+	FMOVD 0(R13), F17
+	WORD $0x4fd111e9 // fmla v9.2d, v15.2d, v17.d[0]
+	WORD $0x4fd1120a // fmla v10.2d, v16.2d, v17.d[0]
+	FMOVD 0(R14), F17
+	WORD $0x4fd111eb // fmla v11.2d, v15.2d, v17.d[0]
+	WORD $0x4fd1120c // fmla v12.2d, v16.2d, v17.d[0]
+	FMOVD 0(R15), F17
+	WORD $0x4fd111ed // fmla v13.2d, v15.2d, v17.d[0]
+	WORD $0x4fd1120e // fmla v14.2d, v16.2d, v17.d[0]
+	ADD $8, R9
+	ADD $8, R6
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD $8, R14
+	ADD $8, R15
+	ADD R3, R16
+	SUBS $1, R17
+	BGT l7
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	MOVD R4, R6
+	FMOVQ 0(R6), F17
+	WORD $0x6e71dc00 // fmul v0.2d, v0.2d, v17.2d
+	WORD $0x6ee1e411 // fcmgt v17.2d, v0.2d, v1.2d
+	WORD $0x6ef11c20 // bif v0.16b, v1.16b, v17.16b
+	WORD $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	FMOVQ 16(R6), F17
+	WORD $0x6e71dc42 // fmul v2.2d, v2.2d, v17.2d
+	WORD $0x6ee1e451 // fcmgt v17.2d, v2.2d, v1.2d
+	WORD $0x6ef11c22 // bif v2.16b, v1.16b, v17.16b
+	WORD $0x4e62d610 // fadd v16.2d, v16.2d, v2.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F17
+	WORD $0x6e71dc63 // fmul v3.2d, v3.2d, v17.2d
+	WORD $0x6ee1e471 // fcmgt v17.2d, v3.2d, v1.2d
+	WORD $0x6ef11c23 // bif v3.16b, v1.16b, v17.16b
+	WORD $0x4e63d5ef // fadd v15.2d, v15.2d, v3.2d
+	FMOVQ 16(R6), F17
+	WORD $0x6e71dc84 // fmul v4.2d, v4.2d, v17.2d
+	WORD $0x6ee1e491 // fcmgt v17.2d, v4.2d, v1.2d
+	WORD $0x6ef11c24 // bif v4.16b, v1.16b, v17.16b
+	WORD $0x4e64d610 // fadd v16.2d, v16.2d, v4.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F17
+	WORD $0x6e71dca5 // fmul v5.2d, v5.2d, v17.2d
+	WORD $0x6ee1e4b1 // fcmgt v17.2d, v5.2d, v1.2d
+	WORD $0x6ef11c25 // bif v5.16b, v1.16b, v17.16b
+	WORD $0x4e65d5ef // fadd v15.2d, v15.2d, v5.2d
+	FMOVQ 16(R6), F17
+	WORD $0x6e71dcc6 // fmul v6.2d, v6.2d, v17.2d
+	WORD $0x6ee1e4d1 // fcmgt v17.2d, v6.2d, v1.2d
+	WORD $0x6ef11c26 // bif v6.16b, v1.16b, v17.16b
+	WORD $0x4e66d610 // fadd v16.2d, v16.2d, v6.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F17
+	WORD $0x6e71dce7 // fmul v7.2d, v7.2d, v17.2d
+	WORD $0x6ee1e4f1 // fcmgt v17.2d, v7.2d, v1.2d
+	WORD $0x6ef11c27 // bif v7.16b, v1.16b, v17.16b
+	WORD $0x4e67d5ef // fadd v15.2d, v15.2d, v7.2d
+	FMOVQ 16(R6), F17
+	WORD $0x6e71dd08 // fmul v8.2d, v8.2d, v17.2d
+	WORD $0x6ee1e511 // fcmgt v17.2d, v8.2d, v1.2d
+	WORD $0x6ef11c28 // bif v8.16b, v1.16b, v17.16b
+	WORD $0x4e68d610 // fadd v16.2d, v16.2d, v8.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F17
+	WORD $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
+	WORD $0x6ee1e531 // fcmgt v17.2d, v9.2d, v1.2d
+	WORD $0x6ef11c29 // bif v9.16b, v1.16b, v17.16b
+	WORD $0x4e69d5ef // fadd v15.2d, v15.2d, v9.2d
+	FMOVQ 16(R6), F17
+	WORD $0x6e71dd4a // fmul v10.2d, v10.2d, v17.2d
+	WORD $0x6ee1e551 // fcmgt v17.2d, v10.2d, v1.2d
+	WORD $0x6ef11c2a // bif v10.16b, v1.16b, v17.16b
+	WORD $0x4e6ad610 // fadd v16.2d, v16.2d, v10.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F17
+	WORD $0x6e71dd6b // fmul v11.2d, v11.2d, v17.2d
+	WORD $0x6ee1e571 // fcmgt v17.2d, v11.2d, v1.2d
+	WORD $0x6ef11c2b // bif v11.16b, v1.16b, v17.16b
+	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
+	FMOVQ 16(R6), F17
+	WORD $0x6e71dd8c // fmul v12.2d, v12.2d, v17.2d
+	WORD $0x6ee1e591 // fcmgt v17.2d, v12.2d, v1.2d
+	WORD $0x6ef11c2c // bif v12.16b, v1.16b, v17.16b
+	WORD $0x4e6cd610 // fadd v16.2d, v16.2d, v12.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F17
+	WORD $0x6e71ddad // fmul v13.2d, v13.2d, v17.2d
+	WORD $0x6ee1e5b1 // fcmgt v17.2d, v13.2d, v1.2d
+	WORD $0x6ef11c2d // bif v13.16b, v1.16b, v17.16b
+	WORD $0x4e6dd5ef // fadd v15.2d, v15.2d, v13.2d
+	FMOVQ 16(R6), F17
+	WORD $0x6e71ddce // fmul v14.2d, v14.2d, v17.2d
+	WORD $0x6ee1e5d1 // fcmgt v17.2d, v14.2d, v1.2d
+	WORD $0x6ef11c2e // bif v14.16b, v1.16b, v17.16b
+	WORD $0x4e6ed610 // fadd v16.2d, v16.2d, v14.2d
+	ADD R5, R6
+	FMOVQ 16(R0), F17
+	WORD $0x6e6ffe2f // fdiv v15.2d, v17.2d, v15.2d
+	FMOVQ 16(R0), F17
+	WORD $0x6e70fe30 // fdiv v16.2d, v17.2d, v16.2d
+	FSTPQ (F15, F16), 0(R1)
+	MOVD R2, R6
+	WORD $0x6e6fdc00 // fmul v0.2d, v0.2d, v15.2d
+	WORD $0x6e70dc42 // fmul v2.2d, v2.2d, v16.2d
+	FSTPQ (F0, F2), 256(R6)
+	ADD R3, R6
+	WORD $0x6e6fdc63 // fmul v3.2d, v3.2d, v15.2d
+	WORD $0x6e70dc84 // fmul v4.2d, v4.2d, v16.2d
+	FSTPQ (F3, F4), 256(R6)
+	ADD R3, R6
+	WORD $0x6e6fdca5 // fmul v5.2d, v5.2d, v15.2d
+	WORD $0x6e70dcc6 // fmul v6.2d, v6.2d, v16.2d
+	FSTPQ (F5, F6), 256(R6)
+	ADD R3, R6
+	WORD $0x6e6fdce7 // fmul v7.2d, v7.2d, v15.2d
+	WORD $0x6e70dd08 // fmul v8.2d, v8.2d, v16.2d
+	FSTPQ (F7, F8), 256(R6)
+	ADD R3, R6
+	WORD $0x6e6fdd29 // fmul v9.2d, v9.2d, v15.2d
+	WORD $0x6e70dd4a // fmul v10.2d, v10.2d, v16.2d
+	FSTPQ (F9, F10), 256(R6)
+	ADD R3, R6
+	WORD $0x6e6fdd6b // fmul v11.2d, v11.2d, v15.2d
+	WORD $0x6e70dd8c // fmul v12.2d, v12.2d, v16.2d
+	FSTPQ (F11, F12), 256(R6)
+	ADD R3, R6
+	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
+	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
+	FSTPQ (F13, F14), 256(R6)
+	ADD R3, R6
+	ADD $32, R2
+	ADD $32, R4
+	ADD $32, R1
+	SUBS $4, R8
+	BGT l6
+	B l1
+
+l5:
+	CMP $6, R7
+	BLT l8
+	MOVD b+8(FP), R6
+	MOVD 32(R6), R8
+
+l9:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	WORD $0x6f00e418 // movi v24.2d, #0
+	MOVD a+16(FP), R6
+	MOVD 0(R6), R9
+	MOVD a+16(FP), R6
+	MOVD 40(R6), R10
+	LSL $3, R10
+	MOVD R9, R6
+	ADD R10, R6
+	MOVD R6, R11
+	ADD R10, R11
+	MOVD R11, R12
+	ADD R10, R12
+	MOVD R12, R13
+	ADD R10, R13
+	MOVD R13, R14
+	ADD R10, R14
+	MOVD b+8(FP), R10
+	MOVD R2, R15
+	MOVD 24(R10), R16
+
+l10:
+	FLDPQ 0(R15), (F25, F26)
+	FLDPQ 32(R15), (F27, F28)
+	FMOVD 0(R9), F29
+	WORD $0x4fdd1320 // fmla v0.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 0(R6), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 0(R11), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 0(R12), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 0(R13), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 0(R14), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD $8, R9
+	ADD $8, R6
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD $8, R14
+	ADD R3, R15
+	SUBS $1, R16
+	BGT l10
+	WORD $0x6f00e419 // movi v25.2d, #0
+	WORD $0x6f00e41a // movi v26.2d, #0
+	WORD $0x6f00e41b // movi v27.2d, #0
+	WORD $0x6f00e41c // movi v28.2d, #0
+	MOVD R4, R6
+	FMOVQ 0(R6), F29
+	WORD $0x6e7ddc00 // fmul v0.2d, v0.2d, v29.2d
+	WORD $0x6ee1e41d // fcmgt v29.2d, v0.2d, v1.2d
+	WORD $0x6efd1c20 // bif v0.16b, v1.16b, v29.16b
+	WORD $0x4e60d739 // fadd v25.2d, v25.2d, v0.2d
+	FMOVQ 16(R6), F29
+	WORD $0x6e7ddc42 // fmul v2.2d, v2.2d, v29.2d
+	WORD $0x6ee1e45d // fcmgt v29.2d, v2.2d, v1.2d
+	WORD $0x6efd1c22 // bif v2.16b, v1.16b, v29.16b
+	WORD $0x4e62d75a // fadd v26.2d, v26.2d, v2.2d
+	FMOVQ 32(R6), F29
+	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
+	WORD $0x6ee1e47d // fcmgt v29.2d, v3.2d, v1.2d
+	WORD $0x6efd1c23 // bif v3.16b, v1.16b, v29.16b
+	WORD $0x4e63d77b // fadd v27.2d, v27.2d, v3.2d
+	FMOVQ 48(R6), F29
+	WORD $0x6e7ddc84 // fmul v4.2d, v4.2d, v29.2d
+	WORD $0x6ee1e49d // fcmgt v29.2d, v4.2d, v1.2d
+	WORD $0x6efd1c24 // bif v4.16b, v1.16b, v29.16b
+	WORD $0x4e64d79c // fadd v28.2d, v28.2d, v4.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F29
+	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
+	WORD $0x6ee1e4bd // fcmgt v29.2d, v5.2d, v1.2d
+	WORD $0x6efd1c25 // bif v5.16b, v1.16b, v29.16b
+	WORD $0x4e65d739 // fadd v25.2d, v25.2d, v5.2d
+	FMOVQ 16(R6), F29
+	WORD $0x6e7ddcc6 // fmul v6.2d, v6.2d, v29.2d
+	WORD $0x6ee1e4dd // fcmgt v29.2d, v6.2d, v1.2d
+	WORD $0x6efd1c26 // bif v6.16b, v1.16b, v29.16b
+	WORD $0x4e66d75a // fadd v26.2d, v26.2d, v6.2d
+	FMOVQ 32(R6), F29
+	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
+	WORD $0x6ee1e4fd // fcmgt v29.2d, v7.2d, v1.2d
+	WORD $0x6efd1c27 // bif v7.16b, v1.16b, v29.16b
+	WORD $0x4e67d77b // fadd v27.2d, v27.2d, v7.2d
+	FMOVQ 48(R6), F29
+	WORD $0x6e7ddd08 // fmul v8.2d, v8.2d, v29.2d
+	WORD $0x6ee1e51d // fcmgt v29.2d, v8.2d, v1.2d
+	WORD $0x6efd1c28 // bif v8.16b, v1.16b, v29.16b
+	WORD $0x4e68d79c // fadd v28.2d, v28.2d, v8.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F29
+	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
+	WORD $0x6ee1e53d // fcmgt v29.2d, v9.2d, v1.2d
+	WORD $0x6efd1c29 // bif v9.16b, v1.16b, v29.16b
+	WORD $0x4e69d739 // fadd v25.2d, v25.2d, v9.2d
+	FMOVQ 16(R6), F29
+	WORD $0x6e7ddd4a // fmul v10.2d, v10.2d, v29.2d
+	WORD $0x6ee1e55d // fcmgt v29.2d, v10.2d, v1.2d
+	WORD $0x6efd1c2a // bif v10.16b, v1.16b, v29.16b
+	WORD $0x4e6ad75a // fadd v26.2d, v26.2d, v10.2d
+	FMOVQ 32(R6), F29
+	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
+	WORD $0x6ee1e57d // fcmgt v29.2d, v11.2d, v1.2d
+	WORD $0x6efd1c2b // bif v11.16b, v1.16b, v29.16b
+	WORD $0x4e6bd77b // fadd v27.2d, v27.2d, v11.2d
+	FMOVQ 48(R6), F29
+	WORD $0x6e7ddd8c // fmul v12.2d, v12.2d, v29.2d
+	WORD $0x6ee1e59d // fcmgt v29.2d, v12.2d, v1.2d
+	WORD $0x6efd1c2c // bif v12.16b, v1.16b, v29.16b
+	WORD $0x4e6cd79c // fadd v28.2d, v28.2d, v12.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F29
+	WORD $0x6e7dddad // fmul v13.2d, v13.2d, v29.2d
+	WORD $0x6ee1e5bd // fcmgt v29.2d, v13.2d, v1.2d
+	WORD $0x6efd1c2d // bif v13.16b, v1.16b, v29.16b
+	WORD $0x4e6dd739 // fadd v25.2d, v25.2d, v13.2d
+	FMOVQ 16(R6), F29
+	WORD $0x6e7dddce // fmul v14.2d, v14.2d, v29.2d
+	WORD $0x6ee1e5dd // fcmgt v29.2d, v14.2d, v1.2d
+	WORD $0x6efd1c2e // bif v14.16b, v1.16b, v29.16b
+	WORD $0x4e6ed75a // fadd v26.2d, v26.2d, v14.2d
+	FMOVQ 32(R6), F29
+	WORD $0x6e7dddef // fmul v15.2d, v15.2d, v29.2d
+	WORD $0x6ee1e5fd // fcmgt v29.2d, v15.2d, v1.2d
+	WORD $0x6efd1c2f // bif v15.16b, v1.16b, v29.16b
+	WORD $0x4e6fd77b // fadd v27.2d, v27.2d, v15.2d
+	FMOVQ 48(R6), F29
+	WORD $0x6e7dde10 // fmul v16.2d, v16.2d, v29.2d
+	WORD $0x6ee1e61d // fcmgt v29.2d, v16.2d, v1.2d
+	WORD $0x6efd1c30 // bif v16.16b, v1.16b, v29.16b
+	WORD $0x4e70d79c // fadd v28.2d, v28.2d, v16.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F29
+	WORD $0x6e7dde31 // fmul v17.2d, v17.2d, v29.2d
+	WORD $0x6ee1e63d // fcmgt v29.2d, v17.2d, v1.2d
+	WORD $0x6efd1c31 // bif v17.16b, v1.16b, v29.16b
+	WORD $0x4e71d739 // fadd v25.2d, v25.2d, v17.2d
+	FMOVQ 16(R6), F29
+	WORD $0x6e7dde52 // fmul v18.2d, v18.2d, v29.2d
+	WORD $0x6ee1e65d // fcmgt v29.2d, v18.2d, v1.2d
+	WORD $0x6efd1c32 // bif v18.16b, v1.16b, v29.16b
+	WORD $0x4e72d75a // fadd v26.2d, v26.2d, v18.2d
+	FMOVQ 32(R6), F29
+	WORD $0x6e7dde73 // fmul v19.2d, v19.2d, v29.2d
+	WORD $0x6ee1e67d // fcmgt v29.2d, v19.2d, v1.2d
+	WORD $0x6efd1c33 // bif v19.16b, v1.16b, v29.16b
+	WORD $0x4e73d77b // fadd v27.2d, v27.2d, v19.2d
+	FMOVQ 48(R6), F29
+	WORD $0x6e7dde94 // fmul v20.2d, v20.2d, v29.2d
+	WORD $0x6ee1e69d // fcmgt v29.2d, v20.2d, v1.2d
+	WORD $0x6efd1c34 // bif v20.16b, v1.16b, v29.16b
+	WORD $0x4e74d79c // fadd v28.2d, v28.2d, v20.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F29
+	WORD $0x6e7ddeb5 // fmul v21.2d, v21.2d, v29.2d
+	WORD $0x6ee1e6bd // fcmgt v29.2d, v21.2d, v1.2d
+	WORD $0x6efd1c35 // bif v21.16b, v1.16b, v29.16b
+	WORD $0x4e75d739 // fadd v25.2d, v25.2d, v21.2d
+	FMOVQ 16(R6), F29
+	WORD $0x6e7dded6 // fmul v22.2d, v22.2d, v29.2d
+	WORD $0x6ee1e6dd // fcmgt v29.2d, v22.2d, v1.2d
+	WORD $0x6efd1c36 // bif v22.16b, v1.16b, v29.16b
+	WORD $0x4e76d75a // fadd v26.2d, v26.2d, v22.2d
+	FMOVQ 32(R6), F29
+	WORD $0x6e7ddef7 // fmul v23.2d, v23.2d, v29.2d
+	WORD $0x6ee1e6fd // fcmgt v29.2d, v23.2d, v1.2d
+	WORD $0x6efd1c37 // bif v23.16b, v1.16b, v29.16b
+	WORD $0x4e77d77b // fadd v27.2d, v27.2d, v23.2d
+	FMOVQ 48(R6), F29
+	WORD $0x6e7ddf18 // fmul v24.2d, v24.2d, v29.2d
+	WORD $0x6ee1e71d // fcmgt v29.2d, v24.2d, v1.2d
+	WORD $0x6efd1c38 // bif v24.16b, v1.16b, v29.16b
+	WORD $0x4e78d79c // fadd v28.2d, v28.2d, v24.2d
+	ADD R5, R6
+	FMOVQ 16(R0), F29
+	WORD $0x6e79ffb9 // fdiv v25.2d, v29.2d, v25.2d
+	FMOVQ 16(R0), F29
+	WORD $0x6e7affba // fdiv v26.2d, v29.2d, v26.2d
+	FMOVQ 16(R0), F29
+	WORD $0x6e7bffbb // fdiv v27.2d, v29.2d, v27.2d
+	FMOVQ 16(R0), F29
+	WORD $0x6e7cffbc // fdiv v28.2d, v29.2d, v28.2d
+	FSTPQ (F25, F26), 0(R1)
+	FSTPQ (F27, F28), 32(R1)
+	MOVD R2, R6
+	WORD $0x6e79dc00 // fmul v0.2d, v0.2d, v25.2d
+	WORD $0x6e7adc42 // fmul v2.2d, v2.2d, v26.2d
+	WORD $0x6e7bdc63 // fmul v3.2d, v3.2d, v27.2d
+	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
+	FSTPQ (F0, F2), 256(R6)
+	FSTPQ (F3, F4), 288(R6)
+	ADD R3, R6
+	WORD $0x6e79dca5 // fmul v5.2d, v5.2d, v25.2d
+	WORD $0x6e7adcc6 // fmul v6.2d, v6.2d, v26.2d
+	WORD $0x6e7bdce7 // fmul v7.2d, v7.2d, v27.2d
+	WORD $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
+	FSTPQ (F5, F6), 256(R6)
+	FSTPQ (F7, F8), 288(R6)
+	ADD R3, R6
+	WORD $0x6e79dd29 // fmul v9.2d, v9.2d, v25.2d
+	WORD $0x6e7add4a // fmul v10.2d, v10.2d, v26.2d
+	WORD $0x6e7bdd6b // fmul v11.2d, v11.2d, v27.2d
+	WORD $0x6e7cdd8c // fmul v12.2d, v12.2d, v28.2d
+	FSTPQ (F9, F10), 256(R6)
+	FSTPQ (F11, F12), 288(R6)
+	ADD R3, R6
+	WORD $0x6e79ddad // fmul v13.2d, v13.2d, v25.2d
+	WORD $0x6e7addce // fmul v14.2d, v14.2d, v26.2d
+	WORD $0x6e7bddef // fmul v15.2d, v15.2d, v27.2d
+	WORD $0x6e7cde10 // fmul v16.2d, v16.2d, v28.2d
+	FSTPQ (F13, F14), 256(R6)
+	FSTPQ (F15, F16), 288(R6)
+	ADD R3, R6
+	WORD $0x6e79de31 // fmul v17.2d, v17.2d, v25.2d
+	WORD $0x6e7ade52 // fmul v18.2d, v18.2d, v26.2d
+	WORD $0x6e7bde73 // fmul v19.2d, v19.2d, v27.2d
+	WORD $0x6e7cde94 // fmul v20.2d, v20.2d, v28.2d
+	FSTPQ (F17, F18), 256(R6)
+	FSTPQ (F19, F20), 288(R6)
+	ADD R3, R6
+	WORD $0x6e79deb5 // fmul v21.2d, v21.2d, v25.2d
+	WORD $0x6e7aded6 // fmul v22.2d, v22.2d, v26.2d
+	WORD $0x6e7bdef7 // fmul v23.2d, v23.2d, v27.2d
+	WORD $0x6e7cdf18 // fmul v24.2d, v24.2d, v28.2d
+	FSTPQ (F21, F22), 256(R6)
+	FSTPQ (F23, F24), 288(R6)
+	ADD R3, R6
+	ADD $64, R2
+	ADD $64, R4
+	ADD $64, R1
+	SUBS $8, R8
+	BGT l9
+	B l1
+
+l8:
+	CMP $5, R7
+	BLT l11
+	MOVD b+8(FP), R6
+	MOVD 32(R6), R8
+
+l12:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	MOVD a+16(FP), R6
+	MOVD 0(R6), R9
+	MOVD a+16(FP), R6
+	MOVD 40(R6), R10
+	LSL $3, R10
+	MOVD R9, R6
+	ADD R10, R6
+	MOVD R6, R11
+	ADD R10, R11
+	MOVD R11, R12
+	ADD R10, R12
+	MOVD R12, R13
+	ADD R10, R13
+	MOVD b+8(FP), R10
+	MOVD R2, R14
+	MOVD 24(R10), R15
+
+l13:
+	FLDPQ 0(R14), (F21, F22)
+	FLDPQ 32(R14), (F23, F24)
+	FMOVD 0(R9), F25
+	WORD $0x4fd912a0 // fmla v0.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912c2 // fmla v2.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912e3 // fmla v3.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91304 // fmla v4.2d, v24.2d, v25.d[0]
+	FMOVD 0(R6), F25
+	WORD $0x4fd912a5 // fmla v5.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912c6 // fmla v6.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912e7 // fmla v7.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91308 // fmla v8.2d, v24.2d, v25.d[0]
+	FMOVD 0(R11), F25
+	WORD $0x4fd912a9 // fmla v9.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912ca // fmla v10.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912eb // fmla v11.2d, v23.2d, v25.d[0]
+	WORD $0x4fd9130c // fmla v12.2d, v24.2d, v25.d[0]
+	FMOVD 0(R12), F25
+	WORD $0x4fd912ad // fmla v13.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912ce // fmla v14.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912ef // fmla v15.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91310 // fmla v16.2d, v24.2d, v25.d[0]
+	FMOVD 0(R13), F25
+	WORD $0x4fd912b1 // fmla v17.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912d2 // fmla v18.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912f3 // fmla v19.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91314 // fmla v20.2d, v24.2d, v25.d[0]
+	ADD $8, R9
+	ADD $8, R6
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD R3, R14
+	SUBS $1, R15
+	BGT l13
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	WORD $0x6f00e418 // movi v24.2d, #0
+	MOVD R4, R6
+	FMOVQ 0(R6), F25
+	WORD $0x6e79dc00 // fmul v0.2d, v0.2d, v25.2d
+	WORD $0x6ee1e419 // fcmgt v25.2d, v0.2d, v1.2d
+	WORD $0x6ef91c20 // bif v0.16b, v1.16b, v25.16b
+	WORD $0x4e60d6b5 // fadd v21.2d, v21.2d, v0.2d
+	FMOVQ 16(R6), F25
+	WORD $0x6e79dc42 // fmul v2.2d, v2.2d, v25.2d
+	WORD $0x6ee1e459 // fcmgt v25.2d, v2.2d, v1.2d
+	WORD $0x6ef91c22 // bif v2.16b, v1.16b, v25.16b
+	WORD $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
+	FMOVQ 32(R6), F25
+	WORD $0x6e79dc63 // fmul v3.2d, v3.2d, v25.2d
+	WORD $0x6ee1e479 // fcmgt v25.2d, v3.2d, v1.2d
+	WORD $0x6ef91c23 // bif v3.16b, v1.16b, v25.16b
+	WORD $0x4e63d6f7 // fadd v23.2d, v23.2d, v3.2d
+	FMOVQ 48(R6), F25
+	WORD $0x6e79dc84 // fmul v4.2d, v4.2d, v25.2d
+	WORD $0x6ee1e499 // fcmgt v25.2d, v4.2d, v1.2d
+	WORD $0x6ef91c24 // bif v4.16b, v1.16b, v25.16b
+	WORD $0x4e64d718 // fadd v24.2d, v24.2d, v4.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F25
+	WORD $0x6e79dca5 // fmul v5.2d, v5.2d, v25.2d
+	WORD $0x6ee1e4b9 // fcmgt v25.2d, v5.2d, v1.2d
+	WORD $0x6ef91c25 // bif v5.16b, v1.16b, v25.16b
+	WORD $0x4e65d6b5 // fadd v21.2d, v21.2d, v5.2d
+	FMOVQ 16(R6), F25
+	WORD $0x6e79dcc6 // fmul v6.2d, v6.2d, v25.2d
+	WORD $0x6ee1e4d9 // fcmgt v25.2d, v6.2d, v1.2d
+	WORD $0x6ef91c26 // bif v6.16b, v1.16b, v25.16b
+	WORD $0x4e66d6d6 // fadd v22.2d, v22.2d, v6.2d
+	FMOVQ 32(R6), F25
+	WORD $0x6e79dce7 // fmul v7.2d, v7.2d, v25.2d
+	WORD $0x6ee1e4f9 // fcmgt v25.2d, v7.2d, v1.2d
+	WORD $0x6ef91c27 // bif v7.16b, v1.16b, v25.16b
+	WORD $0x4e67d6f7 // fadd v23.2d, v23.2d, v7.2d
+	FMOVQ 48(R6), F25
+	WORD $0x6e79dd08 // fmul v8.2d, v8.2d, v25.2d
+	WORD $0x6ee1e519 // fcmgt v25.2d, v8.2d, v1.2d
+	WORD $0x6ef91c28 // bif v8.16b, v1.16b, v25.16b
+	WORD $0x4e68d718 // fadd v24.2d, v24.2d, v8.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F25
+	WORD $0x6e79dd29 // fmul v9.2d, v9.2d, v25.2d
+	WORD $0x6ee1e539 // fcmgt v25.2d, v9.2d, v1.2d
+	WORD $0x6ef91c29 // bif v9.16b, v1.16b, v25.16b
+	WORD $0x4e69d6b5 // fadd v21.2d, v21.2d, v9.2d
+	FMOVQ 16(R6), F25
+	WORD $0x6e79dd4a // fmul v10.2d, v10.2d, v25.2d
+	WORD $0x6ee1e559 // fcmgt v25.2d, v10.2d, v1.2d
+	WORD $0x6ef91c2a // bif v10.16b, v1.16b, v25.16b
+	WORD $0x4e6ad6d6 // fadd v22.2d, v22.2d, v10.2d
+	FMOVQ 32(R6), F25
+	WORD $0x6e79dd6b // fmul v11.2d, v11.2d, v25.2d
+	WORD $0x6ee1e579 // fcmgt v25.2d, v11.2d, v1.2d
+	WORD $0x6ef91c2b // bif v11.16b, v1.16b, v25.16b
+	WORD $0x4e6bd6f7 // fadd v23.2d, v23.2d, v11.2d
+	FMOVQ 48(R6), F25
+	WORD $0x6e79dd8c // fmul v12.2d, v12.2d, v25.2d
+	WORD $0x6ee1e599 // fcmgt v25.2d, v12.2d, v1.2d
+	WORD $0x6ef91c2c // bif v12.16b, v1.16b, v25.16b
+	WORD $0x4e6cd718 // fadd v24.2d, v24.2d, v12.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F25
+	WORD $0x6e79ddad // fmul v13.2d, v13.2d, v25.2d
+	WORD $0x6ee1e5b9 // fcmgt v25.2d, v13.2d, v1.2d
+	WORD $0x6ef91c2d // bif v13.16b, v1.16b, v25.16b
+	WORD $0x4e6dd6b5 // fadd v21.2d, v21.2d, v13.2d
+	FMOVQ 16(R6), F25
+	WORD $0x6e79ddce // fmul v14.2d, v14.2d, v25.2d
+	WORD $0x6ee1e5d9 // fcmgt v25.2d, v14.2d, v1.2d
+	WORD $0x6ef91c2e // bif v14.16b, v1.16b, v25.16b
+	WORD $0x4e6ed6d6 // fadd v22.2d, v22.2d, v14.2d
+	FMOVQ 32(R6), F25
+	WORD $0x6e79ddef // fmul v15.2d, v15.2d, v25.2d
+	WORD $0x6ee1e5f9 // fcmgt v25.2d, v15.2d, v1.2d
+	WORD $0x6ef91c2f // bif v15.16b, v1.16b, v25.16b
+	WORD $0x4e6fd6f7 // fadd v23.2d, v23.2d, v15.2d
+	FMOVQ 48(R6), F25
+	WORD $0x6e79de10 // fmul v16.2d, v16.2d, v25.2d
+	WORD $0x6ee1e619 // fcmgt v25.2d, v16.2d, v1.2d
+	WORD $0x6ef91c30 // bif v16.16b, v1.16b, v25.16b
+	WORD $0x4e70d718 // fadd v24.2d, v24.2d, v16.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F25
+	WORD $0x6e79de31 // fmul v17.2d, v17.2d, v25.2d
+	WORD $0x6ee1e639 // fcmgt v25.2d, v17.2d, v1.2d
+	WORD $0x6ef91c31 // bif v17.16b, v1.16b, v25.16b
+	WORD $0x4e71d6b5 // fadd v21.2d, v21.2d, v17.2d
+	FMOVQ 16(R6), F25
+	WORD $0x6e79de52 // fmul v18.2d, v18.2d, v25.2d
+	WORD $0x6ee1e659 // fcmgt v25.2d, v18.2d, v1.2d
+	WORD $0x6ef91c32 // bif v18.16b, v1.16b, v25.16b
+	WORD $0x4e72d6d6 // fadd v22.2d, v22.2d, v18.2d
+	FMOVQ 32(R6), F25
+	WORD $0x6e79de73 // fmul v19.2d, v19.2d, v25.2d
+	WORD $0x6ee1e679 // fcmgt v25.2d, v19.2d, v1.2d
+	WORD $0x6ef91c33 // bif v19.16b, v1.16b, v25.16b
+	WORD $0x4e73d6f7 // fadd v23.2d, v23.2d, v19.2d
+	FMOVQ 48(R6), F25
+	WORD $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
+	WORD $0x6ee1e699 // fcmgt v25.2d, v20.2d, v1.2d
+	WORD $0x6ef91c34 // bif v20.16b, v1.16b, v25.16b
+	WORD $0x4e74d718 // fadd v24.2d, v24.2d, v20.2d
+	ADD R5, R6
+	FMOVQ 16(R0), F25
+	WORD $0x6e75ff35 // fdiv v21.2d, v25.2d, v21.2d
+	FMOVQ 16(R0), F25
+	WORD $0x6e76ff36 // fdiv v22.2d, v25.2d, v22.2d
+	FMOVQ 16(R0), F25
+	WORD $0x6e77ff37 // fdiv v23.2d, v25.2d, v23.2d
+	FMOVQ 16(R0), F25
+	WORD $0x6e78ff38 // fdiv v24.2d, v25.2d, v24.2d
+	FSTPQ (F21, F22), 0(R1)
+	FSTPQ (F23, F24), 32(R1)
+	MOVD R2, R6
+	WORD $0x6e75dc00 // fmul v0.2d, v0.2d, v21.2d
+	WORD $0x6e76dc42 // fmul v2.2d, v2.2d, v22.2d
+	WORD $0x6e77dc63 // fmul v3.2d, v3.2d, v23.2d
+	WORD $0x6e78dc84 // fmul v4.2d, v4.2d, v24.2d
+	FSTPQ (F0, F2), 256(R6)
+	FSTPQ (F3, F4), 288(R6)
+	ADD R3, R6
+	WORD $0x6e75dca5 // fmul v5.2d, v5.2d, v21.2d
+	WORD $0x6e76dcc6 // fmul v6.2d, v6.2d, v22.2d
+	WORD $0x6e77dce7 // fmul v7.2d, v7.2d, v23.2d
+	WORD $0x6e78dd08 // fmul v8.2d, v8.2d, v24.2d
+	FSTPQ (F5, F6), 256(R6)
+	FSTPQ (F7, F8), 288(R6)
+	ADD R3, R6
+	WORD $0x6e75dd29 // fmul v9.2d, v9.2d, v21.2d
+	WORD $0x6e76dd4a // fmul v10.2d, v10.2d, v22.2d
+	WORD $0x6e77dd6b // fmul v11.2d, v11.2d, v23.2d
+	WORD $0x6e78dd8c // fmul v12.2d, v12.2d, v24.2d
+	FSTPQ (F9, F10), 256(R6)
+	FSTPQ (F11, F12), 288(R6)
+	ADD R3, R6
+	WORD $0x6e75ddad // fmul v13.2d, v13.2d, v21.2d
+	WORD $0x6e76ddce // fmul v14.2d, v14.2d, v22.2d
+	WORD $0x6e77ddef // fmul v15.2d, v15.2d, v23.2d
+	WORD $0x6e78de10 // fmul v16.2d, v16.2d, v24.2d
+	FSTPQ (F13, F14), 256(R6)
+	FSTPQ (F15, F16), 288(R6)
+	ADD R3, R6
+	WORD $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
+	WORD $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
+	WORD $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
+	WORD $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
+	FSTPQ (F17, F18), 256(R6)
+	FSTPQ (F19, F20), 288(R6)
+	ADD R3, R6
+	ADD $64, R2
+	ADD $64, R4
+	ADD $64, R1
+	SUBS $8, R8
+	BGT l12
+	B l1
+
+l11:
+	CMP $4, R7
+	BLT l14
+	MOVD b+8(FP), R6
+	MOVD 32(R6), R8
+
+l15:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	MOVD a+16(FP), R6
+	MOVD 0(R6), R9
+	MOVD a+16(FP), R6
+	MOVD 40(R6), R10
+	LSL $3, R10
+	MOVD R9, R6
+	ADD R10, R6
+	MOVD R6, R11
+	ADD R10, R11
+	MOVD R11, R12
+	ADD R10, R12
+	MOVD b+8(FP), R10
+	MOVD R2, R13
+	MOVD 24(R10), R14
+
+l16:
+	FLDPQ 0(R13), (F17, F18)
+	FLDPQ 32(R13), (F19, F20)
+	FMOVD 0(R9), F21
+	WORD $0x4fd51220 // fmla v0.2d, v17.2d, v21.d[0]
+	WORD $0x4fd51242 // fmla v2.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51263 // fmla v3.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51284 // fmla v4.2d, v20.2d, v21.d[0]
+	FMOVD 0(R6), F21
+	WORD $0x4fd51225 // fmla v5.2d, v17.2d, v21.d[0]
+	WORD $0x4fd51246 // fmla v6.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51267 // fmla v7.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51288 // fmla v8.2d, v20.2d, v21.d[0]
+	FMOVD 0(R11), F21
+	WORD $0x4fd51229 // fmla v9.2d, v17.2d, v21.d[0]
+	WORD $0x4fd5124a // fmla v10.2d, v18.2d, v21.d[0]
+	WORD $0x4fd5126b // fmla v11.2d, v19.2d, v21.d[0]
+	WORD $0x4fd5128c // fmla v12.2d, v20.2d, v21.d[0]
+	FMOVD 0(R12), F21
+	WORD $0x4fd5122d // fmla v13.2d, v17.2d, v21.d[0]
+	WORD $0x4fd5124e // fmla v14.2d, v18.2d, v21.d[0]
+	WORD $0x4fd5126f // fmla v15.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51290 // fmla v16.2d, v20.2d, v21.d[0]
+	ADD $8, R9
+	ADD $8, R6
+	ADD $8, R11
+	ADD $8, R12
+	ADD R3, R13
+	SUBS $1, R14
+	BGT l16
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	MOVD R4, R6
+	FMOVQ 0(R6), F21
+	WORD $0x6e75dc00 // fmul v0.2d, v0.2d, v21.2d
+	WORD $0x6ee1e415 // fcmgt v21.2d, v0.2d, v1.2d
+	WORD $0x6ef51c20 // bif v0.16b, v1.16b, v21.16b
+	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	FMOVQ 16(R6), F21
+	WORD $0x6e75dc42 // fmul v2.2d, v2.2d, v21.2d
+	WORD $0x6ee1e455 // fcmgt v21.2d, v2.2d, v1.2d
+	WORD $0x6ef51c22 // bif v2.16b, v1.16b, v21.16b
+	WORD $0x4e62d652 // fadd v18.2d, v18.2d, v2.2d
+	FMOVQ 32(R6), F21
+	WORD $0x6e75dc63 // fmul v3.2d, v3.2d, v21.2d
+	WORD $0x6ee1e475 // fcmgt v21.2d, v3.2d, v1.2d
+	WORD $0x6ef51c23 // bif v3.16b, v1.16b, v21.16b
+	WORD $0x4e63d673 // fadd v19.2d, v19.2d, v3.2d
+	FMOVQ 48(R6), F21
+	WORD $0x6e75dc84 // fmul v4.2d, v4.2d, v21.2d
+	WORD $0x6ee1e495 // fcmgt v21.2d, v4.2d, v1.2d
+	WORD $0x6ef51c24 // bif v4.16b, v1.16b, v21.16b
+	WORD $0x4e64d694 // fadd v20.2d, v20.2d, v4.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F21
+	WORD $0x6e75dca5 // fmul v5.2d, v5.2d, v21.2d
+	WORD $0x6ee1e4b5 // fcmgt v21.2d, v5.2d, v1.2d
+	WORD $0x6ef51c25 // bif v5.16b, v1.16b, v21.16b
+	WORD $0x4e65d631 // fadd v17.2d, v17.2d, v5.2d
+	FMOVQ 16(R6), F21
+	WORD $0x6e75dcc6 // fmul v6.2d, v6.2d, v21.2d
+	WORD $0x6ee1e4d5 // fcmgt v21.2d, v6.2d, v1.2d
+	WORD $0x6ef51c26 // bif v6.16b, v1.16b, v21.16b
+	WORD $0x4e66d652 // fadd v18.2d, v18.2d, v6.2d
+	FMOVQ 32(R6), F21
+	WORD $0x6e75dce7 // fmul v7.2d, v7.2d, v21.2d
+	WORD $0x6ee1e4f5 // fcmgt v21.2d, v7.2d, v1.2d
+	WORD $0x6ef51c27 // bif v7.16b, v1.16b, v21.16b
+	WORD $0x4e67d673 // fadd v19.2d, v19.2d, v7.2d
+	FMOVQ 48(R6), F21
+	WORD $0x6e75dd08 // fmul v8.2d, v8.2d, v21.2d
+	WORD $0x6ee1e515 // fcmgt v21.2d, v8.2d, v1.2d
+	WORD $0x6ef51c28 // bif v8.16b, v1.16b, v21.16b
+	WORD $0x4e68d694 // fadd v20.2d, v20.2d, v8.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F21
+	WORD $0x6e75dd29 // fmul v9.2d, v9.2d, v21.2d
+	WORD $0x6ee1e535 // fcmgt v21.2d, v9.2d, v1.2d
+	WORD $0x6ef51c29 // bif v9.16b, v1.16b, v21.16b
+	WORD $0x4e69d631 // fadd v17.2d, v17.2d, v9.2d
+	FMOVQ 16(R6), F21
+	WORD $0x6e75dd4a // fmul v10.2d, v10.2d, v21.2d
+	WORD $0x6ee1e555 // fcmgt v21.2d, v10.2d, v1.2d
+	WORD $0x6ef51c2a // bif v10.16b, v1.16b, v21.16b
+	WORD $0x4e6ad652 // fadd v18.2d, v18.2d, v10.2d
+	FMOVQ 32(R6), F21
+	WORD $0x6e75dd6b // fmul v11.2d, v11.2d, v21.2d
+	WORD $0x6ee1e575 // fcmgt v21.2d, v11.2d, v1.2d
+	WORD $0x6ef51c2b // bif v11.16b, v1.16b, v21.16b
+	WORD $0x4e6bd673 // fadd v19.2d, v19.2d, v11.2d
+	FMOVQ 48(R6), F21
+	WORD $0x6e75dd8c // fmul v12.2d, v12.2d, v21.2d
+	WORD $0x6ee1e595 // fcmgt v21.2d, v12.2d, v1.2d
+	WORD $0x6ef51c2c // bif v12.16b, v1.16b, v21.16b
+	WORD $0x4e6cd694 // fadd v20.2d, v20.2d, v12.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F21
+	WORD $0x6e75ddad // fmul v13.2d, v13.2d, v21.2d
+	WORD $0x6ee1e5b5 // fcmgt v21.2d, v13.2d, v1.2d
+	WORD $0x6ef51c2d // bif v13.16b, v1.16b, v21.16b
+	WORD $0x4e6dd631 // fadd v17.2d, v17.2d, v13.2d
+	FMOVQ 16(R6), F21
+	WORD $0x6e75ddce // fmul v14.2d, v14.2d, v21.2d
+	WORD $0x6ee1e5d5 // fcmgt v21.2d, v14.2d, v1.2d
+	WORD $0x6ef51c2e // bif v14.16b, v1.16b, v21.16b
+	WORD $0x4e6ed652 // fadd v18.2d, v18.2d, v14.2d
+	FMOVQ 32(R6), F21
+	WORD $0x6e75ddef // fmul v15.2d, v15.2d, v21.2d
+	WORD $0x6ee1e5f5 // fcmgt v21.2d, v15.2d, v1.2d
+	WORD $0x6ef51c2f // bif v15.16b, v1.16b, v21.16b
+	WORD $0x4e6fd673 // fadd v19.2d, v19.2d, v15.2d
+	FMOVQ 48(R6), F21
+	WORD $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
+	WORD $0x6ee1e615 // fcmgt v21.2d, v16.2d, v1.2d
+	WORD $0x6ef51c30 // bif v16.16b, v1.16b, v21.16b
+	WORD $0x4e70d694 // fadd v20.2d, v20.2d, v16.2d
+	ADD R5, R6
+	FMOVQ 16(R0), F21
+	WORD $0x6e71feb1 // fdiv v17.2d, v21.2d, v17.2d
+	FMOVQ 16(R0), F21
+	WORD $0x6e72feb2 // fdiv v18.2d, v21.2d, v18.2d
+	FMOVQ 16(R0), F21
+	WORD $0x6e73feb3 // fdiv v19.2d, v21.2d, v19.2d
+	FMOVQ 16(R0), F21
+	WORD $0x6e74feb4 // fdiv v20.2d, v21.2d, v20.2d
+	FSTPQ (F17, F18), 0(R1)
+	FSTPQ (F19, F20), 32(R1)
+	MOVD R2, R6
+	WORD $0x6e71dc00 // fmul v0.2d, v0.2d, v17.2d
+	WORD $0x6e72dc42 // fmul v2.2d, v2.2d, v18.2d
+	WORD $0x6e73dc63 // fmul v3.2d, v3.2d, v19.2d
+	WORD $0x6e74dc84 // fmul v4.2d, v4.2d, v20.2d
+	FSTPQ (F0, F2), 256(R6)
+	FSTPQ (F3, F4), 288(R6)
+	ADD R3, R6
+	WORD $0x6e71dca5 // fmul v5.2d, v5.2d, v17.2d
+	WORD $0x6e72dcc6 // fmul v6.2d, v6.2d, v18.2d
+	WORD $0x6e73dce7 // fmul v7.2d, v7.2d, v19.2d
+	WORD $0x6e74dd08 // fmul v8.2d, v8.2d, v20.2d
+	FSTPQ (F5, F6), 256(R6)
+	FSTPQ (F7, F8), 288(R6)
+	ADD R3, R6
+	WORD $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
+	WORD $0x6e72dd4a // fmul v10.2d, v10.2d, v18.2d
+	WORD $0x6e73dd6b // fmul v11.2d, v11.2d, v19.2d
+	WORD $0x6e74dd8c // fmul v12.2d, v12.2d, v20.2d
+	FSTPQ (F9, F10), 256(R6)
+	FSTPQ (F11, F12), 288(R6)
+	ADD R3, R6
+	WORD $0x6e71ddad // fmul v13.2d, v13.2d, v17.2d
+	WORD $0x6e72ddce // fmul v14.2d, v14.2d, v18.2d
+	WORD $0x6e73ddef // fmul v15.2d, v15.2d, v19.2d
+	WORD $0x6e74de10 // fmul v16.2d, v16.2d, v20.2d
+	FSTPQ (F13, F14), 256(R6)
+	FSTPQ (F15, F16), 288(R6)
+	ADD R3, R6
+	ADD $64, R2
+	ADD $64, R4
+	ADD $64, R1
+	SUBS $8, R8
+	BGT l15
+	B l1
+
+l14:
+	CMP $3, R7
+	BLT l17
+	MOVD b+8(FP), R6
+	MOVD 32(R6), R8
+
+l18:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD a+16(FP), R6
+	MOVD 0(R6), R9
+	MOVD a+16(FP), R6
+	MOVD 40(R6), R10
+	LSL $3, R10
+	MOVD R9, R6
+	ADD R10, R6
+	MOVD R6, R11
+	ADD R10, R11
+	MOVD b+8(FP), R10
+	MOVD R2, R12
+	MOVD 24(R10), R13
+
+l19:
+	FLDPQ 0(R12), (F13, F14)
+	FLDPQ 32(R12), (F15, F16)
+	FMOVD 0(R9), F17
+	WORD $0x4fd111a0 // fmla v0.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111c2 // fmla v2.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111e3 // fmla v3.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11204 // fmla v4.2d, v16.2d, v17.d[0]
+	FMOVD 0(R6), F17
+	WORD $0x4fd111a5 // fmla v5.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111c6 // fmla v6.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111e7 // fmla v7.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11208 // fmla v8.2d, v16.2d, v17.d[0]
+	FMOVD 0(R11), F17
+	WORD $0x4fd111a9 // fmla v9.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111ca // fmla v10.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111eb // fmla v11.2d, v15.2d, v17.d[0]
+	WORD $0x4fd1120c // fmla v12.2d, v16.2d, v17.d[0]
+	ADD $8, R9
+	ADD $8, R6
+	ADD $8, R11
+	ADD R3, R12
+	SUBS $1, R13
+	BGT l19
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	MOVD R4, R6
+	FMOVQ 0(R6), F17
+	WORD $0x6e71dc00 // fmul v0.2d, v0.2d, v17.2d
+	WORD $0x6ee1e411 // fcmgt v17.2d, v0.2d, v1.2d
+	WORD $0x6ef11c20 // bif v0.16b, v1.16b, v17.16b
+	WORD $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
+	FMOVQ 16(R6), F17
+	WORD $0x6e71dc42 // fmul v2.2d, v2.2d, v17.2d
+	WORD $0x6ee1e451 // fcmgt v17.2d, v2.2d, v1.2d
+	WORD $0x6ef11c22 // bif v2.16b, v1.16b, v17.16b
+	WORD $0x4e62d5ce // fadd v14.2d, v14.2d, v2.2d
+	FMOVQ 32(R6), F17
+	WORD $0x6e71dc63 // fmul v3.2d, v3.2d, v17.2d
+	WORD $0x6ee1e471 // fcmgt v17.2d, v3.2d, v1.2d
+	WORD $0x6ef11c23 // bif v3.16b, v1.16b, v17.16b
+	WORD $0x4e63d5ef // fadd v15.2d, v15.2d, v3.2d
+	FMOVQ 48(R6), F17
+	WORD $0x6e71dc84 // fmul v4.2d, v4.2d, v17.2d
+	WORD $0x6ee1e491 // fcmgt v17.2d, v4.2d, v1.2d
+	WORD $0x6ef11c24 // bif v4.16b, v1.16b, v17.16b
+	WORD $0x4e64d610 // fadd v16.2d, v16.2d, v4.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F17
+	WORD $0x6e71dca5 // fmul v5.2d, v5.2d, v17.2d
+	WORD $0x6ee1e4b1 // fcmgt v17.2d, v5.2d, v1.2d
+	WORD $0x6ef11c25 // bif v5.16b, v1.16b, v17.16b
+	WORD $0x4e65d5ad // fadd v13.2d, v13.2d, v5.2d
+	FMOVQ 16(R6), F17
+	WORD $0x6e71dcc6 // fmul v6.2d, v6.2d, v17.2d
+	WORD $0x6ee1e4d1 // fcmgt v17.2d, v6.2d, v1.2d
+	WORD $0x6ef11c26 // bif v6.16b, v1.16b, v17.16b
+	WORD $0x4e66d5ce // fadd v14.2d, v14.2d, v6.2d
+	FMOVQ 32(R6), F17
+	WORD $0x6e71dce7 // fmul v7.2d, v7.2d, v17.2d
+	WORD $0x6ee1e4f1 // fcmgt v17.2d, v7.2d, v1.2d
+	WORD $0x6ef11c27 // bif v7.16b, v1.16b, v17.16b
+	WORD $0x4e67d5ef // fadd v15.2d, v15.2d, v7.2d
+	FMOVQ 48(R6), F17
+	WORD $0x6e71dd08 // fmul v8.2d, v8.2d, v17.2d
+	WORD $0x6ee1e511 // fcmgt v17.2d, v8.2d, v1.2d
+	WORD $0x6ef11c28 // bif v8.16b, v1.16b, v17.16b
+	WORD $0x4e68d610 // fadd v16.2d, v16.2d, v8.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F17
+	WORD $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
+	WORD $0x6ee1e531 // fcmgt v17.2d, v9.2d, v1.2d
+	WORD $0x6ef11c29 // bif v9.16b, v1.16b, v17.16b
+	WORD $0x4e69d5ad // fadd v13.2d, v13.2d, v9.2d
+	FMOVQ 16(R6), F17
+	WORD $0x6e71dd4a // fmul v10.2d, v10.2d, v17.2d
+	WORD $0x6ee1e551 // fcmgt v17.2d, v10.2d, v1.2d
+	WORD $0x6ef11c2a // bif v10.16b, v1.16b, v17.16b
+	WORD $0x4e6ad5ce // fadd v14.2d, v14.2d, v10.2d
+	FMOVQ 32(R6), F17
+	WORD $0x6e71dd6b // fmul v11.2d, v11.2d, v17.2d
+	WORD $0x6ee1e571 // fcmgt v17.2d, v11.2d, v1.2d
+	WORD $0x6ef11c2b // bif v11.16b, v1.16b, v17.16b
+	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
+	FMOVQ 48(R6), F17
+	WORD $0x6e71dd8c // fmul v12.2d, v12.2d, v17.2d
+	WORD $0x6ee1e591 // fcmgt v17.2d, v12.2d, v1.2d
+	WORD $0x6ef11c2c // bif v12.16b, v1.16b, v17.16b
+	WORD $0x4e6cd610 // fadd v16.2d, v16.2d, v12.2d
+	ADD R5, R6
+	FMOVQ 16(R0), F17
+	WORD $0x6e6dfe2d // fdiv v13.2d, v17.2d, v13.2d
+	FMOVQ 16(R0), F17
+	WORD $0x6e6efe2e // fdiv v14.2d, v17.2d, v14.2d
+	FMOVQ 16(R0), F17
+	WORD $0x6e6ffe2f // fdiv v15.2d, v17.2d, v15.2d
+	FMOVQ 16(R0), F17
+	WORD $0x6e70fe30 // fdiv v16.2d, v17.2d, v16.2d
+	FSTPQ (F13, F14), 0(R1)
+	FSTPQ (F15, F16), 32(R1)
+	MOVD R2, R6
+	WORD $0x6e6ddc00 // fmul v0.2d, v0.2d, v13.2d
+	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
+	WORD $0x6e6fdc63 // fmul v3.2d, v3.2d, v15.2d
+	WORD $0x6e70dc84 // fmul v4.2d, v4.2d, v16.2d
+	FSTPQ (F0, F2), 256(R6)
+	FSTPQ (F3, F4), 288(R6)
+	ADD R3, R6
+	WORD $0x6e6ddca5 // fmul v5.2d, v5.2d, v13.2d
+	WORD $0x6e6edcc6 // fmul v6.2d, v6.2d, v14.2d
+	WORD $0x6e6fdce7 // fmul v7.2d, v7.2d, v15.2d
+	WORD $0x6e70dd08 // fmul v8.2d, v8.2d, v16.2d
+	FSTPQ (F5, F6), 256(R6)
+	FSTPQ (F7, F8), 288(R6)
+	ADD R3, R6
+	WORD $0x6e6ddd29 // fmul v9.2d, v9.2d, v13.2d
+	WORD $0x6e6edd4a // fmul v10.2d, v10.2d, v14.2d
+	WORD $0x6e6fdd6b // fmul v11.2d, v11.2d, v15.2d
+	WORD $0x6e70dd8c // fmul v12.2d, v12.2d, v16.2d
+	FSTPQ (F9, F10), 256(R6)
+	FSTPQ (F11, F12), 288(R6)
+	ADD R3, R6
+	ADD $64, R2
+	ADD $64, R4
+	ADD $64, R1
+	SUBS $8, R8
+	BGT l18
+	B l1
+
+l17:
+	CMP $2, R7
+	BLT l20
+	MOVD b+8(FP), R6
+	MOVD 32(R6), R7
+
+l21:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD a+16(FP), R6
+	MOVD 0(R6), R8
+	MOVD a+16(FP), R6
+	MOVD 40(R6), R9
+	LSL $3, R9
+	MOVD R8, R6
+	ADD R9, R6
+	MOVD b+8(FP), R9
+	MOVD R2, R10
+	MOVD 24(R9), R11
+
+l22:
+	FLDPQ 0(R10), (F9, F10)
+	FLDPQ 32(R10), (F11, F12)
+	FMOVD 0(R8), F13
+	WORD $0x4fcd1120 // fmla v0.2d, v9.2d, v13.d[0]
+	WORD $0x4fcd1142 // fmla v2.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
+	FMOVD 0(R6), F13
+	WORD $0x4fcd1125 // fmla v5.2d, v9.2d, v13.d[0]
+	WORD $0x4fcd1146 // fmla v6.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
+	ADD $8, R8
+	ADD $8, R6
+	ADD R3, R10
+	SUBS $1, R11
+	BGT l22
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD R4, R6
+	FMOVQ 0(R6), F13
+	WORD $0x6e6ddc00 // fmul v0.2d, v0.2d, v13.2d
+	WORD $0x6ee1e40d // fcmgt v13.2d, v0.2d, v1.2d
+	WORD $0x6eed1c20 // bif v0.16b, v1.16b, v13.16b
+	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	FMOVQ 16(R6), F13
+	WORD $0x6e6ddc42 // fmul v2.2d, v2.2d, v13.2d
+	WORD $0x6ee1e44d // fcmgt v13.2d, v2.2d, v1.2d
+	WORD $0x6eed1c22 // bif v2.16b, v1.16b, v13.16b
+	WORD $0x4e62d54a // fadd v10.2d, v10.2d, v2.2d
+	FMOVQ 32(R6), F13
+	WORD $0x6e6ddc63 // fmul v3.2d, v3.2d, v13.2d
+	WORD $0x6ee1e46d // fcmgt v13.2d, v3.2d, v1.2d
+	WORD $0x6eed1c23 // bif v3.16b, v1.16b, v13.16b
+	WORD $0x4e63d56b // fadd v11.2d, v11.2d, v3.2d
+	FMOVQ 48(R6), F13
+	WORD $0x6e6ddc84 // fmul v4.2d, v4.2d, v13.2d
+	WORD $0x6ee1e48d // fcmgt v13.2d, v4.2d, v1.2d
+	WORD $0x6eed1c24 // bif v4.16b, v1.16b, v13.16b
+	WORD $0x4e64d58c // fadd v12.2d, v12.2d, v4.2d
+	ADD R5, R6
+	FMOVQ 0(R6), F13
+	WORD $0x6e6ddca5 // fmul v5.2d, v5.2d, v13.2d
+	WORD $0x6ee1e4ad // fcmgt v13.2d, v5.2d, v1.2d
+	WORD $0x6eed1c25 // bif v5.16b, v1.16b, v13.16b
+	WORD $0x4e65d529 // fadd v9.2d, v9.2d, v5.2d
+	FMOVQ 16(R6), F13
+	WORD $0x6e6ddcc6 // fmul v6.2d, v6.2d, v13.2d
+	WORD $0x6ee1e4cd // fcmgt v13.2d, v6.2d, v1.2d
+	WORD $0x6eed1c26 // bif v6.16b, v1.16b, v13.16b
+	WORD $0x4e66d54a // fadd v10.2d, v10.2d, v6.2d
+	FMOVQ 32(R6), F13
+	WORD $0x6e6ddce7 // fmul v7.2d, v7.2d, v13.2d
+	WORD $0x6ee1e4ed // fcmgt v13.2d, v7.2d, v1.2d
+	WORD $0x6eed1c27 // bif v7.16b, v1.16b, v13.16b
+	WORD $0x4e67d56b // fadd v11.2d, v11.2d, v7.2d
+	FMOVQ 48(R6), F13
+	WORD $0x6e6ddd08 // fmul v8.2d, v8.2d, v13.2d
+	WORD $0x6ee1e50d // fcmgt v13.2d, v8.2d, v1.2d
+	WORD $0x6eed1c28 // bif v8.16b, v1.16b, v13.16b
+	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
+	ADD R5, R6
+	FMOVQ 16(R0), F13
+	WORD $0x6e69fda9 // fdiv v9.2d, v13.2d, v9.2d
+	FMOVQ 16(R0), F13
+	WORD $0x6e6afdaa // fdiv v10.2d, v13.2d, v10.2d
+	FMOVQ 16(R0), F13
+	WORD $0x6e6bfdab // fdiv v11.2d, v13.2d, v11.2d
+	FMOVQ 16(R0), F13
+	WORD $0x6e6cfdac // fdiv v12.2d, v13.2d, v12.2d
+	FSTPQ (F9, F10), 0(R1)
+	FSTPQ (F11, F12), 32(R1)
+	MOVD R2, R6
+	WORD $0x6e69dc00 // fmul v0.2d, v0.2d, v9.2d
+	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
+	WORD $0x6e6bdc63 // fmul v3.2d, v3.2d, v11.2d
+	WORD $0x6e6cdc84 // fmul v4.2d, v4.2d, v12.2d
+	FSTPQ (F0, F2), 256(R6)
+	FSTPQ (F3, F4), 288(R6)
+	ADD R3, R6
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
+	FSTPQ (F5, F6), 256(R6)
+	FSTPQ (F7, F8), 288(R6)
+	ADD R3, R6
+	ADD $64, R2
+	ADD $64, R4
+	ADD $64, R1
+	SUBS $8, R7
+	BGT l21
+	B l1
+
+l20:
+	MOVD b+8(FP), R6
+	MOVD 32(R6), R7
+
+l23:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD a+16(FP), R6
+	MOVD 0(R6), R8
+	MOVD a+16(FP), R6
+	MOVD 40(R6), R9
+	LSL $3, R9
+	MOVD b+8(FP), R6
+	MOVD R2, R9
+	MOVD 24(R6), R10
+
+l24:
+	FLDPQ 0(R9), (F5, F6)
+	FLDPQ 32(R9), (F7, F8)
+	FMOVD 0(R8), F9
+	WORD $0x4fc910a0 // fmla v0.2d, v5.2d, v9.d[0]
+	WORD $0x4fc910c2 // fmla v2.2d, v6.2d, v9.d[0]
+	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
+	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
+	ADD $8, R8
+	ADD R3, R9
+	SUBS $1, R10
+	BGT l24
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD R4, R6
+	FMOVQ 0(R6), F9
+	WORD $0x6e69dc00 // fmul v0.2d, v0.2d, v9.2d
+	WORD $0x6ee1e409 // fcmgt v9.2d, v0.2d, v1.2d
+	WORD $0x6ee91c20 // bif v0.16b, v1.16b, v9.16b
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	FMOVQ 16(R6), F9
+	WORD $0x6e69dc42 // fmul v2.2d, v2.2d, v9.2d
+	WORD $0x6ee1e449 // fcmgt v9.2d, v2.2d, v1.2d
+	WORD $0x6ee91c22 // bif v2.16b, v1.16b, v9.16b
+	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
+	FMOVQ 32(R6), F9
+	WORD $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
+	WORD $0x6ee1e469 // fcmgt v9.2d, v3.2d, v1.2d
+	WORD $0x6ee91c23 // bif v3.16b, v1.16b, v9.16b
+	WORD $0x4e63d4e7 // fadd v7.2d, v7.2d, v3.2d
+	FMOVQ 48(R6), F9
+	WORD $0x6e69dc84 // fmul v4.2d, v4.2d, v9.2d
+	WORD $0x6ee1e489 // fcmgt v9.2d, v4.2d, v1.2d
+	WORD $0x6ee91c24 // bif v4.16b, v1.16b, v9.16b
+	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
+	ADD R5, R6
+	FMOVQ 16(R0), F9
+	WORD $0x6e65fd25 // fdiv v5.2d, v9.2d, v5.2d
+	FMOVQ 16(R0), F9
+	WORD $0x6e66fd26 // fdiv v6.2d, v9.2d, v6.2d
+	FMOVQ 16(R0), F9
+	WORD $0x6e67fd27 // fdiv v7.2d, v9.2d, v7.2d
+	FMOVQ 16(R0), F9
+	WORD $0x6e68fd28 // fdiv v8.2d, v9.2d, v8.2d
+	FSTPQ (F5, F6), 0(R1)
+	FSTPQ (F7, F8), 32(R1)
+	MOVD R2, R6
+	WORD $0x6e65dc00 // fmul v0.2d, v0.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	FSTPQ (F0, F2), 256(R6)
+	FSTPQ (F3, F4), 288(R6)
+	ADD R3, R6
+	ADD $64, R2
+	ADD $64, R4
+	ADD $64, R1
+	SUBS $8, R7
+	BGT l23
+
+l1:
+	RET
+
+TEXT ·backwardNEON(SB), NOSPLIT, $0-56
+	MOVD beta+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD beta+0(FP), R0
+	MOVD 40(R0), R2
+	LSL $3, R2
+	MOVD b+8(FP), R0
+	MOVD 0(R0), R3
+	MOVD b+8(FP), R0
+	MOVD 40(R0), R4
+	LSL $3, R4
+	MOVD inverse_base+24(FP), R0
+	FMOVD least+48(FP), F0
+	WORD $0x4e080401 // dup v1.2d, v0.d[0]
+	MOVD b+8(FP), R5
+	MOVD 32(R5), R6
+	ADD R6<<3, R1, R1
+	ADD R6<<3, R3, R3
+	ADD R6<<3, R0, R0
+	MOVD b+8(FP), R5
+	MOVD 24(R5), R6
+	CMP $8, R6
+	BLT l2
+	MOVD b+8(FP), R5
+	MOVD 32(R5), R7
+
+l3:
+	ADD $-32, R1
+	ADD $-32, R3
+	ADD $-32, R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	MOVD a+16(FP), R5
+	MOVD 0(R5), R8
+	MOVD a+16(FP), R5
+	MOVD 40(R5), R9
+	LSL $3, R9
+	MOVD R8, R5
+	ADD R9, R5
+	MOVD R5, R10
+	ADD R9, R10
+	MOVD R10, R11
+	ADD R9, R11
+	MOVD R11, R12
+	ADD R9, R12
+	MOVD R12, R13
+	ADD R9, R13
+	MOVD R13, R14
+	ADD R9, R14
+	MOVD R14, R15
+	ADD R9, R15
+	MOVD b+8(FP), R9
+	MOVD R1, R16
+	MOVD R3, R17
+	MOVD 24(R9), R19
+
+l4:
+	FLDPQ 0(R17), (F17, F18)
+	FMOVQ 256(R16), F19
+	WORD $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
+	FMOVQ 0(R0), F19
+	WORD $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
+	WORD $0x6ef1e433 // fcmgt v19.2d, v1.2d, v17.2d
+	WORD $0x4e731e31 // bic v17.16b, v17.16b, v19.16b
+	FMOVQ 272(R16), F19
+	WORD $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
+	FMOVQ 16(R0), F19
+	WORD $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
+	WORD $0x6ef2e433 // fcmgt v19.2d, v1.2d, v18.2d
+	WORD $0x4e731e52 // bic v18.16b, v18.16b, v19.16b
+	FMOVD 0(R8), F19
+	WORD $0x4fd31220 // fmla v0.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31242 // fmla v2.2d, v18.2d, v19.d[0]
+	FMOVD 0(R5), F19
+	WORD $0x4fd31223 // fmla v3.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31244 // fmla v4.2d, v18.2d, v19.d[0]
+	FMOVD 0(R10), F19
+	WORD $0x4fd31225 // fmla v5.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31246 // fmla v6.2d, v18.2d, v19.d[0]
+	FMOVD 0(R11), F19
+	WORD $0x4fd31227 // fmla v7.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31248 // fmla v8.2d, v18.2d, v19.d[0]
+	FMOVD 0(R12), F19
+	WORD $0x4fd31229 // fmla v9.2d, v17.2d, v19.d[0]
+	WORD $0x4fd3124a // fmla v10.2d, v18.2d, v19.d[0]
+	FMOVD 0(R13), F19
+	WORD $0x4fd3122b // fmla v11.2d, v17.2d, v19.d[0]
+	WORD $0x4fd3124c // fmla v12.2d, v18.2d, v19.d[0]
+	FMOVD 0(R14), F19
+	WORD $0x4fd3122d // fmla v13.2d, v17.2d, v19.d[0]
+	WORD $0x4fd3124e // fmla v14.2d, v18.2d, v19.d[0]
+	FMOVD 0(R15), F19
+	WORD $0x4fd3122f // fmla v15.2d, v17.2d, v19.d[0]
+	WORD $0x4fd31250 // fmla v16.2d, v18.2d, v19.d[0]
+	ADD $8, R8
+	ADD $8, R5
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD $8, R14
+	ADD $8, R15
+	ADD R2, R16
+	ADD R4, R17
+	SUBS $1, R19
+	BGT l4
+	MOVD R1, R5
+	FSTPQ (F0, F2), 0(R5)
+	ADD R2, R5
+	FSTPQ (F3, F4), 0(R5)
+	ADD R2, R5
+	FSTPQ (F5, F6), 0(R5)
+	ADD R2, R5
+	FSTPQ (F7, F8), 0(R5)
+	ADD R2, R5
+	FSTPQ (F9, F10), 0(R5)
+	ADD R2, R5
+	FSTPQ (F11, F12), 0(R5)
+	ADD R2, R5
+	FSTPQ (F13, F14), 0(R5)
+	ADD R2, R5
+	FSTPQ (F15, F16), 0(R5)
+	ADD R2, R5
+	SUBS $4, R7
+	BGT l3
+	B l1
+
+l2:
+	CMP $7, R6
+	BLT l5
+	MOVD b+8(FP), R5
+	MOVD 32(R5), R7
+
+l6:
+	ADD $-32, R1
+	ADD $-32, R3
+	ADD $-32, R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	MOVD a+16(FP), R5
+	MOVD 0(R5), R8
+	MOVD a+16(FP), R5
+	MOVD 40(R5), R9
+	LSL $3, R9
+	MOVD R8, R5
+	ADD R9, R5
+	MOVD R5, R10
+	ADD R9, R10
+	MOVD R10, R11
+	ADD R9, R11
+	MOVD R11, R12
+	ADD R9, R12
+	MOVD R12, R13
+	ADD R9, R13
+	MOVD R13, R14
+	ADD R9, R14
+	MOVD b+8(FP), R9
+	MOVD R1, R15
+	MOVD R3, R16
+	MOVD 24(R9), R17
+
+l7:
+	FLDPQ 0(R16), (F15, F16)
+	FMOVQ 256(R15), F17
+	WORD $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
+	FMOVQ 0(R0), F17
+	WORD $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
+	WORD $0x6eefe431 // fcmgt v17.2d, v1.2d, v15.2d
+	WORD $0x4e711def // bic v15.16b, v15.16b, v17.16b
+	FMOVQ 272(R15), F17
+	WORD $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	FMOVQ 16(R0), F17
+	WORD $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	WORD $0x6ef0e431 // fcmgt v17.2d, v1.2d, v16.2d
+	WORD $0x4e711e10 // bic v16.16b, v16.16b, v17.16b
+	FMOVD 0(R8), F17
+	WORD $0x4fd111e0 // fmla v0.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11202 // fmla v2.2d, v16.2d, v17.d[0]
+	FMOVD 0(R5), F17
+	WORD $0x4fd111e3 // fmla v3.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11204 // fmla v4.2d, v16.2d, v17.d[0]
+	FMOVD 0(R10), F17
+	WORD $0x4fd111e5 // fmla v5.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11206 // fmla v6.2d, v16.2d, v17.d[0]
+	FMOVD 0(R11), F17
+	WORD $0x4fd111e7 // fmla v7.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11208 // fmla v8.2d, v16.2d, v17.d[0]
+	FMOVD 0(R12), F17
+	WORD $0x4fd111e9 // fmla v9.2d, v15.2d, v17.d[0]
+	WORD $0x4fd1120a // fmla v10.2d, v16.2d, v17.d[0]
+	FMOVD 0(R13), F17
+	WORD $0x4fd111eb // fmla v11.2d, v15.2d, v17.d[0]
+	WORD $0x4fd1120c // fmla v12.2d, v16.2d, v17.d[0]
+	FMOVD 0(R14), F17
+	WORD $0x4fd111ed // fmla v13.2d, v15.2d, v17.d[0]
+	WORD $0x4fd1120e // fmla v14.2d, v16.2d, v17.d[0]
+	ADD $8, R8
+	ADD $8, R5
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD $8, R14
+	ADD R2, R15
+	ADD R4, R16
+	SUBS $1, R17
+	BGT l7
+	MOVD R1, R5
+	FSTPQ (F0, F2), 0(R5)
+	ADD R2, R5
+	FSTPQ (F3, F4), 0(R5)
+	ADD R2, R5
+	FSTPQ (F5, F6), 0(R5)
+	ADD R2, R5
+	FSTPQ (F7, F8), 0(R5)
+	ADD R2, R5
+	FSTPQ (F9, F10), 0(R5)
+	ADD R2, R5
+	FSTPQ (F11, F12), 0(R5)
+	ADD R2, R5
+	FSTPQ (F13, F14), 0(R5)
+	ADD R2, R5
+	SUBS $4, R7
+	BGT l6
+	B l1
+
+l5:
+	CMP $6, R6
+	BLT l8
+	MOVD b+8(FP), R5
+	MOVD 32(R5), R7
+
+l9:
+	ADD $-64, R1
+	ADD $-64, R3
+	ADD $-64, R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	WORD $0x6f00e418 // movi v24.2d, #0
+	MOVD a+16(FP), R5
+	MOVD 0(R5), R8
+	MOVD a+16(FP), R5
+	MOVD 40(R5), R9
+	LSL $3, R9
+	MOVD R8, R5
+	ADD R9, R5
+	MOVD R5, R10
+	ADD R9, R10
+	MOVD R10, R11
+	ADD R9, R11
+	MOVD R11, R12
+	ADD R9, R12
+	MOVD R12, R13
+	ADD R9, R13
+	MOVD b+8(FP), R9
+	MOVD R1, R14
+	MOVD R3, R15
+	MOVD 24(R9), R16
+
+l10:
+	FLDPQ 0(R15), (F25, F26)
+	FLDPQ 32(R15), (F27, F28)
+	FMOVQ 256(R14), F29
+	WORD $0x6e7ddf39 // fmul v25.2d, v25.2d, v29.2d
+	FMOVQ 0(R0), F29
+	WORD $0x6e7ddf39 // fmul v25.2d, v25.2d, v29.2d
+	WORD $0x6ef9e43d // fcmgt v29.2d, v1.2d, v25.2d
+	WORD $0x4e7d1f39 // bic v25.16b, v25.16b, v29.16b
+	FMOVQ 272(R14), F29
+	WORD $0x6e7ddf5a // fmul v26.2d, v26.2d, v29.2d
+	FMOVQ 16(R0), F29
+	WORD $0x6e7ddf5a // fmul v26.2d, v26.2d, v29.2d
+	WORD $0x6efae43d // fcmgt v29.2d, v1.2d, v26.2d
+	WORD $0x4e7d1f5a // bic v26.16b, v26.16b, v29.16b
+	FMOVQ 288(R14), F29
+	WORD $0x6e7ddf7b // fmul v27.2d, v27.2d, v29.2d
+	FMOVQ 32(R0), F29
+	WORD $0x6e7ddf7b // fmul v27.2d, v27.2d, v29.2d
+	WORD $0x6efbe43d // fcmgt v29.2d, v1.2d, v27.2d
+	WORD $0x4e7d1f7b // bic v27.16b, v27.16b, v29.16b
+	FMOVQ 304(R14), F29
+	WORD $0x6e7ddf9c // fmul v28.2d, v28.2d, v29.2d
+	FMOVQ 48(R0), F29
+	WORD $0x6e7ddf9c // fmul v28.2d, v28.2d, v29.2d
+	WORD $0x6efce43d // fcmgt v29.2d, v1.2d, v28.2d
+	WORD $0x4e7d1f9c // bic v28.16b, v28.16b, v29.16b
+	FMOVD 0(R8), F29
+	WORD $0x4fdd1320 // fmla v0.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	FMOVD 0(R5), F29
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	FMOVD 0(R10), F29
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	FMOVD 0(R11), F29
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	FMOVD 0(R12), F29
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	FMOVD 0(R13), F29
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD $8, R8
+	ADD $8, R5
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD $8, R13
+	ADD R2, R14
+	ADD R4, R15
+	SUBS $1, R16
+	BGT l10
+	MOVD R1, R5
+	FSTPQ (F0, F2), 0(R5)
+	FSTPQ (F3, F4), 32(R5)
+	ADD R2, R5
+	FSTPQ (F5, F6), 0(R5)
+	FSTPQ (F7, F8), 32(R5)
+	ADD R2, R5
+	FSTPQ (F9, F10), 0(R5)
+	FSTPQ (F11, F12), 32(R5)
+	ADD R2, R5
+	FSTPQ (F13, F14), 0(R5)
+	FSTPQ (F15, F16), 32(R5)
+	ADD R2, R5
+	FSTPQ (F17, F18), 0(R5)
+	FSTPQ (F19, F20), 32(R5)
+	ADD R2, R5
+	FSTPQ (F21, F22), 0(R5)
+	FSTPQ (F23, F24), 32(R5)
+	ADD R2, R5
+	SUBS $8, R7
+	BGT l9
+	B l1
+
+l8:
+	CMP $5, R6
+	BLT l11
+	MOVD b+8(FP), R5
+	MOVD 32(R5), R7
+
+l12:
+	ADD $-64, R1
+	ADD $-64, R3
+	ADD $-64, R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	MOVD a+16(FP), R5
+	MOVD 0(R5), R8
+	MOVD a+16(FP), R5
+	MOVD 40(R5), R9
+	LSL $3, R9
+	MOVD R8, R5
+	ADD R9, R5
+	MOVD R5, R10
+	ADD R9, R10
+	MOVD R10, R11
+	ADD R9, R11
+	MOVD R11, R12
+	ADD R9, R12
+	MOVD b+8(FP), R9
+	MOVD R1, R13
+	MOVD R3, R14
+	MOVD 24(R9), R15
+
+l13:
+	FLDPQ 0(R14), (F21, F22)
+	FLDPQ 32(R14), (F23, F24)
+	FMOVQ 256(R13), F25
+	WORD $0x6e79deb5 // fmul v21.2d, v21.2d, v25.2d
+	FMOVQ 0(R0), F25
+	WORD $0x6e79deb5 // fmul v21.2d, v21.2d, v25.2d
+	WORD $0x6ef5e439 // fcmgt v25.2d, v1.2d, v21.2d
+	WORD $0x4e791eb5 // bic v21.16b, v21.16b, v25.16b
+	FMOVQ 272(R13), F25
+	WORD $0x6e79ded6 // fmul v22.2d, v22.2d, v25.2d
+	FMOVQ 16(R0), F25
+	WORD $0x6e79ded6 // fmul v22.2d, v22.2d, v25.2d
+	WORD $0x6ef6e439 // fcmgt v25.2d, v1.2d, v22.2d
+	WORD $0x4e791ed6 // bic v22.16b, v22.16b, v25.16b
+	FMOVQ 288(R13), F25
+	WORD $0x6e79def7 // fmul v23.2d, v23.2d, v25.2d
+	FMOVQ 32(R0), F25
+	WORD $0x6e79def7 // fmul v23.2d, v23.2d, v25.2d
+	WORD $0x6ef7e439 // fcmgt v25.2d, v1.2d, v23.2d
+	WORD $0x4e791ef7 // bic v23.16b, v23.16b, v25.16b
+	FMOVQ 304(R13), F25
+	WORD $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
+	FMOVQ 48(R0), F25
+	WORD $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
+	WORD $0x6ef8e439 // fcmgt v25.2d, v1.2d, v24.2d
+	WORD $0x4e791f18 // bic v24.16b, v24.16b, v25.16b
+	FMOVD 0(R8), F25
+	WORD $0x4fd912a0 // fmla v0.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912c2 // fmla v2.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912e3 // fmla v3.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91304 // fmla v4.2d, v24.2d, v25.d[0]
+	FMOVD 0(R5), F25
+	WORD $0x4fd912a5 // fmla v5.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912c6 // fmla v6.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912e7 // fmla v7.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91308 // fmla v8.2d, v24.2d, v25.d[0]
+	FMOVD 0(R10), F25
+	WORD $0x4fd912a9 // fmla v9.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912ca // fmla v10.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912eb // fmla v11.2d, v23.2d, v25.d[0]
+	WORD $0x4fd9130c // fmla v12.2d, v24.2d, v25.d[0]
+	FMOVD 0(R11), F25
+	WORD $0x4fd912ad // fmla v13.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912ce // fmla v14.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912ef // fmla v15.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91310 // fmla v16.2d, v24.2d, v25.d[0]
+	FMOVD 0(R12), F25
+	WORD $0x4fd912b1 // fmla v17.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912d2 // fmla v18.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912f3 // fmla v19.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91314 // fmla v20.2d, v24.2d, v25.d[0]
+	ADD $8, R8
+	ADD $8, R5
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	ADD R2, R13
+	ADD R4, R14
+	SUBS $1, R15
+	BGT l13
+	MOVD R1, R5
+	FSTPQ (F0, F2), 0(R5)
+	FSTPQ (F3, F4), 32(R5)
+	ADD R2, R5
+	FSTPQ (F5, F6), 0(R5)
+	FSTPQ (F7, F8), 32(R5)
+	ADD R2, R5
+	FSTPQ (F9, F10), 0(R5)
+	FSTPQ (F11, F12), 32(R5)
+	ADD R2, R5
+	FSTPQ (F13, F14), 0(R5)
+	FSTPQ (F15, F16), 32(R5)
+	ADD R2, R5
+	FSTPQ (F17, F18), 0(R5)
+	FSTPQ (F19, F20), 32(R5)
+	ADD R2, R5
+	SUBS $8, R7
+	BGT l12
+	B l1
+
+l11:
+	CMP $4, R6
+	BLT l14
+	MOVD b+8(FP), R5
+	MOVD 32(R5), R7
+
+l15:
+	ADD $-64, R1
+	ADD $-64, R3
+	ADD $-64, R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	MOVD a+16(FP), R5
+	MOVD 0(R5), R8
+	MOVD a+16(FP), R5
+	MOVD 40(R5), R9
+	LSL $3, R9
+	MOVD R8, R5
+	ADD R9, R5
+	MOVD R5, R10
+	ADD R9, R10
+	MOVD R10, R11
+	ADD R9, R11
+	MOVD b+8(FP), R9
+	MOVD R1, R12
+	MOVD R3, R13
+	MOVD 24(R9), R14
+
+l16:
+	FLDPQ 0(R13), (F17, F18)
+	FLDPQ 32(R13), (F19, F20)
+	FMOVQ 256(R12), F21
+	WORD $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
+	FMOVQ 0(R0), F21
+	WORD $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
+	WORD $0x6ef1e435 // fcmgt v21.2d, v1.2d, v17.2d
+	WORD $0x4e751e31 // bic v17.16b, v17.16b, v21.16b
+	FMOVQ 272(R12), F21
+	WORD $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
+	FMOVQ 16(R0), F21
+	WORD $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
+	WORD $0x6ef2e435 // fcmgt v21.2d, v1.2d, v18.2d
+	WORD $0x4e751e52 // bic v18.16b, v18.16b, v21.16b
+	FMOVQ 288(R12), F21
+	WORD $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
+	FMOVQ 32(R0), F21
+	WORD $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
+	WORD $0x6ef3e435 // fcmgt v21.2d, v1.2d, v19.2d
+	WORD $0x4e751e73 // bic v19.16b, v19.16b, v21.16b
+	FMOVQ 304(R12), F21
+	WORD $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	FMOVQ 48(R0), F21
+	WORD $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	WORD $0x6ef4e435 // fcmgt v21.2d, v1.2d, v20.2d
+	WORD $0x4e751e94 // bic v20.16b, v20.16b, v21.16b
+	FMOVD 0(R8), F21
+	WORD $0x4fd51220 // fmla v0.2d, v17.2d, v21.d[0]
+	WORD $0x4fd51242 // fmla v2.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51263 // fmla v3.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51284 // fmla v4.2d, v20.2d, v21.d[0]
+	FMOVD 0(R5), F21
+	WORD $0x4fd51225 // fmla v5.2d, v17.2d, v21.d[0]
+	WORD $0x4fd51246 // fmla v6.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51267 // fmla v7.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51288 // fmla v8.2d, v20.2d, v21.d[0]
+	FMOVD 0(R10), F21
+	WORD $0x4fd51229 // fmla v9.2d, v17.2d, v21.d[0]
+	WORD $0x4fd5124a // fmla v10.2d, v18.2d, v21.d[0]
+	WORD $0x4fd5126b // fmla v11.2d, v19.2d, v21.d[0]
+	WORD $0x4fd5128c // fmla v12.2d, v20.2d, v21.d[0]
+	FMOVD 0(R11), F21
+	WORD $0x4fd5122d // fmla v13.2d, v17.2d, v21.d[0]
+	WORD $0x4fd5124e // fmla v14.2d, v18.2d, v21.d[0]
+	WORD $0x4fd5126f // fmla v15.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51290 // fmla v16.2d, v20.2d, v21.d[0]
+	ADD $8, R8
+	ADD $8, R5
+	ADD $8, R10
+	ADD $8, R11
+	ADD R2, R12
+	ADD R4, R13
+	SUBS $1, R14
+	BGT l16
+	MOVD R1, R5
+	FSTPQ (F0, F2), 0(R5)
+	FSTPQ (F3, F4), 32(R5)
+	ADD R2, R5
+	FSTPQ (F5, F6), 0(R5)
+	FSTPQ (F7, F8), 32(R5)
+	ADD R2, R5
+	FSTPQ (F9, F10), 0(R5)
+	FSTPQ (F11, F12), 32(R5)
+	ADD R2, R5
+	FSTPQ (F13, F14), 0(R5)
+	FSTPQ (F15, F16), 32(R5)
+	ADD R2, R5
+	SUBS $8, R7
+	BGT l15
+	B l1
+
+l14:
+	CMP $3, R6
+	BLT l17
+	MOVD b+8(FP), R5
+	MOVD 32(R5), R7
+
+l18:
+	ADD $-64, R1
+	ADD $-64, R3
+	ADD $-64, R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	MOVD a+16(FP), R5
+	MOVD 0(R5), R8
+	MOVD a+16(FP), R5
+	MOVD 40(R5), R9
+	LSL $3, R9
+	MOVD R8, R5
+	ADD R9, R5
+	MOVD R5, R10
+	ADD R9, R10
+	MOVD b+8(FP), R9
+	MOVD R1, R11
+	MOVD R3, R12
+	MOVD 24(R9), R13
+
+l19:
+	FLDPQ 0(R12), (F13, F14)
+	FLDPQ 32(R12), (F15, F16)
+	FMOVQ 256(R11), F17
+	WORD $0x6e71ddad // fmul v13.2d, v13.2d, v17.2d
+	FMOVQ 0(R0), F17
+	WORD $0x6e71ddad // fmul v13.2d, v13.2d, v17.2d
+	WORD $0x6eede431 // fcmgt v17.2d, v1.2d, v13.2d
+	WORD $0x4e711dad // bic v13.16b, v13.16b, v17.16b
+	FMOVQ 272(R11), F17
+	WORD $0x6e71ddce // fmul v14.2d, v14.2d, v17.2d
+	FMOVQ 16(R0), F17
+	WORD $0x6e71ddce // fmul v14.2d, v14.2d, v17.2d
+	WORD $0x6eeee431 // fcmgt v17.2d, v1.2d, v14.2d
+	WORD $0x4e711dce // bic v14.16b, v14.16b, v17.16b
+	FMOVQ 288(R11), F17
+	WORD $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
+	FMOVQ 32(R0), F17
+	WORD $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
+	WORD $0x6eefe431 // fcmgt v17.2d, v1.2d, v15.2d
+	WORD $0x4e711def // bic v15.16b, v15.16b, v17.16b
+	FMOVQ 304(R11), F17
+	WORD $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	FMOVQ 48(R0), F17
+	WORD $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	WORD $0x6ef0e431 // fcmgt v17.2d, v1.2d, v16.2d
+	WORD $0x4e711e10 // bic v16.16b, v16.16b, v17.16b
+	FMOVD 0(R8), F17
+	WORD $0x4fd111a0 // fmla v0.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111c2 // fmla v2.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111e3 // fmla v3.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11204 // fmla v4.2d, v16.2d, v17.d[0]
+	FMOVD 0(R5), F17
+	WORD $0x4fd111a5 // fmla v5.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111c6 // fmla v6.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111e7 // fmla v7.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11208 // fmla v8.2d, v16.2d, v17.d[0]
+	FMOVD 0(R10), F17
+	WORD $0x4fd111a9 // fmla v9.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111ca // fmla v10.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111eb // fmla v11.2d, v15.2d, v17.d[0]
+	WORD $0x4fd1120c // fmla v12.2d, v16.2d, v17.d[0]
+	ADD $8, R8
+	ADD $8, R5
+	ADD $8, R10
+	ADD R2, R11
+	ADD R4, R12
+	SUBS $1, R13
+	BGT l19
+	MOVD R1, R5
+	FSTPQ (F0, F2), 0(R5)
+	FSTPQ (F3, F4), 32(R5)
+	ADD R2, R5
+	FSTPQ (F5, F6), 0(R5)
+	FSTPQ (F7, F8), 32(R5)
+	ADD R2, R5
+	FSTPQ (F9, F10), 0(R5)
+	FSTPQ (F11, F12), 32(R5)
+	ADD R2, R5
+	SUBS $8, R7
+	BGT l18
+	B l1
+
+l17:
+	CMP $2, R6
+	BLT l20
+	MOVD b+8(FP), R5
+	MOVD 32(R5), R6
+
+l21:
+	ADD $-64, R1
+	ADD $-64, R3
+	ADD $-64, R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	MOVD a+16(FP), R5
+	MOVD 0(R5), R7
+	MOVD a+16(FP), R5
+	MOVD 40(R5), R8
+	LSL $3, R8
+	MOVD R7, R5
+	ADD R8, R5
+	MOVD b+8(FP), R8
+	MOVD R1, R9
+	MOVD R3, R10
+	MOVD 24(R8), R11
+
+l22:
+	FLDPQ 0(R10), (F9, F10)
+	FLDPQ 32(R10), (F11, F12)
+	FMOVQ 256(R9), F13
+	WORD $0x6e6ddd29 // fmul v9.2d, v9.2d, v13.2d
+	FMOVQ 0(R0), F13
+	WORD $0x6e6ddd29 // fmul v9.2d, v9.2d, v13.2d
+	WORD $0x6ee9e42d // fcmgt v13.2d, v1.2d, v9.2d
+	WORD $0x4e6d1d29 // bic v9.16b, v9.16b, v13.16b
+	FMOVQ 272(R9), F13
+	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
+	FMOVQ 16(R0), F13
+	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
+	WORD $0x6eeae42d // fcmgt v13.2d, v1.2d, v10.2d
+	WORD $0x4e6d1d4a // bic v10.16b, v10.16b, v13.16b
+	FMOVQ 288(R9), F13
+	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	FMOVQ 32(R0), F13
+	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	WORD $0x6eebe42d // fcmgt v13.2d, v1.2d, v11.2d
+	WORD $0x4e6d1d6b // bic v11.16b, v11.16b, v13.16b
+	FMOVQ 304(R9), F13
+	WORD $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
+	FMOVQ 48(R0), F13
+	WORD $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
+	WORD $0x6eece42d // fcmgt v13.2d, v1.2d, v12.2d
+	WORD $0x4e6d1d8c // bic v12.16b, v12.16b, v13.16b
+	FMOVD 0(R7), F13
+	WORD $0x4fcd1120 // fmla v0.2d, v9.2d, v13.d[0]
+	WORD $0x4fcd1142 // fmla v2.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
+	FMOVD 0(R5), F13
+	WORD $0x4fcd1125 // fmla v5.2d, v9.2d, v13.d[0]
+	WORD $0x4fcd1146 // fmla v6.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
+	ADD $8, R7
+	ADD $8, R5
+	ADD R2, R9
+	ADD R4, R10
+	SUBS $1, R11
+	BGT l22
+	MOVD R1, R5
+	FSTPQ (F0, F2), 0(R5)
+	FSTPQ (F3, F4), 32(R5)
+	ADD R2, R5
+	FSTPQ (F5, F6), 0(R5)
+	FSTPQ (F7, F8), 32(R5)
+	ADD R2, R5
+	SUBS $8, R6
+	BGT l21
+	B l1
+
+l20:
+	MOVD b+8(FP), R5
+	MOVD 32(R5), R6
+
+l23:
+	ADD $-64, R1
+	ADD $-64, R3
+	ADD $-64, R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD a+16(FP), R5
+	MOVD 0(R5), R7
+	MOVD a+16(FP), R5
+	MOVD 40(R5), R8
+	LSL $3, R8
+	MOVD b+8(FP), R5
+	MOVD R1, R8
+	MOVD R3, R9
+	MOVD 24(R5), R10
+
+l24:
+	FLDPQ 0(R9), (F5, F6)
+	FLDPQ 32(R9), (F7, F8)
+	FMOVQ 256(R8), F9
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	FMOVQ 0(R0), F9
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6ee5e429 // fcmgt v9.2d, v1.2d, v5.2d
+	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
+	FMOVQ 272(R8), F9
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	FMOVQ 16(R0), F9
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	WORD $0x6ee6e429 // fcmgt v9.2d, v1.2d, v6.2d
+	WORD $0x4e691cc6 // bic v6.16b, v6.16b, v9.16b
+	FMOVQ 288(R8), F9
+	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
+	FMOVQ 32(R0), F9
+	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
+	WORD $0x6ee7e429 // fcmgt v9.2d, v1.2d, v7.2d
+	WORD $0x4e691ce7 // bic v7.16b, v7.16b, v9.16b
+	FMOVQ 304(R8), F9
+	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
+	FMOVQ 48(R0), F9
+	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
+	WORD $0x6ee8e429 // fcmgt v9.2d, v1.2d, v8.2d
+	WORD $0x4e691d08 // bic v8.16b, v8.16b, v9.16b
+	FMOVD 0(R7), F9
+	WORD $0x4fc910a0 // fmla v0.2d, v5.2d, v9.d[0]
+	WORD $0x4fc910c2 // fmla v2.2d, v6.2d, v9.d[0]
+	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
+	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
+	ADD $8, R7
+	ADD R2, R8
+	ADD R4, R9
+	SUBS $1, R10
+	BGT l24
+	MOVD R1, R5
+	FSTPQ (F0, F2), 0(R5)
+	FSTPQ (F3, F4), 32(R5)
+	ADD R2, R5
+	SUBS $8, R6
+	BGT l23
+
+l1:
+	RET
+
+TEXT ·posteriorsNEON(SB), NOSPLIT, $0-88
+	MOVD beta+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD beta+0(FP), R0
+	MOVD 40(R0), R2
+	LSL $3, R2
+	MOVD b+8(FP), R0
+	MOVD 0(R0), R3
+	MOVD b+8(FP), R0
+	MOVD 40(R0), R4
+	LSL $3, R4
+	MOVD alpha+16(FP), R0
+	MOVD 0(R0), R5
+	MOVD alpha+16(FP), R0
+	MOVD 40(R0), R6
+	LSL $3, R6
+	MOVD inverse_base+24(FP), R0
+	MOVD by_base+48(FP), R7
+	FMOVD least+72(FP), F0
+	WORD $0x4e080401 // dup v1.2d, v0.d[0]
+	FMOVD negligible+80(FP), F0
+	WORD $0x4e080402 // dup v2.2d, v0.d[0]
+	MOVD b+8(FP), R8
+	MOVD 32(R8), R9
+
+l1:
+	FLDPQ 0(R0), (F0, F3)
+	FLDPQ 32(R0), (F4, F5)
+	FLDPQ 0(R7), (F6, F7)
+	FLDPQ 32(R7), (F8, F9)
+	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
+	WORD $0x6e61dc6b // fmul v11.2d, v3.2d, v1.2d
+	WORD $0x6e61dc8c // fmul v12.2d, v4.2d, v1.2d
+	WORD $0x6e61dcad // fmul v13.2d, v5.2d, v1.2d
+	MOVD b+8(FP), R8
+	MOVD R1, R10
+	MOVD R3, R11
+	MOVD R5, R12
+	MOVD 24(R8), R13
+
+l2:
+	FMOVQ 0(R10), F14
+	FMOVQ 0(R12), F15
+	WORD $0x6e66ddce // fmul v14.2d, v14.2d, v6.2d
+	WORD $0x6eeae5f0 // fcmgt v16.2d, v15.2d, v10.2d
+	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
+	WORD $0x6e6eddef // fmul v15.2d, v15.2d, v14.2d
+	WORD $0x6eefe450 // fcmgt v16.2d, v2.2d, v15.2d
+	WORD $0x4e701def // bic v15.16b, v15.16b, v16.16b
+	FMOVQ F15, 0(R10)
+	FMOVQ 0(R11), F15
+	WORD $0x6e6fddce // fmul v14.2d, v14.2d, v15.2d
+	WORD $0x6e60ddce // fmul v14.2d, v14.2d, v0.2d
+	FMOVQ F14, 0(R11)
+	FMOVQ 16(R10), F14
+	FMOVQ 16(R12), F15
+	WORD $0x6e67ddce // fmul v14.2d, v14.2d, v7.2d
+	WORD $0x6eebe5f0 // fcmgt v16.2d, v15.2d, v11.2d
+	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
+	WORD $0x6e6eddef // fmul v15.2d, v15.2d, v14.2d
+	WORD $0x6eefe450 // fcmgt v16.2d, v2.2d, v15.2d
+	WORD $0x4e701def // bic v15.16b, v15.16b, v16.16b
+	FMOVQ F15, 16(R10)
+	FMOVQ 16(R11), F15
+	WORD $0x6e6fddce // fmul v14.2d, v14.2d, v15.2d
+	WORD $0x6e63ddce // fmul v14.2d, v14.2d, v3.2d
+	FMOVQ F14, 16(R11)
+	FMOVQ 32(R10), F14
+	FMOVQ 32(R12), F15
+	WORD $0x6e68ddce // fmul v14.2d, v14.2d, v8.2d
+	WORD $0x6eece5f0 // fcmgt v16.2d, v15.2d, v12.2d
+	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
+	WORD $0x6e6eddef // fmul v15.2d, v15.2d, v14.2d
+	WORD $0x6eefe450 // fcmgt v16.2d, v2.2d, v15.2d
+	WORD $0x4e701def // bic v15.16b, v15.16b, v16.16b
+	FMOVQ F15, 32(R10)
+	FMOVQ 32(R11), F15
+	WORD $0x6e6fddce // fmul v14.2d, v14.2d, v15.2d
+	WORD $0x6e64ddce // fmul v14.2d, v14.2d, v4.2d
+	FMOVQ F14, 32(R11)
+	FMOVQ 48(R10), F14
+	FMOVQ 48(R12), F15
+	WORD $0x6e69ddce // fmul v14.2d, v14.2d, v9.2d
+	WORD $0x6eede5f0 // fcmgt v16.2d, v15.2d, v13.2d
+	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
+	WORD $0x6e6eddef // fmul v15.2d, v15.2d, v14.2d
+	WORD $0x6eefe450 // fcmgt v16.2d, v2.2d, v15.2d
+	WORD $0x4e701def // bic v15.16b, v15.16b, v16.16b
+	FMOVQ F15, 48(R10)
+	FMOVQ 48(R11), F15
+	WORD $0x6e6fddce // fmul v14.2d, v14.2d, v15.2d
+	WORD $0x6e65ddce // fmul v14.2d, v14.2d, v5.2d
+	FMOVQ F14, 48(R11)
+	ADD R2, R10
+	ADD R4, R11
+	ADD R6, R12
+	SUBS $1, R13
+	BGT l2
+	ADD $64, R1
+	ADD $64, R3
+	ADD $64, R5
+	ADD $64, R0
+	ADD $64, R7
+	SUBS $8, R9
+	BGT l1
+	RET
+
+TEXT ·viterbiNEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD delta+0(FP), R1
+	MOVD 0(R1), R2
+	MOVD delta+0(FP), R1
+	MOVD 40(R1), R3
+	LSL $3, R3
+	MOVD logB+8(FP), R1
+	MOVD 0(R1), R4
+	MOVD logB+8(FP), R1
+	MOVD 40(R1), R5
+	LSL $3, R5
+	MOVD pointers_base+40(FP), R1
+	MOVD logB+8(FP), R6
+	MOVD 32(R6), R7
+
+l1:
+	MOVD logs_base+16(FP), R6
+	FMOVQ 16(R0), F0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD logB+8(FP), R8
+	MOVD R2, R9
+	MOVD R4, R10
+	MOVD 24(R8), R11
+
+l2:
+	FMOVQ 576(R0), F5
+	FMOVQ 576(R0), F6
+	FMOVQ 576(R0), F7
+	FMOVQ 576(R0), F8
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	MOVD logB+8(FP), R8
+	MOVD R2, R12
+	MOVD 24(R8), R13
+
+l3:
+	FMOVD 0(R6), F14
+	WORD $0x4e0805cf // dup v15.2d, v14.d[0]
+	FMOVQ 0(R12), F14
+	WORD $0x4e6ed5f0 // fadd v16.2d, v15.2d, v14.2d
+	WORD $0x6ee5e60e // fcmgt v14.2d, v16.2d, v5.2d
+	WORD $0x6eae1da9 // bit v9.16b, v13.16b, v14.16b
+	WORD $0x6ee5e60e // fcmgt v14.2d, v16.2d, v5.2d
+	WORD $0x6eae1e05 // bit v5.16b, v16.16b, v14.16b
+	FMOVQ 16(R12), F14
+	WORD $0x4e6ed5f0 // fadd v16.2d, v15.2d, v14.2d
+	WORD $0x6ee6e60e // fcmgt v14.2d, v16.2d, v6.2d
+	WORD $0x6eae1daa // bit v10.16b, v13.16b, v14.16b
+	WORD $0x6ee6e60e // fcmgt v14.2d, v16.2d, v6.2d
+	WORD $0x6eae1e06 // bit v6.16b, v16.16b, v14.16b
+	FMOVQ 32(R12), F14
+	WORD $0x4e6ed5f0 // fadd v16.2d, v15.2d, v14.2d
+	WORD $0x6ee7e60e // fcmgt v14.2d, v16.2d, v7.2d
+	WORD $0x6eae1dab // bit v11.16b, v13.16b, v14.16b
+	WORD $0x6ee7e60e // fcmgt v14.2d, v16.2d, v7.2d
+	WORD $0x6eae1e07 // bit v7.16b, v16.16b, v14.16b
+	FMOVQ 48(R12), F14
+	WORD $0x4e6ed5f0 // fadd v16.2d, v15.2d, v14.2d
+	WORD $0x6ee8e60e // fcmgt v14.2d, v16.2d, v8.2d
+	WORD $0x6eae1dac // bit v12.16b, v13.16b, v14.16b
+	WORD $0x6ee8e60e // fcmgt v14.2d, v16.2d, v8.2d
+	WORD $0x6eae1e08 // bit v8.16b, v16.16b, v14.16b
+	ADD $8, R6
+	WORD $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
+	ADD R3, R12
+	SUBS $1, R13
+	BGT l3
+	FMOVQ 0(R10), F13
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	FMOVQ 16(R10), F9
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	FMOVQ 32(R10), F9
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	FMOVQ 48(R10), F9
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	FSTPQ (F5, F6), 256(R9)
+	FSTPQ (F7, F8), 288(R9)
+	FMOVQ 592(R0), F5
+	WORD $0x6e65dc00 // fmul v0.2d, v0.2d, v5.2d
+	ADD R3, R9
+	ADD R5, R10
+	SUBS $1, R11
+	BGT l2
+	FSTPQ (F1, F2), 0(R1)
+	FSTPQ (F3, F4), 32(R1)
+	ADD $64, R2
+	ADD $64, R4
+	ADD $64, R1
+	SUBS $8, R7
+	BGT l1
+	RET
+
+TEXT ·indicateNEON(SB), NOSPLIT, $0-32
+	MOVD $constants<>(SB), R0
+	MOVD dst+0(FP), R1
+	MOVD 0(R1), R2
+	MOVD dst+0(FP), R1
+	MOVD 40(R1), R3
+	LSL $3, R3
+	MOVD x_base+8(FP), R1
+	FMOVQ 16(R0), F0
+	MOVD dst+0(FP), R0
+	MOVD 32(R0), R4
+
+l1:
+	FLDPQ 0(R1), (F1, F2)
+	FLDPQ 32(R1), (F3, F4)
+	WORD $0x6f00e405 // movi v5.2d, #0
+	MOVD dst+0(FP), R0
+	MOVD R2, R5
+	MOVD 24(R0), R6
+
+l2:
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e65e427 // fcmeq v7.2d, v1.2d, v5.2d
+	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e65e448 // fcmeq v8.2d, v2.2d, v5.2d
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e65e469 // fcmeq v9.2d, v3.2d, v5.2d
+	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4e65e48a // fcmeq v10.2d, v4.2d, v5.2d
+	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
+	FSTPQ (F6, F7), 0(R5)
+	FSTPQ (F8, F9), 32(R5)
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	ADD R3, R5
+	SUBS $1, R6
+	BGT l2
+	ADD $64, R2
+	ADD $64, R1
+	SUBS $8, R4
 	BGT l1
 	RET
 
@@ -18334,4 +21009,6 @@ DATA constants<>+560(SB)/8, $0x0000000000000000
 DATA constants<>+568(SB)/8, $0x0000000000000000
 DATA constants<>+576(SB)/8, $0xfff0000000000000
 DATA constants<>+584(SB)/8, $0xfff0000000000000
-GLOBL constants<>(SB), RODATA|NOPTR, $592
+DATA constants<>+592(SB)/8, $0x4030000000000000
+DATA constants<>+600(SB)/8, $0x4030000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $608

@@ -150,3 +150,38 @@ func maxPlus(best, from []float64, x *Matrix, gains []float64, first float64) {
 		maxPlusGo(best, from, x, gains, first)
 	}
 }
+
+func forward(alpha, b, a *Matrix, inverse []float64, least float64) {
+	switch active {
+	default:
+		forwardGo(alpha, b, a, inverse, least)
+	}
+}
+
+func backward(beta, b, a *Matrix, inverse []float64, least float64) {
+	switch active {
+	default:
+		backwardGo(beta, b, a, inverse, least)
+	}
+}
+
+func posteriors(beta, b, alpha *Matrix, inverse, by []float64, least, negligible float64) {
+	switch active {
+	default:
+		posteriorsGo(beta, b, alpha, inverse, by, least, negligible)
+	}
+}
+
+func viterbi(delta, logB *Matrix, logs, pointers []float64) {
+	switch active {
+	default:
+		viterbiGo(delta, logB, logs, pointers)
+	}
+}
+
+func indicate(dst *Matrix, x []float64) {
+	switch active {
+	default:
+		indicateGo(dst, x)
+	}
+}

@@ -110,6 +110,12 @@ func (t *Tile) View(first, count int, memo kernel.Matrix) Tile {
 // Pick copies some columns into dst, and returns it at their padded width.
 func (t *Tile) Pick(dst kernel.Matrix, columns []int) kernel.Matrix {
 	dst.Cols = kernel.Padded(len(columns))
+	if t.X.Rows == 1 { // Its offsets may not be set.
+		for i := range dst.Cols {
+			dst.Data[i] = t.X.Data[columns[min(i, len(columns)-1)]]
+		}
+		return dst
+	}
 	for i := range dst.Cols {
 		t.picked[i] = t.offsets[columns[min(i, len(columns)-1)]]
 	}

@@ -52,7 +52,7 @@ type bank struct {
 	smoothing     float64
 	probabilities *chance.Table
 	estimator     estimator
-	tables        func() (plain, logs []float64)
+	tables        func() tables
 	picker        func() chance.Picker
 }
 
@@ -95,18 +95,7 @@ func (b *bank) smoothUnlisted() {
 
 func (b *bank) changed() {
 	b.picker = sync.OnceValue(b.probabilities.Picker)
-	b.tables = sync.OnceValues(func() (plain, logs []float64) {
-		plain = slices.Repeat([]float64{1}, kernel.Padded(b.StatisticsSize()))
-		for k := range b.Size {
-			for symbol, p := range b.probabilities.Row(k) {
-				plain[symbol*b.Size+k] = p
-			}
-			plain[(b.symbols-1)*b.Size+k] /= max(1, b.unlisted)
-		}
-		logs = make([]float64, len(plain))
-		kernel.Log(logs, plain)
-		return plain, logs
-	})
+	b.tables = sync.OnceValue(b.newTables)
 }
 
 func (b *bank) StatisticsSize() int { return (b.symbols + 1) * b.Size }
@@ -202,40 +191,4 @@ func (b *bank) Draw(k int, random *rand.Rand, values []float64, _ []int64) error
 		values[i] = float64(picker.Pick(k, random))
 	}
 	return nil
-}
-
-type worker struct {
-	*bank
-	offsets []int
-}
-
-func (b *bank) NewWorker() model.Worker { return &worker{b, make([]int, kernel.TileWidth)} }
-
-func (w *worker) locate(tile *model.Tile) []int {
-	symbols, size := tile.X.Row(0), w.Size
-	offsets := w.offsets[:len(symbols)]
-	for t, symbol := range symbols {
-		offsets[t] = int(symbol) * size
-	}
-	for _, t := range tile.Gaps {
-		if math.IsNaN(symbols[t]) {
-			offsets[t] = w.symbols * size
-		}
-	}
-	return offsets
-}
-
-func (w *worker) Score(tile *model.Tile, dst kernel.Matrix) {
-	_, logs := w.tables()
-	kernel.Gather(dst, logs, w.locate(tile))
-}
-
-// Probabilities implements [estimator.Discrete].
-func (w *worker) Probabilities(tile *model.Tile, dst kernel.Matrix) {
-	plain, _ := w.tables()
-	kernel.Gather(dst, plain, w.locate(tile))
-}
-
-func (w *worker) Accumulate(tile *model.Tile, weights kernel.Matrix, statistics []float64) {
-	kernel.Scatter(statistics, w.locate(tile), weights)
 }

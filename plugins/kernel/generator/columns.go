@@ -235,6 +235,18 @@ func logarithm(m *machine) {
 	})
 }
 
+// keepBest takes a row plus its gain, and its index, wherever that beats the best so far. It moves on to the next gain.
+func (m *machine) keepBest(bests, froms []vector, row, gains integer, index vector) {
+	gain := m.broadcast(Mem{Base: gains})
+	for i, best := range bests {
+		v := m.vector()
+		m.set(v, gain, plus, m.at(row, i))
+		m.replace(froms[i], m.compare(best, less, v), index)
+		m.set(best, v, larger, best)
+	}
+	m.advanceAll(8, gains)
+}
+
 func maxPlus(m *machine) {
 	best, from := m.slice("best"), m.slice("from")
 	c := m.cursor("x")
@@ -243,15 +255,8 @@ func maxPlus(m *machine) {
 		bests := m.vectors(unroll, func(_ int, v vector) { m.copy(v, m.constant(math.Inf(-1))) })
 		froms := m.vectors(unroll, func(_ int, v vector) { m.copy(v, index) })
 		m.eachRow(m.rows("x"), []cursor{c}, func(row []integer) {
-			gain := m.broadcast(Mem{Base: gains})
-			for i := range unroll {
-				v := m.vector()
-				m.set(v, gain, plus, m.at(row[0], i))
-				m.replace(froms[i], m.compare(bests[i], less, v), index)
-				m.set(bests[i], v, larger, bests[i])
-			}
+			m.keepBest(bests, froms, row[0], gains, index)
 			m.set(index, index, plus, m.constant(1))
-			m.advanceAll(8, gains)
 		})
 		for i := range unroll {
 			m.store(m.at(best, i), bests[i])

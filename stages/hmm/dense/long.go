@@ -16,7 +16,8 @@ const leastMargin = 31 * steps
 var errRemembers = errors.New("the pages' edges differ")
 
 // runLong does a sequence that needs several pages. They run on all cores, each with margins from which it finds its
-// edges. A lane is as long as a margin, which keeps a page in the cache. If neighbours disagree about those, the margins grow, and in the end the pages take turns.
+// edges. If neighbours disagree about those, the margins grow, and in the end the pages take turns. A lane is as long
+// as a margin, which keeps a page in the cache.
 func (t *trellis) runLong(ctx context.Context, line int) error {
 	memory, err := t.measureMemory(ctx, line)
 	if err != nil {
@@ -64,7 +65,7 @@ func (t *trellis) runLong(ctx context.Context, line int) error {
 func (t *trellis) measureMemory(ctx context.Context, line int) (rows int, err error) {
 	p, first := &page{steps: min(8*steps, t.mostSteps())}, t.Spans[line].First
 	t.lay(p, line, first, first+lanes*p.steps)
-	err = t.forward(ctx, p)
+	err = t.sweepForward(ctx, p)
 	return p.corrected, err
 }
 
@@ -73,7 +74,7 @@ type edge struct{ alpha, beta kernel.Matrix }
 
 // edgeAfter copies the messages at the end of a lane.
 func (t *trellis) edgeAfter(lane int) *edge {
-	return &edge{copyColumn(t.lastAlpha(len(t.blocks)-1), lane), copyColumn(t.exit, lane)}
+	return &edge{copyColumn(t.lastBlock().lastAlpha(), lane), copyColumn(t.exit, lane)}
 }
 
 func copyColumn(m kernel.Matrix, col int) kernel.Matrix {
@@ -110,7 +111,7 @@ func (t *trellis) runTogether(ctx context.Context, pages []*page, statistics []f
 // runInTurn carries α through the pages, and then does them from the last to the first.
 func (t *trellis) runInTurn(ctx context.Context, pages []*page, statistics []float64) error {
 	for i, p := range pages[:len(pages)-1] {
-		if err := t.forward(ctx, p); err != nil {
+		if err := t.sweepForward(ctx, p); err != nil {
 			return err
 		}
 		pages[i+1].before = t.edgeAfter(lanes - 1).alpha
@@ -120,7 +121,7 @@ func (t *trellis) runInTurn(ctx context.Context, pages []*page, statistics []flo
 			return err
 		}
 		if i > 0 {
-			pages[i-1].after = copyColumn(t.front, 0)
+			pages[i-1].after = copyColumn(t.front(), 0)
 		}
 	}
 	return nil

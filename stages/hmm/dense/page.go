@@ -21,7 +21,7 @@ type page struct {
 	before, after kernel.Matrix
 }
 
-// A piece is the rows of one sequence that lie in one lane.
+// A piece is the rows of one sequence that lie in one lane. It starts with a block.
 type piece struct {
 	line          int
 	first, length int
@@ -35,6 +35,9 @@ type piece struct {
 
 func (p *piece) lastStep() int { return p.step + p.length - 1 }
 
+// wholeBlocks rounds a count of steps up.
+func wholeBlocks(count int) int { return (count + steps - 1) / steps * steps }
+
 // sideBySide gives each sequence a lane.
 func (pass *Pass) sideBySide(lines []int) *page {
 	p := &page{pieces: make([]piece, len(lines))}
@@ -46,9 +49,9 @@ func (pass *Pass) sideBySide(lines []int) *page {
 	return p
 }
 
-// endToEnd fills the lanes evenly with some sequences, whatever their lengths.
+// endToEnd fills the lanes evenly with some sequences, whatever their lengths. Each counts in rows as whole blocks.
 func (pass *Pass) endToEnd(lines []int, rows int) *page {
-	p := &page{pieces: make([]piece, 0, lanes+len(lines)), steps: max(min(rows, steps), (rows+lanes-1)/lanes)}
+	p := &page{pieces: make([]piece, 0, lanes+len(lines)), steps: wholeBlocks((rows + lanes - 1) / lanes)}
 	for _, line := range lines {
 		pass.lay(p, line, pass.Spans[line].First, pass.Spans[line].End)
 	}
@@ -60,7 +63,7 @@ func (pass *Pass) lay(p *page, line, first, end int) {
 	at, span := 0, pass.Spans[line]
 	if len(p.pieces) > 0 {
 		last := p.pieces[len(p.pieces)-1]
-		at = last.lane*p.steps + last.step + last.length
+		at = last.lane*p.steps + last.step + wholeBlocks(last.length)
 	}
 	for first < end {
 		next := piece{line: line, first: first, lane: at / p.steps, step: at % p.steps, opens: first == span.First}
@@ -98,4 +101,15 @@ func (p *page) ownLanes() (first, end int) {
 		end++
 	}
 	return first, end
+}
+
+// spreadInexact marks all of a sequence's pieces if it finds one marked.
+func (p *page) spreadInexact() {
+	for i := range p.pieces {
+		for other := 0; p.pieces[i].inexact && other < len(p.pieces); other++ {
+			if p.pieces[other].line == p.pieces[i].line {
+				p.pieces[other].inexact = true
+			}
+		}
+	}
 }

@@ -72,7 +72,7 @@ func (t *trellis) runSome(ctx context.Context, lines []int) (int, error) {
 	const usualSteps = 640
 	count, rows, capacity := 0, 0, lanes*min(usualSteps, t.mostSteps())
 	for ; count < len(lines) && rows+t.Spans[lines[count]].Len() <= capacity; count++ {
-		rows += t.Spans[lines[count]].Len()
+		rows += wholeBlocks(t.Spans[lines[count]].Len())
 	}
 	if count == 0 {
 		return 1, t.runLong(ctx, lines[0])
@@ -133,18 +133,17 @@ func (t *trellis) runWhole(ctx context.Context, p *page) error {
 
 // runPage does the pass for a page's pieces, except those that it marks as inexact.
 func (t *trellis) runPage(ctx context.Context, p *page, statistics []float64) error {
-	if err := t.forward(ctx, p); err != nil {
+	if err := t.sweepForward(ctx, p); err != nil {
 		return err
 	}
 	t.addLogs()
-	t.backward()
+	t.sweepBackward()
 	t.check()
 	if len(statistics) > 0 {
 		t.accumulate(t.Counts(statistics))
 	}
-	var present [lanes]*piece
-	for i := 0; t.Posteriors != nil && i < len(t.blocks); i++ {
-		t.report(i, &present)
+	if t.Posteriors != nil {
+		t.report()
 	}
 	return ctx.Err()
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/tiling"
 )
 
 // A trellis is one goroutine's work on a pass, a page at a time.
@@ -20,35 +21,31 @@ type trellis struct {
 type room struct {
 	home       *sync.Pool
 	spare      []*block
-	rows       []int
 	continuing []int         // the page's lanes that go on from the one before
-	line       kernel.Matrix // a row of a tile
+	lines      kernel.Matrix // two rows of a tile
+	sums       [lanes]float64
 
 	// These are states × lanes.
-	beta   kernel.Matrix
-	exit   kernel.Matrix // β of the page's last step
-	front  kernel.Matrix // β of the row before its first step
-	former kernel.Matrix // a message as the last round left it
+	exit    kernel.Matrix // β of the page's last step
+	former  kernel.Matrix // a message as the last round left it
+	scratch kernel.Matrix
 
 	xi kernel.Matrix
 }
 
-// A block is some steps of every lane. Column s·lanes + l holds step s of lane l.
+// A block is some steps of every lane, with a row for each state. Column s·lanes + l holds step s of lane l.
 type block struct {
-	tile  *model.Tile
-	steps int
-	b     kernel.Matrix // scaled
-	alpha kernel.Matrix // one step wider: it starts with the step before
-	// predicted is Σ_i α_{t−1}(i) A_ij. Times w it is γ, which so holds no b that was rounded up.
-	predicted kernel.Matrix
-	w         kernel.Matrix // b·β/c. It overwrites b, unless the backward pass may come again.
-	apart     kernel.Matrix // room for w that does not
-	moves     kernel.Matrix // A, entry by entry, if it follows covariates
+	tile        *model.Tile
+	steps       int
+	b           kernel.Matrix // scaled
+	alpha, beta kernel.Matrix // They are one step wider, and start with the step before.
+	moves       kernel.Matrix // A, entry by entry, if it follows covariates
 
-	inverse   []float64 // 1/c, where c is what α summed to before it was scaled
+	inverse   []float64 // 1/c
 	logScales []float64 // of b
 
 	begin, end []*piece // those whose first row, and last row, lies here
+	opening    []int    // the lanes in which a sequence starts, which is always at the first step
 }
 
 type roomSize struct{ states, features, memoRows int }
@@ -63,11 +60,11 @@ func (g *Graph) roomSize() roomSize {
 func (g *Graph) mostSteps() int {
 	const mostBytes = 256 << 20
 	size := g.roomSize()
-	numbers := 4*g.n + size.features + size.memoRows + 5
+	numbers := 3*g.n + size.features + size.memoRows + 5
 	if g.transitionsOn != nil {
 		numbers += g.n * g.n
 	}
-	return max(4*steps, mostBytes/(8*lanes*numbers))
+	return max(4, mostBytes/(8*lanes*steps*numbers)) * steps
 }
 
 func (g *Graph) newTrellis(pass *Pass) *trellis {
@@ -79,8 +76,8 @@ func (g *Graph) newTrellis(pass *Pass) *trellis {
 	if !kept {
 		message := func() kernel.Matrix { return kernel.NewMatrix(g.n, lanes) }
 		r = &room{
-			home: home.(*sync.Pool), rows: make([]int, kernel.TileWidth), line: kernel.NewTile(1),
-			beta: message(), exit: message(), front: message(), former: message(),
+			home: home.(*sync.Pool), lines: kernel.NewTile(2),
+			exit: message(), former: message(), scratch: message(),
 			xi: kernel.Dense(make([]float64, g.n*g.n), g.n, g.n),
 		}
 	}
@@ -92,31 +89,29 @@ func (t *trellis) release() {
 	t.home.Put(t.room)
 }
 
+func (t *trellis) newBlock() *block {
+	lines := kernel.NewTile(2)
+	return &block{
+		tile: t.pool.NewTile(), b: kernel.NewTile(t.n), inverse: lines.Row(0), logScales: lines.Row(1),
+		alpha: kernel.NewMatrix(t.n, kernel.TileWidth+lanes), beta: kernel.NewMatrix(t.n, kernel.TileWidth+lanes),
+	}
+}
+
 // open sets the blocks up for a page.
 func (t *trellis) open(p *page) {
-	count := (p.steps + steps - 1) / steps
+	count := wholeBlocks(p.steps) / steps
 	for len(t.spare) < count {
-		lines := kernel.NewTile(2)
-		t.spare = append(t.spare, &block{
-			tile: t.pool.NewTile(), inverse: lines.Row(0), logScales: lines.Row(1),
-			b: kernel.NewTile(t.n), alpha: kernel.NewMatrix(t.n, kernel.TileWidth+lanes), predicted: kernel.NewTile(t.n),
-		})
+		t.spare = append(t.spare, t.newBlock())
 	}
 	t.page, t.blocks = p, t.spare[:count]
 	for i, k := range t.blocks {
-		if p.cut && k.apart.Rows == 0 {
-			k.apart = kernel.NewTile(t.n)
-		}
 		if t.moves != nil && k.moves.Rows == 0 {
 			k.moves = kernel.NewTile(t.n * t.n)
 		}
 		k.steps = min(steps, p.steps-i*steps)
 		cols := k.steps * lanes
-		k.b.Cols, k.predicted.Cols, k.apart.Cols, k.moves.Cols = cols, cols, cols, cols
-		k.w, k.begin, k.end = k.b, k.begin[:0], k.end[:0]
-		if p.cut {
-			k.w = k.apart
-		}
+		k.b.Cols, k.moves.Cols, k.alpha.Cols, k.beta.Cols = cols, cols, cols+lanes, cols+lanes
+		k.begin, k.end, k.opening = k.begin[:0], k.end[:0], k.opening[:0]
 	}
 	t.continuing = t.continuing[:0]
 	for i := range p.pieces {
@@ -124,41 +119,33 @@ func (t *trellis) open(p *page) {
 		first, last := t.blocks[piece.step/steps], t.blocks[piece.lastStep()/steps]
 		first.begin = append(first.begin, piece)
 		last.end = append(last.end, piece)
-		if !piece.opens && piece.lane > 0 {
+		if piece.opens {
+			first.opening = append(first.opening, piece.lane)
+		} else if piece.lane > 0 {
 			t.continuing = append(t.continuing, piece.lane)
 		}
 	}
 }
 
-// step views one step of a block's matrix.
-func step(m kernel.Matrix, s int) kernel.Matrix { return m.ColRange(s*lanes, lanes) }
-
-// column is the place of a page's step and lane within its block.
-func column(step, lane int) int { return step%steps*lanes + lane }
-
-// cursors say which row each lane holds at a step: offset + step, but no more than last.
-type cursors struct{ offsets, lasts [lanes]int }
-
-// emit fills block i with b, and with A if that follows covariates. A lane past its pieces repeats a row.
-func (t *trellis) emit(i int, at *cursors) {
-	k := t.blocks[i]
-	rows := t.rows[:k.steps*lanes]
-	for s := range k.steps {
-		now := i*steps + s
-		for _, p := range k.begin {
-			if p.step == now {
-				at.offsets[p.lane], at.lasts[p.lane] = p.first-now, p.first+p.length-1
-			}
-		}
-		own := (*[lanes]int)(rows[s*lanes:])
-		for lane := range own {
-			own[lane] = min(at.offsets[lane]+now, at.lasts[lane])
-		}
+// emit fills a block with b, and with A if that follows covariates.
+func (t *trellis) emit(k *block, runs *tiling.Runs) {
+	for _, p := range k.begin {
+		runs.Start(p.lane, p.first, p.length)
 	}
-	k.tile.Load(t.Data, rows)
-	k.tile.Prefetch(lanes)
-	copy(k.logScales[:len(rows)], t.scorer.Scaled(k.tile, k.b, logLeast))
+	k.tile.LoadSteps(t.Data, runs, k.steps)
+	copy(k.logScales[:k.b.Cols], t.scorer.Scaled(k.tile, k.b, logLeast))
 	if t.moves != nil {
 		t.moves.Probabilities(k.tile, k.moves)
 	}
 }
+
+// entry is α, and front is β, of the row before each lane's first.
+func (t *trellis) entry() kernel.Matrix { return step(t.blocks[0].alpha, 0) }
+func (t *trellis) front() kernel.Matrix { return step(t.blocks[0].beta, 0) }
+
+func (t *trellis) lastBlock() *block      { return t.blocks[len(t.blocks)-1] }
+func (k *block) lastAlpha() kernel.Matrix { return step(k.alpha, k.steps) }
+
+// step views one step of a block's matrix, and from views those from it on.
+func step(m kernel.Matrix, s int) kernel.Matrix { return m.ColRange(s*lanes, lanes) }
+func from(m kernel.Matrix, s int) kernel.Matrix { return m.ColRange(s*lanes, m.Cols-s*lanes) }
