@@ -113,15 +113,20 @@ FEW_WALKS, WIDE = Workload(4000, states=3, dims=4, length=100), Workload(1_000_0
 DISCRETE = block('model "hmm" "m"', "states = 4", "alphabet = 4")
 FIT = source("label") + block('model "logistic" "m"') + train() + output("train.m.log_likelihood / source.rows.rows")
 FRAMES = block('source "wav" "w"', 'path = "."') + block('transform "mfcc" "m"', "data = source.w") + output("transform.m.rows")
-# Both sides take one start for each fit, and stop alike.
-SWEEP = source() + block('split "kfold" "s"', "data = source.rows") + block(
-    'model "gmm" "m"', 'for_each = setproduct(range(1, 26), ["full", "tied", "diagonal", "spherical"])',
-    "components = each.value[0]", "covariance = each.value[1]") + block(
-    "locals", 'trials = { for t in setproduct(keys(model.m), range(5)) : join("/", t) => t }') + block(
-    'train "m"', "for_each = local.trials", "model = model.m[each.value[0]]", "data = split.s.folds[each.value[1]].train",
-    block("em", "restarts = 1", "tolerance = 1e-3")) + block(
-    'score "m"', "for_each = local.trials", "model = train.m[each.key]", "data = split.s.folds[each.value[1]].test") + output(
-    'max([for m in keys(model.m) : mean([for f in range(5) : score.m["${m}/${f}"].mean])]...)')
+
+
+def sweep(*em: str) -> Contest:
+    """Both sides stop alike, and the peer takes one start for each fit."""
+    pipeline = source() + block('split "kfold" "s"', "data = source.rows") + block(
+        'model "gmm" "m"', 'for_each = setproduct(range(1, 26), ["full", "tied", "diagonal", "spherical"])',
+        "components = each.value[0]", "covariance = each.value[1]") + block(
+        "locals", 'trials = { for t in setproduct(keys(model.m), range(5)) : join("/", t) => t }') + block(
+        'train "m"', "for_each = local.trials", "model = model.m[each.value[0]]", "data = split.s.folds[each.value[1]].train",
+        block("em", "tolerance = 1e-3", *em)) + block(
+        'score "m"', "for_each = local.trials", "model = train.m[each.key]", "data = split.s.folds[each.value[1]].test") + output(
+        'max([for m in keys(model.m) : mean([for f in range(5) : score.m["${m}/${f}"].mean])]...)')
+    return Contest(table(SMALL), pipeline, "sweep")
+
 
 CONTESTS = {
     "train-gmm": scratch(SPEECH, gmm(64, "diagonal"), "train diag 64 100"),
@@ -138,11 +143,13 @@ CONTESTS = {
     "posterior": applied(WALKS, hmm(8), "gaussian 8", 'decode "posterior" "s"', "predict_proba"),
     "sample-gmm": applied(SPEECH, gmm(64, "diagonal"), "diag 64", 'sample "s"', "sample 1000000"),
     "sample-hmm": applied(FEW_WALKS, hmm(3), "gaussian 3", 'sample "s"', "sample 50000"),
-    "sweep": Contest(table(SMALL), SWEEP, "sweep"),
+    "sweep": sweep(),
+    "sweep-one-start": sweep("restarts = 1"),
     "logistic": Contest(table(Workload(300_000, dims=40), 10), FIT, "logistic"),
     "mfcc": Contest(sounds(2000, 0.5), FRAMES, "mfcc"),
     "mfcc-long": Contest(sounds(2, 900), FRAMES, "mfcc"),
     "read-parquet": Contest(table(WIDE), source() + output("source.rows.rows"), "read parquet"),
+    "read-parquet-large": Contest(table(Workload(6_000_000, dims=20)), source() + output("source.rows.rows"), "read parquet"),
     "read-csv": Contest(text(WIDE), source(kind="csv") + output("source.rows.rows"), "read csv"),
 }
 

@@ -158,7 +158,7 @@ def main() -> None:
     parser.add_argument("jobs", nargs="*", default=list(JOBS))
     parser.add_argument("--baum", type=os.path.abspath, required=True)
     parser.add_argument("--rows", type=int, action="append")
-    parser.add_argument("--cap", type=float, default=600)
+    parser.add_argument("--cap", type=float, default=150)
     parser.add_argument("--at-least", type=float, default=0)
     parser.add_argument("--seed", type=int, default=0)
     args, least = parser.parse_args(), math.inf

@@ -43,7 +43,7 @@ def prepared(baum: str, w: Workload, gaps: float = 0) -> Iterator[Timer]:
 def compare(*timers: Timer) -> list[float]:
     """The seconds of an iteration for each. They take turns, so that a slow spell of the machine favours none."""
     more = [max(2, min(30, int(1.5 / timer(1)))) for timer in timers]
-    least = np.min([[(timer(1), timer(1 + count)) for timer, count in zip(timers, more)] for _ in range(6)], axis=0)
+    least = np.min([[(timer(1), timer(1 + count)) for timer, count in zip(timers, more)] for _ in range(3)], axis=0)
     return list((least[:, 1] - least[:, 0]) / more)
 
 

@@ -79,7 +79,7 @@ func (f *Fit) flaws() int { return f.Degenerate + f.Twins }
 func (f *Fit) failed() bool { return len(f.History) == 0 }
 
 // judge returns the first of the best fits, with what all the starts came to. The very first has not failed.
-func judge(fits []*Fit) *Fit {
+func judge(fits []*Fit, grain float64) *Fit {
 	passes := 0.0
 	for _, fit := range fits {
 		passes += fit.Passes
@@ -94,7 +94,7 @@ func judge(fits []*Fit) *Fit {
 	best.Starts, best.Agreement, best.Passes = nil, 0, passes
 	for _, fit := range fits {
 		best.Starts = append(best.Starts, fit.History)
-		if fit.Degenerate == best.Degenerate && fit.objective() > best.objective()-alike {
+		if fit.Degenerate == best.Degenerate && fit.objective() > best.objective()-grain {
 			best.Agreement++
 		}
 	}
@@ -121,7 +121,7 @@ func Train(ctx context.Context, observer contract.Observer, tasks []*Task, setti
 	}
 	var best []*Fit
 	for own := range slices.Chunk(fits, restarts) {
-		best = append(best, judge(own))
+		best = append(best, judge(own, alike))
 	}
 	return best, nil
 }

@@ -42,9 +42,9 @@ func (t *start) move(ctx context.Context, from *climb) (*climb, error) {
 	if err != nil {
 		return nil, err
 	}
-	stop := settled
+	stop := t.settled()
 	if from.Degenerate == 0 { // Otherwise a lower fit may win.
-		stop = settled.orBehind(from.objective())
+		stop = stop.orBehind(from.objective())
 	}
 	return moved, t.climb(ctx, moved, stop, t.Limit())
 }
@@ -78,7 +78,7 @@ func (t *start) growAndPrune(ctx context.Context, path partition.Path) (partitio
 	grown, err := t.begin(ctx, len(methods), path.Known(), partition.Exact)
 	if err == nil {
 		grown.Reseeds = mostReseeds // An empty state is the first to go.
-		err = t.climb(ctx, grown, settled, shortClimb)
+		err = t.climb(ctx, grown, t.settled(), shortClimb)
 	}
 	if err == nil {
 		path, err = t.draw(ctx, grown)

@@ -22,6 +22,7 @@ type Round struct {
 type Terms struct {
 	Settings
 	Own          []map[string]any // the model's own start
+	Grain        float64          // the difference in the objective under which two fits count as the same
 	First, Count int              // the starts' numbers
 	Allowance    float64          // the passes that each may spend
 }

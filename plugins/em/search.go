@@ -33,9 +33,9 @@ func (t *training) search(ctx context.Context, c *climb, found []*Fit) error {
 	if varies, err := s.varies(ctx, c.sample); !varies || err != nil {
 		return err
 	}
-	terms := Terms{Settings: t.Settings, Own: c.step.Parameters(), Count: s.wave}
-	terms.Tolerance = nil
 	s.Data = excerpt(t.Data, s.plan.rows, s.stretch(), t.Seed)
+	terms := Terms{Settings: t.Settings, Own: c.step.Parameters(), Grain: t.grain(s.Data.TotalWeight()), Count: s.wave}
+	terms.Tolerance = nil
 	var err error
 	if s.Round, err = NewRound(s.Task, terms); err != nil {
 		return err
@@ -48,7 +48,7 @@ func (t *training) search(ctx context.Context, c *climb, found []*Fit) error {
 	best := &Fit{}
 	for {
 		if len(found) > 0 {
-			best = judge(found)
+			best = judge(found, s.Grain)
 			s.tally.reach(best)
 		}
 		if s.isDone(best, len(found)) {
@@ -72,7 +72,7 @@ func (t *training) search(ctx context.Context, c *climb, found []*Fit) error {
 // isDone reports whether some starts, and what they came to, are enough.
 func (s *search) isDone(best *Fit, starts int) bool {
 	const mostWaves = 32
-	agreed := best.Agreement >= s.agreeing && best.Passes >= s.least
+	agreed := best.Agreement >= s.agreeing && best.Passes >= s.least/s.near()
 	spent := best.Passes > s.most-fewestPasses/2
 	return agreed || spent || starts >= mostWaves*s.wave
 }

@@ -113,6 +113,20 @@ func TestTheSearchDoesAsWellAsStartingFromTheTruth(t *testing.T) {
 	}
 }
 
+func TestALooseToleranceCoarsensTheSearchButKeepsIt(t *testing.T) {
+	const rows, tolerance = 2000, 1e-3
+	p := stripes(rows)
+	mark, loose := p.fit(em.Settings{}, p.truth).LogLikelihood, p.fit(em.Settings{Tolerance: new(tolerance)}, nil)
+	if loose.LogLikelihood < mark-10*tolerance*rows {
+		t.Errorf("the search ends at %v; from the truth, EM reaches %v", loose.LogLikelihood, mark)
+	}
+	// With components to spare, there are many tops, all about as high.
+	p.definition = must(plugintest.Define(mixture.GMM, object{"components": 12}))
+	if loose, fine := p.fit(em.Settings{Tolerance: new(tolerance)}, nil), p.fit(em.Settings{}, nil); loose.Passes > fine.Passes/3 {
+		t.Errorf("it takes %v passes, and %v without a tolerance", loose.Passes, fine.Passes)
+	}
+}
+
 func TestAccelerationReachesPlainEMsTopInAFractionOfThePasses(t *testing.T) {
 	p := overlapping()
 	plain, fast := p.fit(patient, p.truth), p.fit(em.Settings{}, p.truth)

@@ -60,3 +60,12 @@ func (s Settings) rule(weight float64) rule {
 	}
 	return littleLeft(max(1e-2, 1e-8*weight), watch).unlessGrowing()
 }
+
+// grain is how finely a search tells fits apart, on rows of some total weight. A tolerance says that small gains do not
+// matter, and a climb that it stops leaves ten of them or more.
+func (s Settings) grain(weight float64) float64 {
+	if s.Tolerance == nil {
+		return alike
+	}
+	return max(alike, 10**s.Tolerance*weight)
+}

@@ -29,7 +29,10 @@ const (
 )
 
 // settled is the search's rule for stopping, which need only tell fits apart.
-var settled = littleLeft(2*alike, glance)
+func (t Terms) settled() rule { return littleLeft(2*t.Grain, glance) }
+
+// near is the distance within which a move has only come back to the same top.
+func (t Terms) near() float64 { return max(1, t.Grain) }
 
 // start runs one start within some passes. It fails if none of its partitions is possible.
 func (r *Round) start(ctx context.Context, number int, passes float64) (*Fit, error) {
@@ -38,7 +41,7 @@ func (r *Round) start(ctx context.Context, number int, passes float64) (*Fit, er
 	if best == nil || err != nil {
 		return &Fit{Passes: t.spent}, err
 	}
-	if err := t.climb(ctx, best, settled, t.Limit()); err != nil {
+	if err := t.climb(ctx, best, t.settled(), t.Limit()); err != nil {
 		return &Fit{Passes: t.spent}, t.fatal(ctx, err)
 	}
 	for doubt := patience; t.movable() && doubt > 0 && t.spent+4*setUp < passes; {
@@ -48,7 +51,7 @@ func (r *Round) start(ctx context.Context, number int, passes float64) (*Fit, er
 			return nil, ctx.Err()
 		case err != nil:
 			doubt--
-		case moved.beats(&best.Fit) && math.Abs(moved.objective()-best.objective()) > 1:
+		case moved.beats(&best.Fit) && math.Abs(moved.objective()-best.objective()) > t.near():
 			best, doubt = moved, patience
 		default:
 			doubt -= t.evidence(best.objective() - moved.objective())
@@ -65,7 +68,7 @@ func (r *Round) start(ctx context.Context, number int, passes float64) (*Fit, er
 // evidence says how much a move that ended some way below the best fit speaks for that fit.
 func (t *start) evidence(gap float64) float64 {
 	switch eachState := t.probe.FreeParameters() / len(estimator.States(t.probe)); {
-	case math.Abs(gap) <= 1: // It came back to the same top.
+	case math.Abs(gap) <= t.near():
 		return 1.5
 	case gap > 0 && gap < 2*float64(eachState): // Where other tops are nearly as high, one may be higher.
 		return 0.3
@@ -106,7 +109,7 @@ func (t *start) race(ctx context.Context) (best *climb, err error) {
 			c, err = t.begin(ctx, 0, t.rows, kind)
 		}
 		if err == nil {
-			err = t.climb(ctx, c, settled, shortClimb)
+			err = t.climb(ctx, c, t.settled(), shortClimb)
 		}
 		switch {
 		case ctx.Err() != nil:

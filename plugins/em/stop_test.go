@@ -39,7 +39,7 @@ func TestTinyStepsThatGrowAreAPlateau(t *testing.T) {
 
 func TestASoundFitBeatsASpikeUnlessItRepeatsAState(t *testing.T) {
 	spike, sound := &Fit{History: []float64{-10}, Degenerate: 1}, &Fit{History: []float64{-50}}
-	if best := judge([]*Fit{spike, sound, {History: []float64{-50.05}}, {History: []float64{-52}}}); best.objective() != -50 || best.Agreement != 2 {
+	if best := judge([]*Fit{spike, sound, {History: []float64{-50.05}}, {History: []float64{-52}}}, alike); best.objective() != -50 || best.Agreement != 2 {
 		t.Errorf("the best is %v, and %d agree", best.objective(), best.Agreement)
 	}
 	sound.Twins = 1
