@@ -116,7 +116,7 @@ func Parse(dir string, sources map[string][]byte) (*Pipeline, hcl.Diagnostics) {
 
 func (p *Pipeline) parseFile(name string, source []byte) (*hclsyntax.Body, hcl.Diagnostics) {
 	p.Files[name] = &hcl.File{Bytes: source}
-	if tooDeep := CheckDepth(name, source); tooDeep != nil {
+	if tooDeep := checkDepth(name, source); tooDeep != nil {
 		return nil, tooDeep
 	}
 	file, diagnostics := hclsyntax.ParseConfig(source, name, hcl.InitialPos)
@@ -125,8 +125,8 @@ func (p *Pipeline) parseFile(name string, source []byte) (*hclsyntax.Body, hcl.D
 	return body, diagnostics
 }
 
-// CheckDepth refuses a file that would exhaust the parser's stack.
-func CheckDepth(name string, source []byte) hcl.Diagnostics {
+// checkDepth refuses a file that would exhaust the parser's stack.
+func checkDepth(name string, source []byte) hcl.Diagnostics {
 	const deepest, longestChain = 200, 10000
 	tokens, _ := hclsyntax.LexConfig(source, name, hcl.InitialPos)
 	depth, chain := 0, 0

@@ -57,7 +57,7 @@ func (p *Pipeline) readSettings(path string) (settings []Setting, diagnostics hc
 	if err != nil {
 		return nil, hcl.Diagnostics{Placeless("Invalid --var-file", "%v.", err)}
 	}
-	if diagnostics = CheckDepth(path, source); diagnostics != nil {
+	if diagnostics = checkDepth(path, source); diagnostics != nil {
 		return nil, diagnostics
 	}
 	file, diagnostics := hclsyntax.ParseConfig(source, path, hcl.InitialPos)
@@ -157,7 +157,7 @@ func (e *Evaluator) parseSetting(s *Setting, wanted cty.Type, fallback cty.Value
 	if wanted == cty.String || wanted == cty.DynamicPseudoType {
 		return cty.StringVal(s.Text), nil
 	}
-	if tooDeep := CheckDepth(s.From, []byte(s.Text)); tooDeep != nil {
+	if tooDeep := checkDepth(s.From, []byte(s.Text)); tooDeep != nil {
 		return cty.NilVal, tooDeep
 	}
 	expression, diagnostics := hclsyntax.ParseExpression([]byte(s.Text), s.From, hcl.InitialPos)

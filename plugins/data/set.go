@@ -161,34 +161,6 @@ func (s *Set) Unit(i int) (first, end int) {
 	return s.Sequence(i)
 }
 
-// Classes lists the classes that occur, as indexes in the origin's.
-func (s *Set) Classes() []int {
-	if s.Origin.Labels == nil {
-		return nil
-	}
-	occurs := make([]bool, len(s.Origin.Classes)+1)
-	heads, _ := s.Heads()
-	for row := range heads.Rows() {
-		occurs[heads.Label(row)+1] = true
-	}
-	var classes []int
-	for class, found := range occurs[1:] {
-		if found {
-			classes = append(classes, class)
-		}
-	}
-	return classes
-}
-
-// ClassNames names classes that Classes gave.
-func (s *Set) ClassNames(classes []int) []string {
-	names := make([]string, len(classes))
-	for i, class := range classes {
-		names[i] = s.Origin.Classes[class]
-	}
-	return names
-}
-
 // Recast returns a set of the same rows with other features, whose values the caller fills in.
 func (s *Set) Recast(features []Feature) *Set {
 	next := *s

@@ -102,25 +102,7 @@ func (t *Task) startingPriors() []float64 {
 	if t.Members == 1 {
 		return nil
 	}
-	return chance.Normalized(ClassWeights(t.Data, t.MemberOf, t.Members))
-}
-
-// ClassWeights sums the weights of each member's labelled sequences or, without sequences, rows.
-func ClassWeights(d *model.Data, memberOf []int, members int) []float64 {
-	weights := make([]float64, members)
-	for unit := range d.Units() {
-		if row, _ := d.Unit(unit); d.Label(row) >= 0 {
-			weights[memberOf[d.Label(row)]] += d.Weight(row)
-		}
-	}
-	return weights
-}
-
-// RowShares gives each member's share of the labelled rows, whatever sequences those are in.
-func RowShares(d *model.Data, memberOf []int, members int) []float64 {
-	rows := *d.Set
-	rows.Starts = nil
-	return chance.Normalized(ClassWeights(&model.Data{Set: &rows}, memberOf, members))
+	return chance.Normalized(t.Data.ClassWeights(t.MemberOf, t.Members))
 }
 
 // explain finds out why the objective is not finite.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/tiling"
 )
 
@@ -38,6 +39,13 @@ type Decoding struct {
 	Path       []int64     // [data.Null] for an impossible sequence
 	Posteriors [][]float64 // by state; NaN for an impossible sequence
 	Filtered   bool        // The posteriors use no later row.
+}
+
+// RowShares gives each member's share of the labelled rows, whatever sequences those are in: a [Discriminant]'s priors.
+func RowShares(d *tiling.Data, memberOf []int, members int) []float64 {
+	rows := *d.Set
+	rows.Starts = nil
+	return chance.Normalized(rows.ClassWeights(memberOf, members))
 }
 
 // Anchor prepares MAP adaptation.

@@ -18,8 +18,8 @@ import (
 const (
 	// Other is the symbol that stands for any that training did not see.
 	Other = "<other>"
-	// MostSymbols is the size of the largest alphabet.
-	MostSymbols = 1 << 22
+	// mostSymbols is the size of the largest alphabet.
+	mostSymbols = 1 << 22
 	// mostListed is the largest count of symbols that are all listed, whether or not training sees them.
 	mostListed = 1 << 18
 )
@@ -48,7 +48,7 @@ func Names(tree any, argument string, most int) ([]string, error) {
 // vastCount gives the size of an alphabet that is declared by a count too large to list, or else 0.
 func (a *Arguments) vastCount() int {
 	var count int
-	if trees.Bind(a.Alphabet, &count) != nil || count <= mostListed || count > MostSymbols {
+	if trees.Bind(a.Alphabet, &count) != nil || count <= mostListed || count > mostSymbols {
 		return 0
 	}
 	return count
@@ -67,7 +67,7 @@ func (a *Arguments) Measure(s *data.Set) ([]data.Feature, error) {
 		f.Symbols, err = a.usedNumerals(s)
 		f.Open = len(f.Symbols) < a.vastCount()
 	case a.Alphabet != nil:
-		f.Symbols, err = Names(a.Alphabet, "alphabet", MostSymbols)
+		f.Symbols, err = Names(a.Alphabet, "alphabet", mostSymbols)
 	case s.Rows() == 0:
 		f.Open = true
 	default:
@@ -93,11 +93,11 @@ func (a *Arguments) usedNumerals(s *data.Set) ([]string, error) {
 
 // learn lists the symbols that occur and, with spelling, the classes of new words.
 func (a *Arguments) learn(s *data.Set) ([]string, error) {
-	f, symbols := s.Features[0], s.Symbols(0, MostSymbols)
+	f, symbols := s.Features[0], s.Symbols(0, mostSymbols)
 	isText := f.Symbols != nil
 	switch {
 	case len(symbols) == 0:
-		return nil, fmt.Errorf("the feature %q must have from 1 to %d distinct symbols", f.Name, MostSymbols)
+		return nil, fmt.Errorf("the feature %q must have from 1 to %d distinct symbols", f.Name, mostSymbols)
 	case !isText && len(symbols) > 32 && 2*len(symbols) > s.Rows() && slices.ContainsFunc(symbols, isFraction):
 		return nil, fmt.Errorf("the feature %q looks continuous, with %d distinct values in %d rows; give the HMM an emission model, or quantize the data",
 			f.Name, len(symbols), s.Rows())

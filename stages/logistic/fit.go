@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/baum-pipelines/baum/plugins/chance"
-	"github.com/baum-pipelines/baum/plugins/em"
+	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
@@ -31,7 +31,7 @@ type objective struct {
 // Fit implements [estimator.Discriminant], by L-BFGS.
 func (r *regression) Fit(ctx context.Context, d *model.Data, memberOf []int) (logLikelihood float64, iterations int, converged bool, err error) {
 	const mostIterations = 5000
-	r.shares = em.RowShares(d, memberOf, r.Size)
+	r.shares = estimator.RowShares(d, memberOf, r.Size)
 	o := &objective{regression: r, chunks: d.Cut(false, true), memberOf: memberOf, weight: d.TotalWeight(), sums: make([]float64, 1+len(r.coefficients.Data))}
 	// Few rows are cheap to fit closely, and often leave the optimum in a long flat valley.
 	threshold := max(1e-8, min(1e-6, 1e-11*o.weight))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/parallel"
+	"github.com/baum-pipelines/baum/plugins/partition"
 	"github.com/baum-pipelines/baum/plugins/survey"
 	"github.com/baum-pipelines/baum/plugins/tiling"
 	"github.com/baum-pipelines/baum/stages/hmm/graph"
@@ -120,9 +121,9 @@ func (n *Network) grow(ctx context.Context, reached float64, update *model.Updat
 	for _, c := range replaced {
 		groups := make([]model.Group, c.Shape.Size)
 		for member := range groups {
-			groups[member] = model.Group{Data: &model.Data{Set: update.Sample.Source.Set}, Rows: thin(aligned[c.first+member], 2*rowsEach)}
+			groups[member] = model.Group{Data: &model.Data{Set: update.Sample.Source.Set}, Rows: partition.Thin(aligned[c.first+member], 2*rowsEach)}
 			if len(groups[member].Rows) == 0 {
-				groups[member] = model.Group{Data: &model.Data{Set: update.Sample.Set}, Rows: thin(update.Sample.Rows, rowsEach)}
+				groups[member] = model.Group{Data: &model.Data{Set: update.Sample.Set}, Rows: partition.Thin(update.Sample.Rows, rowsEach)}
 			}
 		}
 		if err := c.density.Initialize(ctx, c.Bank, groups, model.Start{Random: update.Random}); err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/partition"
 )
 
 const (
@@ -62,9 +63,9 @@ func (c *copies) startFlat(ctx context.Context, g model.Group, start model.Start
 	for i := range c.n {
 		own := model.Group{Data: &model.Data{Set: g.Set}, Rows: g.Rows}
 		if !c.leftToRight() && len(g.Rows) >= enough {
-			own.Rows = thin(g.Rows[i%len(g.Rows):], len(g.Rows)/max(2, c.n))
+			own.Rows = partition.Thin(g.Rows[i%len(g.Rows):], len(g.Rows)/max(2, c.n))
 		}
-		own.Rows = thin(own.Rows, enough)
+		own.Rows = partition.Thin(own.Rows, enough)
 		for k := range c.count {
 			groups[k*c.n+i] = own
 		}
@@ -83,16 +84,4 @@ func (c *copies) startEmissions(ctx context.Context, groups []model.Group, rando
 		}
 	}
 	return nil
-}
-
-// thin picks at most some rows, evenly.
-func thin(rows []int, most int) []int {
-	if len(rows) <= most {
-		return rows
-	}
-	picked := make([]int, most)
-	for i := range picked {
-		picked[i] = rows[i*len(rows)/most]
-	}
-	return picked
 }

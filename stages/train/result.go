@@ -63,7 +63,7 @@ func outcomeOf(fit *em.Fit) Outcome {
 }
 
 func (j *job) classShares() []float64 {
-	return chance.Normalized(em.ClassWeights(j.data, j.memberOf, len(j.trained.Classes)))
+	return chance.Normalized(j.data.ClassWeights(j.memberOf, len(j.trained.Classes)))
 }
 
 func (j *job) report(fits []*em.Fit) Result {
@@ -95,7 +95,7 @@ func (j *job) report(fits []*em.Fit) Result {
 
 // pool sums the outcomes of classes that trained apart. A class that has stopped keeps its last value.
 func (j *job) pool(fits []*em.Fit) Outcome {
-	ofLabels := kernel.WeightedSum(chance.Logs(j.trained.Priors), em.ClassWeights(j.data, j.memberOf, len(fits)))
+	ofLabels := kernel.WeightedSum(chance.Logs(j.trained.Priors), j.data.ClassWeights(j.memberOf, len(fits)))
 	longest := 0
 	o := Outcome{LogLikelihood: ofLabels, Stop: converged, Agreement: fits[0].Agreement}
 	for _, fit := range fits {

@@ -17,16 +17,16 @@ import (
 )
 
 const (
-	// LargestBatch is the most bytes that a stream's batch may unpack to, or all batches of a text in memory.
-	LargestBatch  = 1 << 30
+	// largestBatch is the most bytes that a stream's batch may unpack to, or all batches of a text in memory.
+	largestBatch  = 1 << 30
 	largestHeader = 1 << 22
 )
 
 // Stream visits each batch as it arrives, as one file. It also takes the file format, which holds a stream.
 func Stream(from io.Reader, visit func(table.File) error) error {
-	room := &allowance{memory.DefaultAllocator, LargestBatch}
+	room := &allowance{memory.DefaultAllocator, largestBatch}
 	return eachBatch(bufio.NewReaderSize(from, largestHeader+8), room, func(batch table.File) error {
-		room.left = LargestBatch
+		room.left = largestBatch
 		return visit(batch)
 	})
 }
@@ -34,7 +34,7 @@ func Stream(from io.Reader, visit func(table.File) error) error {
 // DescribeBytes is [Describe] for a file's contents.
 func DescribeBytes(contents []byte) (whole table.File, err error) {
 	const bestCompression = 1 << 8
-	room := &allowance{memory.DefaultAllocator, min(LargestBatch, 1<<24+len(contents)*bestCompression)}
+	room := &allowance{memory.DefaultAllocator, min(largestBatch, 1<<24+len(contents)*bestCompression)}
 	err = eachBatch(bufio.NewReaderSize(bytes.NewReader(contents), min(len(contents), largestHeader+8)), room, func(batch table.File) error {
 		whole.Fields, whole.Parts = batch.Fields, append(whole.Parts, batch.Parts...)
 		return nil

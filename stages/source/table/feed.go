@@ -8,8 +8,8 @@ import (
 	"slices"
 )
 
-// LongestRecord is the most bytes that one record of a stream of text may have.
-const LongestRecord = 1 << 24
+// longestRecord is the most bytes that one record of a stream of text may have.
+const longestRecord = 1 << 24
 
 // A Feed is text that is still arriving.
 type Feed struct {
@@ -21,8 +21,8 @@ type Feed struct {
 // More waits for more text, and takes whatever has come.
 func (f *Feed) More() error {
 	const most = 1 << 18
-	if len(f.Text) > LongestRecord {
-		return fmt.Errorf("a record is longer than the limit of %d bytes, or opens a quote that it never closes", LongestRecord)
+	if len(f.Text) > longestRecord {
+		return fmt.Errorf("a record is longer than the limit of %d bytes, or opens a quote that it never closes", longestRecord)
 	}
 	f.Text = slices.Grow(f.Text, most)
 	count, err := f.From.Read(f.Text[len(f.Text):][:most])

@@ -50,8 +50,8 @@ func (p *Pattern) Match(text string) ([]string, error) {
 	return found[1:], nil
 }
 
-// MatchFile matches as many of a path's last parts as the pattern has.
-func (p *Pattern) MatchFile(name string) ([]string, error) {
+// matchFile matches as many of a path's last parts as the pattern has.
+func (p *Pattern) matchFile(name string) ([]string, error) {
 	parts := strings.Split(name, "/")
 	return p.Match(strings.Join(parts[max(0, len(parts)-1-strings.Count(p.text, "/")):], "/"))
 }

@@ -170,7 +170,7 @@ func NameColumns(name string, pattern *Pattern) (names, values []string, err err
 	if pattern == nil {
 		return names, values, nil
 	}
-	matched, err := pattern.MatchFile(name)
+	matched, err := pattern.matchFile(name)
 	return append(names, pattern.Names...), append(values, matched...), err
 }
 
