@@ -2,9 +2,6 @@ package kernel
 
 import "math"
 
-// These are the recursions of a hidden Markov model, along a tile whose columns are steps of [Lanes] each and whose
-// rows are states. A message is one step wider than the tile: it starts with the step before.
-
 const (
 	// fewStates fit in registers. With more, a step is long enough to be worth a call for each of its parts.
 	fewStates = 8
@@ -12,23 +9,37 @@ const (
 	MostPacked = 12
 )
 
-// Forward takes α through the steps of b. Each is [Advance] of b and the product of a and the α before.
-func Forward(alpha, b, a Matrix, band Band, inverse []float64, least float64) {
-	n, cols := b.Rows, b.Cols
-	require(b.isTile() && alpha.holds(n, cols+Lanes) && a.holds(n, n) && len(inverse) >= cols)
-	a.Rows = n
+// A Sweep is a hidden Markov model's recursions along a tile whose columns are steps of [Lanes] each, and whose rows
+// are states.
+type Sweep struct {
+	B           Matrix
+	Alpha, Beta Matrix // They are one step wider, and start with the step before.
+	Inverse     []float64
+}
+
+func (s *Sweep) isWhole() bool {
+	n, cols := s.B.Rows, s.B.Cols
+	return s.B.isTile() && s.Alpha.Rows == n && s.Beta.Rows == n &&
+		s.Alpha.holds(n, cols+Lanes) && s.Beta.holds(n, cols+Lanes) && len(s.Inverse) >= cols
+}
+
+// Forward takes α through the steps from first on. Each is [Advance] of b and the product of a and the α before.
+func (s *Sweep) Forward(a *Matrix, band Band, first int, least float64) {
+	n, col := s.B.Rows, first*Lanes
+	require(s.isWhole() && a.Rows == n && a.holds(n, n) && col < s.B.Cols)
+	alpha, b := s.Alpha.columns(col, s.B.Cols-col), s.B.columns(col, s.B.Cols-col)
 	if n <= fewStates {
-		forward(&alpha, &b, &a, inverse, least)
+		forward(alpha, b, a, s.Inverse[col:], least)
 	} else {
-		forwardInParts(&alpha, &b, &a, band, inverse, least)
+		forwardInParts(alpha, b, a, band, s.Inverse[col:], least)
 	}
 }
 
 func forwardInParts(alpha, b, a *Matrix, band Band, inverse []float64, least float64) {
 	for col := 0; col < b.Cols; col += Lanes {
-		now := alpha.step(b.Rows, col+Lanes)
-		bandedProduct(now, a, band, alpha.step(b.Rows, col))
-		advance(now, now, b.step(b.Rows, col), inverse[col:], least)
+		now := alpha.columns(col+Lanes, Lanes)
+		bandedProduct(now, a, band, alpha.columns(col, Lanes))
+		advance(now, now, b.columns(col, Lanes), inverse[col:], least)
 	}
 }
 
@@ -36,23 +47,24 @@ func forwardGo(alpha, b, a *Matrix, inverse []float64, least float64) {
 	forwardInParts(alpha, b, a, nil, inverse, least)
 }
 
-// Backward takes β from the last step of b to the one before its first. Each β is the product of a and [Weigh] of b,
-// the β after, and inverse. scratch holds one step.
-func Backward(beta, b, a Matrix, band Band, inverse []float64, least float64, scratch Matrix) {
-	n, cols := b.Rows, b.Cols
-	require(b.isTile() && beta.holds(n, cols+Lanes) && a.holds(n, n) && len(inverse) >= cols && scratch.holds(n, Lanes))
-	a.Rows = n
+// Backward takes β from the step before end to the one before first. Each β is the product of a and [Weigh] of b, the
+// β after, and the inverse. scratch holds one step.
+func (s *Sweep) Backward(a *Matrix, band Band, first, end int, least float64, scratch *Matrix) {
+	n, col, cols := s.B.Rows, first*Lanes, (end-first)*Lanes
+	require(s.isWhole() && a.Rows == n && a.holds(n, n) && cols > 0 && col+cols <= s.B.Cols)
+	require(scratch.Rows == n && scratch.holds(n, Lanes))
+	beta, b := s.Beta.columns(col, cols), s.B.columns(col, cols)
 	if n <= fewStates {
-		backward(&beta, &b, &a, inverse, least)
+		backward(beta, b, a, s.Inverse[col:], least)
 	} else {
-		backwardInParts(&beta, &b, &a, band, inverse, least, scratch.step(n, 0))
+		backwardInParts(beta, b, a, band, s.Inverse[col:], least, scratch.columns(0, Lanes))
 	}
 }
 
 func backwardInParts(beta, b, a *Matrix, band Band, inverse []float64, least float64, w *Matrix) {
 	for col := b.Cols - Lanes; col >= 0; col -= Lanes {
-		weigh(w, b.step(b.Rows, col), beta.step(b.Rows, col+Lanes), inverse[col:], least)
-		bandedProduct(beta.step(b.Rows, col), a, band, w)
+		weigh(w, b.columns(col, Lanes), beta.columns(col+Lanes, Lanes), inverse[col:], least)
+		bandedProduct(beta.columns(col, Lanes), a, band, w)
 	}
 }
 
@@ -61,11 +73,11 @@ func backwardGo(beta, b, a *Matrix, inverse []float64, least float64) {
 	backwardInParts(beta, b, a, nil, inverse, least, &Matrix{w[:], b.Rows, Lanes, Lanes})
 }
 
-// Posteriors joins the messages of the same steps. With v = beta[i][t]·by[t], it sets b[i][t] to v·b[i][t]·inverse[t]
-// and beta[i][t] to v·alpha[i][t]. The latter is 0 if it is under negligible, or if [Forward] rounded that α up to least.
-func Posteriors(beta, b, alpha Matrix, inverse, by []float64, least, negligible float64) {
-	require(b.isTile() && beta.holds(b.Rows, b.Cols) && alpha.holds(b.Rows, b.Cols) && min(len(inverse), len(by)) >= b.Cols)
-	posteriors(&beta, &b, &alpha, inverse, by, least, negligible)
+// Posteriors joins the messages of each step. With v = β·by[t], it sets b to v·b·inverse, and β to v·α. The latter is
+// 0 if it is under negligible, or if Forward rounded that α up to least.
+func (s *Sweep) Posteriors(by []float64, least, negligible float64) {
+	require(s.isWhole() && len(by) >= s.B.Cols)
+	posteriors(s.Beta.columns(Lanes, s.B.Cols), &s.B, s.Alpha.columns(Lanes, s.B.Cols), s.Inverse, by, least, negligible)
 }
 
 func posteriorsGo(beta, b, alpha *Matrix, inverse, by []float64, least, negligible float64) {
@@ -86,8 +98,8 @@ func posteriorsGo(beta, b, alpha *Matrix, inverse, by []float64, least, negligib
 	}
 }
 
-// Viterbi takes δ through the steps of logB: each δ[j] is logB[j] + max_i (the δ[i] before + logs[j·states + i]).
-// pointers[t] is the sum over j of 16ʲ times the first such i.
+// Viterbi takes δ, which is laid out as a sweep's α, through the steps of logB: each δ[j] is
+// logB[j] + max_i (the δ[i] before + logs[j·states + i]). pointers[t] is the sum over j of 16ʲ times the first such i.
 func Viterbi(delta, logB Matrix, logs, pointers []float64) {
 	n, cols := logB.Rows, logB.Cols
 	require(logB.isTile() && n <= MostPacked && delta.holds(n, cols+Lanes) && len(logs) >= n*n && len(pointers) >= cols)
@@ -100,7 +112,7 @@ func viterbiGo(delta, logB *Matrix, logs, pointers []float64) {
 	clear(pointers[:logB.Cols])
 	for col := 0; col < logB.Cols; col += Lanes {
 		for j := range n {
-			maxPlusGo(best[:], from[:], delta.step(n, col), logs[j*n:], 0)
+			maxPlusGo(best[:], from[:], delta.columns(col, Lanes), logs[j*n:], 0)
 			for lane := range Lanes {
 				delta.Set(j, col+Lanes+lane, best[lane]+logB.At(j, col+lane))
 				pointers[col+lane] = math.FMA(from[lane], float64(int64(1)<<(4*j)), pointers[col+lane])
@@ -127,4 +139,7 @@ func indicateGo(dst *Matrix, x []float64) {
 	}
 }
 
-func (m *Matrix) step(rows, col int) *Matrix { return &Matrix{m.Data[col:], rows, Lanes, m.Stride} }
+// columns is ColRange for a kernel, which takes pointers.
+func (m *Matrix) columns(first, count int) *Matrix {
+	return &Matrix{m.Data[first:], m.Rows, count, m.Stride}
+}

@@ -27,8 +27,9 @@ func checkSweeps(d draw) (got, want []float64) {
 		beta.Fill(1)
 		inverse := make([]float64, d.cols)
 		if together {
-			Forward(alpha, b, a, nil, inverse, 1e-3)
-			Backward(beta, b, a, nil, inverse, 1e-3, w)
+			s := Sweep{B: b, Alpha: alpha, Beta: beta, Inverse: inverse}
+			s.Forward(&a, nil, 0, 1e-3)
+			s.Backward(&a, nil, 0, d.cols/Lanes, 1e-3, &w)
 		}
 		for col := 0; !together && col < d.cols; col += Lanes {
 			Product(w, a, nil, alpha.ColRange(col, Lanes))
@@ -44,7 +45,9 @@ func checkSweeps(d draw) (got, want []float64) {
 }
 
 func checkPosteriors(d draw) (got, want []float64) {
-	alpha, beta, b, lines := d.positive(d.rows, d.cols), d.positive(d.rows, d.cols), d.positive(d.rows, d.cols), d.positive(2, d.cols)
+	b, lines := d.positive(d.rows, d.cols), d.positive(2, d.cols)
+	s := Sweep{B: b, Alpha: d.positive(d.rows, d.cols+Lanes), Beta: d.positive(d.rows, d.cols+Lanes), Inverse: lines.Row(0)}
+	alpha, beta := s.Alpha.ColRange(Lanes, d.cols), s.Beta.ColRange(Lanes, d.cols)
 	inverse, by := lines.Row(0), lines.Row(1)
 	alpha.Set(0, 0, 1e-3*inverse[0])
 	gamma := table(d.rows, d.cols, func(i, t int) float64 {
@@ -54,7 +57,7 @@ func checkPosteriors(d draw) (got, want []float64) {
 		return 0
 	})
 	w := table(d.rows, d.cols, func(i, t int) float64 { return b.At(i, t) * beta.At(i, t) * inverse[t] * by[t] })
-	Posteriors(beta, b, alpha, inverse, by, 1e-3, 1e-5)
+	s.Posteriors(by, 1e-3, 1e-5)
 	return append(flat(beta), flat(b)...), append(gamma, w...)
 }
 

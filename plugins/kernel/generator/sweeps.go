@@ -102,24 +102,27 @@ func backward(m *machine) {
 
 func posteriors(m *machine) {
 	beta, b, alpha := m.cursor("beta"), m.cursor("b"), m.cursor("alpha")
-	inverse, by, vectors := m.slice("inverse"), m.slice("by"), m.pick(2, 4)
 	least, negligible := m.broadcast(m.scalar("least")), m.broadcast(m.scalar("negligible"))
-	m.eachGroup(m.cols("b"), vectors, []integer{beta.at, b.at, alpha.at, inverse, by}, func() {
-		inverses, weights := m.loadAll(m.at(inverse, 0), vectors), m.loadAll(m.at(by, 0), vectors)
-		floors := m.vectors(vectors, func(j int, v vector) { m.set(v, inverses[j], times, least) })
-		m.eachRow(m.rows("b"), []cursor{beta, b, alpha}, func(row []integer) {
-			for j := range vectors {
-				w, gamma := m.load(m.at(row[0], j)), m.load(m.at(row[2], j))
-				m.set(w, w, times, weights[j])
-				m.keep(gamma, m.compare(floors[j], less, gamma))
-				m.set(gamma, gamma, times, w)
+	m.repeat(m.rows("b"), 1, func() {
+		later, w, earlier := m.clone(beta.at), m.clone(b.at), m.clone(alpha.at)
+		inverse, by := m.slice("inverse"), m.slice("by")
+		m.eachGroup(m.cols("b"), unroll, []integer{later, w, earlier, inverse, by}, func() {
+			for j := range unroll {
+				v, gamma, scale, floor := m.load(m.at(later, j)), m.load(m.at(earlier, j)), m.load(m.at(inverse, j)), m.vector()
+				m.set(v, v, times, m.at(by, j))
+				m.set(floor, scale, times, least)
+				m.keep(gamma, m.compare(floor, less, gamma))
+				m.set(gamma, gamma, times, v)
 				m.keep(gamma, m.compare(gamma, notLess, negligible))
-				m.store(m.at(row[0], j), gamma)
-				m.set(w, w, times, m.at(row[1], j))
-				m.set(w, w, times, inverses[j])
-				m.store(m.at(row[1], j), w)
+				m.store(m.at(later, j), gamma)
+				m.set(v, v, times, m.at(w, j))
+				m.set(v, v, times, scale)
+				m.store(m.at(w, j), v)
 			}
 		})
+		for _, c := range []cursor{beta, b, alpha} {
+			m.increase(c.at, c.stride)
+		}
 	})
 }
 

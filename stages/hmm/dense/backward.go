@@ -13,17 +13,11 @@ import (
 //
 // so that Σ_i α_t(i) β_t(i) = 1. Past a sequence's end β is 0.
 func (t *trellis) backward(k *block) {
-	for _, p := range k.end {
-		if p.closes && p.lastStep()%steps < k.steps-1 {
-			step(k.beta, k.steps).ColRange(p.lane, 1).Fill(0)
-		}
-	}
 	for end := k.steps; end > 0; {
+		t.finish(k, end)
 		first := 0 // of the steps before end in which no sequence ends, but for the last
 		for _, p := range k.end {
-			if s := p.lastStep() % steps; p.closes && s == end-1 {
-				t.finish(step(k.beta, end), p)
-			} else if p.closes && s < end {
+			if s := p.lastStep() % steps; p.closes && s+1 < end {
 				first = max(first, s+1)
 			}
 		}
@@ -32,25 +26,33 @@ func (t *trellis) backward(k *block) {
 	}
 }
 
-// finish sets β at a sequence's last row.
-func (t *trellis) finish(beta kernel.Matrix, p *piece) {
-	scale := 1 / t.ending(p)
-	for j, allowed := range t.final {
-		beta.Set(j, p.lane, allowed*scale)
+// finish sets β of the step before end, in the lanes whose sequence has ended by then.
+func (t *trellis) finish(k *block, end int) {
+	for _, p := range k.end {
+		past := end - 1 - p.lastStep()%steps
+		if !p.closes || past < 0 || past > 0 && end < k.steps {
+			continue
+		}
+		scale, beta := 0.0, k.Beta.Data[end*lanes+p.lane:]
+		if past == 0 {
+			scale = 1 / t.ending(p)
+		}
+		for j, allowed := range t.final {
+			beta[j*k.Beta.Stride] = allowed * scale
+		}
 	}
 }
 
 func (t *trellis) stepBack(k *block, first, end int) {
 	const slightest = 1e-200
 	if t.moves == nil {
-		b := k.b.ColRange(first*lanes, (end-first)*lanes)
-		kernel.Backward(from(k.beta, first), b, t.from, t.fromBand, k.inverse[first*lanes:], slightest, t.scratch)
+		k.Backward(&t.from, t.fromBand, first, end, slightest, &t.scratch)
 		return
 	}
 	for s := end - 1; s >= first; s-- {
 		byRow := kernel.Matrix{Data: k.moves.Data[s*lanes:], Rows: t.n, Cols: lanes, Stride: t.n * k.moves.Stride}
-		kernel.Weigh(t.scratch, step(k.b, s), step(k.beta, s+1), k.inverse[s*lanes:], slightest)
-		kernel.Blend(step(k.beta, s), byRow, k.moves.Stride, t.scratch)
+		kernel.Weigh(t.scratch, step(k.B, s), step(k.Beta, s+1), k.Inverse[s*lanes:], slightest)
+		kernel.Blend(step(k.Beta, s), byRow, k.moves.Stride, t.scratch)
 	}
 }
 
@@ -59,10 +61,10 @@ func (t *trellis) stepBack(k *block, first, end int) {
 func (t *trellis) check() {
 	for i := range t.page.pieces {
 		p := &t.page.pieces[i]
-		k, ratio := t.blocks[p.step/steps], 0.0
-		for j := range t.n {
-			if alpha := k.alpha.At(j, lanes+p.lane); alpha > least*k.inverse[p.lane] {
-				ratio += float64(alpha * k.beta.At(j, lanes+p.lane))
+		floor, ratio := least*t.blocks[p.step/steps].Inverse[p.lane], 0.0
+		for at := (1+p.step)*lanes + p.lane; at < len(t.alphas.Data); at += t.alphas.Stride {
+			if alpha := t.alphas.Data[at]; alpha > floor {
+				ratio += float64(alpha * t.betas.Data[at])
 			}
 		}
 		p.inexact = !p.margin && !(math.Abs(ratio-1) <= agreement)

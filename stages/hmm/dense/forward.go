@@ -2,6 +2,7 @@ package dense
 
 import (
 	"math"
+	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
 )
@@ -26,19 +27,19 @@ func (t *trellis) forward(k *block) {
 	for s := range k.steps {
 		opening := s == 0 && len(k.opening) > 0
 		if !opening && t.moves == nil { // One call does all the plain steps.
-			kernel.Forward(from(k.alpha, s), from(k.b, s), t.into, t.intoBand, k.inverse[s*lanes:], least)
+			k.Forward(&t.into, t.intoBand, s, least)
 			return
 		}
-		alpha := step(k.alpha, s+1)
+		alpha := step(k.Alpha, s+1)
 		if t.moves == nil {
-			kernel.Product(alpha, t.into, t.intoBand, step(k.alpha, s))
+			kernel.Product(alpha, t.into, t.intoBand, step(k.Alpha, s))
 		} else {
-			kernel.Blend(alpha, step(k.moves, s), t.n*k.moves.Stride, step(k.alpha, s))
+			kernel.Blend(alpha, step(k.moves, s), t.n*k.moves.Stride, step(k.Alpha, s))
 		}
 		if opening {
 			t.start(alpha, k)
 		}
-		kernel.Advance(alpha, alpha, step(k.b, s), k.inverse[s*lanes:], least)
+		kernel.Advance(alpha, alpha, step(k.B, s), k.Inverse[s*lanes:], least)
 	}
 }
 
@@ -63,7 +64,7 @@ func (t *trellis) ending(p *piece) float64 {
 	if t.endsAnywhere {
 		return 1
 	}
-	alpha := step(t.blocks[p.lastStep()/steps].alpha, 1+p.lastStep()%steps)
+	alpha := step(t.alphas, 1+p.lastStep())
 	inside, all := 0.0, 0.0
 	for j, allowed := range t.final {
 		inside += float64(allowed * alpha.At(j, p.lane))
@@ -92,18 +93,20 @@ func (t *trellis) addLogs() {
 }
 
 // sumLogs gives each lane's Σ log c over a block, with the scale of b put back.
-func (t *trellis) sumLogs(k *block) *[lanes]float64 {
-	logs := kernel.Dense(t.lines.Data, 2*k.steps, lanes) // those of 1/c, and then those of the scales
-	kernel.Log(logs.Data[:k.b.Cols], k.inverse)
-	copy(logs.Data[k.b.Cols:], k.logScales)
+func (t *trellis) sumLogs(k *block) []float64 {
+	logs := t.terms.Data // those of 1/c by step, and then those of the scales
+	if k.steps < steps {
+		clear(logs)
+	}
+	kernel.Log(logs[:k.B.Cols], k.Inverse)
+	copy(logs[kernel.TileWidth:], k.logScales)
 	for _, p := range k.end {
-		for s := 1 + p.lastStep()%steps; s < k.steps; s++ {
-			logs.Set(s, p.lane, 0)
-			logs.Set(k.steps+s, p.lane, 0)
+		for col := (1+p.lastStep()%steps)*lanes + p.lane; col < k.B.Cols; col += lanes {
+			logs[col], logs[kernel.TileWidth+col] = 0, 0
 		}
 	}
-	kernel.Product(kernel.Repeat(t.sums[:], 1), kernel.Repeat(signs[steps-k.steps:][:2*k.steps], 1), nil, logs)
-	return &t.sums
+	kernel.Product(t.sums, signs, nil, t.terms)
+	return t.sums.Data
 }
 
-var signs = [2 * steps]float64{-1, -1, -1, -1, -1, -1, -1, -1, 1, 1, 1, 1, 1, 1, 1, 1}
+var signs = kernel.Repeat(append(slices.Repeat([]float64{-1}, steps), kernel.Ones[:steps]...), 1)

@@ -74,7 +74,7 @@ type edge struct{ alpha, beta kernel.Matrix }
 
 // edgeAfter copies the messages at the end of a lane.
 func (t *trellis) edgeAfter(lane int) *edge {
-	return &edge{copyColumn(t.lastBlock().lastAlpha(), lane), copyColumn(t.exit, lane)}
+	return &edge{copyColumn(t.lastBlock().last, lane), copyColumn(t.exit, lane)}
 }
 
 func copyColumn(m kernel.Matrix, col int) kernel.Matrix {
@@ -88,7 +88,7 @@ func (t *trellis) runTogether(ctx context.Context, pages []*page, statistics []f
 	offer := func(place, side int, e *edge) error {
 		found[place][side].Store(e)
 		own, next := found[place][0].Load(), found[place][1].Load()
-		if own == nil || next == nil || alphasMeet(own.alpha, next.alpha) && betasMeet(own.alpha, own.beta, next.beta) {
+		if own == nil || next == nil || alphasMeet(&own.alpha, &next.alpha) && betasMeet(&own.alpha, &own.beta, &next.beta) {
 			return nil
 		}
 		return errRemembers

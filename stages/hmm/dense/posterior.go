@@ -10,31 +10,30 @@ import (
 //
 //	γ_t(j)    = α_t(j) β_t(j)
 //	ξ_t(i, j) = α_{t−1}(i) A_ij w_t(j), where w_t(j) = b_j(t) β_t(j) / c_t
-func (k *block) posteriors(by []float64, negligible float64) (gamma, w kernel.Matrix) {
-	gamma = from(k.beta, 1)
-	kernel.Posteriors(gamma, k.b, from(k.alpha, 1), k.inverse, by, least, negligible)
-	return gamma, k.b
-}
+func (k *block) posteriors(by []float64, negligible float64) { k.Posteriors(by, least, negligible) }
 
 // accumulate adds the page's γ and ξ, each times its sequence's weight.
 func (t *trellis) accumulate(counts Counts) {
-	negligible, by := t.lightest()*math.Exp(kernel.Negligible), t.lines.Row(0)
-	clear(by)
+	var by [kernel.TileWidth]float64
+	negligible := t.lightest() * math.Exp(kernel.Negligible)
 	clear(t.xi.Data)
 	for _, k := range t.blocks {
 		for _, p := range k.begin {
-			kernel.Dense(by, steps, lanes).ColRange(p.lane, 1).Fill(t.weightOf(p))
+			weight := t.weightOf(p)
+			for s := range steps {
+				by[s*lanes+p.lane] = weight
+			}
 		}
-		gamma, w := k.posteriors(by, negligible)
+		k.posteriors(by[:], negligible)
 		if len(k.opening) > 0 {
-			t.addStarts(k, gamma, w, counts)
+			t.addStarts(k, k.gamma, k.B, counts)
 		}
 		if t.moves == nil {
-			kernel.Gram(t.xi, t.fromBand, k.alpha.Narrow(w.Cols), w)
+			kernel.Gram(t.xi, t.fromBand, k.earlier, k.B)
 		} else {
-			t.addMoves(k, w, negligible, counts)
+			t.addMoves(k, k.B, negligible, counts)
 		}
-		t.scorer.Accumulate(k.tile, gamma, counts.Emissions)
+		t.scorer.Accumulate(k.tile, k.gamma, counts.Emissions)
 	}
 	for _, arc := range t.arcs {
 		at := t.place(arc)
@@ -86,7 +85,7 @@ func (t *trellis) addStarts(k *block, gamma, w kernel.Matrix, counts Counts) {
 func (t *trellis) addMoves(k *block, w kernel.Matrix, negligible float64, counts Counts) {
 	xi := t.moves.counts.Narrow(w.Cols)
 	for i := range t.n {
-		kernel.Weigh(xi.RowRange(i*t.n, t.n), k.moves.RowRange(i*t.n, t.n), w, k.alpha.Row(i), negligible)
+		kernel.Weigh(xi.RowRange(i*t.n, t.n), k.moves.RowRange(i*t.n, t.n), w, k.Alpha.Row(i), negligible)
 	}
 	kernel.AddRowSums(counts.Transitions.Data, xi)
 	t.moves.Accumulate(k.tile, k.moves, xi, counts.TransitionsOn)
@@ -100,8 +99,8 @@ func (t *trellis) report() {
 		for _, p := range k.begin {
 			present[p.lane] = p
 		}
-		gamma, _ := k.posteriors(kernel.Ones, negligible)
-		members := t.scorer.Fold(gamma)
+		k.posteriors(kernel.Ones, negligible)
+		members := t.scorer.Fold(k.gamma)
 		for lane, p := range &present {
 			if p == nil || p.margin {
 				continue

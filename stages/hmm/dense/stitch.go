@@ -3,6 +3,7 @@ package dense
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/tiling"
@@ -20,19 +21,19 @@ func (t *trellis) sweepForward(ctx context.Context, p *page) error {
 		t.entry().Narrow(1).CopyFrom(p.before)
 	}
 	runs := tiling.NewRuns(p.pieces[0].first)
-	for i, k := range t.blocks {
+	for _, k := range t.blocks {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		t.emit(k, &runs)
-		t.forwardThrough(i)
+		t.forward(k)
 	}
 	for p.cut && t.handForward() {
-		for i, k := range t.blocks {
-			t.former.CopyFrom(k.lastAlpha())
-			t.forwardThrough(i)
+		for _, k := range t.blocks {
+			t.former.CopyFrom(k.last)
+			t.forward(k)
 			p.corrected += k.steps
-			if alphasMeet(k.lastAlpha(), t.former) {
+			if alphasMeet(&k.last, &t.former) {
 				break
 			}
 		}
@@ -51,40 +52,26 @@ func (t *trellis) sweepBackward() {
 	if t.page.after.Rows > 0 {
 		t.exit.ColRange(lanes-1, 1).CopyFrom(t.page.after)
 	}
-	for i := len(t.blocks) - 1; i >= 0; i-- {
-		t.backwardThrough(i)
+	t.lastBeta().CopyFrom(t.exit)
+	for _, k := range slices.Backward(t.blocks) {
+		t.backward(k)
 	}
 	for t.page.cut && t.handBackward() {
-		for i := len(t.blocks) - 1; i >= 0; i-- {
-			k := t.blocks[i]
-			t.former.CopyFrom(step(k.beta, 0))
-			t.backwardThrough(i)
-			if betasMeet(step(k.alpha, 0), step(k.beta, 0), t.former) {
+		t.lastBeta().CopyFrom(t.exit)
+		for i, k := range slices.Backward(t.blocks) {
+			t.former.CopyFrom(k.Beta)
+			t.backward(k)
+			if i > 0 && betasMeet(&k.Alpha, &k.Beta, &t.former) {
+				t.finish(t.blocks[i-1], steps) // The two blocks share that step.
 				break
 			}
 		}
 	}
 }
 
-func (t *trellis) forwardThrough(i int) {
-	if i > 0 {
-		step(t.blocks[i].alpha, 0).CopyFrom(t.blocks[i-1].lastAlpha())
-	}
-	t.forward(t.blocks[i])
-}
-
-func (t *trellis) backwardThrough(i int) {
-	k, later := t.blocks[i], t.exit
-	if i+1 < len(t.blocks) {
-		later = step(t.blocks[i+1].beta, 0)
-	}
-	step(k.beta, k.steps).CopyFrom(later)
-	t.backward(k)
-}
-
 // handForward passes α from each lane's end to the next lane, and reports whether that changed any.
 func (t *trellis) handForward() (changed bool) {
-	entry, last, wanted := t.entry(), t.lastBlock().lastAlpha(), t.former
+	entry, last, wanted := t.entry(), t.lastBlock().last, t.former
 	wanted.CopyFrom(entry)
 	for j := range t.n {
 		to, from := wanted.Row(j), last.Row(j)
@@ -92,7 +79,7 @@ func (t *trellis) handForward() (changed bool) {
 			to[lane] = from[lane-1]
 		}
 	}
-	if alphasMeet(entry, wanted) {
+	if alphasMeet(&entry, &wanted) {
 		return false
 	}
 	entry.CopyFrom(wanted)
@@ -101,7 +88,7 @@ func (t *trellis) handForward() (changed bool) {
 
 // handBackward passes β from each lane's start to the lane before, and reports whether that changed any.
 func (t *trellis) handBackward() (changed bool) {
-	last, wanted, scales := t.lastBlock().lastAlpha(), t.former, t.sums[:]
+	last, wanted, scales := t.lastBlock().last, t.former, t.sums.Data
 	wanted.CopyFrom(t.exit)
 	for j := range t.n {
 		to, from := wanted.Row(j), t.front().Row(j)
@@ -111,7 +98,7 @@ func (t *trellis) handBackward() (changed bool) {
 	}
 	kernel.Advance(t.scratch, last, wanted, scales, least) // for 1 / Σ α·β
 	kernel.Multiply(wanted, wanted, kernel.Repeat(scales, t.n))
-	if betasMeet(last, t.exit, wanted) {
+	if betasMeet(&last, &t.exit, &wanted) {
 		return false
 	}
 	t.exit.CopyFrom(wanted)
@@ -119,7 +106,7 @@ func (t *trellis) handBackward() (changed bool) {
 }
 
 // alphasMeet compares even the least entries, since later rows may make them the largest.
-func alphasMeet(a, b kernel.Matrix) bool {
+func alphasMeet(a, b *kernel.Matrix) bool {
 	for j := range a.Rows {
 		other := b.Row(j)
 		for lane, v := range a.Row(j) {
@@ -131,11 +118,12 @@ func alphasMeet(a, b kernel.Matrix) bool {
 	return true
 }
 
-// betasMeet compares the γ that two backward messages give. A difference in γ never grows towards the start.
-func betasMeet(alpha, a, b kernel.Matrix) bool {
+// betasMeet compares the γ that two backward messages give, over the columns of b. A difference in γ never
+// grows towards the start.
+func betasMeet(alpha, a, b *kernel.Matrix) bool {
 	for j := range a.Rows {
-		weights, other := alpha.Row(j), b.Row(j)
-		for lane, v := range a.Row(j) {
+		weights, other := alpha.Row(j), a.Row(j)
+		for lane, v := range b.Row(j) {
 			if weights[lane]*math.Abs(v-other[lane]) > meeting {
 				return false
 			}

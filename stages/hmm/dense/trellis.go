@@ -21,9 +21,12 @@ type trellis struct {
 type room struct {
 	home       *sync.Pool
 	spare      []*block
-	continuing []int         // the page's lanes that go on from the one before
-	lines      kernel.Matrix // two rows of a tile
-	sums       [lanes]float64
+	continuing []int // the page's lanes that go on from the one before
+
+	// The page's messages, which its blocks view. They are laid out alike, and start with the step before its first.
+	alphas, betas kernel.Matrix
+
+	terms, sums kernel.Matrix // of a block's log-likelihood, by lane
 
 	// These are states × lanes.
 	exit    kernel.Matrix // β of the page's last step
@@ -35,14 +38,15 @@ type room struct {
 
 // A block is some steps of every lane, with a row for each state. Column s·lanes + l holds step s of lane l.
 type block struct {
-	tile        *model.Tile
-	steps       int
-	b           kernel.Matrix // scaled
-	alpha, beta kernel.Matrix // They are one step wider, and start with the step before.
-	moves       kernel.Matrix // A, entry by entry, if it follows covariates
+	kernel.Sweep // b is scaled, and the inverses are 1/c.
 
-	inverse   []float64 // 1/c
-	logScales []float64 // of b
+	tile      *model.Tile
+	steps     int
+	logScales []float64     // of b
+	moves     kernel.Matrix // A, entry by entry, if it follows covariates
+
+	earlier, last kernel.Matrix // α of the steps before its own, and of its last
+	gamma         kernel.Matrix // in the place of β of its own steps
 
 	begin, end []*piece // those whose first row, and last row, lies here
 	opening    []int    // the lanes in which a sequence starts, which is always at the first step
@@ -76,7 +80,7 @@ func (g *Graph) newTrellis(pass *Pass) *trellis {
 	if !kept {
 		message := func() kernel.Matrix { return kernel.NewMatrix(g.n, lanes) }
 		r = &room{
-			home: home.(*sync.Pool), lines: kernel.NewTile(2),
+			home: home.(*sync.Pool), terms: kernel.NewMatrix(2*steps, lanes), sums: kernel.NewMatrix(1, lanes),
 			exit: message(), former: message(), scratch: message(),
 			xi: kernel.Dense(make([]float64, g.n*g.n), g.n, g.n),
 		}
@@ -89,28 +93,45 @@ func (t *trellis) release() {
 	t.home.Put(t.room)
 }
 
-func (t *trellis) newBlock() *block {
-	lines := kernel.NewTile(2)
-	return &block{
-		tile: t.pool.NewTile(), b: kernel.NewTile(t.n), inverse: lines.Row(0), logScales: lines.Row(1),
-		alpha: kernel.NewMatrix(t.n, kernel.TileWidth+lanes), beta: kernel.NewMatrix(t.n, kernel.TileWidth+lanes),
+// grow makes room for some blocks.
+func (t *trellis) grow(count int) {
+	cols := count*kernel.TileWidth + lanes
+	t.alphas, t.betas = kernel.NewMatrix(t.n, cols), kernel.NewMatrix(t.n, cols)
+	for len(t.spare) < count {
+		k, lines := &block{tile: t.pool.NewTile()}, kernel.NewTile(2)
+		k.B, k.Inverse, k.logScales = kernel.NewTile(t.n), lines.Row(0), lines.Row(1)
+		t.spare = append(t.spare, k)
 	}
+	for i := range t.spare {
+		t.resize(i, steps)
+	}
+}
+
+// resize points block i at some of the page's steps.
+func (t *trellis) resize(i, count int) {
+	k, first, cols := t.spare[i], i*kernel.TileWidth, count*lanes
+	k.steps = count
+	k.B.Cols, k.logScales = cols, k.logScales[:cols]
+	k.Alpha, k.Beta = t.alphas.ColRange(first, cols+lanes), t.betas.ColRange(first, cols+lanes)
+	k.earlier, k.last = k.Alpha.Narrow(cols), step(k.Alpha, count)
+	k.gamma = k.Beta.ColRange(lanes, cols)
 }
 
 // open sets the blocks up for a page.
 func (t *trellis) open(p *page) {
 	count := wholeBlocks(p.steps) / steps
-	for len(t.spare) < count {
-		t.spare = append(t.spare, t.newBlock())
+	if len(t.spare) < count {
+		t.grow(count)
 	}
 	t.page, t.blocks = p, t.spare[:count]
 	for i, k := range t.blocks {
+		if own := min(steps, p.steps-i*steps); own != k.steps {
+			t.resize(i, own)
+		}
 		if t.moves != nil && k.moves.Rows == 0 {
 			k.moves = kernel.NewTile(t.n * t.n)
 		}
-		k.steps = min(steps, p.steps-i*steps)
-		cols := k.steps * lanes
-		k.b.Cols, k.moves.Cols, k.alpha.Cols, k.beta.Cols = cols, cols, cols+lanes, cols+lanes
+		k.moves.Cols = k.B.Cols
 		k.begin, k.end, k.opening = k.begin[:0], k.end[:0], k.opening[:0]
 	}
 	t.continuing = t.continuing[:0]
@@ -133,19 +154,18 @@ func (t *trellis) emit(k *block, runs *tiling.Runs) {
 		runs.Start(p.lane, p.first, p.length)
 	}
 	k.tile.LoadSteps(t.Data, runs, k.steps)
-	copy(k.logScales[:k.b.Cols], t.scorer.Scaled(k.tile, k.b, logLeast))
+	copy(k.logScales, t.scorer.Scaled(k.tile, k.B, logLeast))
 	if t.moves != nil {
 		t.moves.Probabilities(k.tile, k.moves)
 	}
 }
 
 // entry is α, and front is β, of the row before each lane's first.
-func (t *trellis) entry() kernel.Matrix { return step(t.blocks[0].alpha, 0) }
-func (t *trellis) front() kernel.Matrix { return step(t.blocks[0].beta, 0) }
+func (t *trellis) entry() kernel.Matrix { return step(t.alphas, 0) }
+func (t *trellis) front() kernel.Matrix { return step(t.betas, 0) }
 
-func (t *trellis) lastBlock() *block      { return t.blocks[len(t.blocks)-1] }
-func (k *block) lastAlpha() kernel.Matrix { return step(k.alpha, k.steps) }
+func (t *trellis) lastBlock() *block       { return t.blocks[len(t.blocks)-1] }
+func (t *trellis) lastBeta() kernel.Matrix { return step(t.betas, t.page.steps) }
 
-// step views one step of a block's matrix, and from views those from it on.
+// step views one step of a matrix.
 func step(m kernel.Matrix, s int) kernel.Matrix { return m.ColRange(s*lanes, lanes) }
-func from(m kernel.Matrix, s int) kernel.Matrix { return m.ColRange(s*lanes, m.Cols-s*lanes) }
