@@ -33,7 +33,7 @@ type chunk struct {
 
 	// Of the block in hand:
 	count                    int
-	found                    any
+	found, converted         any     // room for the next block too
 	definitions, repetitions []int16 // They may end early, where the rest have values.
 	err                      error
 }
@@ -149,7 +149,9 @@ func spread[T any](c *chunk, found []T, null T) []T {
 }
 
 func convert[T, U any](c *chunk, found []T, one func(T) U) []U {
-	converted := make([]U, len(found), c.count)
+	converted, _ := c.converted.([]U)
+	converted = slices.Grow(converted[:0], c.count)[:len(found)]
+	c.converted = converted
 	for i, v := range found {
 		converted[i] = one(v)
 	}

@@ -18,7 +18,8 @@ func decodeRuns[T int16 | uint32](dst []T, encoded []byte, width int) {
 				dst[i] = number
 			}
 		} else {
-			packed := d.take(min(len(d), count*width)) // Some writers leave out the last run's padding.
+			packed := d
+			d.take(min(len(d), count*width)) // Some writers leave out the last run's padding.
 			count = min(8*count, len(dst))
 			unpack(dst[:count], packed, width)
 		}
@@ -28,6 +29,12 @@ func decodeRuns[T int16 | uint32](dst []T, encoded []byte, width int) {
 
 func unpack[T int16 | uint32](dst []T, packed []byte, width int) {
 	mask := uint64(1)<<width - 1
+	const narrow = 15 // Four such lie within a word, even from the middle of a byte.
+	for width <= narrow && len(dst) >= 8 && len(packed) >= width+8 {
+		unpackFour((*[4]T)(dst), binary.LittleEndian.Uint64(packed), width, mask)
+		unpackFour((*[4]T)(dst[4:]), binary.LittleEndian.Uint64(packed[width>>1:])>>(width&1*4), width, mask)
+		dst, packed = dst[8:], packed[width:]
+	}
 	for i := range dst {
 		if first := uint(i * width); first/8+8 <= uint(len(packed)) {
 			dst[i] = T(binary.LittleEndian.Uint64(packed[first/8:]) >> (first % 8) & mask)
@@ -35,6 +42,14 @@ func unpack[T int16 | uint32](dst []T, packed []byte, width int) {
 			dst[i] = T(bitsAt(packed, i*width, width))
 		}
 	}
+}
+
+func unpackFour[T int16 | uint32](dst *[4]T, word uint64, width int, mask uint64) {
+	shift := uint(width) % 64
+	dst[0] = T(word & mask)
+	dst[1] = T(word >> shift & mask)
+	dst[2] = T(word >> shift >> shift & mask)
+	dst[3] = T(word >> shift >> shift >> shift & mask)
 }
 
 // allDefined reports whether a page's levels are one run that has no null.
