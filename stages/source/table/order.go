@@ -13,6 +13,43 @@ import (
 
 // orderOf makes a column sort as what it spells. It notes in reading how it took day and month.
 func (a *Arguments) orderOf(c *data.Column, reading map[string]any) (*data.Column, error) {
+	order, err := a.sortable(c, reading)
+	if err != nil {
+		return nil, err
+	}
+	return order, checkDisguise(c, order)
+}
+
+// checkDisguise refuses dates that would be sorted as numbers or names. A file that is already in that order vouches for it.
+func checkDisguise(c, order *data.Column) error {
+	var firsts []int // the first row with each value
+	seen := map[string]bool{}
+	for row := range c.Len() {
+		cell := c.Text(row)
+		if seen[cell] {
+			continue
+		}
+		if !dates.MayBeDisguised(cell) {
+			return nil
+		}
+		seen[cell], firsts = true, append(firsts, row)
+	}
+	if slices.IsSortedFunc(firsts, order.Compare) {
+		return nil
+	}
+	slices.SortStableFunc(firsts, order.Compare)
+	cells := make([]string, len(firsts))
+	for i, row := range firsts {
+		cells[i] = c.Text(row)
+	}
+	if earlier, later, found := dates.Missorted(cells); found {
+		return fmt.Errorf("the order column %q seems to hold dates, but %s would be sorted before %s; "+
+			"write them as 2027-01-31 or, if they are no dates, sort the file by them", c.Name, later, earlier)
+	}
+	return nil
+}
+
+func (a *Arguments) sortable(c *data.Column, reading map[string]any) (*data.Column, error) {
 	if c.Kind != data.Text {
 		if !holdsPackedDates(c) {
 			return c, nil

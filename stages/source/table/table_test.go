@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/baum-pipelines/baum/stages/source/sourcetest"
 )
@@ -38,6 +39,46 @@ func TestADateThatCannotBeReadIsNotSortedAsText(t *testing.T) {
 	} {
 		path := sourcetest.Save(t, t.TempDir(), "rows.csv", fmt.Sprintf("x,when\n1,%s\n2,%s\n", cells[0], cells[1]))
 		sourcetest.Check(t, sourcetest.Read(t, "csv", path, object{"features": []string{"x"}, "order": "when"}), "error: the order column")
+	}
+}
+
+func TestDatesThatPassForNumbersAreRefusedAndNumbersAreNot(t *testing.T) {
+	load := func(cells []string) error {
+		path := sourcetest.Save(t, t.TempDir(), "rows.csv", "x,when\n1,"+strings.Join(cells, "\n1,")+"\n")
+		_, err := sourcetest.Load(t, "csv", path, object{"features": []string{"x"}, "order": "when"})
+		return err
+	}
+	days := func(layout string, month time.Month, count, apart int) (cells []string) {
+		for i := range count {
+			cells = append(cells, time.Date(2026, month, 25+i*apart, 0, 0, 0, 0, time.UTC).Format(layout))
+		}
+		return cells
+	}
+	grid := func(format string, first, end, inner int) (cells []string) {
+		for j := range inner {
+			for i := first; i < end; i++ {
+				cells = append(cells, fmt.Sprintf(format, i, j+1))
+			}
+		}
+		return cells
+	}
+	for _, cells := range [][]string{
+		days("020106", 12, 10, 1), days("020106", 3, 200, 7), days("010206", 12, 40, 2), days("0201", 2, 9, 1), days("0102", 12, 30, 1),
+		days("2.1", 1, 20, 1), days("2.1", 9, 20, 1), days("02.01", 9, 20, 1), days("2.1", 1, 300, 1), days("01-02", 12, 14, 1), days("02-01", 5, 14, 1),
+	} {
+		if err := load(cells); err == nil || !strings.Contains(err.Error(), "seems to hold dates") {
+			t.Errorf("%v gives %v", cells[:9], err)
+		}
+	}
+	for _, cells := range [][]string{
+		days("060102", 12, 400, 1), days("200601", 1, 30, 31), days("020106", 1, 7, 1), days("01-02", 1, 300, 1),
+		grid("%d.%d", 1, 29, 3), grid("%d.%d", 1, 32, 9), grid("%d.%02d", 1, 29, 12), grid("%d-%d", 1, 13, 20), grid("%d%02d", 1, 25, 12),
+		grid("%d%02d", 2001, 2013, 12), grid("%d%02d", 101, 113, 99), grid("%02d%02d01", 1, 27, 12),
+	} {
+		slices.Reverse(cells)
+		if err := load(cells); err != nil {
+			t.Errorf("%v gives %v", cells[:7], err)
+		}
 	}
 }
 
