@@ -42,6 +42,7 @@ func (e *evaluation) openLabels(table *data.Table) (adder, error) {
 		return e.names.Code(set.Origin.Classes[-1-truth])
 	}
 	posteriors, scores := posteriorsOf(table), table.Find("score")
+	best := likeliest(posteriors)
 	for _, class := range set.Classes() { // In order, so that the names get the same codes every time.
 		if scores == nil && truthOf(0, class) < 0 {
 			e.names.Code(set.Origin.Classes[class])
@@ -63,7 +64,7 @@ func (e *evaluation) openLabels(table *data.Table) (adder, error) {
 		if scores != nil {
 			t.trials = append(t.trials, trial{scores.Numbers[line], weight, truth == 1})
 		} else if posteriors != nil {
-			t.addPosteriors(posteriors, table.LogOdds, line, truth, weight)
+			t.addPosteriors(posteriors, table.LogOdds, line, int(best[line]), truth, weight)
 		}
 	}, nil
 }

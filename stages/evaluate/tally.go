@@ -2,8 +2,10 @@ package evaluate
 
 import (
 	"math"
+	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/memory"
 )
 
 // A cell is a truth and a prediction, by their codes among the subject's names.
@@ -52,14 +54,29 @@ func (t *tally) addDecision(table *data.Table, truth, predicted int, weight floa
 	}
 }
 
-func (t *tally) addPosteriors(posteriors [][]float64, logOdds []float64, line, truth int, weight float64) {
-	best, ofTruth := 0, 0.0
-	for k, column := range posteriors {
-		if column[line] > posteriors[best][line] {
-			best = k
+// likeliest finds each line's greatest posterior. It goes a column at a time, as they lie in memory.
+func likeliest(posteriors [][]float64) (classes []int32) {
+	if posteriors == nil {
+		return nil
+	}
+	classes = memory.Allocate[int32](len(posteriors[0]))
+	const block = 4096
+	for first := 0; first < len(classes); first += block {
+		own := classes[first:min(len(classes), first+block)]
+		greatest := slices.Clone(posteriors[0][first:][:len(own)])
+		for k, column := range posteriors {
+			for i, p := range column[first:][:len(own)] {
+				if p > greatest[i] {
+					greatest[i], own[i] = p, int32(k)
+				}
+			}
 		}
 	}
-	confidence := posteriors[best][line]
+	return classes
+}
+
+func (t *tally) addPosteriors(posteriors [][]float64, logOdds []float64, line, best, truth int, weight float64) {
+	confidence, ofTruth := posteriors[best][line], 0.0
 	if math.IsNaN(confidence) {
 		return
 	}
