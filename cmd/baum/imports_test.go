@@ -46,7 +46,7 @@ func TestNoPackageBelowPluginsImportsItsRoot(t *testing.T) {
 
 func TestPredictLinksNoReaderFigureOrCommand(t *testing.T) {
 	for path := range strings.Lines(do(t, root, "go", "list", "-deps", "./stages/predict")) {
-		for _, heavy := range []string{"github.com/apache", "github.com/spf13", "github.com/hashicorp/hcl", "gonum.org/v1/plot", module + "stages/source", module + "stages/figure"} {
+		for _, heavy := range []string{"github.com/apache", "github.com/spf13", "github.com/hashicorp/hcl", "gonum.org/v1/plot", module + "stages/source", module + "stages/figure", module + "stages/train", module + "plugins/em"} {
 			if strings.HasPrefix(path, heavy) {
 				t.Error("predict links", path)
 			}
@@ -64,10 +64,11 @@ func TestPlainBaumLinksNoClusterCode(t *testing.T) {
 	}
 }
 
-// Go's own library is counted apart: its runtime, fmt, JSON and SHA-256 alone are about a hundred packages.
+// Go's own library is counted apart: it changes with each release, and its runtime, fmt, JSON and SHA-256 alone are
+// about a hundred packages.
 func TestPredictLinksFewPackages(t *testing.T) {
 	standard := do(t, root, "go", "list", "-deps", "-f", "{{.Standard}}", "./stages/predict")
-	if own, others := strings.Count(standard, "true"), strings.Count(standard, "false"); own > 120 || others > 120 || others == 0 {
-		t.Errorf("predict links %d packages of Go's library and %d others; the limit is 120 of each", own, others)
+	if own, others := strings.Count(standard, "true"), strings.Count(standard, "false"); own > 120 || others > 104 || others == 0 {
+		t.Errorf("predict links %d packages of Go's library and %d others; the limits are 120 and 104", own, others)
 	}
 }

@@ -6,13 +6,10 @@ import (
 	"math"
 	"slices"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/baum-pipelines/baum/plugins/chance"
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/design"
 	"github.com/baum-pipelines/baum/plugins/parallel"
-	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
 // A Space is what is known of the features before EM starts. Outside training, its statistics are those of a
@@ -54,23 +51,6 @@ func (s *Space) Range(first, end int) *Space {
 
 // Measure measures a set's features: their weighted moments over all rows, and their steps over a bounded sample.
 func Measure(ctx context.Context, s *data.Set) (*Space, error) {
-	key := trees.Digest(s, trees.Of(s.Features), trees.Of(s.Covariates))
-	space, known := surveys.Get(key)
-	if !known {
-		surveyed, err := survey(ctx, s)
-		if err != nil {
-			return nil, err
-		}
-		space = *surveyed
-		surveys.Add(key, space)
-	}
-	return &space, nil
-}
-
-// surveys saves a sweep from measuring its data for each model.
-var surveys, _ = lru.New[string, Space](64)
-
-func survey(ctx context.Context, s *data.Set) (*Space, error) {
 	space := NewSpace(s.Features)
 	space.Gaps = s.Gaps
 	space.Counts = countOpenAlphabets(s)

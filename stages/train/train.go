@@ -12,7 +12,6 @@ import (
 	"github.com/baum-pipelines/baum/plugins/estimator"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/spec"
-	"github.com/baum-pipelines/baum/plugins/survey"
 )
 
 // Declaration is the train block.
@@ -111,7 +110,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	}
 	j.Labels, j.trained.Definition = t.Labels, j.Model
 	j.data, j.trained.Lineage = &model.Data{Set: t.Data}, set.Lineage
-	j.space, err = survey.Measure(ctx, t.Data)
+	j.space, err = measure(ctx, t.Data)
 	return err
 }
 
