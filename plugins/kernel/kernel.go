@@ -18,8 +18,9 @@ const (
 	Lanes = 32
 	// TileWidth is the most columns that a tile has.
 	TileWidth = 256
+	// BlockRows counts the rows of the output block that Product, Distances and Gram keep in registers.
+	BlockRows = 6
 
-	blockRows  = 6 // of the output block that Product and Gram keep in registers
 	scaledRows = 8 // of Moments'
 )
 

@@ -57,7 +57,7 @@ func (m Matrix) ColRange(first, count int) Matrix {
 
 // block views the rows that a kernel takes at once, from one element on.
 func (m *Matrix) block(row, col, cols int) *Matrix {
-	return &Matrix{m.Data[row*m.Stride+col:], min(blockRows, m.Rows-row), cols, m.Stride}
+	return &Matrix{m.Data[row*m.Stride+col:], min(BlockRows, m.Rows-row), cols, m.Stride}
 }
 
 // rows is RowRange for a kernel, which takes pointers.
@@ -102,9 +102,9 @@ type Band [][2]int
 // BandOf finds the band of a matrix from a test of its elements.
 func BandOf(rows, cols int, nonzero func(i, j int) bool) Band {
 	var band Band
-	for first := 0; first < rows; first += blockRows {
+	for first := 0; first < rows; first += BlockRows {
 		lo, hi := cols-1, 1
-		for i := first; i < min(first+blockRows, rows); i++ {
+		for i := first; i < min(first+BlockRows, rows); i++ {
 			for j := range cols {
 				if nonzero(i, j) {
 					lo, hi = min(lo, j), max(hi, j+1)
@@ -126,9 +126,9 @@ func LowerBand(rows, cols int) Band {
 
 // Area counts the elements that a product with the band reads.
 func (b Band) Area(rows, cols int) (area int) {
-	for row := 0; row < rows; row += blockRows {
+	for row := 0; row < rows; row += BlockRows {
 		_, count := b.columns(row, cols)
-		area += count * min(blockRows, rows-row)
+		area += count * min(BlockRows, rows-row)
 	}
 	return area
 }
@@ -138,7 +138,7 @@ func (b Band) columns(row, cols int) (first, count int) {
 	if b == nil {
 		return 0, cols
 	}
-	span := b[row/blockRows]
+	span := b[row/BlockRows]
 	require(0 <= span[0] && span[0] < span[1] && span[1] <= cols)
 	return span[0], span[1] - span[0]
 }

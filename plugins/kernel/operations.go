@@ -99,7 +99,7 @@ func Log(dst, src []float64) {
 // Distances sets dst[k][t] = bias[k] − Σ_d (x[d][t]·terms[k][2d] − terms[k][2d+1])².
 func Distances(dst, x, terms Matrix, bias []float64) {
 	require(dst.isTile() && x.holds(x.Rows, dst.Cols) && terms.holds(dst.Rows, 2*x.Rows) && len(bias) >= dst.Rows)
-	for k := 0; k < dst.Rows; k += blockRows {
+	for k := 0; k < dst.Rows; k += BlockRows {
 		distances(dst.block(k, 0, dst.Cols), &x, terms.block(k, 0, terms.Cols), bias[k:])
 	}
 }
@@ -112,7 +112,7 @@ func Product(dst, a Matrix, band Band, x Matrix) {
 }
 
 func bandedProduct(dst, a *Matrix, band Band, x *Matrix) {
-	for i := 0; i < dst.Rows; i += blockRows {
+	for i := 0; i < dst.Rows; i += BlockRows {
 		first, count := band.columns(i, x.Rows)
 		product(dst.block(i, 0, dst.Cols), a.block(i, first, count), x.rows(first, count))
 	}
@@ -136,7 +136,7 @@ func Mahalanobis(dst []float64, a, x Matrix, offsets []float64, bias float64) {
 // Gram adds u·vᵀ to dst: dst[i][j] += Σ_t u[i][t]·v[j][t]. It may skip elements outside the band.
 func Gram(dst Matrix, band Band, u, v Matrix) {
 	require(u.isTile() && v.holds(v.Rows, u.Cols) && dst.holds(u.Rows, v.Rows))
-	for i := 0; i < u.Rows; i += blockRows {
+	for i := 0; i < u.Rows; i += BlockRows {
 		first, count := band.columns(i, v.Rows)
 		gram(dst.block(i, first, count), u.block(i, 0, u.Cols), v.rows(first, count))
 	}

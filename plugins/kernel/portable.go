@@ -134,7 +134,7 @@ func exponentialGo(dst, src []float64, cutoff float64) {
 		p := math.FMA(math.FMA(math.FMA(math.FMA(c[0], r, c[1]), r, c[2]), r, c[3]), r, c[4])
 		p = math.FMA(math.FMA(math.FMA(math.FMA(p, r, c[5]), r, c[6]), r, c[7]), r, c[8])
 		p = math.FMA(math.FMA(math.FMA(math.FMA(p, r, c[9]), r, c[10]), r, c[11]), r, c[12])
-		dst[t] = math.Float64frombits(math.Float64bits(p) + math.Float64bits(rounded)<<52)
+		dst[t] = p * math.Float64frombits(math.Float64bits(rounded)<<52)
 	}
 }
 

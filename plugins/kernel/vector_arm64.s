@@ -577,11 +577,12 @@ l1:
 	FMOVQ 32(R0), F3
 	FMOVQ 32(R0), F4
 	MOVD bias_base+8(FP), R3
-	MOVD m+0(FP), R7
-	MOVD R4, R8
-	MOVD 24(R7), R9
+	MOVD R4, R7
+	MOVD m+0(FP), R8
+	MOVD 24(R8), R9
 
 l2:
+	MOVD R7, R8
 	FMOVD 0(R3), F5
 	WORD $0x4e0804a6 // dup v6.2d, v5.d[0]
 	FMOVQ 0(R8), F5
@@ -600,8 +601,10 @@ l2:
 	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
 	WORD $0x6ee4e545 // fcmgt v5.2d, v10.2d, v4.2d
 	WORD $0x6ea51d44 // bit v4.16b, v10.16b, v5.16b
+
+l3:
 	ADD $8, R3
-	ADD R5, R8
+	ADD R5<<0, R7, R7
 	SUBS $1, R9
 	BGT l2
 	FSTPQ (F0, F2), 0(R1)
@@ -611,11 +614,12 @@ l2:
 	WORD $0x6f00e403 // movi v3.2d, #0
 	WORD $0x6f00e404 // movi v4.2d, #0
 	MOVD bias_base+8(FP), R3
-	MOVD m+0(FP), R7
-	MOVD R4, R8
-	MOVD 24(R7), R9
+	MOVD R4, R7
+	MOVD m+0(FP), R8
+	MOVD 24(R8), R9
 
-l3:
+l4:
+	MOVD R7, R8
 	FMOVD 0(R3), F5
 	WORD $0x4e0804a6 // dup v6.2d, v5.d[0]
 	FMOVQ 0(R8), F5
@@ -646,161 +650,163 @@ l3:
 	FMOVQ 96(R0), F11
 	WORD $0x4e6bcd87 // fmla v7.2d, v12.2d, v11.2d
 	WORD $0x4f7454c6 // shl v6.2d, v6.2d, #52
-	WORD $0x6ee8e42b // fcmgt v11.2d, v1.2d, v8.2d
-	WORD $0x6ee1e50c // fcmgt v12.2d, v8.2d, v1.2d
-	WORD $0x6eec1c28 // bif v8.16b, v1.16b, v12.16b
+	WORD $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD $0x6ee8e425 // fcmgt v5.2d, v1.2d, v8.2d
+	WORD $0x6ee1e50b // fcmgt v11.2d, v8.2d, v1.2d
+	WORD $0x6eeb1c28 // bif v8.16b, v1.16b, v11.16b
+	FLDPQ 48(R0), (F11, F12)
+	WORD $0x4e6ccd0b // fmla v11.2d, v8.2d, v12.2d
+	FMOVQ 48(R0), F12
+	WORD $0x4eecd56d // fsub v13.2d, v11.2d, v12.2d
+	FMOVQ 80(R0), F12
+	WORD $0x4e6ccda8 // fmla v8.2d, v13.2d, v12.2d
+	FMOVQ 96(R0), F12
+	WORD $0x4e6ccda8 // fmla v8.2d, v13.2d, v12.2d
+	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
+	WORD $0x4e651d6b // bic v11.16b, v11.16b, v5.16b
+	WORD $0x6ee9e425 // fcmgt v5.2d, v1.2d, v9.2d
+	WORD $0x6ee1e52c // fcmgt v12.2d, v9.2d, v1.2d
+	WORD $0x6eec1c29 // bif v9.16b, v1.16b, v12.16b
 	FLDPQ 48(R0), (F12, F13)
-	WORD $0x4e6dcd0c // fmla v12.2d, v8.2d, v13.2d
+	WORD $0x4e6dcd2c // fmla v12.2d, v9.2d, v13.2d
 	FMOVQ 48(R0), F13
 	WORD $0x4eedd58e // fsub v14.2d, v12.2d, v13.2d
 	FMOVQ 80(R0), F13
-	WORD $0x4e6dcdc8 // fmla v8.2d, v14.2d, v13.2d
+	WORD $0x4e6dcdc9 // fmla v9.2d, v14.2d, v13.2d
 	FMOVQ 96(R0), F13
-	WORD $0x4e6dcdc8 // fmla v8.2d, v14.2d, v13.2d
+	WORD $0x4e6dcdc9 // fmla v9.2d, v14.2d, v13.2d
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	WORD $0x6ee9e42d // fcmgt v13.2d, v1.2d, v9.2d
-	WORD $0x6ee1e52e // fcmgt v14.2d, v9.2d, v1.2d
-	WORD $0x6eee1c29 // bif v9.16b, v1.16b, v14.16b
-	FLDPQ 48(R0), (F14, F15)
-	WORD $0x4e6fcd2e // fmla v14.2d, v9.2d, v15.2d
-	FMOVQ 48(R0), F15
-	WORD $0x4eefd5d0 // fsub v16.2d, v14.2d, v15.2d
-	FMOVQ 80(R0), F15
-	WORD $0x4e6fce09 // fmla v9.2d, v16.2d, v15.2d
-	FMOVQ 96(R0), F15
-	WORD $0x4e6fce09 // fmla v9.2d, v16.2d, v15.2d
-	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
-	WORD $0x6eeae42f // fcmgt v15.2d, v1.2d, v10.2d
-	WORD $0x6ee1e550 // fcmgt v16.2d, v10.2d, v1.2d
-	WORD $0x6ef01c2a // bif v10.16b, v1.16b, v16.16b
-	FLDPQ 48(R0), (F16, F17)
-	WORD $0x4e71cd50 // fmla v16.2d, v10.2d, v17.2d
-	FMOVQ 48(R0), F17
-	WORD $0x4ef1d612 // fsub v18.2d, v16.2d, v17.2d
-	FMOVQ 80(R0), F17
-	WORD $0x4e71ce4a // fmla v10.2d, v18.2d, v17.2d
-	FMOVQ 96(R0), F17
-	WORD $0x4e71ce4a // fmla v10.2d, v18.2d, v17.2d
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	FMOVQ 112(R0), F17
-	FMOVQ 112(R0), F18
-	FMOVQ 112(R0), F19
-	FLDPQ 112(R0), (F20, F21)
-	WORD $0x4e67ce35 // fmla v21.2d, v17.2d, v7.2d
-	FMOVQ 128(R0), F17
-	WORD $0x4e68ce51 // fmla v17.2d, v18.2d, v8.2d
-	FMOVQ 128(R0), F18
-	WORD $0x4e69ce72 // fmla v18.2d, v19.2d, v9.2d
-	FMOVQ 128(R0), F19
-	WORD $0x4e6ace93 // fmla v19.2d, v20.2d, v10.2d
-	FMOVQ 144(R0), F20
-	WORD $0x4e67ceb4 // fmla v20.2d, v21.2d, v7.2d
-	FMOVQ 144(R0), F21
-	WORD $0x4e68ce35 // fmla v21.2d, v17.2d, v8.2d
+	WORD $0x4e651d8c // bic v12.16b, v12.16b, v5.16b
+	WORD $0x6eeae425 // fcmgt v5.2d, v1.2d, v10.2d
+	WORD $0x6ee1e54d // fcmgt v13.2d, v10.2d, v1.2d
+	WORD $0x6eed1c2a // bif v10.16b, v1.16b, v13.16b
+	FLDPQ 48(R0), (F13, F14)
+	WORD $0x4e6ecd4d // fmla v13.2d, v10.2d, v14.2d
+	FMOVQ 48(R0), F14
+	WORD $0x4eeed5af // fsub v15.2d, v13.2d, v14.2d
+	FMOVQ 80(R0), F14
+	WORD $0x4e6ecdea // fmla v10.2d, v15.2d, v14.2d
+	FMOVQ 96(R0), F14
+	WORD $0x4e6ecdea // fmla v10.2d, v15.2d, v14.2d
+	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
+	WORD $0x4e651dad // bic v13.16b, v13.16b, v5.16b
+	FMOVQ 112(R0), F5
+	FMOVQ 112(R0), F14
+	FMOVQ 112(R0), F15
+	FLDPQ 112(R0), (F16, F17)
+	WORD $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
+	FMOVQ 128(R0), F5
+	WORD $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
+	FMOVQ 128(R0), F14
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FMOVQ 128(R0), F15
+	WORD $0x4e6ace0f // fmla v15.2d, v16.2d, v10.2d
+	FMOVQ 144(R0), F16
+	WORD $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
 	FMOVQ 144(R0), F17
-	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
-	FMOVQ 144(R0), F18
-	WORD $0x4e6ace72 // fmla v18.2d, v19.2d, v10.2d
-	FMOVQ 160(R0), F19
-	WORD $0x4e67ce93 // fmla v19.2d, v20.2d, v7.2d
-	FMOVQ 160(R0), F20
-	WORD $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
-	FMOVQ 160(R0), F21
-	WORD $0x4e69ce35 // fmla v21.2d, v17.2d, v9.2d
+	WORD $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
+	FMOVQ 144(R0), F5
+	WORD $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
+	FMOVQ 144(R0), F14
+	WORD $0x4e6acdee // fmla v14.2d, v15.2d, v10.2d
+	FMOVQ 160(R0), F15
+	WORD $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
+	FMOVQ 160(R0), F16
+	WORD $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
 	FMOVQ 160(R0), F17
-	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
-	FMOVQ 176(R0), F18
-	WORD $0x4e67ce72 // fmla v18.2d, v19.2d, v7.2d
-	FMOVQ 176(R0), F19
-	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
-	FMOVQ 176(R0), F20
-	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FMOVQ 176(R0), F21
-	WORD $0x4e6ace35 // fmla v21.2d, v17.2d, v10.2d
-	FMOVQ 192(R0), F17
-	WORD $0x4e67ce51 // fmla v17.2d, v18.2d, v7.2d
-	FMOVQ 192(R0), F18
-	WORD $0x4e68ce72 // fmla v18.2d, v19.2d, v8.2d
-	FMOVQ 192(R0), F19
-	WORD $0x4e69ce93 // fmla v19.2d, v20.2d, v9.2d
-	FMOVQ 192(R0), F20
-	WORD $0x4e6aceb4 // fmla v20.2d, v21.2d, v10.2d
-	FMOVQ 208(R0), F21
-	WORD $0x4e67ce35 // fmla v21.2d, v17.2d, v7.2d
+	WORD $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	FMOVQ 160(R0), F5
+	WORD $0x4e6acdc5 // fmla v5.2d, v14.2d, v10.2d
+	FMOVQ 176(R0), F14
+	WORD $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FMOVQ 176(R0), F15
+	WORD $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
+	FMOVQ 176(R0), F16
+	WORD $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	FMOVQ 176(R0), F17
+	WORD $0x4e6accb1 // fmla v17.2d, v5.2d, v10.2d
+	FMOVQ 192(R0), F5
+	WORD $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
+	FMOVQ 192(R0), F14
+	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FMOVQ 192(R0), F15
+	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FMOVQ 192(R0), F16
+	WORD $0x4e6ace30 // fmla v16.2d, v17.2d, v10.2d
 	FMOVQ 208(R0), F17
-	WORD $0x4e68ce51 // fmla v17.2d, v18.2d, v8.2d
-	FMOVQ 208(R0), F18
-	WORD $0x4e69ce72 // fmla v18.2d, v19.2d, v9.2d
-	FMOVQ 208(R0), F19
-	WORD $0x4e6ace93 // fmla v19.2d, v20.2d, v10.2d
-	FMOVQ 224(R0), F20
-	WORD $0x4e67ceb4 // fmla v20.2d, v21.2d, v7.2d
-	FMOVQ 224(R0), F21
-	WORD $0x4e68ce35 // fmla v21.2d, v17.2d, v8.2d
+	WORD $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
+	FMOVQ 208(R0), F5
+	WORD $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
+	FMOVQ 208(R0), F14
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FMOVQ 208(R0), F15
+	WORD $0x4e6ace0f // fmla v15.2d, v16.2d, v10.2d
+	FMOVQ 224(R0), F16
+	WORD $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
 	FMOVQ 224(R0), F17
-	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
-	FMOVQ 224(R0), F18
-	WORD $0x4e6ace72 // fmla v18.2d, v19.2d, v10.2d
-	FMOVQ 240(R0), F19
-	WORD $0x4e67ce93 // fmla v19.2d, v20.2d, v7.2d
-	FMOVQ 240(R0), F20
-	WORD $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
-	FMOVQ 240(R0), F21
-	WORD $0x4e69ce35 // fmla v21.2d, v17.2d, v9.2d
+	WORD $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
+	FMOVQ 224(R0), F5
+	WORD $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
+	FMOVQ 224(R0), F14
+	WORD $0x4e6acdee // fmla v14.2d, v15.2d, v10.2d
+	FMOVQ 240(R0), F15
+	WORD $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
+	FMOVQ 240(R0), F16
+	WORD $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
 	FMOVQ 240(R0), F17
-	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
-	FMOVQ 256(R0), F18
-	WORD $0x4e67ce72 // fmla v18.2d, v19.2d, v7.2d
-	FMOVQ 256(R0), F19
-	WORD $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
-	FMOVQ 256(R0), F20
-	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FMOVQ 256(R0), F21
-	WORD $0x4e6ace35 // fmla v21.2d, v17.2d, v10.2d
-	FMOVQ 272(R0), F17
-	WORD $0x4e67ce51 // fmla v17.2d, v18.2d, v7.2d
-	FMOVQ 272(R0), F18
-	WORD $0x4e68ce72 // fmla v18.2d, v19.2d, v8.2d
-	FMOVQ 272(R0), F19
-	WORD $0x4e69ce93 // fmla v19.2d, v20.2d, v9.2d
-	FMOVQ 272(R0), F20
-	WORD $0x4e6aceb4 // fmla v20.2d, v21.2d, v10.2d
-	FMOVQ 16(R0), F21
-	WORD $0x4e67ce35 // fmla v21.2d, v17.2d, v7.2d
+	WORD $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	FMOVQ 240(R0), F5
+	WORD $0x4e6acdc5 // fmla v5.2d, v14.2d, v10.2d
+	FMOVQ 256(R0), F14
+	WORD $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FMOVQ 256(R0), F15
+	WORD $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
+	FMOVQ 256(R0), F16
+	WORD $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	FMOVQ 256(R0), F17
+	WORD $0x4e6accb1 // fmla v17.2d, v5.2d, v10.2d
+	FMOVQ 272(R0), F5
+	WORD $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
+	FMOVQ 272(R0), F14
+	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FMOVQ 272(R0), F15
+	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FMOVQ 272(R0), F16
+	WORD $0x4e6ace30 // fmla v16.2d, v17.2d, v10.2d
 	FMOVQ 16(R0), F17
-	WORD $0x4e68ce51 // fmla v17.2d, v18.2d, v8.2d
-	FMOVQ 16(R0), F18
-	WORD $0x4e69ce72 // fmla v18.2d, v19.2d, v9.2d
-	FMOVQ 16(R0), F19
-	WORD $0x4e6ace93 // fmla v19.2d, v20.2d, v10.2d
-	FMOVQ 16(R0), F20
-	WORD $0x4e67ceb4 // fmla v20.2d, v21.2d, v7.2d
+	WORD $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
+	FMOVQ 16(R0), F5
+	WORD $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
+	FMOVQ 16(R0), F14
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FMOVQ 16(R0), F15
+	WORD $0x4e6ace0f // fmla v15.2d, v16.2d, v10.2d
+	FMOVQ 16(R0), F16
+	WORD $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
 	FMOVQ 16(R0), F7
-	WORD $0x4e68ce27 // fmla v7.2d, v17.2d, v8.2d
+	WORD $0x4e68cca7 // fmla v7.2d, v5.2d, v8.2d
+	FMOVQ 16(R0), F5
+	WORD $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
 	FMOVQ 16(R0), F8
-	WORD $0x4e69ce48 // fmla v8.2d, v18.2d, v9.2d
-	FMOVQ 16(R0), F9
-	WORD $0x4e6ace69 // fmla v9.2d, v19.2d, v10.2d
-	WORD $0x4ee68694 // add v20.2d, v20.2d, v6.2d
-	WORD $0x4e651e94 // bic v20.16b, v20.16b, v5.16b
-	WORD $0x4eec84e7 // add v7.2d, v7.2d, v12.2d
-	WORD $0x4e6b1ce7 // bic v7.16b, v7.16b, v11.16b
-	WORD $0x4eee8508 // add v8.2d, v8.2d, v14.2d
-	WORD $0x4e6d1d08 // bic v8.16b, v8.16b, v13.16b
-	WORD $0x4ef08529 // add v9.2d, v9.2d, v16.2d
-	WORD $0x4e6f1d29 // bic v9.16b, v9.16b, v15.16b
-	FMOVQ F20, 0(R8)
-	WORD $0x4e74d400 // fadd v0.2d, v0.2d, v20.2d
+	WORD $0x4e6acde8 // fmla v8.2d, v15.2d, v10.2d
+	WORD $0x6e66de10 // fmul v16.2d, v16.2d, v6.2d
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	WORD $0x6e6cdca5 // fmul v5.2d, v5.2d, v12.2d
+	WORD $0x6e6ddd08 // fmul v8.2d, v8.2d, v13.2d
+	FMOVQ F16, 0(R8)
+	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
 	FMOVQ F7, 16(R8)
 	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
-	FMOVQ F8, 32(R8)
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	FMOVQ F9, 48(R8)
-	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	FMOVQ F5, 32(R8)
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	FMOVQ F8, 48(R8)
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+
+l5:
 	ADD $8, R3
-	ADD R5, R8
+	ADD R5<<0, R7, R7
 	SUBS $1, R9
-	BGT l3
+	BGT l4
 	FSTPQ (F0, F2), 0(R2)
 	FSTPQ (F3, F4), 32(R2)
 	ADD $64, R4
@@ -833,150 +839,150 @@ l1:
 	FMOVQ 96(R0), F7
 	WORD $0x4e67cd00 // fmla v0.2d, v8.2d, v7.2d
 	WORD $0x4f7454c6 // shl v6.2d, v6.2d, #52
-	WORD $0x6ee2e427 // fcmgt v7.2d, v1.2d, v2.2d
-	WORD $0x6ee1e448 // fcmgt v8.2d, v2.2d, v1.2d
-	WORD $0x6ee81c22 // bif v2.16b, v1.16b, v8.16b
+	WORD $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD $0x6ee2e425 // fcmgt v5.2d, v1.2d, v2.2d
+	WORD $0x6ee1e447 // fcmgt v7.2d, v2.2d, v1.2d
+	WORD $0x6ee71c22 // bif v2.16b, v1.16b, v7.16b
+	FLDPQ 48(R0), (F7, F8)
+	WORD $0x4e68cc47 // fmla v7.2d, v2.2d, v8.2d
+	FMOVQ 48(R0), F8
+	WORD $0x4ee8d4e9 // fsub v9.2d, v7.2d, v8.2d
+	FMOVQ 80(R0), F8
+	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
+	FMOVQ 96(R0), F8
+	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
+	WORD $0x4f7454e7 // shl v7.2d, v7.2d, #52
+	WORD $0x4e651ce7 // bic v7.16b, v7.16b, v5.16b
+	WORD $0x6ee3e425 // fcmgt v5.2d, v1.2d, v3.2d
+	WORD $0x6ee1e468 // fcmgt v8.2d, v3.2d, v1.2d
+	WORD $0x6ee81c23 // bif v3.16b, v1.16b, v8.16b
 	FLDPQ 48(R0), (F8, F9)
-	WORD $0x4e69cc48 // fmla v8.2d, v2.2d, v9.2d
+	WORD $0x4e69cc68 // fmla v8.2d, v3.2d, v9.2d
 	FMOVQ 48(R0), F9
 	WORD $0x4ee9d50a // fsub v10.2d, v8.2d, v9.2d
 	FMOVQ 80(R0), F9
-	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
 	FMOVQ 96(R0), F9
-	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
 	WORD $0x4f745508 // shl v8.2d, v8.2d, #52
-	WORD $0x6ee3e429 // fcmgt v9.2d, v1.2d, v3.2d
-	WORD $0x6ee1e46a // fcmgt v10.2d, v3.2d, v1.2d
-	WORD $0x6eea1c23 // bif v3.16b, v1.16b, v10.16b
-	FLDPQ 48(R0), (F10, F11)
-	WORD $0x4e6bcc6a // fmla v10.2d, v3.2d, v11.2d
-	FMOVQ 48(R0), F11
-	WORD $0x4eebd54c // fsub v12.2d, v10.2d, v11.2d
-	FMOVQ 80(R0), F11
-	WORD $0x4e6bcd83 // fmla v3.2d, v12.2d, v11.2d
-	FMOVQ 96(R0), F11
-	WORD $0x4e6bcd83 // fmla v3.2d, v12.2d, v11.2d
-	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
-	WORD $0x6ee4e42b // fcmgt v11.2d, v1.2d, v4.2d
-	WORD $0x6ee1e48c // fcmgt v12.2d, v4.2d, v1.2d
-	WORD $0x6eec1c24 // bif v4.16b, v1.16b, v12.16b
-	FLDPQ 48(R0), (F12, F13)
-	WORD $0x4e6dcc8c // fmla v12.2d, v4.2d, v13.2d
-	FMOVQ 48(R0), F13
-	WORD $0x4eedd58e // fsub v14.2d, v12.2d, v13.2d
-	FMOVQ 80(R0), F13
-	WORD $0x4e6dcdc4 // fmla v4.2d, v14.2d, v13.2d
-	FMOVQ 96(R0), F13
-	WORD $0x4e6dcdc4 // fmla v4.2d, v14.2d, v13.2d
-	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	FMOVQ 112(R0), F13
-	FMOVQ 112(R0), F14
-	FMOVQ 112(R0), F15
-	FLDPQ 112(R0), (F16, F17)
-	WORD $0x4e60cdb1 // fmla v17.2d, v13.2d, v0.2d
-	FMOVQ 128(R0), F13
-	WORD $0x4e62cdcd // fmla v13.2d, v14.2d, v2.2d
-	FMOVQ 128(R0), F14
-	WORD $0x4e63cdee // fmla v14.2d, v15.2d, v3.2d
-	FMOVQ 128(R0), F15
-	WORD $0x4e64ce0f // fmla v15.2d, v16.2d, v4.2d
-	FMOVQ 144(R0), F16
-	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
-	FMOVQ 144(R0), F17
-	WORD $0x4e62cdb1 // fmla v17.2d, v13.2d, v2.2d
+	WORD $0x4e651d08 // bic v8.16b, v8.16b, v5.16b
+	WORD $0x6ee4e425 // fcmgt v5.2d, v1.2d, v4.2d
+	WORD $0x6ee1e489 // fcmgt v9.2d, v4.2d, v1.2d
+	WORD $0x6ee91c24 // bif v4.16b, v1.16b, v9.16b
+	FLDPQ 48(R0), (F9, F10)
+	WORD $0x4e6acc89 // fmla v9.2d, v4.2d, v10.2d
+	FMOVQ 48(R0), F10
+	WORD $0x4eead52b // fsub v11.2d, v9.2d, v10.2d
+	FMOVQ 80(R0), F10
+	WORD $0x4e6acd64 // fmla v4.2d, v11.2d, v10.2d
+	FMOVQ 96(R0), F10
+	WORD $0x4e6acd64 // fmla v4.2d, v11.2d, v10.2d
+	WORD $0x4f745529 // shl v9.2d, v9.2d, #52
+	WORD $0x4e651d29 // bic v9.16b, v9.16b, v5.16b
+	FMOVQ 112(R0), F5
+	FMOVQ 112(R0), F10
+	FMOVQ 112(R0), F11
+	FLDPQ 112(R0), (F12, F13)
+	WORD $0x4e60ccad // fmla v13.2d, v5.2d, v0.2d
+	FMOVQ 128(R0), F5
+	WORD $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
+	FMOVQ 128(R0), F10
+	WORD $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
+	FMOVQ 128(R0), F11
+	WORD $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	FMOVQ 144(R0), F12
+	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
 	FMOVQ 144(R0), F13
-	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
-	FMOVQ 144(R0), F14
-	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
-	FMOVQ 160(R0), F15
-	WORD $0x4e60ce0f // fmla v15.2d, v16.2d, v0.2d
-	FMOVQ 160(R0), F16
-	WORD $0x4e62ce30 // fmla v16.2d, v17.2d, v2.2d
-	FMOVQ 160(R0), F17
-	WORD $0x4e63cdb1 // fmla v17.2d, v13.2d, v3.2d
+	WORD $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
+	FMOVQ 144(R0), F5
+	WORD $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
+	FMOVQ 144(R0), F10
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FMOVQ 160(R0), F11
+	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	FMOVQ 160(R0), F12
+	WORD $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
 	FMOVQ 160(R0), F13
-	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
-	FMOVQ 176(R0), F14
-	WORD $0x4e60cdee // fmla v14.2d, v15.2d, v0.2d
-	FMOVQ 176(R0), F15
-	WORD $0x4e62ce0f // fmla v15.2d, v16.2d, v2.2d
-	FMOVQ 176(R0), F16
-	WORD $0x4e63ce30 // fmla v16.2d, v17.2d, v3.2d
-	FMOVQ 176(R0), F17
-	WORD $0x4e64cdb1 // fmla v17.2d, v13.2d, v4.2d
-	FMOVQ 192(R0), F13
-	WORD $0x4e60cdcd // fmla v13.2d, v14.2d, v0.2d
-	FMOVQ 192(R0), F14
-	WORD $0x4e62cdee // fmla v14.2d, v15.2d, v2.2d
-	FMOVQ 192(R0), F15
-	WORD $0x4e63ce0f // fmla v15.2d, v16.2d, v3.2d
-	FMOVQ 192(R0), F16
-	WORD $0x4e64ce30 // fmla v16.2d, v17.2d, v4.2d
-	FMOVQ 208(R0), F17
-	WORD $0x4e60cdb1 // fmla v17.2d, v13.2d, v0.2d
+	WORD $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
+	FMOVQ 160(R0), F5
+	WORD $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
+	FMOVQ 176(R0), F10
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	FMOVQ 176(R0), F11
+	WORD $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
+	FMOVQ 176(R0), F12
+	WORD $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
+	FMOVQ 176(R0), F13
+	WORD $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
+	FMOVQ 192(R0), F5
+	WORD $0x4e60cd45 // fmla v5.2d, v10.2d, v0.2d
+	FMOVQ 192(R0), F10
+	WORD $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
+	FMOVQ 192(R0), F11
+	WORD $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	FMOVQ 192(R0), F12
+	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
 	FMOVQ 208(R0), F13
-	WORD $0x4e62cdcd // fmla v13.2d, v14.2d, v2.2d
-	FMOVQ 208(R0), F14
-	WORD $0x4e63cdee // fmla v14.2d, v15.2d, v3.2d
-	FMOVQ 208(R0), F15
-	WORD $0x4e64ce0f // fmla v15.2d, v16.2d, v4.2d
-	FMOVQ 224(R0), F16
-	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
-	FMOVQ 224(R0), F17
-	WORD $0x4e62cdb1 // fmla v17.2d, v13.2d, v2.2d
+	WORD $0x4e60ccad // fmla v13.2d, v5.2d, v0.2d
+	FMOVQ 208(R0), F5
+	WORD $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
+	FMOVQ 208(R0), F10
+	WORD $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
+	FMOVQ 208(R0), F11
+	WORD $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	FMOVQ 224(R0), F12
+	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
 	FMOVQ 224(R0), F13
-	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
-	FMOVQ 224(R0), F14
-	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
-	FMOVQ 240(R0), F15
-	WORD $0x4e60ce0f // fmla v15.2d, v16.2d, v0.2d
-	FMOVQ 240(R0), F16
-	WORD $0x4e62ce30 // fmla v16.2d, v17.2d, v2.2d
-	FMOVQ 240(R0), F17
-	WORD $0x4e63cdb1 // fmla v17.2d, v13.2d, v3.2d
+	WORD $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
+	FMOVQ 224(R0), F5
+	WORD $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
+	FMOVQ 224(R0), F10
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FMOVQ 240(R0), F11
+	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	FMOVQ 240(R0), F12
+	WORD $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
 	FMOVQ 240(R0), F13
-	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
-	FMOVQ 256(R0), F14
-	WORD $0x4e60cdee // fmla v14.2d, v15.2d, v0.2d
-	FMOVQ 256(R0), F15
-	WORD $0x4e62ce0f // fmla v15.2d, v16.2d, v2.2d
-	FMOVQ 256(R0), F16
-	WORD $0x4e63ce30 // fmla v16.2d, v17.2d, v3.2d
-	FMOVQ 256(R0), F17
-	WORD $0x4e64cdb1 // fmla v17.2d, v13.2d, v4.2d
-	FMOVQ 272(R0), F13
-	WORD $0x4e60cdcd // fmla v13.2d, v14.2d, v0.2d
-	FMOVQ 272(R0), F14
-	WORD $0x4e62cdee // fmla v14.2d, v15.2d, v2.2d
-	FMOVQ 272(R0), F15
-	WORD $0x4e63ce0f // fmla v15.2d, v16.2d, v3.2d
-	FMOVQ 272(R0), F16
-	WORD $0x4e64ce30 // fmla v16.2d, v17.2d, v4.2d
-	FMOVQ 16(R0), F17
-	WORD $0x4e60cdb1 // fmla v17.2d, v13.2d, v0.2d
+	WORD $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
+	FMOVQ 240(R0), F5
+	WORD $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
+	FMOVQ 256(R0), F10
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	FMOVQ 256(R0), F11
+	WORD $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
+	FMOVQ 256(R0), F12
+	WORD $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
+	FMOVQ 256(R0), F13
+	WORD $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
+	FMOVQ 272(R0), F5
+	WORD $0x4e60cd45 // fmla v5.2d, v10.2d, v0.2d
+	FMOVQ 272(R0), F10
+	WORD $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
+	FMOVQ 272(R0), F11
+	WORD $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	FMOVQ 272(R0), F12
+	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
 	FMOVQ 16(R0), F13
-	WORD $0x4e62cdcd // fmla v13.2d, v14.2d, v2.2d
-	FMOVQ 16(R0), F14
-	WORD $0x4e63cdee // fmla v14.2d, v15.2d, v3.2d
-	FMOVQ 16(R0), F15
-	WORD $0x4e64ce0f // fmla v15.2d, v16.2d, v4.2d
-	FMOVQ 16(R0), F16
-	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
+	WORD $0x4e60ccad // fmla v13.2d, v5.2d, v0.2d
+	FMOVQ 16(R0), F5
+	WORD $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
+	FMOVQ 16(R0), F10
+	WORD $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
+	FMOVQ 16(R0), F11
+	WORD $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	FMOVQ 16(R0), F12
+	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
 	FMOVQ 16(R0), F0
-	WORD $0x4e62cda0 // fmla v0.2d, v13.2d, v2.2d
+	WORD $0x4e62cca0 // fmla v0.2d, v5.2d, v2.2d
 	FMOVQ 16(R0), F2
-	WORD $0x4e63cdc2 // fmla v2.2d, v14.2d, v3.2d
+	WORD $0x4e63cd42 // fmla v2.2d, v10.2d, v3.2d
 	FMOVQ 16(R0), F3
-	WORD $0x4e64cde3 // fmla v3.2d, v15.2d, v4.2d
-	WORD $0x4ee68610 // add v16.2d, v16.2d, v6.2d
-	WORD $0x4e651e10 // bic v16.16b, v16.16b, v5.16b
-	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
-	WORD $0x4e671c00 // bic v0.16b, v0.16b, v7.16b
-	WORD $0x4eea8442 // add v2.2d, v2.2d, v10.2d
-	WORD $0x4e691c42 // bic v2.16b, v2.16b, v9.16b
-	WORD $0x4eec8463 // add v3.2d, v3.2d, v12.2d
-	WORD $0x4e6b1c63 // bic v3.16b, v3.16b, v11.16b
-	FSTPQ (F16, F0), 0(R1)
+	WORD $0x4e64cd63 // fmla v3.2d, v11.2d, v4.2d
+	WORD $0x6e66dd8c // fmul v12.2d, v12.2d, v6.2d
+	WORD $0x6e67dc00 // fmul v0.2d, v0.2d, v7.2d
+	WORD $0x6e68dc42 // fmul v2.2d, v2.2d, v8.2d
+	WORD $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
+	FSTPQ (F12, F0), 0(R1)
 	FSTPQ (F2, F3), 32(R1)
 	ADD $64, R1
 	ADD $64, R2
@@ -20941,8 +20947,8 @@ DATA constants<>+16(SB)/8, $0x3ff0000000000000
 DATA constants<>+24(SB)/8, $0x3ff0000000000000
 DATA constants<>+32(SB)/8, $0xffefffffffffffff
 DATA constants<>+40(SB)/8, $0xffefffffffffffff
-DATA constants<>+48(SB)/8, $0x4338000000000000
-DATA constants<>+56(SB)/8, $0x4338000000000000
+DATA constants<>+48(SB)/8, $0x43380000000003ff
+DATA constants<>+56(SB)/8, $0x43380000000003ff
 DATA constants<>+64(SB)/8, $0x3ff71547652b82fe
 DATA constants<>+72(SB)/8, $0x3ff71547652b82fe
 DATA constants<>+80(SB)/8, $0xbfe62e42fe000000

@@ -4,6 +4,7 @@ package tiling
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/baum-pipelines/baum/plugins/data"
 	"github.com/baum-pipelines/baum/plugins/kernel"
@@ -34,6 +35,9 @@ type Chunk struct {
 	*Data
 	Spans  []Span
 	PerRow bool
+
+	marking          sync.Once
+	complete, gapped marks
 }
 
 // Lines counts the lines.
@@ -83,7 +87,7 @@ func (d *Data) Cut(whole, perRow bool) []*Chunk {
 	for i, span := range spans {
 		rows += span.Len()
 		if count := i + 1 - first; i+1 == len(spans) || rows >= size && (count%kernel.Lanes == 0 || rows >= rowsForAllLanes) {
-			chunks, first, rows = append(chunks, &Chunk{d, spans[first : i+1], perRow}), i+1, 0
+			chunks, first, rows = append(chunks, &Chunk{Data: d, Spans: spans[first : i+1], PerRow: perRow}), i+1, 0
 		}
 	}
 	return chunks

@@ -1,8 +1,6 @@
 package tiling
 
 import (
-	"cmp"
-	"context"
 	"math"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
@@ -22,6 +20,7 @@ type Tile struct {
 	offsets []int
 	picked  []int
 	sums    kernel.Matrix
+	next    *upcoming // shared with the views
 }
 
 // NewTile allocates a tile.
@@ -29,6 +28,7 @@ func NewTile(features, memoRows int) *Tile {
 	return &Tile{
 		X: kernel.NewTile(features), Memo: kernel.NewTile(memoRows),
 		offsets: make([]int, kernel.TileWidth), picked: make([]int, kernel.TileWidth), sums: kernel.NewTile(1),
+		next: &upcoming{},
 	}
 }
 
@@ -38,6 +38,7 @@ func (t *Tile) Load(d *Data, rows []int) {
 	t.X.Cols, t.Memo.Cols, t.sums.Cols = cols, cols, cols
 	offsets := t.offsets[:cols]
 	if d.Index == nil {
+		offsets := offsets[:len(rows)]
 		for i, row := range rows {
 			offsets[i] = row * width
 		}
@@ -91,19 +92,11 @@ func (t *Tile) loadCovariates(d *Data, rows []int) {
 	kernel.Gather(t.Covariates, d.CovariateValues, t.picked)
 }
 
-// Prefetch expects the next tile to go on from this one's last columns. The tile interleaves some streams, which are
-// runs of consecutive rows.
-func (t *Tile) Prefetch(streams int) {
-	const most = 4096 // More would only wait for the first to arrive.
-	cols := t.X.Cols
-	kernel.Prefetch(t.values, t.offsets[cols-streams:cols], min((cols/streams+1)*t.X.Rows, most/streams))
-}
-
 // View returns some of the tile's features and a part of its memo, for an inner bank. That bank sees no states.
 func (t *Tile) View(first, count int, memo kernel.Matrix) Tile {
 	return Tile{
 		X: t.X.RowRange(first, count), Memo: memo, Gaps: t.Gaps, Covariates: t.Covariates,
-		values: t.values[first:], offsets: t.offsets, picked: t.picked,
+		values: t.values[first:], offsets: t.offsets, picked: t.picked, next: t.next,
 	}
 }
 
@@ -131,50 +124,5 @@ func (t *Tile) Constrain(scores kernel.Matrix) {
 				scores.Set(state, col, math.Inf(-1))
 			}
 		}
-	}
-}
-
-// A Tiler walks a chunk's rows, a full tile at a time.
-type Tiler struct {
-	Tile        *Tile
-	Rows, Lines []int // of each column that is not padding
-}
-
-// NewTiler allocates a tiler.
-func NewTiler(features, memoRows int) *Tiler {
-	return &Tiler{NewTile(features, memoRows), make([]int, kernel.TileWidth), make([]int, kernel.TileWidth)}
-}
-
-// Each loads every tile of a chunk in turn.
-func (t *Tiler) Each(ctx context.Context, c *Chunk, visit func() error) error {
-	rows, lines, filled, line := t.Rows[:kernel.TileWidth], t.Lines[:kernel.TileWidth], 0, 0
-	for i, span := range c.Spans {
-		for row := span.First; row < span.End; {
-			count := min(span.End-row, kernel.TileWidth-filled)
-			for j := range count {
-				rows[filled+j], lines[filled+j] = row+j, i
-				if c.PerRow {
-					lines[filled+j] = line + j
-				}
-			}
-			row, line, filled = row+count, line+count, filled+count
-			if filled < kernel.TileWidth && i+1 < len(c.Spans) {
-				continue
-			}
-			t.Rows, t.Lines, filled = rows[:filled], lines[:filled], 0
-			t.Tile.Load(c.Data, t.Rows)
-			t.Tile.Prefetch(1)
-			if err := cmp.Or(ctx.Err(), visit()); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// AddTo adds each column's value, and an offset, to its line.
-func (t *Tiler) AddTo(lines, values []float64, offset float64) {
-	for col, line := range t.Lines {
-		lines[line] += values[col] + offset
 	}
 }

@@ -44,11 +44,15 @@ func TestChunksOfSequencesHoldEachWholeAndTheLongestFirst(t *testing.T) {
 
 func TestTilesShowEachRowOnceWithItsLineAndItsGaps(t *testing.T) {
 	d := ragged()
-	for _, whole := range []bool{false, true} {
+	for variant := range 4 {
+		whole, walk := variant%2 == 1, (*Tiler).Each
+		if variant >= 2 {
+			walk = (*Tiler).EachApart
+		}
 		visits, tiler := make([]int, d.Rows()), NewTiler(2, 0)
 		chunks := d.Cut(whole, !whole)
 		for _, chunk := range chunks {
-			_ = tiler.Each(t.Context(), chunk, func() error {
+			_ = walk(tiler, t.Context(), chunk, func() error {
 				for col, row := range tiler.Rows {
 					visits[row]++
 					want, line := d.Row(row), tiler.Lines[col]
@@ -58,6 +62,9 @@ func TestTilesShowEachRowOnceWithItsLineAndItsGaps(t *testing.T) {
 					if whole && chunk.Spans[line].Sequence != d.SequenceOf(row) || !whole && chunk.Spans[0].First+line != row {
 						t.Fatalf("row %d is on line %d", row, line)
 					}
+				}
+				if gaps := len(tiler.Tile.Gaps); variant == 2 && gaps != 0 && gaps != tiler.Tile.X.Cols {
+					t.Fatal("rows with gaps share a tile with complete ones")
 				}
 				if tiler.Tile.X.Cols != kernel.Padded(len(tiler.Rows)) {
 					t.Fatal("the tile is not padded to whole lanes")

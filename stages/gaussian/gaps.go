@@ -1,11 +1,9 @@
 package gaussian
 
 import (
-	"math"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
-	"github.com/baum-pipelines/baum/plugins/model"
 )
 
 // Missing features are hidden variables. Filled with their expectation given the others, a row's distance is that of
@@ -16,17 +14,22 @@ type gaps struct {
 	columns []int
 	present []*pattern // in the tile
 	of      []*pattern // each column that the tile lists
-	key     []byte
+	keys    []byte     // of those columns' patterns
+	filled  kernel.Matrix
 }
 
-// findGaps sorts a tile's columns that lack one of the bank's features, and reports whether there are any.
-func (w *worker) findGaps(tile *model.Tile) bool {
+// findGaps sorts a tile's columns that lack one of the bank's features, and counts them.
+func (w *worker) findGaps() int {
 	const mostKnown = 1 << 22
-	if len(tile.Gaps) == 0 {
-		return false
+	listed := w.tile.Gaps
+	if len(listed) == 0 {
+		return 0
 	}
 	if w.gaps == nil {
-		w.gaps = &gaps{x: kernel.NewTile(w.span), columns: make([]int, kernel.TileWidth), key: make([]byte, (w.span+7)/8)}
+		w.gaps = &gaps{x: kernel.NewTile(w.span), columns: make([]int, kernel.TileWidth), keys: make([]byte, w.keySize()*kernel.TileWidth)}
+		if w.dense {
+			w.gaps.filled = kernel.NewTile(w.width)
+		}
 	}
 	g := w.gaps
 	if g.wide == nil || g.version != w.version || g.size > mostKnown {
@@ -36,8 +39,8 @@ func (w *worker) findGaps(tile *model.Tile) bool {
 		p.count = 0
 	}
 	g.present, g.of = g.present[:0], g.of[:0]
-	for _, t := range tile.Gaps {
-		p := w.patternAt(t)
+	for key := range slices.Chunk(w.keysOf(listed), w.keySize()) {
+		p := w.patternOf(key)
 		if p.count == 0 && len(p.missing) > 0 {
 			g.present = append(g.present, p)
 		}
@@ -53,74 +56,67 @@ func (w *worker) findGaps(tile *model.Tile) bool {
 	for i, p := range slices.Backward(g.of) {
 		if len(p.missing) > 0 {
 			p.first--
-			g.columns[p.first] = tile.Gaps[i]
+			g.columns[p.first] = listed[i]
 		}
 	}
-	return total > 0
+	return total
 }
 
 func (g *gaps) columnsOf(p *pattern) []int { return g.columns[p.first:][:p.count] }
 
-func (w *worker) pickGaps(tile *model.Tile) {
+// pickGaps copies the columns that have gaps, with zeros in those.
+func (w *worker) pickGaps() {
 	g := w.gaps
-	g.x = w.pick(tile, g.x, g.columns)
+	g.x = w.pick(g.x, g.columns)
 	for d := range w.span {
 		clear(g.x.Row(d)[len(g.columns):])
 	}
-}
-
-// fill sets each picked gap to its expectation under member k.
-func (w *worker) fill(k int) {
-	x, negated := w.gaps.x, w.members[k].negated
-	for _, p := range w.gaps.present {
-		var slopes []float64
-		if w.dense {
-			slopes = w.conditional(p, k).slopes
-		}
+	for _, p := range g.present {
 		for _, d := range p.missing {
-			gap := x.Data[d*x.Stride+p.first:][:p.count]
-			if w.dense {
-				expect(gap, x.Data[p.first:], x.Stride, p.observed, slopes, negated, -negated[d])
-				slopes = slopes[len(p.observed):]
-				continue
-			}
-			for t := range gap {
-				gap[t] = -negated[d]
-			}
+			clear(g.x.Row(d)[p.first:][:p.count])
 		}
 	}
 }
 
-// expect sets gap[t] = mean + Σ slope·(x[o][t] + negated[o]), over the observed o. It takes four columns at a time.
-func expect(gap, x []float64, stride int, observed []int, slopes, negated []float64, mean float64) {
-	t := 0
-	slopes = slopes[:len(observed)]
-	for ; t+4 <= len(gap); t += 4 {
-		var a, b, c, d float64
-		for l, o := range observed {
-			row, slope, shift := x[o*stride+t:][:4], slopes[l], negated[o]
-			a += slope * (row[0] + shift)
-			b += slope * (row[1] + shift)
-			c += slope * (row[2] + shift)
-			d += slope * (row[3] + shift)
-		}
-		gap[t], gap[t+1], gap[t+2], gap[t+3] = mean+a, mean+b, mean+c, mean+d
+// fill sets the powers of the picked columns for dense member k, with each gap at its expectation. The members from
+// first on take their turns.
+func (w *worker) fill(first, k int) {
+	g := w.gaps
+	if w.movesCentre(first, k) {
+		w.expand(g.x, k, false)
 	}
-	for ; t < len(gap); t++ {
-		sum := 0.0
-		for l, o := range observed {
-			sum += slopes[l] * (x[o*stride+t] + negated[o])
+	for _, p := range g.present {
+		cols := kernel.Padded(p.count)
+		from := min(p.first, g.x.Cols-cols) // Whole lanes take in some neighbours.
+		filled := g.filled.RowRange(0, len(p.missing)).Narrow(cols)
+		kernel.Product(filled, w.conditional(p, k).slopes, nil, w.powers.ColRange(from, cols))
+		for j, d := range p.missing {
+			copy(w.powers.Row(1 + d)[p.first:][:p.count], filled.Row(j)[p.first-from:])
 		}
-		gap[t] = mean + sum
 	}
 }
 
-func (w *worker) scoreGaps(tile *model.Tile, first int, dst kernel.Matrix) {
-	w.pickGaps(tile)
+// scorePicked scores the picked columns under member k, with each gap at its expectation.
+func (w *worker) scorePicked(first, k int, scores kernel.Matrix) {
+	g, m := w.gaps, &w.members[k]
+	if w.dense {
+		w.fill(first, k)
+		kernel.Mahalanobis(scores.Data, m.whiten, w.residuals(g.x.Cols), m.offsets, w.bias[k])
+		return
+	}
+	for _, p := range g.present {
+		for _, d := range p.missing {
+			g.x.RowRange(d, 1).ColRange(p.first, p.count).Fill(m.mean[d])
+		}
+	}
+	kernel.Distances(scores, g.x, w.terms.RowRange(k, 1), w.bias[k:])
+}
+
+func (w *worker) scoreGaps(first int, dst kernel.Matrix) {
+	w.pickGaps()
 	scores := w.line.Narrow(w.gaps.x.Cols)
 	for k := first; k < first+dst.Rows; k++ {
-		w.fill(k)
-		w.score(w.gaps.x, k, scores)
+		w.scorePicked(first, k, scores)
 		out := dst.Row(k - first)
 		for _, p := range w.gaps.present {
 			own, halfLog := scores.Data[p.first:][:p.count], 0.0
@@ -165,17 +161,12 @@ func (w *worker) addExpectedGaps(first int, weights kernel.Matrix, statistics []
 	}
 }
 
-// accumulateGaps adds the columns with gaps to a dense model's statistics, and takes their weights away.
-func (w *worker) accumulateGaps(tile *model.Tile, first int, weights kernel.Matrix, statistics []float64) {
-	w.pickGaps(tile)
-	for i := range weights.Rows {
-		k, all := first+i, weights.Row(i)
-		picked := w.compact(all, w.gaps.columns)
-		for _, column := range w.gaps.columns {
-			all[column] = 0
-		}
-		w.fill(k)
-		w.expand(w.gaps.x, k, false)
+// accumulateGaps adds the columns with gaps to a dense model's statistics.
+func (w *worker) accumulateGaps(first int, weights kernel.Matrix, statistics []float64) {
+	w.pickGaps()
+	for k := first; k < first+weights.Rows; k++ {
+		picked := w.compact(weights.Row(k-first), w.gaps.columns)
+		w.fill(first, k)
 		w.add(k, picked, statistics)
 		own := statistics[k*w.stride():]
 		for _, p := range w.gaps.present {
@@ -201,4 +192,12 @@ func (g *gaps) set(x kernel.Matrix, value float64) {
 	}
 }
 
-func (g *gaps) restore(x kernel.Matrix) { g.set(x, math.NaN()) }
+// drop takes the weights of the columns with gaps away.
+func (g *gaps) drop(weights kernel.Matrix) {
+	for i := range weights.Rows {
+		row := weights.Row(i)
+		for _, column := range g.columns {
+			row[column] = 0
+		}
+	}
+}

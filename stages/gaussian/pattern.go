@@ -2,6 +2,7 @@ package gaussian
 
 import (
 	"math"
+	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/stages/gaussian/square"
@@ -9,16 +10,16 @@ import (
 
 // A pattern is one set of missing features.
 type pattern struct {
-	missing, observed []int
-	conditionals      []*conditional // by member, made on demand
-	first, count      int            // of its columns, among the tile's that have gaps
+	missing      []int
+	conditionals []*conditional // by member, made on demand
+	first, count int            // of its columns, among the tile's that have gaps
 }
 
 // A conditional is the law of the missing features m given the observed ones o. With P = Σ⁻¹:
 type conditional struct {
-	slopes     []float64 // −P_mm⁻¹ P_mo
-	covariance []float64 // P_mm⁻¹
-	halfLog    float64   // ½ log |2π P_mm⁻¹|
+	slopes     kernel.Matrix // take the powers (1, x−c) to the expected residuals; those on o are −P_mm⁻¹ P_mo
+	covariance []float64     // P_mm⁻¹
+	halfLog    float64       // ½ log |2π P_mm⁻¹|
 }
 
 // patterns holds those that a worker has met since the parameters changed.
@@ -29,44 +30,54 @@ type patterns struct {
 	version int
 }
 
-// patternAt returns the pattern of one of the tile's columns.
-func (w *worker) patternAt(t int) *pattern {
-	g, column, stride := w.gaps, w.x.Data[t:], w.x.Stride
-	clear(g.key)
+// keySize counts the bytes of a pattern's key, which has a bit for each missing feature.
+func (w *worker) keySize() int { return (w.span + 7) / 8 }
+
+// keysOf returns the keys of some of the tile's columns, one after another.
+func (w *worker) keysOf(columns []int) []byte {
+	size := w.keySize()
+	keys := w.gaps.keys[:size*len(columns)]
+	clear(keys)
 	for d := range w.span {
-		var bit byte
-		if math.IsNaN(column[d*stride]) {
-			bit = 1
+		row, bytes, bit := w.x.Row(d), keys[d/8:], byte(1)<<(d%8)
+		for i, t := range columns {
+			var missing byte
+			if math.IsNaN(row[t]) {
+				missing = 1
+			}
+			bytes[i*size] |= missing * bit
 		}
-		g.key[d>>3] |= bit << (d & 7)
 	}
-	if len(g.key) == 1 {
-		if g.narrow[g.key[0]] == nil {
-			g.narrow[g.key[0]] = w.newPattern()
+	return keys
+}
+
+func (w *worker) patternOf(key []byte) *pattern {
+	g := w.gaps
+	if len(key) == 1 {
+		if g.narrow[key[0]] == nil {
+			g.narrow[key[0]] = w.newPattern(key)
 		}
-		return g.narrow[g.key[0]]
+		return g.narrow[key[0]]
 	}
-	p := g.wide[string(g.key)]
+	p := g.wide[string(key)]
 	if p == nil {
-		p = w.newPattern()
-		g.wide[string(g.key)] = p
+		p = w.newPattern(key)
+		g.wide[string(key)] = p
 	}
 	return p
 }
 
-func (w *worker) newPattern() *pattern {
+func (w *worker) newPattern(key []byte) *pattern {
 	p := new(pattern)
 	for d := range w.span {
-		if w.gaps.key[d>>3]>>(d&7)&1 == 1 {
+		if key[d/8]>>(d%8)&1 == 1 {
 			p.missing = append(p.missing, d)
-		} else {
-			p.observed = append(p.observed, d)
 		}
 	}
 	if w.dense {
 		p.conditionals = make([]*conditional, w.Size)
 	}
-	w.gaps.size += 2*w.span + len(p.conditionals)
+	w.gaps.size += w.span + len(p.conditionals)
 	return p
 }
 
@@ -74,29 +85,43 @@ func (w *worker) conditional(p *pattern, k int) *conditional {
 	if p.conditionals[k] != nil {
 		return p.conditionals[k]
 	}
+	var c conditional
 	if first, _ := w.sharers(k); first != k && w.regression == nil {
-		p.conditionals[k] = w.conditional(p, first)
-		return p.conditionals[k]
+		c = *w.conditional(p, first)
+		c.slopes.Data = slices.Clone(c.slopes.Data)
+	} else {
+		c = newConditional(kernel.Dense(w.members[k].precision(), w.span, w.span), p.missing)
 	}
-	precision, count := kernel.Dense(w.members[k].precision(), w.span, w.span), len(p.missing)
+	offset := differences(w.members[k].shift, w.members[k].negated) // μ−c
+	for i, d := range p.missing {
+		row := c.slopes.Row(i)
+		row[0] = offset[d] - square.Dot(offset, row[1:])
+	}
+	p.conditionals[k] = &c
+	w.gaps.size += len(c.slopes.Data) + len(c.covariance) + 16
+	return &c
+}
+
+// newConditional leaves out the slopes' first column, which depends on the mean.
+func newConditional(precision kernel.Matrix, missing []int) conditional {
+	count, side := len(missing), 1+precision.Cols
 	block := make([]float64, 0, count*count)
-	for _, i := range p.missing {
-		for _, j := range p.missing {
+	for _, i := range missing {
+		for _, j := range missing {
 			block = append(block, precision.At(i, j))
 		}
 	}
 	factor := square.Cholesky(block, nil, count)
-	c := &conditional{slopes: make([]float64, count*len(p.observed)), halfLog: logTwoPi / 2 * float64(count)}
-	c.halfLog -= square.HalfLogDeterminant(factor, count)
-	c.covariance = square.Inverse(factor, count)
+	c := conditional{slopes: kernel.Dense(make([]float64, count*side), count, side), covariance: square.Inverse(factor, count)}
+	c.halfLog = logTwoPi/2*float64(count) - square.HalfLogDeterminant(factor, count)
 	for i := range count {
-		for j, m := range p.missing {
-			for l, o := range p.observed {
-				c.slopes[i*len(p.observed)+l] -= c.covariance[i*count+j] * precision.At(m, o)
-			}
+		row := c.slopes.Row(i)[1:]
+		for j, m := range missing {
+			square.AddScaled(row, -c.covariance[i*count+j], precision.Row(m))
+		}
+		for _, m := range missing {
+			row[m] = 0
 		}
 	}
-	p.conditionals[k] = c
-	w.gaps.size += count*w.span + 16
 	return c
 }

@@ -1,6 +1,7 @@
 package gaussian
 
 import (
+	"math"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
@@ -9,6 +10,7 @@ import (
 
 type worker struct {
 	*bank
+	tile     *model.Tile
 	x        kernel.Matrix // the tile's terms, if there are any, and its features
 	joint    kernel.Matrix // room for those, after a row of ones
 	powers   kernel.Matrix // 1, x−c and, unless dense, (x−c)²
@@ -37,8 +39,8 @@ func (b *bank) newWorker() *worker {
 	return w
 }
 
-// open sets x.
 func (w *worker) open(tile *model.Tile) {
+	w.tile = tile
 	w.x = tile.X
 	if terms := w.span - w.width; terms > 0 {
 		joint := w.regression.Load(w.joint, tile)
@@ -48,9 +50,9 @@ func (w *worker) open(tile *model.Tile) {
 }
 
 // pick copies some columns of x into dst, and returns it at their padded width.
-func (w *worker) pick(tile *model.Tile, dst kernel.Matrix, columns []int) kernel.Matrix {
+func (w *worker) pick(dst kernel.Matrix, columns []int) kernel.Matrix {
 	if w.span == w.width {
-		return tile.Pick(dst, columns)
+		return w.tile.Pick(dst, columns)
 	}
 	dst.Cols = kernel.Padded(len(columns))
 	for d := range w.span {
@@ -68,34 +70,49 @@ func (w *worker) Score(tile *model.Tile, dst kernel.Matrix) { w.ScoreSome(tile, 
 // ScoreSome implements [estimator.Selective].
 func (w *worker) ScoreSome(tile *model.Tile, first int, dst kernel.Matrix) {
 	w.open(tile)
-	w.score(w.x, first, dst)
-	if w.findGaps(tile) {
-		w.scoreGaps(tile, first, dst)
+	gapped := w.findGaps()
+	if gapped < w.x.Cols {
+		w.score(first, dst)
+	}
+	if gapped > 0 {
+		w.scoreGaps(first, dst)
 	}
 	w.penalize(tile.X, dst)
 }
 
 // score scores the members from first on.
-func (w *worker) score(x kernel.Matrix, first int, dst kernel.Matrix) {
+func (w *worker) score(first int, dst kernel.Matrix) {
 	if !w.dense {
-		kernel.Distances(dst, x, w.terms.RowRange(first, dst.Rows), w.bias[first:])
+		for i := 0; i < dst.Rows; i += kernel.BlockRows {
+			count := min(kernel.BlockRows, dst.Rows-i)
+			kernel.Distances(dst.RowRange(i, count), w.x, w.terms.RowRange(first+i, count), w.bias[first+i:])
+			w.tile.PrefetchMore()
+		}
 		return
 	}
-	residuals, ready := w.powers.RowRange(1, w.span).Narrow(x.Cols), false // ready: they are about the shared centre.
+	residuals := w.residuals(w.x.Cols)
 	for i := 0; i < dst.Rows; {
 		m := &w.members[first+i]
-		if !m.shared || !ready {
-			kernel.Affine(residuals, x, 1, m.shift)
+		if w.movesCentre(first, first+i) {
+			w.expand(w.x, first+i, false)
 		}
-		ready = m.shared
 		if count := w.tiedRun(first+i, first+dst.Rows); count > 0 {
 			w.scoreTied(residuals, first+i, dst.RowRange(i, count))
 			i += count
 			continue
 		}
 		kernel.Mahalanobis(dst.Row(i), m.whiten, residuals, m.offsets, w.bias[first+i])
+		w.tile.PrefetchMore()
 		i++
 	}
+}
+
+// residuals are the powers x−c.
+func (w *worker) residuals(cols int) kernel.Matrix { return w.powers.RowRange(1, w.span).Narrow(cols) }
+
+// movesCentre reports whether member k needs other powers than were set for the members from first on.
+func (w *worker) movesCentre(first, k int) bool {
+	return k == first || !w.members[k].shared || !w.members[k-1].shared
 }
 
 func (w *worker) Accumulate(tile *model.Tile, weights kernel.Matrix, statistics []float64) {
@@ -105,35 +122,42 @@ func (w *worker) Accumulate(tile *model.Tile, weights kernel.Matrix, statistics 
 // AccumulateSome implements [estimator.Selective].
 func (w *worker) AccumulateSome(tile *model.Tile, first int, weights kernel.Matrix, statistics []float64) {
 	w.open(tile)
-	gapped := w.findGaps(tile)
-	if gapped && !w.dense {
+	gapped := w.findGaps()
+	switch {
+	case gapped == 0:
+		w.accumulate(first, weights, statistics, false)
+	case !w.dense:
 		w.addExpectedGaps(first, weights, statistics)
-	} else if gapped {
-		w.accumulateGaps(tile, first, weights, statistics)
-		w.gaps.set(w.x, 0) // Their weight is now 0, but 0·NaN is NaN.
-		defer w.gaps.restore(w.x)
+		w.accumulate(first, weights, statistics, true)
+	default:
+		w.accumulateGaps(first, weights, statistics)
+		if gapped < w.x.Cols {
+			w.gaps.drop(weights)
+			w.gaps.set(w.x, 0) // 0·NaN is NaN.
+			w.accumulate(first, weights, statistics, false)
+			w.gaps.set(w.x, math.NaN())
+		}
 	}
-	sparse, ready := w.isSparse(weights), false // ready: the powers are about the shared centre.
-	for i, end := 0, 1; i < weights.Rows; i, end = end, end+1 {
-		if count := w.tiedRun(first+i, first+weights.Rows); count > 1 {
-			w.expand(w.x, first+i, false)
-			w.addTied(first+i, weights.RowRange(i, count), statistics)
-			end, ready = i+count, true
+}
+
+func (w *worker) accumulate(first int, weights kernel.Matrix, statistics []float64, gapped bool) {
+	sparse, last := w.isSparse(weights), first+weights.Rows
+	for k, end := first, first+1; k < last; k, end = end, end+1 {
+		if count := w.tiedRun(k, last); count > 1 {
+			w.expand(w.x, k, false)
+			w.addTied(k, weights.RowRange(k-first, count), statistics)
+			end = k + count
 			continue
 		}
 		if sparse {
-			w.addSparse(tile, first+i, weights.RowRange(i, 1), statistics)
+			w.addSparse(k, weights.RowRange(k-first, 1), statistics)
 			continue
 		}
-		shared := w.members[first+i].shared
-		for shared && end < weights.Rows && w.members[first+end].shared {
+		for end < last && !w.movesCentre(k, end) {
 			end++
 		}
-		if !shared || !ready {
-			w.expand(w.x, first+i, gapped)
-		}
-		w.add(first+i, weights.RowRange(i, end-i), statistics)
-		ready = shared
+		w.expand(w.x, k, gapped)
+		w.add(k, weights.RowRange(k-first, end-k), statistics)
 	}
 }
 
@@ -160,7 +184,7 @@ func (w *worker) isSparse(weights kernel.Matrix) bool {
 }
 
 // addSparse adds only the columns that have weight.
-func (w *worker) addSparse(tile *model.Tile, k int, weights kernel.Matrix, statistics []float64) {
+func (w *worker) addSparse(k int, weights kernel.Matrix, statistics []float64) {
 	count, all := 0, weights.Row(0)
 	for t, weight := range all {
 		w.columns[count] = t
@@ -169,7 +193,7 @@ func (w *worker) addSparse(tile *model.Tile, k int, weights kernel.Matrix, stati
 		}
 	}
 	if count > 0 {
-		w.expand(w.pick(tile, w.powers.RowRange(1, w.span), w.columns[:count]), k, false)
+		w.expand(w.pick(w.residuals(0), w.columns[:count]), k, false)
 		w.add(k, w.compact(all, w.columns[:count]), statistics)
 	}
 }
@@ -177,8 +201,9 @@ func (w *worker) addSparse(tile *model.Tile, k int, weights kernel.Matrix, stati
 // compact returns the weights of some columns, padded with zeros.
 func (w *worker) compact(weights []float64, columns []int) kernel.Matrix {
 	line := w.line.Narrow(kernel.Padded(len(columns)))
+	picked := line.Data[:len(columns)]
 	for i, t := range columns {
-		line.Data[i] = weights[t]
+		picked[i] = weights[t]
 	}
 	clear(line.Row(0)[len(columns):])
 	return line
@@ -186,7 +211,7 @@ func (w *worker) compact(weights []float64, columns []int) kernel.Matrix {
 
 // expand sets the powers about member k's centre. In a diagonal model, those of the tile's gaps are 0.
 func (w *worker) expand(x kernel.Matrix, k int, gapped bool) {
-	residuals := w.powers.RowRange(1, w.span).Narrow(x.Cols)
+	residuals := w.residuals(x.Cols)
 	kernel.Affine(residuals, x, 1, w.members[k].shift)
 	if !w.dense {
 		if gapped {
@@ -200,7 +225,11 @@ func (w *worker) expand(x kernel.Matrix, k int, gapped bool) {
 func (w *worker) add(first int, weights kernel.Matrix, statistics []float64) {
 	powers, own := w.powers.Narrow(weights.Cols), statistics[first*w.stride():]
 	if !w.dense {
-		kernel.Gram(kernel.Dense(own, weights.Rows, powers.Rows), nil, weights, powers)
+		for i := 0; i < weights.Rows; i += kernel.BlockRows {
+			count := min(kernel.BlockRows, weights.Rows-i)
+			kernel.Gram(kernel.Dense(own[i*w.stride():], count, powers.Rows), nil, weights.RowRange(i, count), powers)
+			w.tile.PrefetchMore()
+		}
 		return
 	}
 	const widest = 24 // features a member, past which it costs less to weigh the rows for each than to share their products

@@ -37,15 +37,12 @@ func (m *machine) storeBlock(b block, to strip) {
 // busy is the number of vectors across a block of few rows, which needs enough sums to hide their latency.
 func (m *machine) busy() int { return max(unroll, 16/m.width) }
 
-// eachInput runs body on each row of x, with its vectors loaded, and moves the coefficients along.
-func (m *machine) eachInput(x cursor, vectors int, coefficients strip, step int, body func(values []vector)) {
-	m.eachRow(m.rows("x"), []cursor{x}, func(row []integer) {
-		body(m.loadAll(m.at(row[0], 0), vectors))
-		m.advanceAll(step, coefficients.pointers...)
-	})
+// eachInput runs body on each row of x, with its vectors loaded.
+func (m *machine) eachInput(x cursor, vectors int, body func(values []vector)) {
+	m.eachRow(m.rows("x"), []cursor{x}, func(row []integer) { body(m.loadAll(m.at(row[0], 0), vectors)) })
 }
 
-// addColumn adds to each row of sums its weight times the values. The rows count from first.
+// addColumn adds a column of weights times a row of values to the sums from row first on, and moves to the next column.
 func (m *machine) addColumn(sums block, weights strip, first int, values []vector) {
 	for i := first; i < len(sums); i++ {
 		weight := m.factor(weights.row(i))
@@ -53,6 +50,7 @@ func (m *machine) addColumn(sums block, weights strip, first int, values []vecto
 			m.addProduct(sum, weight, values[j])
 		}
 	}
+	m.advanceAll(8, weights.pointers...)
 }
 
 func product(m *machine) {
@@ -64,7 +62,7 @@ func product(m *machine) {
 		}
 		m.eachGroup(m.cols("dst"), vectors, []integer{x.at, dst.at}, func() {
 			sums, weights := m.zeroBlock(rows, vectors), m.strip(a, 0, rows)
-			m.eachInput(x, vectors, weights, 8, func(values []vector) { m.addColumn(sums, weights, 0, values) })
+			m.eachInput(x, vectors, func(values []vector) { m.addColumn(sums, weights, 0, values) })
 			m.storeBlock(sums, m.strip(dst, 0, rows))
 		})
 	})
@@ -82,7 +80,6 @@ func mahalanobis(m *machine) {
 			weights, input := m.strip(a, 0, rows), m.clone(x.at)
 			column := func(first int) {
 				m.addColumn(sums, weights, first, m.loadAll(m.at(input, 0), vectors))
-				m.advanceAll(8, weights.pointers...)
 				m.increase(input, x.stride)
 			}
 			m.when(before, 1, func() { m.repeat(before, 1, func() { column(0) }) })
@@ -123,7 +120,7 @@ func distances(m *machine) {
 				count := min(together, rows-first)
 				sums := m.block(count, vectors, func(i int, v vector) { m.spread(v, Mem{Base: bias, Disp: 8 * (first + i)}) })
 				pairs := m.strip(terms, first, count)
-				m.eachInput(x, vectors, pairs, 16, func(values []vector) {
+				m.eachInput(x, vectors, func(values []vector) {
 					for i, row := range sums {
 						scale, shift := m.factor(pairs.row(i)), m.broadcast(pairs.row(i).Offset(8))
 						for j, sum := range row {
@@ -131,6 +128,7 @@ func distances(m *machine) {
 							m.subtractProduct(sum, residual, residual)
 						}
 					}
+					m.advanceAll(16, pairs.pointers...)
 				})
 				m.storeBlock(sums, m.strip(dst, first, count))
 			}

@@ -144,10 +144,9 @@ func (m *machine) polynomial(coefficients []float64, arguments []vector) []vecto
 
 // exp returns the exponentials of xs, which it overwrites, and 0 under the cutoff.
 func (m *machine) exp(xs []vector, cutoff vector) []vector {
-	masks := make([]mask, len(xs))
 	powers := m.vectors(len(xs), func(i int, rounded vector) {
 		x, n := xs[i], m.vector()
-		masks[i] = m.compare(x, notLess, cutoff)
+		above := m.compare(x, notLess, cutoff)
 		m.set(x, x, larger, cutoff)
 		m.copy(rounded, m.constant(series.Rounder))
 		m.addProduct(rounded, x, m.constant(math.Log2E))
@@ -155,11 +154,11 @@ func (m *machine) exp(xs []vector, cutoff vector) []vector {
 		m.addProduct(x, n, m.constant(-series.Ln2High))
 		m.addProduct(x, n, m.constant(-series.Ln2Low))
 		m.shiftLeft(rounded, rounded, 52)
+		m.keep(rounded, above)
 	})
 	results := m.polynomial(series.Exp[:], xs)
 	for i, v := range results {
-		m.set(v, v, plusBits, powers[i])
-		m.keep(v, masks[i])
+		m.set(v, v, times, powers[i])
 	}
 	return results
 }
@@ -175,33 +174,37 @@ func exponential(m *machine) {
 func softmax(m *machine) {
 	peak, total := m.slice("peak"), m.slice("total")
 	c, cutoff := m.cursor("m"), m.broadcast(m.scalar("cutoff"))
-	// biased runs body on each row of m + bias.
-	biased := func(body func(row integer, term func(i int, v vector))) {
-		bias := m.slice("bias")
-		m.eachRow(m.rows("m"), []cursor{c}, func(row []integer) {
-			b := m.broadcast(Mem{Base: bias})
-			body(row[0], func(i int, v vector) { m.set(v, b, plus, m.at(row[0], i)) })
-			m.advanceAll(8, bias)
+	// biased runs body on m + bias, a few rows at a time. It counts their vectors row after row.
+	biased := func(rows int, body func(count int, at func(i int) Mem, term func(i int, v vector))) {
+		bias, fork := m.slice("bias"), cursor{m.clone(c.at), c.stride}
+		m.eachBlock(m.rows("m"), rows, func(rows int) {
+			some := m.strip(fork, 0, rows)
+			biases := m.vectors(rows, func(i int, v vector) { m.spread(v, Mem{Base: bias, Disp: 8 * i}) })
+			at := func(i int) Mem { return some.row(i / unroll).Offset(i % unroll * m.bytes()) }
+			body(rows*unroll, at, func(i int, v vector) { m.set(v, biases[i/unroll], plus, at(i)) })
+		}, func() {
+			m.advanceAll(8*rows, bias)
+			m.skipRows(rows, fork.stride, fork.at)
 		})
 	}
 	m.eachGroup(m.cols("m"), unroll, []integer{c.at, peak, total}, func() {
 		peaks := m.vectors(unroll, func(_ int, v vector) { m.copy(v, m.constant(-math.MaxFloat64)) })
-		biased(func(_ integer, term func(int, vector)) {
-			for i, v := range m.vectors(unroll, term) {
+		biased(1, func(count int, _ func(int) Mem, term func(int, vector)) {
+			for i, v := range m.vectors(count, term) {
 				m.set(peaks[i], v, larger, peaks[i])
 			}
 		})
 		m.storeAll(m.at(peak, 0), peaks)
-		totals, together := m.zeros(unroll), m.pick(2, 4)
-		biased(func(row integer, term func(int, vector)) {
-			for first := 0; first < unroll; first += together {
-				exponents := m.vectors(together, func(i int, v vector) {
+		totals, together := m.zeros(unroll), m.pick(2, max(unroll, m.width)) // Many chains hide the series' latency.
+		biased(max(1, together/unroll), func(count int, at func(int) Mem, term func(int, vector)) {
+			for first := 0; first < count; first += together {
+				exponents := m.vectors(min(together, count), func(i int, v vector) {
 					term(first+i, v)
-					m.set(v, v, minus, m.at(peak, first+i))
+					m.set(v, v, minus, m.at(peak, (first+i)%unroll))
 				})
 				for i, v := range m.exp(exponents, cutoff) {
-					m.store(m.at(row, first+i), v)
-					m.set(totals[first+i], totals[first+i], plus, v)
+					m.store(at(first+i), v)
+					m.set(totals[(first+i)%unroll], totals[(first+i)%unroll], plus, v)
 				}
 			}
 		})

@@ -22,17 +22,6 @@ func (m *machine) across(states int) int {
 	return vectors
 }
 
-// addColumn adds a column of weights times a row of values to sums, and moves on to the next column.
-func (m *machine) addColumn(sums block, weights strip, values []vector) {
-	for i, row := range sums {
-		weight := m.factor(weights.row(i))
-		for j, sum := range row {
-			m.addProduct(sum, weight, values[j])
-		}
-	}
-	m.advanceAll(8, weights.pointers...)
-}
-
 func forward(m *machine) {
 	alpha, b, inverse := m.cursor("alpha"), m.cursor("b"), m.slice("inverse")
 	least := m.broadcast(m.scalar("least"))
@@ -41,7 +30,7 @@ func forward(m *machine) {
 		m.eachGroup(m.cols("b"), vectors, []integer{alpha.at, b.at, inverse}, func() {
 			sums, weights := m.zeroBlock(states, vectors), m.strip(m.cursor("a"), 0, states)
 			m.eachRow(m.rows("b"), []cursor{alpha}, func(row []integer) {
-				m.addColumn(sums, weights, m.loadAll(m.at(row[0], 0), vectors))
+				m.addColumn(sums, weights, 0, m.loadAll(m.at(row[0], 0), vectors))
 			})
 			totals, in := m.zeros(vectors), m.clone(b.at)
 			for _, row := range sums {
@@ -89,7 +78,7 @@ func backward(m *machine) {
 					m.set(v, v, times, m.at(inverse, j))
 					m.keep(v, m.compare(v, notLess, least))
 				}
-				m.addColumn(sums, weights, values)
+				m.addColumn(sums, weights, 0, values)
 			})
 			out := m.clone(beta.at)
 			for _, row := range sums {

@@ -4,8 +4,8 @@ package series
 import "math"
 
 const (
-	// Rounder is added to a number to leave the nearest integer in the low bits.
-	Rounder = 0x1.8p52
+	// Rounder is added to a number to leave in the low bits the exponent field of 2ⁿ, for the nearest integer n.
+	Rounder = 0x1.8p52 + 1023
 	// Ln2High has so few bits that its integer multiples are exact.
 	Ln2High = 0x1.62e42fep-1
 	// Ln2Low is the rest of log 2.
