@@ -48,7 +48,7 @@ func (f *online) predictPlainly(col int) bool {
 		for _, arc := range f.arcs {
 			prior[arc.to] += float64(alpha[arc.from] * f.moves.chances.At(f.place(arc), col))
 		}
-	case f.n <= 2*few:
+	case f.n <= 8:
 		for j := range prior {
 			sum := 0.0
 			for i, a := range f.into.Data[j*f.into.Stride:][:len(alpha)] {

@@ -9,68 +9,68 @@ import (
 	"github.com/baum-pipelines/baum/plugins/kernel"
 	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/model"
+	"github.com/baum-pipelines/baum/plugins/tiling"
 )
 
-// Viterbi finds each sequence's likeliest path, by δ_t(j) = log b_j(t) + max_i (δ_{t−1}(i) + log A_ij). A tie goes to
-// the lower state.
+// Viterbi finds each sequence's likeliest path, by
+//
+//	δ_1(j) = log π_j + log b_j(1)
+//	δ_t(j) = max_i [δ_{t−1}(i) + log A_ij] + log b_j(t), and ψ_t(j) is that i
+//
+// and then back along ψ from the best final state. A tie goes to the lower state.
 func (g *Graph) Viterbi(ctx context.Context, chunk *model.Chunk, path []int64) (total float64, err error) {
-	v := g.newViterbi(chunk.Data)
+	v := g.newViterbi(chunk.Data, &pointers{n: g.n, path: path})
 	defer g.workers.Put(v.worker)
-	pointers := memory.Allocate[uint16](chunk.Spans[0].Len() * v.width) // The longest comes first.
-	for _, span := range chunk.Spans {
-		if span.Len() >= 2*legRows && !g.onward {
-			err = v.runInLegs(ctx, span.First, span.End, pointers)
-		} else {
-			err = v.run(ctx, span.First, span.End, true, pointers)
-		}
+	if !v.psi.packed() {
+		v.psi.wide = memory.Allocate[uint16](chunk.Spans[0].Len() * g.n) // The longest comes first.
+	}
+	for spans := chunk.Spans; len(spans) > 0; {
+		v.psi.first = spans[0].First
+		done, err := v.runSome(ctx, spans)
 		if err != nil {
 			return 0, err
 		}
-		logProbability := v.trace(path[span.First:span.End], pointers)
-		if weight := chunk.Weight(span.First); weight > 0 {
-			total += weight * logProbability
+		for i, whole := range done {
+			logProbability := v.trace(spans[i], whole.after)
+			if weight := chunk.Weight(whole.first); weight > 0 {
+				total += weight * logProbability
+			}
 		}
+		spans = spans[len(done):]
 	}
 	return total, nil
 }
 
-// viterbi is one goroutine's place in a sequence.
+// viterbi is one goroutine's work on best paths.
 type viterbi struct {
 	*worker
 	data          *model.Data
-	delta         []float64
-	best, sources []float64 // max_i (δ_i + log A_ij), and which i; with whole lanes
-	packed        bool      // A row's pointers, each to the best state of the row before, share one number.
-	width         int       // the numbers that they take
+	psi           *pointers
+	best, sources []float64 // max_i [δ(i) + log A_ij], and that i; with whole lanes
 }
 
-func (g *Graph) newViterbi(d *model.Data) *viterbi {
+func (g *Graph) newViterbi(d *model.Data, psi *pointers) *viterbi {
 	found := kernel.NewMatrix(2, g.logs.Cols)
-	v := &viterbi{worker: g.workers.Get(), data: d, delta: make([]float64, g.n), best: found.Row(0), sources: found.Row(1), width: g.n}
-	if g.n <= few && g.transitionsOn == nil {
-		v.packed, v.width = true, 1
-	}
-	return v
+	return &viterbi{worker: g.workers.Get(), data: d, psi: psi, best: found.Row(0), sources: found.Row(1)}
 }
 
-// run takes δ through some rows, and writes their pointers. If they open a sequence, it starts from π.
-func (v *viterbi) run(ctx context.Context, first, end int, opens bool, pointers []uint16) error {
+// advance takes δ through some rows, one at a time. If they open a sequence, it starts from π.
+func (v *viterbi) advance(ctx context.Context, delta []float64, first, end int, opens, keepsPointers bool) error {
 	for row := first; row < end && ctx.Err() == nil; row += kernel.TileWidth {
-		count, from := min(kernel.TileWidth, end-row), 0
+		count := min(kernel.TileWidth, end-row)
 		tile, logB := v.load(v.data, row, count)
-		if opens && row == first {
-			copy(v.best, v.logsAtStart(tile))
-			v.weigh(logB, 0)
-			from = 1
-		}
-		own := pointers[(row-first)*v.width:][:count*v.width]
-		if v.packed {
-			v.advanceFew(v.delta, logB, own, from)
-			continue
-		}
-		for s := from; s < count; s++ {
-			v.choose(s, own[s*v.n:][:v.n])
-			v.weigh(logB, s)
+		for col := range count {
+			if opens && row+col == first {
+				copy(v.best, v.logsAtStart(tile))
+			} else {
+				v.choose(delta, col)
+			}
+			for j, best := range v.best[:len(delta)] {
+				delta[j] = best + logB.Data[j*logB.Stride+col]
+			}
+			if keepsPointers {
+				v.psi.set(row+col, v.sources)
+			}
 		}
 	}
 	return ctx.Err()
@@ -78,46 +78,28 @@ func (v *viterbi) run(ctx context.Context, first, end int, opens bool, pointers 
 
 // choose finds the best way into each state at a loaded row: with the states along the lanes, or else arc by arc,
 // where arcs are few or follow covariates.
-func (v *viterbi) choose(col int, pointers []uint16) {
-	best, delta := v.best, v.delta
+func (v *viterbi) choose(delta []float64, col int) {
+	best, sources := v.best, v.sources
 	if v.moves == nil && 24*len(v.arcs) >= v.n*len(best) {
-		kernel.MaxPlus(best, v.sources, v.logs, delta, 0)
-		for j, source := range v.sources[:len(pointers)] {
-			pointers[j] = uint16(source)
-		}
+		kernel.MaxPlus(best, sources, v.logs, delta, 0)
 		return
 	}
-	for j := range pointers {
-		best[j], pointers[j] = math.Inf(-1), 0
+	for j := range delta {
+		best[j], sources[j] = math.Inf(-1), 0
 	}
 	logs := v.logsInto(col)
 	for a, arc := range v.arcs {
 		if through := delta[arc.from] + logs[a]; through > best[arc.to] {
-			best[arc.to], pointers[arc.to] = through, uint16(arc.from)
+			best[arc.to], sources[arc.to] = through, float64(arc.from)
 		}
 	}
 }
 
-func (v *viterbi) weigh(logB kernel.Matrix, col int) {
-	delta := v.delta
-	for j, best := range v.best[:len(delta)] {
-		delta[j] = best + logB.Data[j*logB.Stride+col]
-	}
-}
-
-// trace follows the pointers back from the best final state, and returns its δ.
-func (v *viterbi) trace(path []int64, pointers []uint16) float64 {
-	v.ruleOut(v.delta)
-	logProbability := slices.Max(v.delta)
-	state := max(0, slices.Index(v.delta, logProbability))
-	for row := len(path) - 1; row >= 0; row-- {
-		path[row] = int64(state)
-		if v.packed {
-			state = unpack(pointers[row], state)
-		} else {
-			state = int(pointers[row*v.n+state])
-		}
-	}
+// trace writes a sequence's path, from δ of its last row, and returns the path's log-probability.
+func (v *viterbi) trace(span tiling.Span, delta []float64) float64 {
+	v.ruleOut(delta)
+	logProbability := slices.Max(delta)
+	path := v.psi.follow(span, max(0, slices.Index(delta, logProbability)))
 	for row := 0; v.pool.Of != nil && row < len(path); row++ {
 		path[row] = int64(v.pool.Of[path[row]])
 	}
@@ -125,4 +107,46 @@ func (v *viterbi) trace(path []int64, pointers []uint16) float64 {
 		path[row] = data.Null
 	}
 	return logProbability
+}
+
+// pointers hold ψ. With few states, a row's are packed into the place that its state will take, four bits each.
+type pointers struct {
+	n     int
+	path  []int64
+	wide  []uint16 // if they are not packed: for one sequence, by row and state
+	first int      // that sequence's first row
+}
+
+func (p *pointers) packed() bool { return p.n <= kernel.MostPacked }
+
+func (p *pointers) set(row int, sources []float64) {
+	if !p.packed() {
+		own := p.wide[(row-p.first)*p.n:][:p.n]
+		for j := range own {
+			own[j] = uint16(sources[j])
+		}
+		return
+	}
+	packed := int64(0)
+	for _, source := range slices.Backward(sources[:p.n]) {
+		packed = packed<<4 | int64(source)
+	}
+	p.path[row] = packed
+}
+
+// follow sets q_{t−1} = ψ_t(q_t) from a sequence's last state back, and returns its part of the path.
+func (p *pointers) follow(span tiling.Span, last int) []int64 {
+	path, state := p.path[span.First:span.End], int64(last)
+	if p.packed() {
+		for row, packed := range slices.Backward(path) {
+			path[row] = state
+			state = packed >> (4 * state & 63) & 15
+		}
+		return path
+	}
+	for row := range slices.Backward(path) {
+		path[row] = state
+		state = int64(p.wide[row*p.n+int(state)])
+	}
+	return path
 }

@@ -64,11 +64,24 @@ func (s *Scorer) Rows(d *model.Data, first, count int) (*model.Tile, kernel.Matr
 	return tile, s.logB
 }
 
-// Load gives a tile of consecutive rows, which lasts until the next call.
-func (s *Scorer) Load(d *model.Data, first, count int) *model.Tile {
+// Steps gives log b of the next rows of some runs, as [tiling.Tile.LoadSteps] lays them out.
+func (s *Scorer) Steps(d *model.Data, runs *tiling.Runs, steps int) kernel.Matrix {
+	s.makeTile()
+	s.tile.LoadSteps(d, runs, steps)
+	s.logB.Cols = s.tile.X.Cols
+	s.Logs(s.tile, s.logB)
+	return s.logB
+}
+
+func (s *Scorer) makeTile() {
 	if s.tile == nil {
 		s.tile, s.logB, s.rows = s.NewTile(), kernel.NewTile(s.States()), make([]int, kernel.TileWidth)
 	}
+}
+
+// Load gives a tile of consecutive rows, which lasts until the next call.
+func (s *Scorer) Load(d *model.Data, first, count int) *model.Tile {
+	s.makeTile()
 	for i := range count {
 		s.rows[i] = first + i
 	}
