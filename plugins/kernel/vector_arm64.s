@@ -20702,94 +20702,98 @@ TEXT ·posteriorsNEON(SB), NOSPLIT, $0-88
 	MOVD alpha+16(FP), R0
 	MOVD 40(R0), R6
 	LSL $3, R6
-	MOVD inverse_base+24(FP), R0
-	MOVD by_base+48(FP), R7
 	FMOVD least+72(FP), F0
 	WORD $0x4e080401 // dup v1.2d, v0.d[0]
 	FMOVD negligible+80(FP), F0
 	WORD $0x4e080402 // dup v2.2d, v0.d[0]
-	MOVD b+8(FP), R8
-	MOVD 32(R8), R9
+	MOVD b+8(FP), R0
+	MOVD 24(R0), R7
 
 l1:
-	FLDPQ 0(R0), (F0, F3)
-	FLDPQ 32(R0), (F4, F5)
-	FLDPQ 0(R7), (F6, F7)
-	FLDPQ 32(R7), (F8, F9)
-	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
-	WORD $0x6e61dc6b // fmul v11.2d, v3.2d, v1.2d
-	WORD $0x6e61dc8c // fmul v12.2d, v4.2d, v1.2d
-	WORD $0x6e61dcad // fmul v13.2d, v5.2d, v1.2d
-	MOVD b+8(FP), R8
-	MOVD R1, R10
-	MOVD R3, R11
-	MOVD R5, R12
-	MOVD 24(R8), R13
+	MOVD R1, R0
+	MOVD R3, R8
+	MOVD R5, R9
+	MOVD inverse_base+24(FP), R10
+	MOVD by_base+48(FP), R11
+	MOVD b+8(FP), R12
+	MOVD 32(R12), R13
 
 l2:
-	FMOVQ 0(R10), F14
-	FMOVQ 0(R12), F15
-	WORD $0x6e66ddce // fmul v14.2d, v14.2d, v6.2d
-	WORD $0x6eeae5f0 // fcmgt v16.2d, v15.2d, v10.2d
-	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
-	WORD $0x6e6eddef // fmul v15.2d, v15.2d, v14.2d
-	WORD $0x6eefe450 // fcmgt v16.2d, v2.2d, v15.2d
-	WORD $0x4e701def // bic v15.16b, v15.16b, v16.16b
-	FMOVQ F15, 0(R10)
-	FMOVQ 0(R11), F15
-	WORD $0x6e6fddce // fmul v14.2d, v14.2d, v15.2d
-	WORD $0x6e60ddce // fmul v14.2d, v14.2d, v0.2d
-	FMOVQ F14, 0(R11)
-	FMOVQ 16(R10), F14
-	FMOVQ 16(R12), F15
-	WORD $0x6e67ddce // fmul v14.2d, v14.2d, v7.2d
-	WORD $0x6eebe5f0 // fcmgt v16.2d, v15.2d, v11.2d
-	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
-	WORD $0x6e6eddef // fmul v15.2d, v15.2d, v14.2d
-	WORD $0x6eefe450 // fcmgt v16.2d, v2.2d, v15.2d
-	WORD $0x4e701def // bic v15.16b, v15.16b, v16.16b
-	FMOVQ F15, 16(R10)
-	FMOVQ 16(R11), F15
-	WORD $0x6e6fddce // fmul v14.2d, v14.2d, v15.2d
-	WORD $0x6e63ddce // fmul v14.2d, v14.2d, v3.2d
-	FMOVQ F14, 16(R11)
-	FMOVQ 32(R10), F14
-	FMOVQ 32(R12), F15
-	WORD $0x6e68ddce // fmul v14.2d, v14.2d, v8.2d
-	WORD $0x6eece5f0 // fcmgt v16.2d, v15.2d, v12.2d
-	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
-	WORD $0x6e6eddef // fmul v15.2d, v15.2d, v14.2d
-	WORD $0x6eefe450 // fcmgt v16.2d, v2.2d, v15.2d
-	WORD $0x4e701def // bic v15.16b, v15.16b, v16.16b
-	FMOVQ F15, 32(R10)
-	FMOVQ 32(R11), F15
-	WORD $0x6e6fddce // fmul v14.2d, v14.2d, v15.2d
-	WORD $0x6e64ddce // fmul v14.2d, v14.2d, v4.2d
-	FMOVQ F14, 32(R11)
-	FMOVQ 48(R10), F14
-	FMOVQ 48(R12), F15
-	WORD $0x6e69ddce // fmul v14.2d, v14.2d, v9.2d
-	WORD $0x6eede5f0 // fcmgt v16.2d, v15.2d, v13.2d
-	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
-	WORD $0x6e6eddef // fmul v15.2d, v15.2d, v14.2d
-	WORD $0x6eefe450 // fcmgt v16.2d, v2.2d, v15.2d
-	WORD $0x4e701def // bic v15.16b, v15.16b, v16.16b
-	FMOVQ F15, 48(R10)
-	FMOVQ 48(R11), F15
-	WORD $0x6e6fddce // fmul v14.2d, v14.2d, v15.2d
-	WORD $0x6e65ddce // fmul v14.2d, v14.2d, v5.2d
-	FMOVQ F14, 48(R11)
-	ADD R2, R10
-	ADD R4, R11
-	ADD R6, R12
-	SUBS $1, R13
-	BGT l2
-	ADD $64, R1
-	ADD $64, R3
-	ADD $64, R5
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R9), F3
+	FMOVQ 0(R10), F4
+	FMOVQ 0(R11), F5
+	WORD $0x6e65dc00 // fmul v0.2d, v0.2d, v5.2d
+	WORD $0x6e61dc85 // fmul v5.2d, v4.2d, v1.2d
+	WORD $0x6ee5e466 // fcmgt v6.2d, v3.2d, v5.2d
+	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	WORD $0x6ee3e445 // fcmgt v5.2d, v2.2d, v3.2d
+	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
+	FMOVQ F3, 0(R0)
+	FMOVQ 0(R8), F3
+	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	FMOVQ F0, 0(R8)
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R9), F3
+	FMOVQ 16(R10), F4
+	FMOVQ 16(R11), F5
+	WORD $0x6e65dc00 // fmul v0.2d, v0.2d, v5.2d
+	WORD $0x6e61dc85 // fmul v5.2d, v4.2d, v1.2d
+	WORD $0x6ee5e466 // fcmgt v6.2d, v3.2d, v5.2d
+	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	WORD $0x6ee3e445 // fcmgt v5.2d, v2.2d, v3.2d
+	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
+	FMOVQ F3, 16(R0)
+	FMOVQ 16(R8), F3
+	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	FMOVQ F0, 16(R8)
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R9), F3
+	FMOVQ 32(R10), F4
+	FMOVQ 32(R11), F5
+	WORD $0x6e65dc00 // fmul v0.2d, v0.2d, v5.2d
+	WORD $0x6e61dc85 // fmul v5.2d, v4.2d, v1.2d
+	WORD $0x6ee5e466 // fcmgt v6.2d, v3.2d, v5.2d
+	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	WORD $0x6ee3e445 // fcmgt v5.2d, v2.2d, v3.2d
+	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
+	FMOVQ F3, 32(R0)
+	FMOVQ 32(R8), F3
+	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	FMOVQ F0, 32(R8)
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R9), F3
+	FMOVQ 48(R10), F4
+	FMOVQ 48(R11), F5
+	WORD $0x6e65dc00 // fmul v0.2d, v0.2d, v5.2d
+	WORD $0x6e61dc85 // fmul v5.2d, v4.2d, v1.2d
+	WORD $0x6ee5e466 // fcmgt v6.2d, v3.2d, v5.2d
+	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	WORD $0x6ee3e445 // fcmgt v5.2d, v2.2d, v3.2d
+	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
+	FMOVQ F3, 48(R0)
+	FMOVQ 48(R8), F3
+	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	FMOVQ F0, 48(R8)
 	ADD $64, R0
-	ADD $64, R7
-	SUBS $8, R9
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	ADD $64, R11
+	SUBS $8, R13
+	BGT l2
+	ADD R2, R1
+	ADD R4, R3
+	ADD R6, R5
+	SUBS $1, R7
 	BGT l1
 	RET
 
