@@ -27,8 +27,12 @@ func buildOf(ctx context.Context, checksums []string) (string, error) {
 
 func stageQueue(queue, build string) string { return queue + ": " + build }
 
-// Chunks have a queue of their own, so that stages which wait for them cannot take every slot.
+// Chunks and starts have queues of their own, so that stages which wait for them cannot take every slot.
 func chunkQueue(queue, build string) string { return stageQueue(queue, build) + ": chunks" }
+func startQueue(queue, build string) string { return stageQueue(queue, build) + ": starts" }
+
+// homeQueue has the chunks for one worker alone.
+func homeQueue(queue, worker string) string { return queue + ": " + worker }
 
 const having = " with "
 
@@ -38,11 +42,20 @@ func identity(build string) string {
 	return fmt.Sprint(os.Getpid(), "@", host, having, build)
 }
 
-// builds lists those of the workers that Temporal has heard from in the last few minutes.
-func (s *site) builds(ctx context.Context) (builds []string, err error) {
+// workers lists the identities of those that Temporal has heard from in the last few minutes.
+func (s *site) workers(ctx context.Context) (identities []string, err error) {
 	queue, err := s.temporal.DescribeTaskQueue(ctx, s.queue, enums.TASK_QUEUE_TYPE_WORKFLOW)
 	for _, poller := range queue.GetPollers() {
-		if _, build, ok := strings.Cut(poller.GetIdentity(), having); ok {
+		identities = append(identities, poller.GetIdentity())
+	}
+	return identities, err
+}
+
+// builds lists those of the workers.
+func (s *site) builds(ctx context.Context) (builds []string, err error) {
+	identities, err := s.workers(ctx)
+	for _, identity := range identities {
+		if _, build, ok := strings.Cut(identity, having); ok {
 			builds = append(builds, build)
 		}
 	}

@@ -2,8 +2,8 @@
 // cache and the results, so only names pass through Temporal.
 //
 // The client walks the graph as any run does, and hands each heavy stage to a workflow. A worker runs the stage's own
-// code. If a training's E-step is long, that worker has every worker take a range of the chunks, and adds their
-// statistics in the usual order.
+// code. The machine that runs a training leads it: it has other workers run its search's starts and ranges of its
+// E-step's chunks, if those are long, and combines the results in the usual order.
 package cluster
 
 import (
@@ -49,6 +49,7 @@ func Main(registry contract.Registry) {
 	flags.StringVar(&s.queue, "queue", "baum", "the task queue's `name`")
 	var inFlight int
 	var splitAbove time.Duration
+	var leads bool
 	run := cli.RunCommand(registry, func(ctx context.Context, options *engine.Options) (func(), error) {
 		if err := s.open(ctx); err != nil {
 			return nil, err
@@ -60,8 +61,11 @@ func Main(registry contract.Registry) {
 			return s.close, nil
 		}
 		lease, endLease := s.bucket.holdLease(ctx)
-		options.Jobs, options.Place = max(1, inFlight), func(registry contract.Registry, checksums []string) contract.Registry {
-			d := &dispatcher{site: &s, lease: lease, splitAbove: splitAbove, resumes: options.Store != nil && !options.Locked}
+		if !leads {
+			options.Jobs = max(1, inFlight)
+		}
+		options.Place = func(registry contract.Registry, checksums []string) contract.Registry {
+			d := &dispatcher{site: &s, lease: lease, splitAbove: splitAbove, leads: leads, resumes: options.Store != nil && !options.Locked}
 			d.build = sync.OnceValues(func() (string, error) { return buildOf(ctx, checksums) })
 			return d.route(registry)
 		}
@@ -69,7 +73,8 @@ func Main(registry contract.Registry) {
 	})
 	run.Example = "  baum-cluster run sweep.hcl --temporal localhost:7233 --bucket s3://experiments"
 	run.Flags().IntVar(&inFlight, "in-flight", 64, "hand out this `many` stages at once")
-	run.Flags().DurationVar(&splitAbove, "split-above", time.Second, "spread a training whose E-step takes one worker longer than this")
+	run.Flags().DurationVar(&splitAbove, "split-above", time.Second, "spread an E-step that takes one machine longer than this, and a search's starts that wait this long for a core")
+	run.Flags().BoolVar(&leads, "lead", false, "run the stages here and spread only E-steps and starts, so that no worker needs all the rows")
 	root.AddCommand(run, workerCommand(&s, registry))
 	root.AddCommand(cli.CacheCommands(registry, func(ctx context.Context, options *engine.Options) (func(), error) {
 		err := s.openBucket(ctx)

@@ -17,6 +17,7 @@ import (
 	"github.com/baum-pipelines/baum/engine/telemetry"
 	"github.com/baum-pipelines/baum/engine/wire"
 	"github.com/baum-pipelines/baum/plugins/contract"
+	"github.com/baum-pipelines/baum/plugins/em"
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
@@ -27,6 +28,7 @@ type dispatcher struct {
 	lease      string
 	splitAbove time.Duration
 	resumes    bool
+	leads      bool // It runs every stage itself, and hands out only parts and starts.
 	idle       sync.Once
 }
 
@@ -50,21 +52,37 @@ func (d *dispatcher) route(registry contract.Registry) contract.Registry {
 // run sends a stage again, with its data, if the bucket has lost a part of that meanwhile.
 func (d *dispatcher) run(ctx context.Context, own *contract.Declaration, run *contract.Run, arguments map[string]any) (any, error) {
 	const mostSendings = 3
+	build, err := d.build()
+	if err != nil {
+		return nil, err
+	}
+	attempt := d.send
+	if d.leads {
+		attempt = d.lead
+	}
 	for sent := 1; ; sent++ {
-		results, err := d.send(ctx, own, run, arguments)
+		t := Ticket{Call: callsFolder + uuid.NewString(), Build: build, Lease: d.lease, Trace: telemetry.Carry(ctx)}
+		results, err := attempt(ctx, t, own, run, arguments)
 		if _, isLost := errors.AsType[lost](err); !isLost || sent == mostSendings {
 			return results, err
 		}
 	}
 }
 
-func (d *dispatcher) send(ctx context.Context, own *contract.Declaration, run *contract.Run, arguments map[string]any) (results any, err error) {
-	c := call{Kind: own.Kind, Type: own.Type, SplitAbove: d.splitAbove}
-	t := Ticket{Call: callsFolder + uuid.NewString(), Lease: d.lease, Trace: telemetry.Carry(ctx)}
-	w := &wire.Wire{Registry: run.Registry, Arrays: arrays{d.bucket, ctx, t.Call}, Carried: wire.ReadsCarried(own, arguments)}
-	if t.Build, err = d.build(); err != nil {
-		return nil, err
+// lead runs a stage here, so that no worker loads more of its rows than some parts or a sample.
+func (d *dispatcher) lead(ctx context.Context, t Ticket, own *contract.Declaration, run *contract.Run, arguments map[string]any) (any, error) {
+	executor := d.newSpreader(t, d.splitAbove, d.follower(t, contract.Unobserved{}))
+	defer executor.close(ctx)
+	results, err := own.Run(em.WithExecutor(ctx, executor), run, arguments)
+	if failure, ok := errors.AsType[outage](err); ok {
+		return nil, failure.error
 	}
+	return results, err
+}
+
+func (d *dispatcher) send(ctx context.Context, t Ticket, own *contract.Declaration, run *contract.Run, arguments map[string]any) (results any, err error) {
+	c := call{Kind: own.Kind, Type: own.Type, SplitAbove: d.splitAbove}
+	w := &wire.Wire{Registry: run.Registry, Arrays: arrays{d.bucket, ctx, t.Call}, Carried: wire.ReadsCarried(own, arguments)}
 	if c.Arguments, err = w.Encode(arguments); err != nil {
 		return nil, err
 	}
@@ -76,7 +94,7 @@ func (d *dispatcher) send(ctx context.Context, own *contract.Declaration, run *c
 		return nil, err
 	}
 	defer d.bucket.discard(ctx, t.Call)
-	name, err := d.await(ctx, stageWorkflow, t, func(ctx context.Context, id string) error { return d.follow(ctx, id, t.Build, run.Observer) })
+	name, err := d.await(ctx, stageWorkflow, t, d.follower(t, run.Observer))
 	var r reply
 	if err == nil {
 		err = d.bucket.read(ctx, name, &r)
@@ -92,6 +110,10 @@ func (d *dispatcher) send(ctx context.Context, own *contract.Declaration, run *c
 		return nil, err
 	}
 	return w.Decode(r.Results)
+}
+
+func (d *dispatcher) follower(t Ticket, observer contract.Observer) watcher {
+	return func(ctx context.Context, id string) error { return d.follow(ctx, id, t.Build, observer) }
 }
 
 // follow passes on the progress that a worker puts in its heartbeats. It fails if no worker will take the stage.

@@ -19,21 +19,30 @@ import (
 	"github.com/baum-pipelines/baum/plugins/trees"
 )
 
-// A spreader is the [em.Executor] of the worker that runs a training. Where chunks run changes no bit, so it may
-// decide that by the clock.
+// A spreader is the [em.Executor] and [em.Starter] of the machine that leads a training. Where work runs changes no
+// bit, so it may decide that by the clock.
 type spreader struct {
-	*node
+	*site
 	ticket Ticket
 	above  time.Duration
+	watch  watcher
+	cores  chan struct{} // one for each start that runs here
 
 	mutex sync.Mutex
-	plans map[*em.Step]plan
+	plans map[*em.Step]*plan
+}
+
+func (s *site) newSpreader(t Ticket, above time.Duration, watch watcher) *spreader {
+	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
+	return &spreader{site: s, ticket: t, above: above, watch: watch, cores: cores, plans: map[*em.Step]*plan{}}
 }
 
 // A plan says how a step is spread. One with no parts stays here.
 type plan struct {
 	portions string // how the names of its parts' data start
 	parts    int
+	homes    homes
+	seen     roll
 }
 
 func numbered(name string, part int) string { return fmt.Sprint(name, "-", part) }
@@ -47,10 +56,13 @@ func (s *spreader) Expect(ctx context.Context, own *em.Step, priors, total []flo
 	if p.parts == 0 {
 		return em.Threads{}.Expect(ctx, own, priors, total)
 	}
+	s.welcome(ctx, p)
+	began := time.Now()
 	shares, err := s.gather(ctx, p, step{own.Parameters(), priors})
 	if err != nil {
 		return outage{err}
 	}
+	p.homes = settle(shares, time.Since(began))
 	if slices.ContainsFunc(shares, func(one share) bool { return one.Failed }) {
 		return em.Threads{}.Expect(ctx, own, priors, total) // Only here can the error name its row.
 	}
@@ -67,7 +79,7 @@ func (s *spreader) Expect(ctx context.Context, own *em.Step, priors, total []flo
 }
 
 // planFor plans a step when it first comes, and puts the data of its parts into the bucket.
-func (s *spreader) planFor(ctx context.Context, own *em.Step, priors []float64) (plan, error) {
+func (s *spreader) planFor(ctx context.Context, own *em.Step, priors []float64) (*plan, error) {
 	s.mutex.Lock()
 	p, known := s.plans[own]
 	s.mutex.Unlock()
@@ -78,21 +90,19 @@ func (s *spreader) planFor(ctx context.Context, own *em.Step, priors []float64) 
 	if err != nil {
 		return p, err
 	}
-	p = plan{callsFolder + uuid.NewString(), parts}
+	p = &plan{portions: callsFolder + uuid.NewString(), parts: parts, seen: roll{}}
 	s.mutex.Lock()
 	s.plans[own] = p
 	s.mutex.Unlock()
-	err = parallel.Each(ctx, parts, func(part int) error {
-		defer memory.Own().Free()
-		w := &wire.Wire{Arrays: arrays{bucket: s.bucket, ctx: ctx}}
-		portion, err := w.PackPortion(own, part*len(own.Chunks)/parts, (part+1)*len(own.Chunks)/parts)
-		if err != nil {
-			return err
+	packer := wire.Packer{Arrays: arrays{bucket: s.bucket, ctx: ctx}}
+	for part := range parts {
+		portion, err := packer.Pack(own, part*len(own.Chunks)/parts, (part+1)*len(own.Chunks)/parts)
+		if err == nil {
+			err = s.bucket.values().Put(ctx, numbered(p.portions, part), portion)
 		}
-		return s.bucket.values().Put(ctx, numbered(p.portions, part), portion)
-	})
-	if err != nil {
-		return p, outage{err}
+		if err != nil {
+			return nil, outage{err}
+		}
 	}
 	return p, nil
 }
@@ -124,10 +134,22 @@ func (s *spreader) close(ctx context.Context) {
 	}
 }
 
+// welcome deals the parts out anew if a worker has joined, since that one is home to none.
+func (s *spreader) welcome(ctx context.Context, p *plan) {
+	if p.homes.Of == nil && len(p.seen) > 0 {
+		return
+	}
+	workers, _ := s.workers(ctx) // A missed look is no loss.
+	if p.seen.add(workers) {
+		p.homes = homes{}
+	}
+}
+
 // gather has the workers do each part of a step.
-func (s *spreader) gather(ctx context.Context, p plan, parameters step) ([]share, error) {
+func (s *spreader) gather(ctx context.Context, p *plan, parameters step) ([]share, error) {
 	t := s.ticket
 	t.Step, t.Portions, t.Parts, t.Trace = callsFolder+uuid.NewString(), p.portions, p.parts, telemetry.Carry(ctx)
+	t.Homes = p.homes
 	if err := s.bucket.values().Put(ctx, t.Step, parameters); err != nil {
 		return nil, err
 	}
@@ -136,7 +158,7 @@ func (s *spreader) gather(ctx context.Context, p plan, parameters step) ([]share
 		names[part] = numbered(t.Step, part)
 	}
 	defer func() { go s.bucket.discard(context.WithoutCancel(ctx), append(names, t.Step)...) }()
-	if _, err := s.await(ctx, stepWorkflow, t, nil); err != nil {
+	if _, err := s.await(ctx, stepWorkflow, t, s.watch); err != nil {
 		return nil, err
 	}
 	shares := make([]share, p.parts)
@@ -174,5 +196,8 @@ func (n *node) runChunks(ctx context.Context, t Ticket, _ *reporter) (string, er
 	if ctx.Err() != nil {
 		return "", ctx.Err()
 	}
-	return "", n.bucket.values().Put(ctx, numbered(t.Step, t.Part), share{trees.Bytes(statistics), err != nil})
+	budget, _ := memory.Budget()
+	size := len(trees.Bytes(own.Task.Data.Values)) + len(trees.Bytes(own.Task.Data.CovariateValues))
+	one := share{Statistics: trees.Bytes(statistics), Failed: err != nil, Worker: n.name, Cramped: int64(size*t.Parts) > budget}
+	return "", n.bucket.values().Put(ctx, numbered(t.Step, t.Part), one)
 }

@@ -36,6 +36,7 @@ type node struct {
 	registry    contract.Registry
 	executables []string // of its plugins
 	build       string
+	name        string // that no other process has had
 	log         io.Writer
 	leases      leases
 	refused     sync.Map // builds
@@ -62,7 +63,7 @@ func workerCommand(s *site, registry contract.Registry) *cobra.Command {
 					fmt.Fprintln(c.ErrOrStderr(), "Warning:", err)
 				}
 			}()
-			n := &node{site: s, registry: registry, executables: executables, log: c.ErrOrStderr()}
+			n := &node{site: s, registry: registry, executables: executables, name: uuid.NewString(), log: c.ErrOrStderr()}
 			var hosted host.Host
 			_, n.build, err = n.startPlugins(ctx, &hosted)
 			hosted.Close()
@@ -119,14 +120,20 @@ func (n *node) serve(ctx context.Context) error {
 	}
 	workflows := worker.New(n.temporal, n.queue, options)
 	workflows.RegisterWorkflowWithOptions(n.stage, workflow.RegisterOptions{Name: stageWorkflow})
-	workflows.RegisterWorkflowWithOptions(runStep, workflow.RegisterOptions{Name: stepWorkflow})
-	options.DisableWorkflowWorker = true
 	stages := worker.New(n.temporal, stageQueue(n.queue, n.build), options)
 	stages.RegisterActivityWithOptions(n.guarded("stage", n.runStage), activity.RegisterOptions{Name: stageActivity})
+	stages.RegisterWorkflowWithOptions(expectation, workflow.RegisterOptions{Name: stepWorkflow})
+	stages.RegisterWorkflowWithOptions(start, workflow.RegisterOptions{Name: startWorkflow})
+	options.DisableWorkflowWorker = true
+	starts := worker.New(n.temporal, startQueue(n.queue, n.build), options)
+	starts.RegisterActivityWithOptions(n.guarded("start", n.runStart), activity.RegisterOptions{Name: startActivity})
 	options.MaxConcurrentActivityExecutionSize = 2 // One part fills the cores. A second keeps them busy while the first talks to the servers.
 	chunks := worker.New(n.temporal, chunkQueue(n.queue, n.build), options)
-	chunks.RegisterActivityWithOptions(n.guarded("chunks", n.runChunks), activity.RegisterOptions{Name: partActivity})
-	for _, w := range []worker.Worker{workflows, stages, chunks} {
+	home := worker.New(n.temporal, homeQueue(n.queue, n.name), options)
+	for _, w := range []worker.Worker{chunks, home} {
+		w.RegisterActivityWithOptions(n.guarded("chunks", n.runChunks), activity.RegisterOptions{Name: partActivity})
+	}
+	for _, w := range []worker.Worker{workflows, stages, starts, chunks, home} {
 		if err := w.Start(); err != nil {
 			return err
 		}
@@ -174,7 +181,7 @@ func (n *node) run(ctx context.Context, t Ticket, c call, observer contract.Obse
 	if err != nil {
 		return r, err
 	}
-	executor := &spreader{node: n, ticket: t, above: c.SplitAbove, plans: map[*em.Step]plan{}}
+	executor := n.newSpreader(t, c.SplitAbove, nil)
 	defer executor.close(ctx)
 	run := &contract.Run{Registry: registry, Observer: observer}
 	results, err := registry.Find(c.Kind, c.Type).Run(em.WithExecutor(ctx, executor), run, arguments.(map[string]any))

@@ -24,10 +24,14 @@ type Ticket struct {
 	Trace map[string]string // the parent span
 	Queue string
 
+	Part  int    // the number of a start, or of a part of an E-step
+	Round string // a start's
+
 	// For a part of an E-step:
-	Step        string // its parameters
-	Portions    string // its data
-	Part, Parts int
+	Step     string // its parameters
+	Portions string // its data
+	Parts    int
+	Homes    homes
 }
 
 // These stand in the bucket.
@@ -51,12 +55,15 @@ type (
 	share struct {
 		Statistics []byte
 		Failed     bool
+		Worker     string
+		Cramped    bool // The worker's memory would not hold all the parts.
 	}
 )
 
 const (
 	stageWorkflow, stageActivity = "Stage", "RunStage"
 	stepWorkflow, partActivity   = "Expectation", "RunChunks"
+	startWorkflow, startActivity = "Start", "RunStart"
 
 	silence = 8 * time.Second // after which a worker counts as lost
 )
@@ -69,7 +76,7 @@ func withRetries(ctx workflow.Context, queue string) workflow.Context {
 	})
 }
 
-// stage returns the name of the reply. Workers of any build run the workflows, which hold none of a stage's code.
+// stage returns the name of the reply. Workers of any build run this workflow, so that they can say why they refuse.
 func (n *node) stage(ctx workflow.Context, t Ticket) (name string, err error) {
 	if _, said := n.refused.LoadOrStore(t.Build, true); !said && t.Build != n.build {
 		fmt.Fprintf(n.log, "This worker refuses the work of a client with %s.\n", t.Build)
@@ -78,24 +85,38 @@ func (n *node) stage(ctx workflow.Context, t Ticket) (name string, err error) {
 	return name, err
 }
 
-// runStep is one E-step. Each is a workflow of its own, so no history grows with the iterations.
-func runStep(ctx workflow.Context, t Ticket) (string, error) {
-	var parts []workflow.Future
-	for t.Part = range t.Parts {
-		parts = append(parts, workflow.ExecuteActivity(withRetries(ctx, chunkQueue(t.Queue, t.Build)), partActivity, t))
+// expectation is one E-step. Each is a workflow of its own, so no history grows with the iterations.
+func expectation(ctx workflow.Context, t Ticket) (string, error) {
+	h, ends := t.Homes, workflow.NewBufferedChannel(ctx, t.Parts)
+	t.Homes = homes{} // No part needs the list.
+	for part := range t.Parts {
+		own := t
+		own.Part = part
+		workflow.Go(ctx, func(ctx workflow.Context) { ends.Send(ctx, h.run(ctx, own)) })
 	}
-	for _, part := range parts {
-		if err := part.Get(ctx, nil); err != nil {
+	for range t.Parts {
+		var err error
+		if ends.Receive(ctx, &err); err != nil {
 			return "", err
 		}
 	}
 	return "", nil
 }
 
-// await runs a workflow, through any restart of the server, and cancels it if interrupted. watch gets its ID,
-// and cancels it by failing.
-func (s *site) await(ctx context.Context, name string, t Ticket, watch func(ctx context.Context, id string) error) (string, error) {
+// start is one start of a search.
+func start(ctx workflow.Context, t Ticket) (string, error) {
+	return "", workflow.ExecuteActivity(withRetries(ctx, startQueue(t.Queue, t.Build)), startActivity, t).Get(ctx, nil)
+}
+
+// A watcher gets a workflow's ID, and cancels it by failing.
+type watcher func(ctx context.Context, id string) error
+
+// await runs a workflow, through any restart of the server, and cancels it if interrupted. watch may be nil.
+func (s *site) await(ctx context.Context, name string, t Ticket, watch watcher) (string, error) {
 	options := client.StartWorkflowOptions{ID: "baum-" + uuid.NewString(), TaskQueue: s.queue, WorkflowTaskTimeout: silence / 2}
+	if name != stageWorkflow {
+		options.TaskQueue = stageQueue(s.queue, t.Build)
+	}
 	t.Queue = s.queue
 	if watch != nil {
 		var stop context.CancelCauseFunc

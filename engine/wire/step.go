@@ -1,11 +1,9 @@
 package wire
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/data"
-	"github.com/baum-pipelines/baum/plugins/design"
 	"github.com/baum-pipelines/baum/plugins/em"
 	"github.com/baum-pipelines/baum/plugins/memory"
 	"github.com/baum-pipelines/baum/plugins/model"
@@ -15,65 +13,76 @@ import (
 // A Portion is some chunks of an E-step, with all that another process needs but the parameters. It holds only the
 // rows of those chunks, with each span as a sequence.
 type Portion struct {
-	Definition, Rows  []byte
-	Shape             model.Shape
-	Covariates        design.Measurements
-	Members           int
-	MemberOf, StateOf []int
-	Spans             []int // in each chunk
-	PerRow            bool
+	Task   task
+	Spans  []int // in each chunk
+	PerRow bool
 }
 
-// PackPortion packs a step's chunks from first to end.
-func (w *Wire) PackPortion(step *em.Step, first, end int) (Portion, error) {
-	task, chunks := step.Task, step.Chunks[first:end]
-	p := Portion{
-		Shape: task.Shape, Covariates: task.Shape.Measurements(),
-		Members: task.Members, MemberOf: task.MemberOf, StateOf: task.Data.StateOf, PerRow: chunks[0].PerRow,
-	}
+// A Packer packs portions one after another. Each is gathered in the same room, so packing a whole step takes no more
+// than its largest portion does.
+type Packer struct {
+	Arrays Arrays
+
+	rows, labels                room[int32]
+	values, covariates, weights room[float64]
+}
+
+// Pack packs a step's chunks from first to end.
+func (p *Packer) Pack(step *em.Step, first, end int) (portion Portion, err error) {
 	var spans []tiling.Span
-	for _, chunk := range chunks {
+	for _, chunk := range step.Chunks[first:end] {
 		spans = append(spans, chunk.Spans...)
-		p.Spans = append(p.Spans, len(chunk.Spans))
+		portion.Spans = append(portion.Spans, len(chunk.Spans))
 	}
-	var definitionErr, rowsErr error
-	p.Definition, definitionErr = w.Encode(task.Definition)
-	p.Rows, rowsErr = w.Encode(gather(task.Data.Set, spans))
-	return p, cmp.Or(definitionErr, rowsErr)
+	portion.PerRow = step.Chunks[first].PerRow
+	w := &Wire{Arrays: p.Arrays}
+	portion.Task, err = w.packTask(step.Task, p.gather(step.Task.Data.Set, spans))
+	return portion, err
 }
 
 // gather copies some spans into a set that refers to nothing else.
-func gather(s *data.Set, spans []tiling.Span) *data.Set {
-	starts := []int32{0}
-	var rows []int
+func (p *Packer) gather(s *data.Set, spans []tiling.Span) *data.Set {
+	starts := make([]int32, len(spans)+1)
+	for i, span := range spans {
+		starts[i+1] = starts[i] + int32(span.Len())
+	}
+	rows := p.rows.resize(int(starts[len(spans)]))[:0]
 	for _, span := range spans {
 		for row := span.First; row < span.End; row++ {
-			rows = append(rows, row)
+			rows = append(rows, int32(row))
 		}
-		starts = append(starts, int32(len(rows)))
 	}
-	record := func(i int) int { return s.Record(rows[i]) }
+	record := func(i int) int { return s.Record(int(rows[i])) }
 	origin := data.NewOrigin(len(rows))
 	origin.Label, origin.Classes = s.Origin.Label, s.Origin.Classes
-	origin.Labels = take(s.Origin.Labels, 1, len(rows), record)
-	origin.Weights = take(s.Origin.Weights, 1, len(rows), record)
+	origin.Labels = p.labels.take(s.Origin.Labels, 1, len(rows), record)
+	origin.Weights = p.weights.take(s.Origin.Weights, 1, len(rows), record)
 	if s.Origin.Transcript != nil {
 		origin.Transcript = s.Origin.Transcript.Take(len(rows), record)
 	}
-	stored := func(i int) int { return s.Stored(rows[i]) }
+	stored := func(i int) int { return s.Stored(int(rows[i])) }
 	gathered := *s
 	gathered.Index, gathered.Records, gathered.Starts = nil, nil, starts
-	gathered.Values = take(s.Values, len(s.Features), len(rows), stored)
-	gathered.CovariateValues = take(s.CovariateValues, len(s.Covariates), len(rows), stored)
+	gathered.Values = p.values.take(s.Values, len(s.Features), len(rows), stored)
+	gathered.CovariateValues = p.covariates.take(s.CovariateValues, len(s.Covariates), len(rows), stored)
 	return origin.Adopt(gathered)
 }
 
+type room[T int32 | float64] struct{ array []T }
+
+func (r *room[T]) resize(size int) []T {
+	if size > len(r.array) {
+		r.array = memory.Allocate[T](size + size/2) // Portions differ by a chunk or so.
+	}
+	return r.array[:size]
+}
+
 // take copies some items, each of a width. What is absent stays so.
-func take[T int32 | float64](from []T, width, count int, place func(i int) int) []T {
+func (r *room[T]) take(from []T, width, count int, place func(i int) int) []T {
 	if from == nil {
 		return nil
 	}
-	taken := memory.Allocate[T](count * width)
+	taken := r.resize(count * width)
 	for i := range count {
 		copy(taken[i*width:][:width], from[place(i)*width:])
 	}
@@ -82,25 +91,21 @@ func take[T int32 | float64](from []T, width, count int, place func(i int) int) 
 
 // UnpackPortion gives a step that has only the portion's chunks, under some parameters.
 func (w *Wire) UnpackPortion(p Portion, members []map[string]any) (*em.Step, error) {
-	definition, definitionErr := w.Decode(p.Definition)
-	rows, rowsErr := w.Decode(p.Rows)
-	if err := cmp.Or(definitionErr, rowsErr); err != nil {
+	task, err := w.unpackTask(p.Task)
+	if err != nil {
 		return nil, err
 	}
-	p.Shape.Remeasure(p.Covariates)
-	d := &model.Data{Set: rows.(*data.Set), StateOf: p.StateOf}
-	step := &em.Step{Task: &em.Task{Data: d, Definition: definition.(*model.Definition), Shape: p.Shape, Members: p.Members, MemberOf: p.MemberOf}}
-	spans := make([]tiling.Span, d.Sequences())
+	spans := make([]tiling.Span, task.Data.Sequences())
 	for i := range spans {
-		first, end := d.Sequence(i)
+		first, end := task.Data.Sequence(i)
 		spans[i] = tiling.Span{First: first, End: end, Sequence: i}
 	}
+	step := &em.Step{Task: task}
 	for _, count := range p.Spans {
-		step.Chunks = append(step.Chunks, &model.Chunk{Data: d, Spans: slices.Clip(spans[:count]), PerRow: p.PerRow})
+		step.Chunks = append(step.Chunks, &model.Chunk{Data: task.Data, Spans: slices.Clip(spans[:count]), PerRow: p.PerRow})
 		spans = spans[count:]
 	}
-	var err error
-	if step.Model, err = step.Task.New(); err != nil {
+	if step.Model, err = task.New(); err != nil {
 		return nil, err
 	}
 	return step, em.SetParameters(step.Model, members)

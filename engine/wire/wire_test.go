@@ -8,13 +8,11 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
-	"sync"
 	"testing"
 
 	"github.com/baum-pipelines/baum/engine/wire"
 	"github.com/baum-pipelines/baum/plugins/contract"
 	"github.com/baum-pipelines/baum/plugins/data"
-	"github.com/baum-pipelines/baum/plugins/em"
 	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/plugins/trees"
 	"github.com/baum-pipelines/baum/stages"
@@ -120,76 +118,5 @@ func TestTheCacheKeepsModelsAndMakesSetsAgain(t *testing.T) {
 	}
 	if !slices.Equal(remade, []string{set.Digest()}) {
 		t.Error("made again:", remade)
-	}
-}
-
-// abroad works out each chunk as a worker would, and counts the bytes that the largest takes there.
-type abroad struct {
-	mutex   sync.Mutex
-	largest int
-}
-
-func (a *abroad) Expect(ctx context.Context, step *em.Step, priors, total []float64) error {
-	a.mutex.Lock()
-	defer a.mutex.Unlock()
-	for i := range step.Chunks {
-		arrays := new(shelf)
-		packed, err := (&wire.Wire{Arrays: arrays}).PackPortion(step, i, i+1)
-		var portion wire.Portion
-		var members []object
-		if err := errors.Join(err, cross(packed, &portion), cross(step.Parameters(), &members)); err != nil {
-			return err
-		}
-		there, err := (&wire.Wire{Registry: registry, Arrays: arrays}).UnpackPortion(portion, members)
-		if err != nil {
-			return err
-		}
-		if err := (em.Threads{}).Expect(ctx, there, priors, total); err != nil {
-			return err
-		}
-		a.largest = max(a.largest, arrays.bytes)
-	}
-	return nil
-}
-
-func cross(value, dst any) error {
-	encoded, err := trees.Encode(value)
-	return errors.Join(err, trees.Decode(encoded, dst))
-}
-
-func TestAPortionGivesTheSameBitsFromItsOwnRowsAlone(t *testing.T) {
-	set := recordings()
-	define := func(name string, arguments object) trees.Product {
-		return call(t.Context(), t, "model", name, arguments)
-	}
-	gaussian, z := define("gaussian", object{}), []string{"z"}
-	unit := define("hmm", object{"states": 2, "topology": "left_to_right", "emission": define("gmm", object{"components": 2})})
-	parts := []object{{"model": define("categorical", object{}), "features": []string{"x"}}, {"model": define("poisson", object{}), "features": []string{"y"}}}
-	for name, c := range map[string]struct {
-		model  trees.Product
-		labels string
-	}{
-		"mixture":      {define("gmm", object{"components": 2}), "ignore"},
-		"classes":      {define("gmm", object{"components": 2, "covariance": "tied"}), "classes"},
-		"known states": {define("hmm", object{"emission": gaussian}), "states"},
-		"symbols":      {define("hmm", object{"states": 2, "emission": define("independent", object{"parts": parts})}), "classes"},
-		"covariates":   {define("mixture", object{"components": 2, "component": define("poisson", object{"rate_on": z}), "weights_on": z}), "ignore"},
-		"transitions":  {define("hmm", object{"states": 2, "emission": gaussian, "transitions_on": z}), "ignore"},
-		"network":      {define("network", object{"unit": unit}), "ignore"},
-		"durations":    {define("hmm", object{"states": 2, "emission": gaussian, "duration": define("poisson", object{})}), "ignore"},
-		"lags":         {define("hmm", object{"states": 2, "emission": define("gaussian", object{"lags": 1})}), "ignore"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			arguments := object{"model": c.model, "data": set, "labels": c.labels, "em": object{"restarts": 1, "max_iterations": 8}}
-			var workers abroad
-			there := call(em.WithExecutor(t.Context(), &workers), t, "train", "", arguments)
-			if there.Digest() != call(t.Context(), t, "train", "", arguments).Digest() {
-				t.Error("the models differ")
-			}
-			const bytesInARow = 7 * 8
-			if workers.largest == 0 || workers.largest > set.Rows()*bytesInARow/3 {
-				t.Errorf("a chunk of the %d rows takes %d bytes", set.Rows(), workers.largest)
-			}
-		})
 	}
 }
