@@ -67,9 +67,23 @@ func spell(c *data.Column) (codes []int64, symbols []string) {
 	return codes, dictionary.Symbols
 }
 
-// text returns the column as it was read.
+// text returns the column as it was read. The pieces came in any order, and digests cover the codes, so it numbers the
+// symbols again in the order of the records.
 func (a *assembly) text() *data.Column {
-	a.Symbols = a.dictionary.Symbols
+	if a.Kind != data.Text {
+		return a.Column
+	}
+	recoded := slices.Repeat([]int64{data.Null}, len(a.dictionary.Symbols))
+	for i, code := range a.Integers {
+		if code == data.Null {
+			continue
+		}
+		if recoded[code] == data.Null {
+			recoded[code] = int64(len(a.Symbols))
+			a.Symbols = append(a.Symbols, a.dictionary.Symbols[code])
+		}
+		a.Integers[i] = recoded[code]
+	}
 	return a.Column
 }
 
