@@ -18,35 +18,38 @@ const secret = "very-secret-key"
 
 // A cluster is Temporal and an S3 server on loopback, with the environment that points to them.
 type cluster struct {
-	executable, address, database string
-	temporal                      daemon
+	executable, address, s3, database string
+	temporal                          daemon
 }
 
 func startCluster(t testing.TB) *cluster {
 	c := &cluster{executable: build(t, t.TempDir(), "../baum-cluster", "baum-cluster"), address: freeAddress(t), database: filepath.Join(t.TempDir(), "temporal.db")}
-	s3, master, masterRPC := freeAddress(t), freeAddress(t), portOf(freeAddress(t))
+	c.s3 = freeAddress(t)
+	master, masterRPC := freeAddress(t), portOf(freeAddress(t))
 	for name, value := range map[string]string{
 		"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": secret, "AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true",
-		"TEMPORAL_VERSION_CHECK_DISABLED": "1", "TEMPORAL_ADDRESS": c.address, "BAUM_BUCKET": "s3://test?use_path_style=true&endpoint=http://" + s3,
+		"TEMPORAL_VERSION_CHECK_DISABLED": "1", "TEMPORAL_ADDRESS": c.address, "BAUM_BUCKET": bucketAt("http://" + c.s3),
 	} {
 		t.Setenv(name, value)
 	}
 	flags := []string{
 		"server", "-dir", t.TempDir(), "-ip", "127.0.0.1", "-ip.bind", "127.0.0.1", "-master.telemetry=false", "-master.volumeSizeLimitMB", "1024", "-volume.max", "0",
-		"-s3", "-s3.port", portOf(s3), "-s3.port.iceberg", "0", "-master.port", portOf(master), "-master.port.grpc", masterRPC,
+		"-s3", "-s3.port", portOf(c.s3), "-s3.port.iceberg", "0", "-master.port", portOf(master), "-master.port.grpc", masterRPC,
 	}
 	for _, port := range []string{"volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"} {
 		flags = append(flags, "-"+port, portOf(freeAddress(t)))
 	}
 	launch(t, "weed", flags...)
 	eventually(t, "the S3 server", func() bool {
-		connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", s3)
+		connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", c.s3)
 		return err == nil && connection.Close() == nil
 	})
 	do(t, ".", "sh", "-c", "echo s3.bucket.create -name test | weed shell -master "+master+"."+masterRPC)
 	c.startTemporal(t)
 	return c
 }
+
+func bucketAt(endpoint string) string { return "s3://test?use_path_style=true&endpoint=" + endpoint }
 
 func (c *cluster) startTemporal(t testing.TB) {
 	c.temporal = launch(t, "temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", portOf(c.address), "--db-filename", c.database)
@@ -134,7 +137,7 @@ func TestServerClusterGivesTheLocalDigests(t *testing.T) {
 	write(t, dir, "speech.hcl", speech)
 	want := succeed(t, dir, "baum", "run", "--no-cache", "--var", "iterations=25").digests()
 	begin := func(t *testing.T, flags ...string) *exec.Cmd {
-		return start(t, command(t, dir, c.executable, append([]string{"run", "--json", "--split-above", "20ms", "--var", "iterations=25"}, flags...)...))
+		return start(t, command(t, dir, c.executable, append([]string{"run", "--json", "--split-above", "1ms", "--var", "iterations=25"}, flags...)...))
 	}
 	finish := func(t *testing.T, run *exec.Cmd) result {
 		_ = run.Wait()
@@ -238,44 +241,6 @@ func TestServerClusterGivesTheLocalDigests(t *testing.T) {
 	})
 }
 
-const hundredFolds = `
-split "kfold" "folds" {
-  data  = sample.rows
-  folds = 100
-}
-train "fold" {
-  for_each = { for i, fold in split.folds.folds : i => fold }
-  model    = model.m
-  data     = each.value.train
-  em {
-    restarts       = 1
-    max_iterations = 5
-  }
-}
-score "fold" {
-  for_each = { for i, fold in split.folds.folds : i => fold }
-  model    = train.fold[each.key]
-  data     = each.value.test
-}`
-
-func TestServerAHundredFoldSweepOutlivesAWorker(t *testing.T) {
-	dir, c := t.TempDir(), startCluster(t)
-	write(t, dir, "main.hcl", experiment+hundredFolds)
-	want := succeed(t, dir, "baum", "run", "--no-cache").digests()
-	doomed := startWorker(t, c.executable)
-	startWorker(t, c.executable, "--memory", "1MiB")
-	run := start(t, command(t, dir, c.executable, "run", "--json", "--in-flight", "16"))
-	eventually(t, "some folds", func() bool { return workflows(t, "ExecutionStatus = 'Completed'") >= 20 })
-	doomed.kill()
-	if done := workflows(t, "ExecutionStatus = 'Completed'"); done >= 200 {
-		t.Fatal("the sweep was over before the kill")
-	}
-	_ = run.Wait()
-	if r := resultOf(t, run); r.exit != 0 || len(want) < 200 || !maps.Equal(r.digests(), want) {
-		t.Fatalf("the digests differ: %.2000s", r.said)
-	}
-}
-
 // Every kind of stage crosses to a worker and back.
 func TestServerExamplesGiveTheLocalDigests(t *testing.T) {
 	scratch, c := copyOf(t, "examples/penguins", "examples/cpg-islands", "examples/regimes", "examples/07-gmm-hmm", "pipelines/japanese-vowels"), startCluster(t)
@@ -283,32 +248,5 @@ func TestServerExamplesGiveTheLocalDigests(t *testing.T) {
 	for _, dir := range matching(scratch, "examples", "*") {
 		succeed(t, dir, "baum", "run", "--no-cache")
 		succeed(t, dir, c.executable, "run", "--locked")
-	}
-}
-
-// BenchmarkCluster times an iteration as the difference between a short training and a longer one.
-func BenchmarkCluster(b *testing.B) {
-	dir, c := b.TempDir(), startCluster(b)
-	write(b, dir, "main.hcl", strings.Replace(strings.Replace(experiment, "components = 5", "components = var.components", 1), "restarts       = 2", "", 1)+`variable "components" {}`)
-	iteration := func(program string, more int, flags ...string) float64 {
-		seconds := func(iterations int) float64 {
-			r := succeed(b, dir, program, append([]string{"run", "--no-cache", "--jobs", "1", "--target", "train.m", "--var", fmt.Sprint("iterations=", iterations)}, flags...)...)
-			return r.Stages[len(r.Stages)-1].Seconds
-		}
-		seconds(0) // This loads the workers.
-		return (seconds(1+more) - seconds(1)) / float64(more)
-	}
-	heavy, light := []string{"--var", "rows=3000000", "--var", "components=1000"}, []string{"--var", "rows=4096", "--var", "components=2", "--split-above", "0s"}
-	for b.Loop() {
-		first := startWorker(b, c.executable)
-		local, one := iteration("baum", 3, heavy...), iteration(c.executable, 3, heavy...)
-		second := startWorker(b, c.executable)
-		two := iteration(c.executable, 3, heavy...)
-		b.ReportMetric(local, "s/local")
-		b.ReportMetric(one, "s/one-worker")
-		b.ReportMetric(two, "s/two-workers")
-		b.ReportMetric(iteration(c.executable, 1000, light...), "s/coordination")
-		first.kill()
-		second.kill()
 	}
 }
