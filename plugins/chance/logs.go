@@ -1,6 +1,10 @@
 package chance
 
-import "math"
+import (
+	"math"
+
+	"github.com/baum-pipelines/baum/plugins/kernel"
+)
 
 // Logs returns the log of each probability.
 func Logs(probabilities []float64) []float64 {
@@ -9,4 +13,28 @@ func Logs(probabilities []float64) []float64 {
 		logs[i] = math.Log(p)
 	}
 	return logs
+}
+
+// takeLogs turns normal numbers into their logs. The kernel takes those that fill its lanes.
+func takeLogs(values []float64) {
+	whole := len(values) / kernel.Lanes * kernel.Lanes
+	if whole > 0 {
+		kernel.Log(values[:whole], values)
+	}
+	for i := whole; i < len(values); i++ {
+		values[i] = math.Log(values[i])
+	}
+}
+
+// exponentials returns those of some logs, each held within ±bound.
+func exponentials(logs []float64, bound float64) []float64 {
+	values, whole := make([]float64, len(logs)), len(logs)/kernel.Lanes*kernel.Lanes
+	if whole > 0 {
+		kernel.Clamp(values[:whole], logs, -bound, bound)
+		kernel.Exp(values[:whole], values, kernel.LeastCutoff)
+	}
+	for i := whole; i < len(values); i++ {
+		values[i] = math.Exp(max(-bound, min(bound, logs[i])))
+	}
+	return values
 }

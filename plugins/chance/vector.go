@@ -1,7 +1,6 @@
 package chance
 
 import (
-	"math"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/parameter"
@@ -34,13 +33,15 @@ func (p *Table) rowBlock(i int, place func(i, j int) int) parameter.Block {
 		Size: len(free),
 		Get: func(x []float64) {
 			for at, j := range free {
-				x[at] = math.Log(max(least, row[j]) / max(least, row[base]))
+				x[at] = max(least, row[j]) / max(least, row[base])
 			}
+			takeLogs(x[:len(free)])
 		},
 		Set: func(x []float64) error {
+			odds := exponentials(x[:len(free)], 300)
 			row[base] = 1
 			for at, j := range free {
-				row[j] = math.Exp(max(-300, min(300, x[at])))
+				row[j] = odds[at]
 			}
 			p.Normalize(i, row)
 			return nil
