@@ -10,6 +10,12 @@ import (
 // Arrange makes the rows of each sequence adjacent, and puts them in order. Sequences follow their earliest
 // rows, and otherwise keep the order in which they first appear.
 func (s *Set) Arrange(sequence, order *Column) {
+	if sequence != nil && order == nil {
+		if starts := sequence.runs(); starts != nil {
+			s.Starts = starts
+			return
+		}
+	}
 	rows, sorted := s.Rows(), true
 	var groups []int32
 	if sequence != nil {
@@ -62,4 +68,24 @@ func sortGroups(groups []int32, earliest []int, order *Column) {
 	for row, group := range groups {
 		groups[row] = ranks[group]
 	}
+}
+
+// runs returns where each value's cells start, and then the column's length, if every value's cells are adjacent.
+func (c *Column) runs() (starts []int32) {
+	if c.Kind == Number {
+		return nil
+	}
+	seen := map[int64]bool{}
+	for row, cells := 0, c.Integers; row < len(cells); {
+		key := cells[row]
+		if seen[key] {
+			return nil
+		}
+		seen[key] = true
+		starts = append(starts, int32(row))
+		for row < len(cells) && cells[row] == key {
+			row++
+		}
+	}
+	return append(starts, int32(len(c.Integers)))
 }

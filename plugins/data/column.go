@@ -74,6 +74,14 @@ func (c *Column) IsNull(i int) bool {
 	return c.Integers[i] == Null
 }
 
+// FirstNull returns the first cell that is missing, or -1.
+func (c *Column) FirstNull() int {
+	if c.Kind == Number {
+		return slices.IndexFunc(c.Numbers, math.IsNaN)
+	}
+	return slices.Index(c.Integers, Null)
+}
+
 // Number returns a cell as a number, or NaN.
 func (c *Column) Number(i int) float64 {
 	switch {

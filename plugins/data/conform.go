@@ -134,8 +134,10 @@ func (s *Set) coded(d int, have, want Feature) bool {
 	for count < len(want.Symbols) && want.Symbols[count] == strconv.Itoa(count) {
 		count++
 	}
+	values, width := s.Values, len(s.Features)
 	for row := range s.Rows() {
-		if v := s.Row(row)[d]; !math.IsNaN(v) && (v < 0 || v >= float64(count) || v != math.Trunc(v)) {
+		v := values[s.Stored(row)*width+d]
+		if code := int(v); (float64(code) != v || uint(code) >= uint(count)) && !math.IsNaN(v) {
 			return false
 		}
 	}

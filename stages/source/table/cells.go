@@ -62,7 +62,10 @@ func Numbers(c *data.Column) ([]float64, error) {
 	if c.Kind == data.Number {
 		return c.Numbers, nil
 	}
-	numbers, spelt := make([]float64, c.Len()), make([]float64, len(c.Symbols))
+	numbers, spelt := floats(nil, c.Integers), make([]float64, len(c.Symbols))
+	if c.Kind == data.Integer {
+		return numbers, nil
+	}
 	for i, symbol := range c.Symbols {
 		number, err := strconv.ParseFloat(symbol, 64)
 		if IsGap(symbol) {
@@ -72,12 +75,9 @@ func Numbers(c *data.Column) ([]float64, error) {
 		}
 		spelt[i] = number
 	}
-	for i, v := range c.Integers {
-		numbers[i] = float64(v)
-		if c.Kind == data.Integer && v != data.Null {
-			continue
-		}
-		switch numbers[i] = c.Number(i); {
+	for i := range numbers {
+		numbers[i] = c.Number(i)
+		switch {
 		case c.Kind == data.Text && !c.IsNull(i):
 			numbers[i] = spelt[c.Integers[i]]
 		case c.Kind == data.Time:
@@ -85,6 +85,18 @@ func Numbers(c *data.Column) ([]float64, error) {
 		}
 	}
 	return numbers, nil
+}
+
+// floats converts integers, in some room if that is large enough.
+func floats(room []float64, integers []int64) []float64 {
+	room = slices.Grow(room[:0], len(integers))[:len(integers)]
+	for i, v := range integers {
+		room[i] = float64(v)
+		if v == data.Null {
+			room[i] = math.NaN()
+		}
+	}
+	return room
 }
 
 // Lists pads a list column's empty cells with missing values, given each cell's length.

@@ -90,6 +90,7 @@ func (p part) each(sinks []sink, visit func(block part, pieces []*data.Column) e
 		}
 	}
 	var visitErr error
+	converted := make([]data.Column, len(requests)) // Every block uses their room again.
 	take := func(rows int, columns []*data.Column) (err error) {
 		for j, c := range columns {
 			if rows < 1 || c.Len() != rows && (!p.Fields[requests[j].Field].List || c.Len() == 0 || c.Len()%rows != 0) {
@@ -97,6 +98,10 @@ func (p part) each(sinks []sink, visit func(block part, pieces []*data.Column) e
 			}
 			if pieces[targets[j]], err = sinks[targets[j]].field.inUnit(c); err != nil {
 				return err
+			}
+			if piece := pieces[targets[j]]; requests[j].Numbers && piece.Kind == data.Integer {
+				converted[j].Numbers = floats(converted[j].Numbers, piece.Integers)
+				pieces[targets[j]] = &converted[j]
 			}
 		}
 		for _, i := range unread {

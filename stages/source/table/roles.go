@@ -140,10 +140,11 @@ func (a *Arguments) assignRoles(s *data.Set, assemblies []*assembly) (err error)
 				return err
 			}
 		}
-		for record := 0; role != labelRole && record < s.Origin.Records; record++ {
-			if columns[role].IsNull(record) {
-				return fmt.Errorf("%s has no value in the %s column %q", s.Origin.Place(record), roleNames[role], assembly.Name)
-			}
+		if role == labelRole {
+			continue
+		}
+		if record := columns[role].FirstNull(); record >= 0 {
+			return fmt.Errorf("%s has no value in the %s column %q", s.Origin.Place(record), roleNames[role], assembly.Name)
 		}
 	}
 	if c := columns[labelRole]; c != nil {
