@@ -94,15 +94,16 @@ func (t *start) growAndPrune(ctx context.Context, path partition.Path) (partitio
 	return path, err
 }
 
-// shift is for states that have roles of their own, as along a chain. Two trade places, or two neighbours become one while
+// shift is for states that have roles of their own, as along a chain. Two trade places, or one joins a neighbour while
 // another becomes two.
 func (t *start) shift(ctx context.Context, path *partition.Path) error {
-	order := t.random.Perm(path.Count)
 	if t.random.IntN(4) == 0 {
+		order := t.random.Perm(path.Count)
 		path.Swap(order[0], order[1])
 		return nil
 	}
-	path.Join(max(order[0], 1))
+	spare := path.PickRare(t.random)
+	path.Join(max(1, min(spare+t.random.IntN(2), path.Count-1)))
 	method := partition.Halves
 	if !path.Sequential {
 		method = partition.Plain

@@ -83,6 +83,24 @@ func (p Path) groups() []model.Group {
 	return groups
 }
 
+// Sizes counts each state's rows.
+func (p Path) Sizes() []float64 {
+	sizes := make([]float64, p.Count)
+	for _, state := range p.States {
+		sizes[state]++
+	}
+	return sizes
+}
+
+// PickRare draws a state, with a chance that falls as its rows grow.
+func (p Path) PickRare(random *rand.Rand) int {
+	chances := make([]float64, p.Count)
+	for state, g := range p.groups() {
+		chances[state] = 1 / float64(1+len(g.Rows))
+	}
+	return chance.Pick(chances, random)
+}
+
 // renumber gives each row the state that its old one maps to.
 func (p *Path) renumber(count int, to func(state int) int) {
 	for row, state := range p.States {
