@@ -108,5 +108,15 @@ func (t *start) shift(ctx context.Context, path *partition.Path) error {
 	if !path.Sequential {
 		method = partition.Plain
 	}
-	return path.Split(ctx, map[int]string{t.random.IntN(path.Count): method}, t.random)
+	return path.Split(ctx, map[int]string{t.nextToSplit(path.Count): method}, t.random)
+}
+
+// nextToSplit goes through the states in a random order, so that none is tried twice before all have been.
+func (t *start) nextToSplit(count int) int {
+	if len(t.unsplit) == 0 {
+		t.unsplit = t.random.Perm(count)
+	}
+	state := t.unsplit[0]
+	t.unsplit = t.unsplit[1:]
+	return state
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/baum-pipelines/baum/plugins/plugintest"
 	"github.com/baum-pipelines/baum/plugins/survey"
 	"github.com/baum-pipelines/baum/plugins/trees"
+	"github.com/baum-pipelines/baum/stages/gaussian"
 	"github.com/baum-pipelines/baum/stages/hmm"
 	"github.com/baum-pipelines/baum/stages/mixture"
 )
@@ -41,12 +42,22 @@ type problem struct {
 }
 
 func newProblem(d *plugins.Declaration, arguments, truth object, rows int) problem {
+	return newSequences(d, arguments, truth, 1, rows)
+}
+
+func newSequences(d *plugins.Declaration, arguments, truth object, count, length int) problem {
+	rows, random := count*length, chance.NewRandom(1)
 	p := problem{definition: must(plugintest.Define(d, arguments)), truth: trees.Of(truth).(object)}
 	given := *p.definition
 	given.Initialization.Parameters = p.truth
 	trained := must(given.For(nil))
 	set := data.Set{Features: trained.Features, Values: make([]float64, rows*len(trained.Features))}
-	must(0, estimator.DrawGiven(must(trained.Model()), 0, chance.NewRandom(1), nil, set.Values, make([]int64, rows)))
+	for sequence := range slices.Chunk(set.Values, length*len(set.Features)) {
+		must(0, estimator.DrawGiven(must(trained.Model()), 0, random, nil, sequence, make([]int64, length)))
+	}
+	for row := 0; count > 1 && row <= rows; row += length {
+		set.Starts = append(set.Starts, int32(row))
+	}
 	p.data = &model.Data{Set: data.NewOrigin(rows).Adopt(set)}
 	return p
 }
@@ -94,9 +105,26 @@ func overlapping() problem {
 	}, 4000)
 }
 
+// line is a left-to-right chain whose short stays lie beside long ones that are much like them.
+func line() problem {
+	stays := []float64{0.93, 0.6, 0.85, 0.95, 0.55, 0.9, 0.65, 0.92, 1}
+	means := []float64{0, 1.5, -2, 1, 2.5, -1, -2.5, 3, 0}
+	initial, transitions, emissions := make([]float64, len(stays)), [][]float64{}, []any{}
+	for state, stay := range stays {
+		moves := make([]float64, len(stays)+1)
+		moves[state], moves[state+1] = stay, 1-stay
+		transitions = append(transitions, moves[:len(stays)])
+		emissions = append(emissions, object{"mean": []float64{means[state]}, "covariance": [][]float64{{0.5}}})
+	}
+	initial[0] = 1
+	arguments := object{"states": len(stays), "topology": "left_to_right", "emission": must(plugintest.Define(gaussian.Declaration, nil))}
+	return newSequences(hmm.Declaration, arguments, object{"initial": initial, "transitions": transitions, "emissions": emissions}, 50, 120)
+}
+
 func TestTheSearchDoesAsWellAsStartingFromTheTruth(t *testing.T) {
 	for name, p := range map[string]problem{
 		"stripes":          stripes(800),
+		"a line":           line(),
 		"stripes, sampled": stripes(120_000),
 		"a die that sticks": newProblem(hmm.Declaration, object{"states": 3, "alphabet": 4}, object{
 			"initial": []float64{1, 0, 0}, "transitions": [][]float64{{0.98, 0.01, 0.01}, {0.01, 0.98, 0.01}, {0.01, 0.01, 0.98}},

@@ -19,6 +19,7 @@ type start struct {
 	random      *rand.Rand
 	passes      float64 // that it may spend
 	spent, told float64 // passes, and those of them that the tally has
+	unsplit     []int   // the states that a shift has yet to try
 }
 
 const (
@@ -67,7 +68,10 @@ func (r *Round) start(ctx context.Context, number int, passes float64) (*Fit, er
 
 // evidence says how much a move that ended some way below the best fit speaks for that fit.
 func (t *start) evidence(gap float64) float64 {
-	switch eachState := t.probe.FreeParameters() / len(estimator.States(t.probe)); {
+	states := len(estimator.States(t.probe))
+	switch eachState := t.probe.FreeParameters() / states; {
+	case t.part() == nil: // A shift tries only one state.
+		return 1.5 / float64(states)
 	case math.Abs(gap) <= t.near():
 		return 1.5
 	case gap > 0 && gap < 2*float64(eachState): // Where other tops are nearly as high, one may be higher.
