@@ -7,11 +7,18 @@ import (
 	"github.com/baum-pipelines/baum/plugins/model"
 )
 
-// What uses no later row comes from the filter that also follows a stream, so that both have the same bits.
+// streamFilter returns member k's filter of a stream, if a pipeline needs it to give the same bits. A plain chain's
+// own pass gives those, and sooner.
+func (h *hmm) streamFilter(k int) filtering.Filter {
+	if !h.chains[k].remembers() {
+		return nil
+	}
+	return h.NewFilter(k)
+}
 
 // filter gives p(state | the rows so far).
 func (h *hmm) filter(ctx context.Context, chunk *model.Chunk, posteriors [][]float64) error {
-	f := h.NewFilter(0)
+	f := h.streamFilter(0)
 	if f == nil {
 		return h.chains[0].process.Filter(ctx, chunk, nil, posteriors)
 	}
@@ -24,7 +31,7 @@ func (h *hmm) filter(ctx context.Context, chunk *model.Chunk, posteriors [][]flo
 
 // scoreRows gives member k's log p(row | earlier rows), by line.
 func (h *hmm) scoreRows(ctx context.Context, k int, chunk *model.Chunk, scores []float64) error {
-	f := h.NewFilter(k)
+	f := h.streamFilter(k)
 	if f == nil || h.Ends() {
 		return h.chains[k].process.Filter(ctx, chunk, scores, nil)
 	}

@@ -227,6 +227,27 @@ func TestAFilterOfSingleRowsAgreesWithLogSpaceAndAllocatesNothing(t *testing.T) 
 	})
 }
 
+func TestAStreamGivesThePassesBitsAlsoWhereStatesDriftFarApart(t *testing.T) {
+	eachSeed(t, 40, func(t *testing.T, r *rand.Rand) {
+		h := anyReference(r, pick(r, 2, 5, 13), pick(r, 1.0, 4, 12, 60))
+		h.final = nil
+		sequences := h.sequences(r, 600)
+		m, d := build(t, h.arguments(t), sequences)
+		got, want, stream := infer(t, m, d), h.infer(sequences), filtering.NewFilter(m, 0)
+		allNear(t, "the score of row", got.scores, want.scores, 1e-7)
+		visit := func(row int, score float64) {
+			allNear(t, "the stream's score", []float64{score}, got.scores[row:][:1], 0)
+			for state, p := range stream.Posterior() {
+				allNear(t, "the stream's α", []float64{p}, got.filtered[state][row:][:1], 0)
+			}
+		}
+		for row := range 300 {
+			visit(row, stream.Step(d, row))
+		}
+		stream.Steps(d, 300, 600, visit)
+	})
+}
+
 func TestAnImpossibleRowLeavesEarlierRowsAndOtherSequencesAlone(t *testing.T) {
 	given := object{"initial": []float64{1, 0}, "transitions": [][]float64{{0.5, 0.5}, {0, 1}}, "emissions": [][]float64{{1, 0}, {0, 1}}}
 	m, d := build(t, object{"states": 2, "alphabet": 2, "initialization": given}, [][]row{{{x: 0}, {x: 1}, {x: 0}, {x: 1}}, {{x: 0}, {x: 0}}})

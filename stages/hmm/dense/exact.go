@@ -51,28 +51,32 @@ func (w *worker) exactPass() *exact {
 	return e
 }
 
-// runExact does the pass for one sequence. It keeps α between stretches, and finds the rest again on the way back.
+// runExact does the pass for one sequence. A filter finds α between stretches, and the way back finds the rest.
 func (t *trellis) runExact(ctx context.Context, line int) error {
 	e, span := t.exactPass(), t.Spans[line]
 	stretches := (span.Len()-1)/e.stretch + 1
-	// Row i holds log α at the end of stretch i, and then that stretch's log-likelihood.
+	// Row i holds log α at the end of stretch i, and then that stretch's log-likelihood. The last is not used.
 	kept := kernel.Dense(memory.Allocate[float64](stretches*(t.n+1)), stretches, t.n+1)
+	f := t.ownFilter()
 	var before []float64
-	var tile *model.Tile
 	total := 0.0
-	for i := range stretches {
+	for i := range stretches - 1 {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		var logB kernel.Matrix
 		first, count := e.rowsOf(span, i)
-		tile, logB = e.load(t.Data, first, count)
-		e.forward(tile, logB, count, before)
-		before = kept.Row(i)[:t.n]
-		kept.Set(i, t.n, e.leave(before, count))
+		kept.Set(i, t.n, kernel.Sum(f.takeRows(t.Data, first, count, nil)))
 		total += kept.At(i, t.n)
+		if !f.inLogs {
+			f.findLogs()
+		}
+		before = kept.Row(i)[:t.n]
+		copy(before, f.logAlpha)
 	}
-	copy(e.gamma, before)
+	first, count := e.rowsOf(span, stretches-1)
+	tile, logB := e.load(t.Data, first, count)
+	e.forward(tile, logB, count, before)
+	total += e.leave(e.gamma, count)
 	t.ruleOut(e.gamma)
 	ending := normalize(e.gamma)
 	t.LogLikelihoods[line] = total + ending

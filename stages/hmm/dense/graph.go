@@ -32,6 +32,7 @@ type Graph struct {
 	logArcs            []float64
 	onward             bool // No arc goes back, so the chain never forgets where it began.
 	firm               bool // No arc is so unlikely that a product with it could round to 0.
+	mixing             bool // It is firm and has every arc, so an unlikely state adds nothing to any prediction.
 
 	// These replace π and A where they follow covariates.
 	initialOn, transitionsOn chance.Rows
@@ -74,6 +75,7 @@ func (g *Graph) Set(initial []float64, transitions kernel.Matrix) {
 			}
 		}
 	}
+	g.mixing = g.firm && len(g.arcs) == g.n*g.n
 	g.fromBand, g.intoBand = nil, nil
 	if len(g.arcs) < g.n*g.n {
 		g.fromBand = kernel.BandOf(g.n, g.n, func(i, j int) bool { return g.from.At(i, j) > 0 })
@@ -97,6 +99,7 @@ func (g *Graph) SetFinal(final []bool) {
 func (g *Graph) Follow(initial, transitions chance.Rows) {
 	g.initialOn, g.transitionsOn = initial, transitions
 	g.firm = g.firm && transitions == nil
+	g.mixing = g.mixing && g.firm
 }
 
 // Counts are the statistics that forward-backward gathers.

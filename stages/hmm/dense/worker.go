@@ -17,7 +17,10 @@ type worker struct {
 	logStart      []float64
 	logMoves      kernel.Matrix // by arc and column
 	logMove       []float64     // one column of those
-	exact         *exact        // made on first use
+
+	// These are made on first use.
+	exact  *exact
+	filter *filter
 }
 
 // A follower is rows of probabilities that follow covariates, with room for a tile of them and of their counts.

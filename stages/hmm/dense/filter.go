@@ -1,0 +1,217 @@
+package dense
+
+import (
+	"context"
+	"math"
+
+	"github.com/baum-pipelines/baum/plugins/kernel"
+	"github.com/baum-pipelines/baum/plugins/model"
+)
+
+// A filter is the forward recursion, a row at a time. It loses no state, however unlikely: a step that plain numbers
+// cannot hold is taken in logs. Its bits depend on nothing but the rows so far. Its slices have room for whole lanes.
+type filter struct {
+	*bench
+	gauge
+	started bool
+
+	// α_j is u_j·inverse, and its prediction was prior_j·formerInverse, both times the gauge's weight.
+	u, next, prior         []float64
+	inverse, formerInverse float64
+
+	inLogs             bool // The last step was, so these hold.
+	logAlpha, logPrior []float64
+}
+
+// A bench holds a tile of rows, for the filters that share it.
+type bench struct {
+	*worker
+	tile      *model.Tile
+	b, logB   kernel.Matrix // The second has no columns until a step needs it.
+	logScales []float64     // of b
+	byArc     []float64
+	sums      []float64
+	lines     kernel.Matrix
+}
+
+func (w *worker) newBench() *bench {
+	return &bench{
+		worker: w, b: kernel.NewTile(w.n), logB: kernel.NewTile(w.n),
+		sums: make([]float64, kernel.Padded(w.n)), lines: kernel.NewTile(2),
+	}
+}
+
+func (b *bench) newFilter() *filter {
+	m := kernel.NewMatrix(7, kernel.Padded(b.n)).Narrow(b.n)
+	return &filter{
+		bench: b, gauge: gauge{logs: m.Row(0), weights: m.Row(1)},
+		u: m.Row(2), next: m.Row(3), prior: m.Row(4), logAlpha: m.Row(5), logPrior: m.Row(6),
+	}
+}
+
+// ownFilter returns the worker's filter, at a sequence's start.
+func (w *worker) ownFilter() *filter {
+	if w.filter == nil {
+		w.filter = w.newBench().newFilter()
+	}
+	w.filter.started = false
+	return w.filter
+}
+
+// open loads up to a tile of rows.
+func (b *bench) open(d *model.Data, first, count int) {
+	b.tile = b.scorer.Load(d, first, count)
+	b.b.Cols, b.logB.Cols = b.tile.X.Cols, 0
+	b.logScales = b.scorer.Scaled(b.tile, b.b, logLeast)
+	b.loadMoves(b.tile)
+	if len(b.byArc) < len(b.arcs) {
+		b.byArc = make([]float64, kernel.Padded(len(b.arcs)))
+	}
+}
+
+// take moves on by one of the tile's rows. Its log p(row | earlier rows) is logScale + log c.
+func (f *filter) take(col int) (c, logScale float64) {
+	c, held := f.stepPlainly(col)
+	if !held && f.started && !f.inLogs {
+		f.findLogs()
+		f.regauge()
+		c, held = f.stepPlainly(col)
+	}
+	logScale = f.logScales[col]
+	if !held {
+		c, logScale = 1, f.stepInLogs(col)
+		f.regauge()
+	}
+	f.started, f.inLogs = true, !held
+	return c, logScale
+}
+
+// stepPlainly is α_t(j) = [Σ_i α_{t−1}(i) A_ij] b_j(t) / c_t. If that could lose a state, it leaves α as it was.
+func (f *filter) stepPlainly(col int) (c float64, held bool) {
+	switch {
+	case !f.started:
+		f.begin()
+	case f.kind == noGauge:
+		return 0, false
+	default:
+		f.predict(f.u, col)
+	}
+	next, b, stride, inverse := f.next, f.b.Data[col:], f.b.Stride, f.inverse
+	prior, weights, inRange := f.prior[:len(next)], f.weights[:len(next)], true
+	for j := range next {
+		u := prior[j] * inverse * b[j*stride]
+		next[j] = u
+		c += float64(u * weights[j])
+		if math.Float64bits(u)-leastBits > mostBits-leastBits {
+			inRange = false
+		}
+	}
+	if !(c >= leastC) || !inRange && !f.mixing && !f.onlyVanishes() {
+		return 0, false
+	}
+	f.u, f.next = next, f.u
+	f.formerInverse, f.inverse = inverse, 1/c
+	return c, true
+}
+
+// begin predicts by π.
+func (f *filter) begin() {
+	f.flatten()
+	f.inverse = 1
+	copy(f.prior, f.initial)
+	if f.starts != nil {
+		kernel.Dense(f.prior, f.n, 1).CopyFrom(f.starts.load(f.tile))
+	}
+}
+
+// predict sets prior_j = Σ_i u_i A_ij, where A is as the gauge sees it.
+func (f *filter) predict(u []float64, col int) {
+	const fewStates = 12 // are not worth a kernel's call
+	switch {
+	case f.kind == ownGauges:
+		f.predictByArcs(u, f.ratios)
+	case f.moves != nil:
+		for a, arc := range f.arcs {
+			f.byArc[a] = f.moves.chances.At(f.place(arc), col)
+		}
+		f.predictByArcs(u, f.byArc)
+	case f.n <= fewStates:
+		a, stride := f.from.Data, f.from.Stride
+		for j := 0; j < len(u); j += 4 {
+			var p, q, r, s float64
+			for i, v := range u {
+				row := (*[4]float64)(a[i*stride+j:])
+				p, q, r, s = p+float64(v*row[0]), q+float64(v*row[1]), r+float64(v*row[2]), s+float64(v*row[3])
+			}
+			four := (*[4]float64)(f.prior[j : j+4])
+			four[0], four[1], four[2], four[3] = p, q, r, s
+		}
+	default:
+		kernel.Product(kernel.Repeat(padded(f.prior), 1), kernel.Repeat(u, 1), nil, f.from.Narrow(kernel.Padded(f.n)))
+	}
+}
+
+func (f *filter) predictByArcs(u, chances []float64) {
+	prior := f.prior
+	clear(prior)
+	for a, arc := range f.arcs {
+		prior[arc.to] += float64(u[arc.from] * chances[a])
+	}
+}
+
+// Filter gives each row's log p(row | earlier rows) by line, or p(state | the rows so far) by row. The score of a
+// sequence's last row includes the chance that its state is final, so that the scores sum to the log-likelihood.
+func (g *Graph) Filter(ctx context.Context, chunk *model.Chunk, scores []float64, posteriors [][]float64) error {
+	w := g.workers.Get()
+	defer g.workers.Put(w)
+	line := 0
+	for _, span := range chunk.Spans {
+		f := w.ownFilter()
+		for first := span.First; first < span.End; first += kernel.TileWidth {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			logs := f.takeRows(chunk.Data, first, min(kernel.TileWidth, span.End-first), posteriors)
+			if scores != nil {
+				line += copy(scores[line:], logs)
+			}
+		}
+		if scores != nil && !g.endsAnywhere {
+			scores[line-1] += f.logEnding((span.Len() - 1) % kernel.TileWidth)
+		}
+	}
+	return nil
+}
+
+// takeRows moves on by up to a tile of rows, and returns their scores. It writes their posteriors, unless that is nil.
+func (f *filter) takeRows(d *model.Data, first, count int, posteriors [][]float64) []float64 {
+	f.open(d, first, count)
+	logs, logScales := f.lines.Row(0)[:count], f.lines.Row(1)[:count]
+	for col := range count {
+		logs[col], logScales[col] = f.take(col)
+		if posteriors != nil {
+			f.keep(col)
+		}
+	}
+	if posteriors != nil {
+		members := f.scorer.Fold(f.b)
+		for member, out := range posteriors {
+			copy(out[first:][:count], members.Row(member))
+		}
+	}
+	kernel.Log(padded(logs), padded(logs))
+	for col, logScale := range logScales {
+		logs[col] += logScale
+	}
+	return logs
+}
+
+// keep puts α in the place of the b that led to it.
+func (f *filter) keep(col int) {
+	out, stride, weights := f.b.Data[col:], f.b.Stride, f.weights[:len(f.u)]
+	for j, u := range f.u {
+		out[j*stride] = u * weights[j] * f.inverse
+	}
+}
+
+func padded(values []float64) []float64 { return values[:kernel.Padded(len(values))] }
