@@ -41,26 +41,30 @@ func Unwrap(e Estimator) Estimator {
 
 func (*rowModel) Sequential() bool { return false }
 
-// A walk is [tiling.Tiler.Each] or its like.
-type walk func(*tiling.Tiler, context.Context, *tiling.Chunk, func() error) error
+const inOrder, anyOrder = true, false
 
-// eachTile scores a chunk's rows, and visits each tile while it is in cache.
-func (m *rowModel) eachTile(ctx context.Context, c *tiling.Chunk, each walk, visit func(*rowScratch)) error {
+// eachTile scores a chunk's rows, and visits each tile while it is in cache. If order does not matter, rows with gaps
+// get tiles of their own.
+func (m *rowModel) eachTile(ctx context.Context, c *tiling.Chunk, order bool, visit func(*rowScratch)) error {
 	s := m.scratch.Get()
 	defer m.scratch.Put(s)
-	return each(s.Tiler, ctx, c, func() error {
+	score := func() error {
 		s.scores.Cols = s.Tile.X.Cols
 		s.Score(s.Tile, s.scores)
 		visit(s)
 		return nil
-	})
+	}
+	if order == inOrder { // Through a function value, score would be allocated.
+		return s.Each(ctx, c, score)
+	}
+	return s.EachApart(ctx, c, score)
 }
 
 func (m *rowModel) Score(ctx context.Context, c *tiling.Chunk, dst kernel.Matrix) error {
 	if !c.PerRow {
 		dst.Fill(0)
 	}
-	return m.eachTile(ctx, c, (*tiling.Tiler).Each, func(s *rowScratch) {
+	return m.eachTile(ctx, c, inOrder, func(s *rowScratch) {
 		for k := range dst.Rows {
 			if c.PerRow {
 				copy(dst.Row(k)[s.Lines[0]:], s.scores.Row(k)[:len(s.Lines)])
@@ -73,7 +77,7 @@ func (m *rowModel) Score(ctx context.Context, c *tiling.Chunk, dst kernel.Matrix
 
 func (m *rowModel) Accumulate(ctx context.Context, c *tiling.Chunk, shares kernel.Matrix, statistics []float64) (float64, error) {
 	total := 0.0
-	err := m.eachTile(ctx, c, (*tiling.Tiler).EachApart, func(s *rowScratch) {
+	err := m.eachTile(ctx, c, anyOrder, func(s *rowScratch) {
 		for k := range s.scores.Rows {
 			weights, scores := s.weights[:len(s.Rows)], s.scores.Row(k)
 			if c.Origin.Weights == nil && shares.Rows == 0 {
@@ -109,7 +113,7 @@ func (m *rowModel) States() []string { return States(m.Bank) }
 func (m *rowModel) Decode(ctx context.Context, c *tiling.Chunk, dst *Decoding) (float64, error) {
 	total, states := 0.0, len(m.States())
 	joint, found := kernel.NewTile(states), kernel.NewTile(2)
-	err := m.eachTile(ctx, c, (*tiling.Tiler).EachApart, func(s *rowScratch) {
+	err := m.eachTile(ctx, c, anyOrder, func(s *rowScratch) {
 		joint.Cols = s.Tile.X.Cols
 		s.Worker.(Mixer).Joint(s.Tile, joint)
 		best, which := found.Row(0), found.Row(1)
