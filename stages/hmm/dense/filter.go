@@ -29,6 +29,7 @@ type bench struct {
 	tile      *model.Tile
 	b, logB   kernel.Matrix // The second has no columns until a step needs it.
 	logScales []float64     // of b
+	joint     kernel.Matrix // α·c of the rows taken
 	byArc     []float64
 	sums      []float64
 	lines     kernel.Matrix
@@ -36,8 +37,8 @@ type bench struct {
 
 func (w *worker) newBench() *bench {
 	return &bench{
-		worker: w, b: kernel.NewTile(w.n), logB: kernel.NewTile(w.n),
-		sums: make([]float64, kernel.Padded(w.n)), lines: kernel.NewTile(2),
+		worker: w, b: kernel.NewTile(w.n), logB: kernel.NewTile(w.n), joint: kernel.NewTile(w.n),
+		sums: make([]float64, kernel.Padded(w.n)), lines: kernel.NewTile(3),
 	}
 }
 
@@ -81,6 +82,9 @@ func (f *filter) take(col int) (c, logScale float64) {
 	if !held {
 		c, logScale = 1, f.stepInLogs(col)
 		f.regauge()
+		for j, u := range f.u {
+			f.joint.Set(j, col, u*f.weights[j])
+		}
 	}
 	f.started, f.inLogs = true, !held
 	return c, logScale
@@ -96,22 +100,30 @@ func (f *filter) stepPlainly(col int) (c float64, held bool) {
 	default:
 		f.predict(f.u, col)
 	}
-	next, b, stride, inverse := f.next, f.b.Data[col:], f.b.Stride, f.inverse
-	prior, weights, inRange := f.prior[:len(next)], f.weights[:len(next)], true
-	for j := range next {
-		u := prior[j] * inverse * b[j*stride]
-		next[j] = u
-		c += float64(u * weights[j])
-		if math.Float64bits(u)-leastBits > mostBits-leastBits {
-			inRange = false
-		}
-	}
+	c, inRange := f.weigh(col)
 	if !(c >= leastC) || !inRange && !f.mixing && !f.onlyVanishes() {
 		return 0, false
 	}
-	f.u, f.next = next, f.u
-	f.formerInverse, f.inverse = inverse, 1/c
+	f.u, f.next = f.next, f.u
+	f.formerInverse, f.inverse = f.inverse, 1/c
 	return c, true
+}
+
+// weigh sets the next u, and the row's column of joint.
+func (f *filter) weigh(col int) (c float64, inRange bool) {
+	next, inverse, farthest := f.next, f.inverse, uint64(0)
+	prior, weights := f.prior[:len(next)], f.weights[:len(next)]
+	b, joint, stride := f.b.Data, f.joint.Data[:len(f.b.Data)], f.b.Stride
+	for j := range next {
+		u := prior[j] * inverse * b[col]
+		next[j] = u
+		share := float64(u * weights[j])
+		joint[col] = share
+		c += share
+		farthest = max(farthest, math.Float64bits(u)-leastBits)
+		col += stride
+	}
+	return c, farthest <= mostBits-leastBits
 }
 
 // begin predicts by π.
@@ -129,12 +141,14 @@ func (f *filter) predict(u []float64, col int) {
 	const fewStates = 12 // are not worth a kernel's call
 	switch {
 	case f.kind == ownGauges:
-		f.predictByArcs(u, f.ratios)
+		f.predictByArcs(u, f.ratios[:len(f.arcs)])
 	case f.moves != nil:
 		for a, arc := range f.arcs {
 			f.byArc[a] = f.moves.chances.At(f.place(arc), col)
 		}
-		f.predictByArcs(u, f.byArc)
+		f.predictByArcs(u, f.byArc[:len(f.arcs)])
+	case len(f.arcs) <= 3*f.n && f.n > 4:
+		f.predictByArcs(u, f.chances)
 	case f.n <= fewStates:
 		a, stride := f.from.Data, f.from.Stride
 		for j := 0; j < len(u); j += 4 {
@@ -152,10 +166,14 @@ func (f *filter) predict(u []float64, col int) {
 }
 
 func (f *filter) predictByArcs(u, chances []float64) {
-	prior := f.prior
+	prior, sum, to := f.prior, 0.0, int32(0)
 	clear(prior)
-	for a, arc := range f.arcs {
-		prior[arc.to] += float64(u[arc.from] * chances[a])
+	for a, arc := range f.arcs[:len(chances)] {
+		if arc.to != to {
+			sum, to = 0, arc.to
+		}
+		sum += float64(u[arc.from] * chances[a])
+		prior[to] = sum
 	}
 }
 
@@ -186,15 +204,15 @@ func (g *Graph) Filter(ctx context.Context, chunk *model.Chunk, scores []float64
 // takeRows moves on by up to a tile of rows, and returns their scores. It writes their posteriors, unless that is nil.
 func (f *filter) takeRows(d *model.Data, first, count int, posteriors [][]float64) []float64 {
 	f.open(d, first, count)
-	logs, logScales := f.lines.Row(0)[:count], f.lines.Row(1)[:count]
+	logs, logScales, inverses := f.lines.Row(0)[:count], f.lines.Row(1)[:count], f.lines.Row(2)
 	for col := range count {
 		logs[col], logScales[col] = f.take(col)
-		if posteriors != nil {
-			f.keep(col)
-		}
+		inverses[col] = f.inverse
 	}
 	if posteriors != nil {
-		members := f.scorer.Fold(f.b)
+		alpha := f.joint.Narrow(f.b.Cols)
+		kernel.Multiply(alpha, alpha, kernel.Repeat(inverses, f.n))
+		members := f.scorer.Fold(alpha)
 		for member, out := range posteriors {
 			copy(out[first:][:count], members.Row(member))
 		}
@@ -204,14 +222,6 @@ func (f *filter) takeRows(d *model.Data, first, count int, posteriors [][]float6
 		logs[col] += logScale
 	}
 	return logs
-}
-
-// keep puts α in the place of the b that led to it.
-func (f *filter) keep(col int) {
-	out, stride, weights := f.b.Data[col:], f.b.Stride, f.weights[:len(f.u)]
-	for j, u := range f.u {
-		out[j*stride] = u * weights[j] * f.inverse
-	}
 }
 
 func padded(values []float64) []float64 { return values[:kernel.Padded(len(values))] }

@@ -28,8 +28,8 @@ type Graph struct {
 	from, into         kernel.Matrix // A and Aᵀ
 	fromBand, intoBand kernel.Band
 	logs               kernel.Matrix // log A, with whole lanes
-	arcs               []arc         // the moves that A allows, row by row
-	logArcs            []float64
+	arcs               []arc         // the moves that A allows, column by column
+	chances, logArcs   []float64
 	onward             bool // No arc goes back, so the chain never forgets where it began.
 	firm               bool // No arc is so unlikely that a product with it could round to 0.
 	mixing             bool // It is firm and has every arc, so an unlikely state adds nothing to any prediction.
@@ -61,25 +61,35 @@ func (g *Graph) Set(initial []float64, transitions kernel.Matrix) {
 		g.initial[j], g.logInitial[j] = p, math.Log(p)
 	}
 	g.from.CopyFrom(transitions)
-	g.firm = g.transitionsOn == nil
-	g.arcs, g.logArcs, g.onward = g.arcs[:0], g.logArcs[:0], true
 	for i := range g.n {
 		logs := g.logs.Row(i)
 		kernel.Log(logs, g.from.Narrow(len(logs)).Row(i))
 		for j, p := range g.from.Row(i) {
 			g.into.Set(j, i, p)
-			if p > 0 {
-				g.arcs, g.logArcs = append(g.arcs, arc{int32(i), int32(j)}), append(g.logArcs, logs[j])
-				g.onward = g.onward && j >= i
-				g.firm = g.firm && p >= 1e-100
-			}
 		}
 	}
+	g.listArcs()
 	g.mixing = g.firm && len(g.arcs) == g.n*g.n
 	g.fromBand, g.intoBand = nil, nil
 	if len(g.arcs) < g.n*g.n {
 		g.fromBand = kernel.BandOf(g.n, g.n, func(i, j int) bool { return g.from.At(i, j) > 0 })
 		g.intoBand = kernel.BandOf(g.n, g.n, func(i, j int) bool { return g.into.At(i, j) > 0 })
+	}
+}
+
+func (g *Graph) listArcs() {
+	g.arcs, g.chances, g.logArcs = g.arcs[:0], g.chances[:0], g.logArcs[:0]
+	g.onward, g.firm = true, g.transitionsOn == nil
+	for j := range g.n {
+		for i, p := range g.into.Row(j) {
+			if p > 0 {
+				g.arcs = append(g.arcs, arc{int32(i), int32(j)})
+				g.chances = append(g.chances, p)
+				g.logArcs = append(g.logArcs, g.logs.At(i, j))
+				g.onward = g.onward && j >= i
+				g.firm = g.firm && p >= 1e-100
+			}
+		}
 	}
 }
 
