@@ -105,9 +105,15 @@ func BandOf(rows, cols int, nonzero func(i, j int) bool) Band {
 	for first := 0; first < rows; first += BlockRows {
 		lo, hi := cols-1, 1
 		for i := first; i < min(first+BlockRows, rows); i++ {
-			for j := range cols {
+			for j := range lo {
 				if nonzero(i, j) {
-					lo, hi = min(lo, j), max(hi, j+1)
+					lo = j
+					break
+				}
+			}
+			for j := cols; j > hi; j-- {
+				if nonzero(i, j-1) {
+					hi = j
 				}
 			}
 		}
@@ -131,6 +137,14 @@ func (b Band) Area(rows, cols int) (area int) {
 		area += count * min(BlockRows, rows-row)
 	}
 	return area
+}
+
+// From returns the band of the rows from one on, which starts a block.
+func (b Band) From(row int) Band {
+	if b == nil {
+		return nil
+	}
+	return b[row/BlockRows:]
 }
 
 // columns returns the range of the block that starts at a row.

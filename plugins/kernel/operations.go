@@ -174,9 +174,7 @@ func MaxPlus(best, from []float64, x Matrix, gains []float64, first int) {
 func LogSumExp(dst []float64, m Matrix, bias, peak, total []float64, cutoff float64) {
 	Softmax(m, bias, peak, total, cutoff)
 	Log(dst[:m.Cols], total)
-	for t, p := range peak[:m.Cols] {
-		dst[t] += p
-	}
+	Mix(dst[:m.Cols], 0, 1, dst, 1, peak)
 }
 
 // Sum adds numbers in an order that depends only on their count.

@@ -1,7 +1,6 @@
 package gaussian
 
 import (
-	"math"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
@@ -24,60 +23,85 @@ type conditional struct {
 
 // patterns holds those that a worker has met since the parameters changed.
 type patterns struct {
-	narrow  [1 << 8]*pattern // by a bit for each missing feature
+	narrow  [1 << 8]*pattern // by key, if that is one byte
 	wide    map[string]*pattern
 	size    int // in numbers
 	version int
+
+	present []*pattern // in the tile
+	of      []*pattern // each column that the tile lists
+	key     []byte     // a bit for each missing feature
 }
 
-// keySize counts the bytes of a pattern's key, which has a bit for each missing feature.
-func (w *worker) keySize() int { return (w.span + 7) / 8 }
-
-// keysOf returns the keys of some of the tile's columns, one after another.
-func (w *worker) keysOf(columns []int) []byte {
-	size := w.keySize()
-	keys := w.gaps.keys[:size*len(columns)]
-	clear(keys)
-	for d := range w.span {
-		row, bytes, bit := w.x.Row(d), keys[d/8:], byte(1)<<(d%8)
-		for i, t := range columns {
-			var missing byte
-			if math.IsNaN(row[t]) {
-				missing = 1
-			}
-			bytes[i*size] |= missing * bit
+// sortGaps lists the columns with gaps, those of each pattern side by side.
+func (w *worker) sortGaps() {
+	const mostKnown = 1 << 22
+	if w.patterns == nil {
+		w.patterns = &patterns{key: make([]byte, (w.span+7)/8)}
+	}
+	s := w.patterns
+	if s.wide == nil || s.version != w.version || s.size > mostKnown {
+		*s = patterns{wide: map[string]*pattern{}, version: w.version, of: s.of, key: s.key}
+	}
+	for _, p := range s.present {
+		p.count = 0
+	}
+	s.present, s.of = s.present[:0], s.of[:0]
+	for _, column := range w.tile.Gaps {
+		p := w.patternAt(column)
+		if p.count == 0 && len(p.missing) > 0 {
+			s.present = append(s.present, p)
+		}
+		p.count++
+		s.of = append(s.of, p)
+	}
+	total := 0
+	for _, p := range s.present {
+		total += p.count
+		p.first = total
+	}
+	columns := slices.Grow(w.gaps.columns, total)[:total]
+	for i, p := range slices.Backward(s.of) {
+		if len(p.missing) > 0 {
+			p.first--
+			columns[p.first] = w.tile.Gaps[i]
 		}
 	}
-	return keys
+	w.gaps.columns = columns
 }
 
-func (w *worker) patternOf(key []byte) *pattern {
-	g := w.gaps
-	if len(key) == 1 {
-		if g.narrow[key[0]] == nil {
-			g.narrow[key[0]] = w.newPattern(key)
+// patternAt returns the pattern of one of the tile's columns.
+func (w *worker) patternAt(column int) *pattern {
+	s, x, stride := w.patterns, w.x.Data, w.x.Stride
+	for i := range s.key {
+		bits := 0
+		for d := min(8*i+8, w.span) - 1; d >= 8*i; d-- {
+			bits = 2*bits + missing(x[d*stride+column])
 		}
-		return g.narrow[key[0]]
+		s.key[i] = byte(bits)
 	}
-	p := g.wide[string(key)]
+	if len(s.key) == 1 {
+		if s.narrow[s.key[0]] == nil {
+			s.narrow[s.key[0]] = w.newPattern(s.key)
+		}
+		return s.narrow[s.key[0]]
+	}
+	p := s.wide[string(s.key)]
 	if p == nil {
-		p = w.newPattern(key)
-		g.wide[string(key)] = p
+		p = w.newPattern(s.key)
+		s.wide[string(s.key)] = p
 	}
 	return p
 }
 
 func (w *worker) newPattern(key []byte) *pattern {
-	p := new(pattern)
+	p := &pattern{conditionals: make([]*conditional, w.Size)}
 	for d := range w.span {
 		if key[d/8]>>(d%8)&1 == 1 {
 			p.missing = append(p.missing, d)
 		}
 	}
-	if w.dense {
-		p.conditionals = make([]*conditional, w.Size)
-	}
-	w.gaps.size += w.span + len(p.conditionals)
+	w.patterns.size += w.span + len(p.conditionals)
 	return p
 }
 
@@ -98,16 +122,16 @@ func (w *worker) conditional(p *pattern, k int) *conditional {
 		row[0] = offset[d] - square.Dot(offset, row[1:])
 	}
 	p.conditionals[k] = &c
-	w.gaps.size += len(c.slopes.Data) + len(c.covariance) + 16
+	w.patterns.size += len(c.slopes.Data) + len(c.covariance) + 16
 	return &c
 }
 
 // newConditional leaves out the slopes' first column, which depends on the mean.
-func newConditional(precision kernel.Matrix, missing []int) conditional {
-	count, side := len(missing), 1+precision.Cols
+func newConditional(precision kernel.Matrix, lacking []int) conditional {
+	count, side := len(lacking), 1+precision.Cols
 	block := make([]float64, 0, count*count)
-	for _, i := range missing {
-		for _, j := range missing {
+	for _, i := range lacking {
+		for _, j := range lacking {
 			block = append(block, precision.At(i, j))
 		}
 	}
@@ -116,10 +140,10 @@ func newConditional(precision kernel.Matrix, missing []int) conditional {
 	c.halfLog = logTwoPi/2*float64(count) - square.HalfLogDeterminant(factor, count)
 	for i := range count {
 		row := c.slopes.Row(i)[1:]
-		for j, m := range missing {
+		for j, m := range lacking {
 			square.AddScaled(row, -c.covariance[i*count+j], precision.Row(m))
 		}
-		for _, m := range missing {
+		for _, m := range lacking {
 			row[m] = 0
 		}
 	}

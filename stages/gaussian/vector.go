@@ -144,10 +144,10 @@ func (b *bank) factorBlock(k int) parameter.Block {
 			for d := range width {
 				excess[d*width+d] -= s.weight / 2
 			}
-			slopes := kernel.Dense(square.Product(excess, whiten, width), width, width) // transposed
+			slopes := kernel.Dense(square.LowerProduct(square.Transpose(slices.Clone(whiten), width), excess, width), width, width)
 			for i := range width {
 				for j := range i {
-					dst[j] = 2 * math.Sqrt2 * slopes.At(j, i) * deviations[i]
+					dst[j] = 2 * math.Sqrt2 * slopes.At(i, j) * deviations[i]
 				}
 				dst[i] = 2 * math.Sqrt2 * slopes.At(i, i) * m.spread.factor[i*width+i]
 				dst = dst[i+1:]

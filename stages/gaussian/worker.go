@@ -1,7 +1,6 @@
 package gaussian
 
 import (
-	"math"
 	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
@@ -17,7 +16,8 @@ type worker struct {
 	weighted kernel.Matrix
 	line     kernel.Matrix // one row
 	columns  []int
-	gaps     *gaps
+	gaps     gaps
+	patterns *patterns
 
 	firsts, ones []float64 // for tied members
 }
@@ -74,7 +74,10 @@ func (w *worker) ScoreSome(tile *model.Tile, first int, dst kernel.Matrix) {
 	if gapped < w.x.Cols {
 		w.score(first, dst)
 	}
-	if gapped > 0 {
+	switch {
+	case gapped > 0 && w.dense:
+		w.scoreFilled(first, dst)
+	case gapped > 0:
 		w.scoreGaps(first, dst)
 	}
 	w.penalize(tile.X, dst)
@@ -94,7 +97,7 @@ func (w *worker) score(first int, dst kernel.Matrix) {
 	for i := 0; i < dst.Rows; {
 		m := &w.members[first+i]
 		if w.movesCentre(first, first+i) {
-			w.expand(w.x, first+i, false)
+			w.expand(w.x, first+i)
 		}
 		if count := w.tiedRun(first+i, first+dst.Rows); count > 0 {
 			w.scoreTied(residuals, first+i, dst.RowRange(i, count))
@@ -125,26 +128,23 @@ func (w *worker) AccumulateSome(tile *model.Tile, first int, weights kernel.Matr
 	gapped := w.findGaps()
 	switch {
 	case gapped == 0:
-		w.accumulate(first, weights, statistics, false)
-	case !w.dense:
-		w.addExpectedGaps(first, weights, statistics)
-		w.accumulate(first, weights, statistics, true)
-	default:
-		w.accumulateGaps(first, weights, statistics)
+		w.accumulate(first, weights, statistics)
+	case w.dense:
+		w.accumulateFilled(first, weights, statistics)
 		if gapped < w.x.Cols {
-			w.gaps.drop(weights)
-			w.gaps.set(w.x, 0) // 0·NaN is NaN.
-			w.accumulate(first, weights, statistics, false)
-			w.gaps.set(w.x, math.NaN())
+			w.accumulateComplete(first, weights, statistics)
 		}
+	default:
+		w.addExpectedGaps(first, weights, statistics)
+		w.accumulate(first, weights, statistics)
 	}
 }
 
-func (w *worker) accumulate(first int, weights kernel.Matrix, statistics []float64, gapped bool) {
+func (w *worker) accumulate(first int, weights kernel.Matrix, statistics []float64) {
 	sparse, last := w.isSparse(weights), first+weights.Rows
 	for k, end := first, first+1; k < last; k, end = end, end+1 {
 		if count := w.tiedRun(k, last); count > 1 {
-			w.expand(w.x, k, false)
+			w.expand(w.x, k)
 			w.addTied(k, weights.RowRange(k-first, count), statistics)
 			end = k + count
 			continue
@@ -156,7 +156,7 @@ func (w *worker) accumulate(first int, weights kernel.Matrix, statistics []float
 		for end < last && !w.movesCentre(k, end) {
 			end++
 		}
-		w.expand(w.x, k, gapped)
+		w.expand(w.x, k)
 		w.add(k, weights.RowRange(k-first, end-k), statistics)
 	}
 }
@@ -193,7 +193,7 @@ func (w *worker) addSparse(k int, weights kernel.Matrix, statistics []float64) {
 		}
 	}
 	if count > 0 {
-		w.expand(w.pick(w.residuals(0), w.columns[:count]), k, false)
+		w.expand(w.pick(w.residuals(0), w.columns[:count]), k)
 		w.add(k, w.compact(all, w.columns[:count]), statistics)
 	}
 }
@@ -210,12 +210,12 @@ func (w *worker) compact(weights []float64, columns []int) kernel.Matrix {
 }
 
 // expand sets the powers about member k's centre. In a diagonal model, those of the tile's gaps are 0.
-func (w *worker) expand(x kernel.Matrix, k int, gapped bool) {
+func (w *worker) expand(x kernel.Matrix, k int) {
 	residuals := w.residuals(x.Cols)
 	kernel.Affine(residuals, x, 1, w.members[k].shift)
 	if !w.dense {
-		if gapped {
-			w.gaps.set(residuals, 0)
+		for _, c := range w.gaps.cells {
+			residuals.Set(c.feature, c.column, 0)
 		}
 		kernel.Multiply(w.powers.RowRange(1+w.span, w.span).Narrow(x.Cols), residuals, residuals)
 	}

@@ -76,27 +76,40 @@ func Mirror(m []float64, n int) []float64 {
 	return m
 }
 
-// Product returns a·b.
-func Product(a, b []float64, n int) []float64 {
-	product, whole := make([]float64, n*n), n/kernel.Lanes*kernel.Lanes
-	if whole > 0 {
-		band := kernel.BandOf(n, n, func(i, j int) bool { return a[i*n+j] != 0 })
-		kernel.Product(kernel.Dense(product, n, n).Narrow(whole), kernel.Dense(a, n, n), band, kernel.Dense(b, n, n).Narrow(whole))
-	}
-	for i := range n {
-		rest := product[i*n+whole : (i+1)*n]
-		for t, v := range a[i*n:][:n] {
-			if v != 0 {
-				AddScaled(rest, v, b[t*n+whole:(t+1)*n])
+// Product returns a·b. It skips the zeros of a triangular a.
+func Product(a, b []float64, n int) []float64 { return product(a, b, n, false) }
+
+// LowerProduct returns a matrix whose lower triangle is that of a·b.
+func LowerProduct(a, b []float64, n int) []float64 { return product(a, b, n, true) }
+
+func product(a, b []float64, n int, lower bool) []float64 {
+	left, right, result := kernel.Dense(a, n, n), kernel.Dense(b, n, n), kernel.Dense(make([]float64, n*n), n, n)
+	if n < kernel.Lanes {
+		for i := range n {
+			for t, v := range left.Row(i) {
+				if v != 0 {
+					AddScaled(result.Row(i), v, right.Row(t))
+				}
 			}
 		}
+		return result.Data
 	}
-	return product
+	band := kernel.BandOf(n, n, func(i, j int) bool { return a[i*n+j] != 0 })
+	strip := kernel.NewMatrix(n, kernel.Lanes) // It stays in cache while a goes by.
+	for next := 0; next < n; next += kernel.Lanes {
+		col, row := min(next, n-kernel.Lanes), 0
+		if lower {
+			row = col - col%kernel.BlockRows
+		}
+		strip.CopyFrom(right.ColRange(col, kernel.Lanes))
+		kernel.Product(result.RowRange(row, n-row).ColRange(col, kernel.Lanes), left.RowRange(row, n-row), band.From(row), strip)
+	}
+	return result.Data
 }
 
 // Congruent returns a·m·aᵀ, for a symmetric m.
 func Congruent(a, m []float64, n int) []float64 {
-	return Mirror(Product(a, Transpose(Product(a, m, n), n), n), n)
+	return Mirror(LowerProduct(a, Transpose(Product(a, m, n), n), n), n)
 }
 
 // Gram returns u·uᵀ.
