@@ -31,7 +31,7 @@ func TestKernelsAgreeOnZerosInfinitiesAndNaN(t *testing.T) {
 		"Softmax":   func(dst, a, _, extra Matrix) { Softmax(dst, a.Data, extra.Row(0), extra.Row(1), -50) },
 		"MaxPlus":   func(_, a, b, extra Matrix) { MaxPlus(extra.Row(0), extra.Row(1), a, b.Data, 0) },
 		"Log":       func(dst, a, _, _ Matrix) { Log(dst.Row(0), a.Row(0)) },
-		"Distances": func(dst, a, b, extra Matrix) { Distances(dst, a, b, extra.Data) },
+		"Distances": func(dst, a, b, extra Matrix) { Distances(dst, a, termsOf(b, a.Rows), extra.Data) },
 	} {
 		run := func(s set, seed uint64) []float64 {
 			active = s

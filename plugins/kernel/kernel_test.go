@@ -58,6 +58,17 @@ func flat(m Matrix) []float64 { return table(m.Rows, m.Cols, m.At) }
 
 func gonum(m Matrix) *mat.Dense { return mat.NewDense(m.Rows, m.Cols, flat(m)) }
 
+// termsOf reads each row as scales and shifts in turn.
+func termsOf(m Matrix, features int) Terms {
+	terms := NewTerms(m.Rows, features)
+	for k := range m.Rows {
+		for d := range features {
+			terms.Set(k, d, m.At(k, 2*d), m.At(k, 2*d+1))
+		}
+	}
+	return terms
+}
+
 // Each check returns a kernel's result, and the same by plain formulas or by gonum.
 var checks = map[string]func(d draw) (got, want []float64){
 	"Gather": func(d draw) (got, want []float64) {
@@ -100,7 +111,7 @@ var checks = map[string]func(d draw) (got, want []float64){
 	},
 	"Distances": func(d draw) (got, want []float64) {
 		x, terms, bias, dst := d.normal(d.inner, d.cols), d.normal(d.rows, 2*d.inner), d.normal(1, d.rows).Data, d.normal(d.rows, d.cols)
-		Distances(dst, x, terms, bias)
+		Distances(dst, x, termsOf(terms, d.inner), bias)
 		return flat(dst), table(d.rows, d.cols, func(k, t int) float64 {
 			return bias[k] - Sum(table(d.inner, 1, func(i, _ int) float64 {
 				return math.Pow(x.At(i, t)*terms.At(k, 2*i)-terms.At(k, 2*i+1), 2)
@@ -243,7 +254,7 @@ func BenchmarkKernels(b *testing.B) {
 	const n = 60
 	d := newDraw(1)
 	x, y, a, terms := d.normal(n, TileWidth), d.normal(n, TileWidth), d.normal(n, n), d.normal(n, 2*n)
-	scratch := NewTile(2)
+	scratch, pairs := NewTile(2), termsOf(terms, n)
 	for _, active = range sets {
 		for _, k := range []struct {
 			name  string
@@ -253,7 +264,7 @@ func BenchmarkKernels(b *testing.B) {
 			{"Product", 2 * n, func() { Product(y, a, nil, x) }},
 			{"Gram", 2 * n, func() { Gram(terms, nil, x, x) }},
 			{"Mahalanobis", n + 3, func() { Mahalanobis(y.Data, a, x, terms.Data, 0) }},
-			{"Distances", 4 * n, func() { Distances(y, x, terms, a.Data) }},
+			{"Distances", 4 * n, func() { Distances(y, x, pairs, a.Data) }},
 			{"Softmax", 40, func() { Softmax(y, a.Data, scratch.Row(0), scratch.Row(1), -50) }},
 		} {
 			b.Run(active.String()+"/"+k.name, func(b *testing.B) {

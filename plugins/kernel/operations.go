@@ -96,14 +96,6 @@ func Log(dst, src []float64) {
 	log(dst, src)
 }
 
-// Distances sets dst[k][t] = bias[k] − Σ_d (x[d][t]·terms[k][2d] − terms[k][2d+1])².
-func Distances(dst, x, terms Matrix, bias []float64) {
-	require(dst.isTile() && x.holds(x.Rows, dst.Cols) && terms.holds(dst.Rows, 2*x.Rows) && len(bias) >= dst.Rows)
-	for k := 0; k < dst.Rows; k += BlockRows {
-		distances(dst.block(k, 0, dst.Cols), &x, terms.block(k, 0, terms.Cols), bias[k:])
-	}
-}
-
 // Product sets dst = a·x, where a is zero outside its band. dst and x must not overlap.
 func Product(dst, a Matrix, band Band, x Matrix) {
 	require(dst.isTile() && a.holds(dst.Rows, x.Rows) && x.holds(x.Rows, dst.Cols))

@@ -161,11 +161,11 @@ const group = 8
 
 func distancesGo(dst, x, terms *Matrix, bias []float64) {
 	for k := range dst.Rows {
-		pairs, values, stride := terms.Row(k)[:2*x.Rows], x.Data, x.Stride
+		pairs, values, stride := terms.Row(k)[:termSize*x.Rows], x.Data, x.Stride
 		for t := 0; t < dst.Cols; t += group {
 			b := bias[k]
 			s0, s1, s2, s3, s4, s5, s6, s7 := b, b, b, b, b, b, b, b
-			for d, at := 1, t; d < len(pairs); d, at = d+2, at+stride {
+			for d, at := termCopies, t; d < len(pairs); d, at = d+termSize, at+stride {
 				scale, shift, v := pairs[d-1], -pairs[d], (*[group]float64)(values[at:])
 				s0, s1 = lessSquare(s0, math.FMA(v[0], scale, shift)), lessSquare(s1, math.FMA(v[1], scale, shift))
 				s2, s3 = lessSquare(s2, math.FMA(v[2], scale, shift)), lessSquare(s3, math.FMA(v[3], scale, shift))

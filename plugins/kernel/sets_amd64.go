@@ -12,3 +12,5 @@ func vectorSets() []set {
 	}
 	return append(found, avx2)
 }
+
+const termCopies = 1

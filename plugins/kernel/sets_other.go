@@ -3,3 +3,5 @@
 package kernel
 
 func vectorSets() []set { return nil }
+
+const termCopies = 1

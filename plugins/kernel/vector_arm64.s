@@ -1345,133 +1345,21 @@ l3:
 	WORD $0x4e080403 // dup v3.2d, v0.d[0]
 	FMOVD 0(R0), F0
 	WORD $0x4e080404 // dup v4.2d, v0.d[0]
-	FMOVD 0(R0), F0
+	FMOVD 8(R0), F0
 	WORD $0x4e080405 // dup v5.2d, v0.d[0]
-	FMOVD 0(R0), F0
+	FMOVD 8(R0), F0
 	WORD $0x4e080406 // dup v6.2d, v0.d[0]
-	FMOVD 0(R0), F0
+	FMOVD 8(R0), F0
 	WORD $0x4e080407 // dup v7.2d, v0.d[0]
-	FMOVD 0(R0), F0
+	FMOVD 8(R0), F0
 	WORD $0x4e080408 // dup v8.2d, v0.d[0]
-	FMOVD 8(R0), F0
+	FMOVD 16(R0), F0
 	WORD $0x4e080409 // dup v9.2d, v0.d[0]
-	FMOVD 8(R0), F0
+	FMOVD 16(R0), F0
 	WORD $0x4e08040a // dup v10.2d, v0.d[0]
-	FMOVD 8(R0), F0
+	FMOVD 16(R0), F0
 	WORD $0x4e08040b // dup v11.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e08040c // dup v12.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e08040d // dup v13.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e08040e // dup v14.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e08040f // dup v15.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e080410 // dup v16.2d, v0.d[0]
-	MOVD R5, R7
-	MOVD R7, R10
-	ADD R6, R10
-	MOVD x+8(FP), R11
-	MOVD R3, R12
-	MOVD 24(R11), R13
-
-l4:
-	FLDPQ 0(R12), (F0, F17)
-	FLDPQ 32(R12), (F18, F19)
-	FLDPQ 64(R12), (F20, F21)
-	FLDPQ 96(R12), (F22, F23)
-	FMOVD 0(R7), F24
-	FMOVD 8(R7), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf21 // fmls v1.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85239 // fmls v25.2d, v17.2d, v24.d[0]
-	WORD $0x4ef9cf22 // fmls v2.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85259 // fmls v25.2d, v18.2d, v24.d[0]
-	WORD $0x4ef9cf23 // fmls v3.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85279 // fmls v25.2d, v19.2d, v24.d[0]
-	WORD $0x4ef9cf24 // fmls v4.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85299 // fmls v25.2d, v20.2d, v24.d[0]
-	WORD $0x4ef9cf25 // fmls v5.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852b9 // fmls v25.2d, v21.2d, v24.d[0]
-	WORD $0x4ef9cf26 // fmls v6.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852d9 // fmls v25.2d, v22.2d, v24.d[0]
-	WORD $0x4ef9cf27 // fmls v7.2d, v25.2d, v25.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf48 // fmls v8.2d, v26.2d, v26.2d
-	FMOVD 0(R10), F24
-	FMOVD 8(R10), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf29 // fmls v9.2d, v25.2d, v25.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85220 // fmls v0.2d, v17.2d, v24.d[0]
-	WORD $0x4ee0cc0a // fmls v10.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85240 // fmls v0.2d, v18.2d, v24.d[0]
-	WORD $0x4ee0cc0b // fmls v11.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85260 // fmls v0.2d, v19.2d, v24.d[0]
-	WORD $0x4ee0cc0c // fmls v12.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85280 // fmls v0.2d, v20.2d, v24.d[0]
-	WORD $0x4ee0cc0d // fmls v13.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852a0 // fmls v0.2d, v21.2d, v24.d[0]
-	WORD $0x4ee0cc0e // fmls v14.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852c0 // fmls v0.2d, v22.2d, v24.d[0]
-	WORD $0x4ee0cc0f // fmls v15.2d, v0.2d, v0.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf50 // fmls v16.2d, v26.2d, v26.2d
-	ADD $16, R7
-	ADD $16, R10
-	ADD R4, R12
-	SUBS $1, R13
-	BGT l4
-	MOVD R1, R7
-	MOVD R7, R10
-	ADD R2, R10
-	FSTPQ (F1, F2), 0(R7)
-	FSTPQ (F3, F4), 32(R7)
-	FSTPQ (F5, F6), 64(R7)
-	FSTPQ (F7, F8), 96(R7)
-	FSTPQ (F9, F10), 0(R10)
-	FSTPQ (F11, F12), 32(R10)
-	FSTPQ (F13, F14), 64(R10)
-	FSTPQ (F15, F16), 96(R10)
 	FMOVD 16(R0), F0
-	WORD $0x4e080401 // dup v1.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080402 // dup v2.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080403 // dup v3.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080404 // dup v4.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080405 // dup v5.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080406 // dup v6.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080407 // dup v7.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080408 // dup v8.2d, v0.d[0]
-	FMOVD 24(R0), F0
-	WORD $0x4e080409 // dup v9.2d, v0.d[0]
-	FMOVD 24(R0), F0
-	WORD $0x4e08040a // dup v10.2d, v0.d[0]
-	FMOVD 24(R0), F0
-	WORD $0x4e08040b // dup v11.2d, v0.d[0]
-	FMOVD 24(R0), F0
 	WORD $0x4e08040c // dup v12.2d, v0.d[0]
 	FMOVD 24(R0), F0
 	WORD $0x4e08040d // dup v13.2d, v0.d[0]
@@ -1481,213 +1369,315 @@ l4:
 	WORD $0x4e08040f // dup v15.2d, v0.d[0]
 	FMOVD 24(R0), F0
 	WORD $0x4e080410 // dup v16.2d, v0.d[0]
+	FMOVD 32(R0), F0
+	WORD $0x4e080411 // dup v17.2d, v0.d[0]
+	FMOVD 32(R0), F0
+	WORD $0x4e080412 // dup v18.2d, v0.d[0]
+	FMOVD 32(R0), F0
+	WORD $0x4e080413 // dup v19.2d, v0.d[0]
+	FMOVD 32(R0), F0
+	WORD $0x4e080414 // dup v20.2d, v0.d[0]
+	FMOVD 40(R0), F0
+	WORD $0x4e080415 // dup v21.2d, v0.d[0]
+	FMOVD 40(R0), F0
+	WORD $0x4e080416 // dup v22.2d, v0.d[0]
+	FMOVD 40(R0), F0
+	WORD $0x4e080417 // dup v23.2d, v0.d[0]
+	FMOVD 40(R0), F0
+	WORD $0x4e080418 // dup v24.2d, v0.d[0]
 	MOVD R5, R7
-	ADD R6, R7
-	ADD R6, R7
 	MOVD R7, R10
 	ADD R6, R10
-	MOVD x+8(FP), R11
-	MOVD R3, R12
-	MOVD 24(R11), R13
+	MOVD R10, R11
+	ADD R6, R11
+	MOVD R11, R12
+	ADD R6, R12
+	MOVD R12, R13
+	ADD R6, R13
+	MOVD R13, R14
+	ADD R6, R14
+	MOVD R3, R15
+	MOVD x+8(FP), R16
+	MOVD 24(R16), R17
+	LSR $1, R17
+	CMP $1, R17
+	BLT l4
 
 l5:
-	FLDPQ 0(R12), (F0, F17)
-	FLDPQ 32(R12), (F18, F19)
-	FLDPQ 64(R12), (F20, F21)
-	FLDPQ 96(R12), (F22, F23)
-	FMOVD 0(R7), F24
-	FMOVD 8(R7), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf21 // fmls v1.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85239 // fmls v25.2d, v17.2d, v24.d[0]
-	WORD $0x4ef9cf22 // fmls v2.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85259 // fmls v25.2d, v18.2d, v24.d[0]
-	WORD $0x4ef9cf23 // fmls v3.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85279 // fmls v25.2d, v19.2d, v24.d[0]
-	WORD $0x4ef9cf24 // fmls v4.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85299 // fmls v25.2d, v20.2d, v24.d[0]
-	WORD $0x4ef9cf25 // fmls v5.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852b9 // fmls v25.2d, v21.2d, v24.d[0]
-	WORD $0x4ef9cf26 // fmls v6.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852d9 // fmls v25.2d, v22.2d, v24.d[0]
-	WORD $0x4ef9cf27 // fmls v7.2d, v25.2d, v25.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf48 // fmls v8.2d, v26.2d, v26.2d
-	FMOVD 0(R10), F24
-	FMOVD 8(R10), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf29 // fmls v9.2d, v25.2d, v25.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85220 // fmls v0.2d, v17.2d, v24.d[0]
-	WORD $0x4ee0cc0a // fmls v10.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85240 // fmls v0.2d, v18.2d, v24.d[0]
-	WORD $0x4ee0cc0b // fmls v11.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85260 // fmls v0.2d, v19.2d, v24.d[0]
-	WORD $0x4ee0cc0c // fmls v12.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85280 // fmls v0.2d, v20.2d, v24.d[0]
-	WORD $0x4ee0cc0d // fmls v13.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852a0 // fmls v0.2d, v21.2d, v24.d[0]
-	WORD $0x4ee0cc0e // fmls v14.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852c0 // fmls v0.2d, v22.2d, v24.d[0]
-	WORD $0x4ee0cc0f // fmls v15.2d, v0.2d, v0.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf50 // fmls v16.2d, v26.2d, v26.2d
-	ADD $16, R7
-	ADD $16, R10
-	ADD R4, R12
-	SUBS $1, R13
+	FLDPQ 0(R15), (F0, F25)
+	FLDPQ 32(R15), (F26, F27)
+	FLDPQ 0(R7), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfc1 // fmls v1.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf9e // fmls v30.2d, v28.2d, v25.2d
+	WORD $0x4efecfc2 // fmls v2.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4efacf9e // fmls v30.2d, v28.2d, v26.2d
+	WORD $0x4efecfc3 // fmls v3.2d, v30.2d, v30.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfa4 // fmls v4.2d, v29.2d, v29.2d
+	FLDPQ 0(R10), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfc5 // fmls v5.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf9e // fmls v30.2d, v28.2d, v25.2d
+	WORD $0x4efecfc6 // fmls v6.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4efacf9e // fmls v30.2d, v28.2d, v26.2d
+	WORD $0x4efecfc7 // fmls v7.2d, v30.2d, v30.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfa8 // fmls v8.2d, v29.2d, v29.2d
+	FLDPQ 0(R11), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfc9 // fmls v9.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf9e // fmls v30.2d, v28.2d, v25.2d
+	WORD $0x4efecfca // fmls v10.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4efacf9e // fmls v30.2d, v28.2d, v26.2d
+	WORD $0x4efecfcb // fmls v11.2d, v30.2d, v30.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfac // fmls v12.2d, v29.2d, v29.2d
+	FLDPQ 0(R12), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfcd // fmls v13.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf9e // fmls v30.2d, v28.2d, v25.2d
+	WORD $0x4efecfce // fmls v14.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4efacf9e // fmls v30.2d, v28.2d, v26.2d
+	WORD $0x4efecfcf // fmls v15.2d, v30.2d, v30.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfb0 // fmls v16.2d, v29.2d, v29.2d
+	FLDPQ 0(R13), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfd1 // fmls v17.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf9e // fmls v30.2d, v28.2d, v25.2d
+	WORD $0x4efecfd2 // fmls v18.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4efacf9e // fmls v30.2d, v28.2d, v26.2d
+	WORD $0x4efecfd3 // fmls v19.2d, v30.2d, v30.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfb4 // fmls v20.2d, v29.2d, v29.2d
+	FLDPQ 0(R14), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfd5 // fmls v21.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fa0 // orr v0.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf80 // fmls v0.2d, v28.2d, v25.2d
+	WORD $0x4ee0cc16 // fmls v22.2d, v0.2d, v0.2d
+	WORD $0x4ebd1fa0 // orr v0.16b, v29.16b, v29.16b
+	WORD $0x4efacf80 // fmls v0.2d, v28.2d, v26.2d
+	WORD $0x4ee0cc17 // fmls v23.2d, v0.2d, v0.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfb8 // fmls v24.2d, v29.2d, v29.2d
+	ADD R4, R15
+	FLDPQ 0(R15), (F0, F25)
+	FLDPQ 32(R15), (F26, F27)
+	FLDPQ 32(R7), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfc1 // fmls v1.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf9e // fmls v30.2d, v28.2d, v25.2d
+	WORD $0x4efecfc2 // fmls v2.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4efacf9e // fmls v30.2d, v28.2d, v26.2d
+	WORD $0x4efecfc3 // fmls v3.2d, v30.2d, v30.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfa4 // fmls v4.2d, v29.2d, v29.2d
+	FLDPQ 32(R10), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfc5 // fmls v5.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf9e // fmls v30.2d, v28.2d, v25.2d
+	WORD $0x4efecfc6 // fmls v6.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4efacf9e // fmls v30.2d, v28.2d, v26.2d
+	WORD $0x4efecfc7 // fmls v7.2d, v30.2d, v30.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfa8 // fmls v8.2d, v29.2d, v29.2d
+	FLDPQ 32(R11), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfc9 // fmls v9.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf9e // fmls v30.2d, v28.2d, v25.2d
+	WORD $0x4efecfca // fmls v10.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4efacf9e // fmls v30.2d, v28.2d, v26.2d
+	WORD $0x4efecfcb // fmls v11.2d, v30.2d, v30.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfac // fmls v12.2d, v29.2d, v29.2d
+	FLDPQ 32(R12), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfcd // fmls v13.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf9e // fmls v30.2d, v28.2d, v25.2d
+	WORD $0x4efecfce // fmls v14.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4efacf9e // fmls v30.2d, v28.2d, v26.2d
+	WORD $0x4efecfcf // fmls v15.2d, v30.2d, v30.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfb0 // fmls v16.2d, v29.2d, v29.2d
+	FLDPQ 32(R13), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfd1 // fmls v17.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf9e // fmls v30.2d, v28.2d, v25.2d
+	WORD $0x4efecfd2 // fmls v18.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4efacf9e // fmls v30.2d, v28.2d, v26.2d
+	WORD $0x4efecfd3 // fmls v19.2d, v30.2d, v30.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfb4 // fmls v20.2d, v29.2d, v29.2d
+	FLDPQ 32(R14), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfd5 // fmls v21.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fa0 // orr v0.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf80 // fmls v0.2d, v28.2d, v25.2d
+	WORD $0x4ee0cc16 // fmls v22.2d, v0.2d, v0.2d
+	WORD $0x4ebd1fa0 // orr v0.16b, v29.16b, v29.16b
+	WORD $0x4efacf80 // fmls v0.2d, v28.2d, v26.2d
+	WORD $0x4ee0cc17 // fmls v23.2d, v0.2d, v0.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfb8 // fmls v24.2d, v29.2d, v29.2d
+	ADD R4, R15
+	ADD $64, R7
+	ADD $64, R10
+	ADD $64, R11
+	ADD $64, R12
+	ADD $64, R13
+	ADD $64, R14
+	SUBS $1, R17
 	BGT l5
-	MOVD R1, R7
-	ADD R2, R7
-	ADD R2, R7
-	MOVD R7, R10
-	ADD R2, R10
-	FSTPQ (F1, F2), 0(R7)
-	FSTPQ (F3, F4), 32(R7)
-	FSTPQ (F5, F6), 64(R7)
-	FSTPQ (F7, F8), 96(R7)
-	FSTPQ (F9, F10), 0(R10)
-	FSTPQ (F11, F12), 32(R10)
-	FSTPQ (F13, F14), 64(R10)
-	FSTPQ (F15, F16), 96(R10)
-	FMOVD 32(R0), F0
-	WORD $0x4e080401 // dup v1.2d, v0.d[0]
-	FMOVD 32(R0), F0
-	WORD $0x4e080402 // dup v2.2d, v0.d[0]
-	FMOVD 32(R0), F0
-	WORD $0x4e080403 // dup v3.2d, v0.d[0]
-	FMOVD 32(R0), F0
-	WORD $0x4e080404 // dup v4.2d, v0.d[0]
-	FMOVD 32(R0), F0
-	WORD $0x4e080405 // dup v5.2d, v0.d[0]
-	FMOVD 32(R0), F0
-	WORD $0x4e080406 // dup v6.2d, v0.d[0]
-	FMOVD 32(R0), F0
-	WORD $0x4e080407 // dup v7.2d, v0.d[0]
-	FMOVD 32(R0), F0
-	WORD $0x4e080408 // dup v8.2d, v0.d[0]
-	FMOVD 40(R0), F0
-	WORD $0x4e080409 // dup v9.2d, v0.d[0]
-	FMOVD 40(R0), F0
-	WORD $0x4e08040a // dup v10.2d, v0.d[0]
-	FMOVD 40(R0), F0
-	WORD $0x4e08040b // dup v11.2d, v0.d[0]
-	FMOVD 40(R0), F0
-	WORD $0x4e08040c // dup v12.2d, v0.d[0]
-	FMOVD 40(R0), F0
-	WORD $0x4e08040d // dup v13.2d, v0.d[0]
-	FMOVD 40(R0), F0
-	WORD $0x4e08040e // dup v14.2d, v0.d[0]
-	FMOVD 40(R0), F0
-	WORD $0x4e08040f // dup v15.2d, v0.d[0]
-	FMOVD 40(R0), F0
-	WORD $0x4e080410 // dup v16.2d, v0.d[0]
-	MOVD R5, R7
-	ADD R6, R7
-	ADD R6, R7
-	ADD R6, R7
-	ADD R6, R7
-	MOVD R7, R10
-	ADD R6, R10
-	MOVD x+8(FP), R11
-	MOVD R3, R12
-	MOVD 24(R11), R13
+
+l4:
+	MOVD x+8(FP), R16
+	MOVD 24(R16), R17
+	AND $1, R17
+	CMP $1, R17
+	BLT l6
+	FLDPQ 0(R15), (F0, F25)
+	FLDPQ 32(R15), (F26, F27)
+	FLDPQ 0(R7), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfc1 // fmls v1.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf9e // fmls v30.2d, v28.2d, v25.2d
+	WORD $0x4efecfc2 // fmls v2.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4efacf9e // fmls v30.2d, v28.2d, v26.2d
+	WORD $0x4efecfc3 // fmls v3.2d, v30.2d, v30.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfa4 // fmls v4.2d, v29.2d, v29.2d
+	FLDPQ 0(R10), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfc5 // fmls v5.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf9e // fmls v30.2d, v28.2d, v25.2d
+	WORD $0x4efecfc6 // fmls v6.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4efacf9e // fmls v30.2d, v28.2d, v26.2d
+	WORD $0x4efecfc7 // fmls v7.2d, v30.2d, v30.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfa8 // fmls v8.2d, v29.2d, v29.2d
+	FLDPQ 0(R11), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfc9 // fmls v9.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf9e // fmls v30.2d, v28.2d, v25.2d
+	WORD $0x4efecfca // fmls v10.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4efacf9e // fmls v30.2d, v28.2d, v26.2d
+	WORD $0x4efecfcb // fmls v11.2d, v30.2d, v30.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfac // fmls v12.2d, v29.2d, v29.2d
+	FLDPQ 0(R12), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfcd // fmls v13.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf9e // fmls v30.2d, v28.2d, v25.2d
+	WORD $0x4efecfce // fmls v14.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4efacf9e // fmls v30.2d, v28.2d, v26.2d
+	WORD $0x4efecfcf // fmls v15.2d, v30.2d, v30.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfb0 // fmls v16.2d, v29.2d, v29.2d
+	FLDPQ 0(R13), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfd1 // fmls v17.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf9e // fmls v30.2d, v28.2d, v25.2d
+	WORD $0x4efecfd2 // fmls v18.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4efacf9e // fmls v30.2d, v28.2d, v26.2d
+	WORD $0x4efecfd3 // fmls v19.2d, v30.2d, v30.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfb4 // fmls v20.2d, v29.2d, v29.2d
+	FLDPQ 0(R14), (F28, F29)
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ee0cf9e // fmls v30.2d, v28.2d, v0.2d
+	WORD $0x4efecfd5 // fmls v21.2d, v30.2d, v30.2d
+	WORD $0x4ebd1fa0 // orr v0.16b, v29.16b, v29.16b
+	WORD $0x4ef9cf80 // fmls v0.2d, v28.2d, v25.2d
+	WORD $0x4ee0cc16 // fmls v22.2d, v0.2d, v0.2d
+	WORD $0x4ebd1fa0 // orr v0.16b, v29.16b, v29.16b
+	WORD $0x4efacf80 // fmls v0.2d, v28.2d, v26.2d
+	WORD $0x4ee0cc17 // fmls v23.2d, v0.2d, v0.2d
+	WORD $0x4efbcf9d // fmls v29.2d, v28.2d, v27.2d
+	WORD $0x4efdcfb8 // fmls v24.2d, v29.2d, v29.2d
+	ADD R4, R15
+	ADD $32, R7
+	ADD $32, R10
+	ADD $32, R11
+	ADD $32, R12
+	ADD $32, R13
+	ADD $32, R14
 
 l6:
-	FLDPQ 0(R12), (F0, F17)
-	FLDPQ 32(R12), (F18, F19)
-	FLDPQ 64(R12), (F20, F21)
-	FLDPQ 96(R12), (F22, F23)
-	FMOVD 0(R7), F24
-	FMOVD 8(R7), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf21 // fmls v1.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85239 // fmls v25.2d, v17.2d, v24.d[0]
-	WORD $0x4ef9cf22 // fmls v2.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85259 // fmls v25.2d, v18.2d, v24.d[0]
-	WORD $0x4ef9cf23 // fmls v3.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85279 // fmls v25.2d, v19.2d, v24.d[0]
-	WORD $0x4ef9cf24 // fmls v4.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85299 // fmls v25.2d, v20.2d, v24.d[0]
-	WORD $0x4ef9cf25 // fmls v5.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852b9 // fmls v25.2d, v21.2d, v24.d[0]
-	WORD $0x4ef9cf26 // fmls v6.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852d9 // fmls v25.2d, v22.2d, v24.d[0]
-	WORD $0x4ef9cf27 // fmls v7.2d, v25.2d, v25.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf48 // fmls v8.2d, v26.2d, v26.2d
-	FMOVD 0(R10), F24
-	FMOVD 8(R10), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf29 // fmls v9.2d, v25.2d, v25.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85220 // fmls v0.2d, v17.2d, v24.d[0]
-	WORD $0x4ee0cc0a // fmls v10.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85240 // fmls v0.2d, v18.2d, v24.d[0]
-	WORD $0x4ee0cc0b // fmls v11.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85260 // fmls v0.2d, v19.2d, v24.d[0]
-	WORD $0x4ee0cc0c // fmls v12.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85280 // fmls v0.2d, v20.2d, v24.d[0]
-	WORD $0x4ee0cc0d // fmls v13.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852a0 // fmls v0.2d, v21.2d, v24.d[0]
-	WORD $0x4ee0cc0e // fmls v14.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852c0 // fmls v0.2d, v22.2d, v24.d[0]
-	WORD $0x4ee0cc0f // fmls v15.2d, v0.2d, v0.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf50 // fmls v16.2d, v26.2d, v26.2d
-	ADD $16, R7
-	ADD $16, R10
-	ADD R4, R12
-	SUBS $1, R13
-	BGT l6
 	MOVD R1, R7
-	ADD R2, R7
-	ADD R2, R7
-	ADD R2, R7
-	ADD R2, R7
 	MOVD R7, R10
 	ADD R2, R10
+	MOVD R10, R11
+	ADD R2, R11
+	MOVD R11, R12
+	ADD R2, R12
+	MOVD R12, R13
+	ADD R2, R13
+	MOVD R13, R14
+	ADD R2, R14
 	FSTPQ (F1, F2), 0(R7)
 	FSTPQ (F3, F4), 32(R7)
-	FSTPQ (F5, F6), 64(R7)
-	FSTPQ (F7, F8), 96(R7)
-	FSTPQ (F9, F10), 0(R10)
-	FSTPQ (F11, F12), 32(R10)
-	FSTPQ (F13, F14), 64(R10)
-	FSTPQ (F15, F16), 96(R10)
-	ADD $128, R3
-	ADD $128, R1
-	SUBS $16, R9
+	FSTPQ (F5, F6), 0(R10)
+	FSTPQ (F7, F8), 32(R10)
+	FSTPQ (F9, F10), 0(R11)
+	FSTPQ (F11, F12), 32(R11)
+	FSTPQ (F13, F14), 0(R12)
+	FSTPQ (F15, F16), 32(R12)
+	FSTPQ (F17, F18), 0(R13)
+	FSTPQ (F19, F20), 32(R13)
+	FSTPQ (F21, F22), 0(R14)
+	FSTPQ (F23, F24), 32(R14)
+	ADD $64, R3
+	ADD $64, R1
+	SUBS $8, R9
 	BGT l3
 	B l1
 
@@ -1706,133 +1696,21 @@ l8:
 	WORD $0x4e080403 // dup v3.2d, v0.d[0]
 	FMOVD 0(R0), F0
 	WORD $0x4e080404 // dup v4.2d, v0.d[0]
-	FMOVD 0(R0), F0
+	FMOVD 8(R0), F0
 	WORD $0x4e080405 // dup v5.2d, v0.d[0]
-	FMOVD 0(R0), F0
+	FMOVD 8(R0), F0
 	WORD $0x4e080406 // dup v6.2d, v0.d[0]
-	FMOVD 0(R0), F0
+	FMOVD 8(R0), F0
 	WORD $0x4e080407 // dup v7.2d, v0.d[0]
-	FMOVD 0(R0), F0
+	FMOVD 8(R0), F0
 	WORD $0x4e080408 // dup v8.2d, v0.d[0]
-	FMOVD 8(R0), F0
+	FMOVD 16(R0), F0
 	WORD $0x4e080409 // dup v9.2d, v0.d[0]
-	FMOVD 8(R0), F0
+	FMOVD 16(R0), F0
 	WORD $0x4e08040a // dup v10.2d, v0.d[0]
-	FMOVD 8(R0), F0
+	FMOVD 16(R0), F0
 	WORD $0x4e08040b // dup v11.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e08040c // dup v12.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e08040d // dup v13.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e08040e // dup v14.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e08040f // dup v15.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e080410 // dup v16.2d, v0.d[0]
-	MOVD R5, R7
-	MOVD R7, R10
-	ADD R6, R10
-	MOVD x+8(FP), R11
-	MOVD R3, R12
-	MOVD 24(R11), R13
-
-l9:
-	FLDPQ 0(R12), (F0, F17)
-	FLDPQ 32(R12), (F18, F19)
-	FLDPQ 64(R12), (F20, F21)
-	FLDPQ 96(R12), (F22, F23)
-	FMOVD 0(R7), F24
-	FMOVD 8(R7), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf21 // fmls v1.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85239 // fmls v25.2d, v17.2d, v24.d[0]
-	WORD $0x4ef9cf22 // fmls v2.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85259 // fmls v25.2d, v18.2d, v24.d[0]
-	WORD $0x4ef9cf23 // fmls v3.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85279 // fmls v25.2d, v19.2d, v24.d[0]
-	WORD $0x4ef9cf24 // fmls v4.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85299 // fmls v25.2d, v20.2d, v24.d[0]
-	WORD $0x4ef9cf25 // fmls v5.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852b9 // fmls v25.2d, v21.2d, v24.d[0]
-	WORD $0x4ef9cf26 // fmls v6.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852d9 // fmls v25.2d, v22.2d, v24.d[0]
-	WORD $0x4ef9cf27 // fmls v7.2d, v25.2d, v25.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf48 // fmls v8.2d, v26.2d, v26.2d
-	FMOVD 0(R10), F24
-	FMOVD 8(R10), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf29 // fmls v9.2d, v25.2d, v25.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85220 // fmls v0.2d, v17.2d, v24.d[0]
-	WORD $0x4ee0cc0a // fmls v10.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85240 // fmls v0.2d, v18.2d, v24.d[0]
-	WORD $0x4ee0cc0b // fmls v11.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85260 // fmls v0.2d, v19.2d, v24.d[0]
-	WORD $0x4ee0cc0c // fmls v12.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85280 // fmls v0.2d, v20.2d, v24.d[0]
-	WORD $0x4ee0cc0d // fmls v13.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852a0 // fmls v0.2d, v21.2d, v24.d[0]
-	WORD $0x4ee0cc0e // fmls v14.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852c0 // fmls v0.2d, v22.2d, v24.d[0]
-	WORD $0x4ee0cc0f // fmls v15.2d, v0.2d, v0.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf50 // fmls v16.2d, v26.2d, v26.2d
-	ADD $16, R7
-	ADD $16, R10
-	ADD R4, R12
-	SUBS $1, R13
-	BGT l9
-	MOVD R1, R7
-	MOVD R7, R10
-	ADD R2, R10
-	FSTPQ (F1, F2), 0(R7)
-	FSTPQ (F3, F4), 32(R7)
-	FSTPQ (F5, F6), 64(R7)
-	FSTPQ (F7, F8), 96(R7)
-	FSTPQ (F9, F10), 0(R10)
-	FSTPQ (F11, F12), 32(R10)
-	FSTPQ (F13, F14), 64(R10)
-	FSTPQ (F15, F16), 96(R10)
 	FMOVD 16(R0), F0
-	WORD $0x4e080401 // dup v1.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080402 // dup v2.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080403 // dup v3.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080404 // dup v4.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080405 // dup v5.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080406 // dup v6.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080407 // dup v7.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080408 // dup v8.2d, v0.d[0]
-	FMOVD 24(R0), F0
-	WORD $0x4e080409 // dup v9.2d, v0.d[0]
-	FMOVD 24(R0), F0
-	WORD $0x4e08040a // dup v10.2d, v0.d[0]
-	FMOVD 24(R0), F0
-	WORD $0x4e08040b // dup v11.2d, v0.d[0]
-	FMOVD 24(R0), F0
 	WORD $0x4e08040c // dup v12.2d, v0.d[0]
 	FMOVD 24(R0), F0
 	WORD $0x4e08040d // dup v13.2d, v0.d[0]
@@ -1842,162 +1720,263 @@ l9:
 	WORD $0x4e08040f // dup v15.2d, v0.d[0]
 	FMOVD 24(R0), F0
 	WORD $0x4e080410 // dup v16.2d, v0.d[0]
+	FMOVD 32(R0), F0
+	WORD $0x4e080411 // dup v17.2d, v0.d[0]
+	FMOVD 32(R0), F0
+	WORD $0x4e080412 // dup v18.2d, v0.d[0]
+	FMOVD 32(R0), F0
+	WORD $0x4e080413 // dup v19.2d, v0.d[0]
+	FMOVD 32(R0), F0
+	WORD $0x4e080414 // dup v20.2d, v0.d[0]
 	MOVD R5, R7
-	ADD R6, R7
-	ADD R6, R7
 	MOVD R7, R10
 	ADD R6, R10
-	MOVD x+8(FP), R11
-	MOVD R3, R12
-	MOVD 24(R11), R13
+	MOVD R10, R11
+	ADD R6, R11
+	MOVD R11, R12
+	ADD R6, R12
+	MOVD R12, R13
+	ADD R6, R13
+	MOVD R3, R14
+	MOVD x+8(FP), R15
+	MOVD 24(R15), R16
+	LSR $1, R16
+	CMP $1, R16
+	BLT l9
 
 l10:
-	FLDPQ 0(R12), (F0, F17)
-	FLDPQ 32(R12), (F18, F19)
-	FLDPQ 64(R12), (F20, F21)
-	FLDPQ 96(R12), (F22, F23)
-	FMOVD 0(R7), F24
-	FMOVD 8(R7), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf21 // fmls v1.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85239 // fmls v25.2d, v17.2d, v24.d[0]
-	WORD $0x4ef9cf22 // fmls v2.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85259 // fmls v25.2d, v18.2d, v24.d[0]
-	WORD $0x4ef9cf23 // fmls v3.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85279 // fmls v25.2d, v19.2d, v24.d[0]
+	FLDPQ 0(R14), (F0, F21)
+	FLDPQ 32(R14), (F22, F23)
+	FLDPQ 0(R7), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf41 // fmls v1.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf1a // fmls v26.2d, v24.2d, v21.2d
+	WORD $0x4efacf42 // fmls v2.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf1a // fmls v26.2d, v24.2d, v22.2d
+	WORD $0x4efacf43 // fmls v3.2d, v26.2d, v26.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
 	WORD $0x4ef9cf24 // fmls v4.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85299 // fmls v25.2d, v20.2d, v24.d[0]
-	WORD $0x4ef9cf25 // fmls v5.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852b9 // fmls v25.2d, v21.2d, v24.d[0]
-	WORD $0x4ef9cf26 // fmls v6.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852d9 // fmls v25.2d, v22.2d, v24.d[0]
-	WORD $0x4ef9cf27 // fmls v7.2d, v25.2d, v25.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf48 // fmls v8.2d, v26.2d, v26.2d
-	FMOVD 0(R10), F24
-	FMOVD 8(R10), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf29 // fmls v9.2d, v25.2d, v25.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85220 // fmls v0.2d, v17.2d, v24.d[0]
-	WORD $0x4ee0cc0a // fmls v10.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85240 // fmls v0.2d, v18.2d, v24.d[0]
-	WORD $0x4ee0cc0b // fmls v11.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85260 // fmls v0.2d, v19.2d, v24.d[0]
-	WORD $0x4ee0cc0c // fmls v12.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85280 // fmls v0.2d, v20.2d, v24.d[0]
-	WORD $0x4ee0cc0d // fmls v13.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852a0 // fmls v0.2d, v21.2d, v24.d[0]
-	WORD $0x4ee0cc0e // fmls v14.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852c0 // fmls v0.2d, v22.2d, v24.d[0]
-	WORD $0x4ee0cc0f // fmls v15.2d, v0.2d, v0.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf50 // fmls v16.2d, v26.2d, v26.2d
-	ADD $16, R7
-	ADD $16, R10
-	ADD R4, R12
-	SUBS $1, R13
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf45 // fmls v5.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf1a // fmls v26.2d, v24.2d, v21.2d
+	WORD $0x4efacf46 // fmls v6.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf1a // fmls v26.2d, v24.2d, v22.2d
+	WORD $0x4efacf47 // fmls v7.2d, v26.2d, v26.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf28 // fmls v8.2d, v25.2d, v25.2d
+	FLDPQ 0(R11), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf49 // fmls v9.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf1a // fmls v26.2d, v24.2d, v21.2d
+	WORD $0x4efacf4a // fmls v10.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf1a // fmls v26.2d, v24.2d, v22.2d
+	WORD $0x4efacf4b // fmls v11.2d, v26.2d, v26.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf2c // fmls v12.2d, v25.2d, v25.2d
+	FLDPQ 0(R12), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf4d // fmls v13.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf1a // fmls v26.2d, v24.2d, v21.2d
+	WORD $0x4efacf4e // fmls v14.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf1a // fmls v26.2d, v24.2d, v22.2d
+	WORD $0x4efacf4f // fmls v15.2d, v26.2d, v26.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf30 // fmls v16.2d, v25.2d, v25.2d
+	FLDPQ 0(R13), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf51 // fmls v17.2d, v26.2d, v26.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf00 // fmls v0.2d, v24.2d, v21.2d
+	WORD $0x4ee0cc12 // fmls v18.2d, v0.2d, v0.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf00 // fmls v0.2d, v24.2d, v22.2d
+	WORD $0x4ee0cc13 // fmls v19.2d, v0.2d, v0.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf34 // fmls v20.2d, v25.2d, v25.2d
+	ADD R4, R14
+	FLDPQ 0(R14), (F0, F21)
+	FLDPQ 32(R14), (F22, F23)
+	FLDPQ 32(R7), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf41 // fmls v1.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf1a // fmls v26.2d, v24.2d, v21.2d
+	WORD $0x4efacf42 // fmls v2.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf1a // fmls v26.2d, v24.2d, v22.2d
+	WORD $0x4efacf43 // fmls v3.2d, v26.2d, v26.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf24 // fmls v4.2d, v25.2d, v25.2d
+	FLDPQ 32(R10), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf45 // fmls v5.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf1a // fmls v26.2d, v24.2d, v21.2d
+	WORD $0x4efacf46 // fmls v6.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf1a // fmls v26.2d, v24.2d, v22.2d
+	WORD $0x4efacf47 // fmls v7.2d, v26.2d, v26.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf28 // fmls v8.2d, v25.2d, v25.2d
+	FLDPQ 32(R11), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf49 // fmls v9.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf1a // fmls v26.2d, v24.2d, v21.2d
+	WORD $0x4efacf4a // fmls v10.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf1a // fmls v26.2d, v24.2d, v22.2d
+	WORD $0x4efacf4b // fmls v11.2d, v26.2d, v26.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf2c // fmls v12.2d, v25.2d, v25.2d
+	FLDPQ 32(R12), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf4d // fmls v13.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf1a // fmls v26.2d, v24.2d, v21.2d
+	WORD $0x4efacf4e // fmls v14.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf1a // fmls v26.2d, v24.2d, v22.2d
+	WORD $0x4efacf4f // fmls v15.2d, v26.2d, v26.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf30 // fmls v16.2d, v25.2d, v25.2d
+	FLDPQ 32(R13), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf51 // fmls v17.2d, v26.2d, v26.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf00 // fmls v0.2d, v24.2d, v21.2d
+	WORD $0x4ee0cc12 // fmls v18.2d, v0.2d, v0.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf00 // fmls v0.2d, v24.2d, v22.2d
+	WORD $0x4ee0cc13 // fmls v19.2d, v0.2d, v0.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf34 // fmls v20.2d, v25.2d, v25.2d
+	ADD R4, R14
+	ADD $64, R7
+	ADD $64, R10
+	ADD $64, R11
+	ADD $64, R12
+	ADD $64, R13
+	SUBS $1, R16
 	BGT l10
-	MOVD R1, R7
-	ADD R2, R7
-	ADD R2, R7
-	MOVD R7, R10
-	ADD R2, R10
-	FSTPQ (F1, F2), 0(R7)
-	FSTPQ (F3, F4), 32(R7)
-	FSTPQ (F5, F6), 64(R7)
-	FSTPQ (F7, F8), 96(R7)
-	FSTPQ (F9, F10), 0(R10)
-	FSTPQ (F11, F12), 32(R10)
-	FSTPQ (F13, F14), 64(R10)
-	FSTPQ (F15, F16), 96(R10)
-	FMOVD 32(R0), F0
-	WORD $0x4e080401 // dup v1.2d, v0.d[0]
-	FMOVD 32(R0), F0
-	WORD $0x4e080402 // dup v2.2d, v0.d[0]
-	FMOVD 32(R0), F0
-	WORD $0x4e080403 // dup v3.2d, v0.d[0]
-	FMOVD 32(R0), F0
-	WORD $0x4e080404 // dup v4.2d, v0.d[0]
-	FMOVD 32(R0), F0
-	WORD $0x4e080405 // dup v5.2d, v0.d[0]
-	FMOVD 32(R0), F0
-	WORD $0x4e080406 // dup v6.2d, v0.d[0]
-	FMOVD 32(R0), F0
-	WORD $0x4e080407 // dup v7.2d, v0.d[0]
-	FMOVD 32(R0), F0
-	WORD $0x4e080408 // dup v8.2d, v0.d[0]
-	MOVD R5, R7
-	ADD R6, R7
-	ADD R6, R7
-	ADD R6, R7
-	ADD R6, R7
-	MOVD x+8(FP), R10
-	MOVD R3, R11
-	MOVD 24(R10), R12
+
+l9:
+	MOVD x+8(FP), R15
+	MOVD 24(R15), R16
+	AND $1, R16
+	CMP $1, R16
+	BLT l11
+	FLDPQ 0(R14), (F0, F21)
+	FLDPQ 32(R14), (F22, F23)
+	FLDPQ 0(R7), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf41 // fmls v1.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf1a // fmls v26.2d, v24.2d, v21.2d
+	WORD $0x4efacf42 // fmls v2.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf1a // fmls v26.2d, v24.2d, v22.2d
+	WORD $0x4efacf43 // fmls v3.2d, v26.2d, v26.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf24 // fmls v4.2d, v25.2d, v25.2d
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf45 // fmls v5.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf1a // fmls v26.2d, v24.2d, v21.2d
+	WORD $0x4efacf46 // fmls v6.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf1a // fmls v26.2d, v24.2d, v22.2d
+	WORD $0x4efacf47 // fmls v7.2d, v26.2d, v26.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf28 // fmls v8.2d, v25.2d, v25.2d
+	FLDPQ 0(R11), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf49 // fmls v9.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf1a // fmls v26.2d, v24.2d, v21.2d
+	WORD $0x4efacf4a // fmls v10.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf1a // fmls v26.2d, v24.2d, v22.2d
+	WORD $0x4efacf4b // fmls v11.2d, v26.2d, v26.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf2c // fmls v12.2d, v25.2d, v25.2d
+	FLDPQ 0(R12), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf4d // fmls v13.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf1a // fmls v26.2d, v24.2d, v21.2d
+	WORD $0x4efacf4e // fmls v14.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf1a // fmls v26.2d, v24.2d, v22.2d
+	WORD $0x4efacf4f // fmls v15.2d, v26.2d, v26.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf30 // fmls v16.2d, v25.2d, v25.2d
+	FLDPQ 0(R13), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf51 // fmls v17.2d, v26.2d, v26.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf00 // fmls v0.2d, v24.2d, v21.2d
+	WORD $0x4ee0cc12 // fmls v18.2d, v0.2d, v0.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf00 // fmls v0.2d, v24.2d, v22.2d
+	WORD $0x4ee0cc13 // fmls v19.2d, v0.2d, v0.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf34 // fmls v20.2d, v25.2d, v25.2d
+	ADD R4, R14
+	ADD $32, R7
+	ADD $32, R10
+	ADD $32, R11
+	ADD $32, R12
+	ADD $32, R13
 
 l11:
-	FLDPQ 0(R11), (F0, F9)
-	FLDPQ 32(R11), (F10, F11)
-	FLDPQ 64(R11), (F12, F13)
-	FLDPQ 96(R11), (F14, F15)
-	FMOVD 0(R7), F16
-	FMOVD 8(R7), F17
-	WORD $0x4e080632 // dup v18.2d, v17.d[0]
-	WORD $0x4eb21e51 // orr v17.16b, v18.16b, v18.16b
-	WORD $0x4fd05011 // fmls v17.2d, v0.2d, v16.d[0]
-	WORD $0x4ef1ce21 // fmls v1.2d, v17.2d, v17.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd05120 // fmls v0.2d, v9.2d, v16.d[0]
-	WORD $0x4ee0cc02 // fmls v2.2d, v0.2d, v0.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd05140 // fmls v0.2d, v10.2d, v16.d[0]
-	WORD $0x4ee0cc03 // fmls v3.2d, v0.2d, v0.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd05160 // fmls v0.2d, v11.2d, v16.d[0]
-	WORD $0x4ee0cc04 // fmls v4.2d, v0.2d, v0.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd05180 // fmls v0.2d, v12.2d, v16.d[0]
-	WORD $0x4ee0cc05 // fmls v5.2d, v0.2d, v0.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd051a0 // fmls v0.2d, v13.2d, v16.d[0]
-	WORD $0x4ee0cc06 // fmls v6.2d, v0.2d, v0.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd051c0 // fmls v0.2d, v14.2d, v16.d[0]
-	WORD $0x4ee0cc07 // fmls v7.2d, v0.2d, v0.2d
-	WORD $0x4fd051f2 // fmls v18.2d, v15.2d, v16.d[0]
-	WORD $0x4ef2ce48 // fmls v8.2d, v18.2d, v18.2d
-	ADD $16, R7
-	ADD R4, R11
-	SUBS $1, R12
-	BGT l11
 	MOVD R1, R7
-	ADD R2, R7
-	ADD R2, R7
-	ADD R2, R7
-	ADD R2, R7
+	MOVD R7, R10
+	ADD R2, R10
+	MOVD R10, R11
+	ADD R2, R11
+	MOVD R11, R12
+	ADD R2, R12
+	MOVD R12, R13
+	ADD R2, R13
 	FSTPQ (F1, F2), 0(R7)
 	FSTPQ (F3, F4), 32(R7)
-	FSTPQ (F5, F6), 64(R7)
-	FSTPQ (F7, F8), 96(R7)
-	ADD $128, R3
-	ADD $128, R1
-	SUBS $16, R9
+	FSTPQ (F5, F6), 0(R10)
+	FSTPQ (F7, F8), 32(R10)
+	FSTPQ (F9, F10), 0(R11)
+	FSTPQ (F11, F12), 32(R11)
+	FSTPQ (F13, F14), 0(R12)
+	FSTPQ (F15, F16), 32(R12)
+	FSTPQ (F17, F18), 0(R13)
+	FSTPQ (F19, F20), 32(R13)
+	ADD $64, R3
+	ADD $64, R1
+	SUBS $8, R9
 	BGT l8
 	B l1
 
@@ -2016,133 +1995,21 @@ l13:
 	WORD $0x4e080403 // dup v3.2d, v0.d[0]
 	FMOVD 0(R0), F0
 	WORD $0x4e080404 // dup v4.2d, v0.d[0]
-	FMOVD 0(R0), F0
+	FMOVD 8(R0), F0
 	WORD $0x4e080405 // dup v5.2d, v0.d[0]
-	FMOVD 0(R0), F0
+	FMOVD 8(R0), F0
 	WORD $0x4e080406 // dup v6.2d, v0.d[0]
-	FMOVD 0(R0), F0
+	FMOVD 8(R0), F0
 	WORD $0x4e080407 // dup v7.2d, v0.d[0]
-	FMOVD 0(R0), F0
+	FMOVD 8(R0), F0
 	WORD $0x4e080408 // dup v8.2d, v0.d[0]
-	FMOVD 8(R0), F0
+	FMOVD 16(R0), F0
 	WORD $0x4e080409 // dup v9.2d, v0.d[0]
-	FMOVD 8(R0), F0
+	FMOVD 16(R0), F0
 	WORD $0x4e08040a // dup v10.2d, v0.d[0]
-	FMOVD 8(R0), F0
+	FMOVD 16(R0), F0
 	WORD $0x4e08040b // dup v11.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e08040c // dup v12.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e08040d // dup v13.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e08040e // dup v14.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e08040f // dup v15.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e080410 // dup v16.2d, v0.d[0]
-	MOVD R5, R7
-	MOVD R7, R10
-	ADD R6, R10
-	MOVD x+8(FP), R11
-	MOVD R3, R12
-	MOVD 24(R11), R13
-
-l14:
-	FLDPQ 0(R12), (F0, F17)
-	FLDPQ 32(R12), (F18, F19)
-	FLDPQ 64(R12), (F20, F21)
-	FLDPQ 96(R12), (F22, F23)
-	FMOVD 0(R7), F24
-	FMOVD 8(R7), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf21 // fmls v1.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85239 // fmls v25.2d, v17.2d, v24.d[0]
-	WORD $0x4ef9cf22 // fmls v2.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85259 // fmls v25.2d, v18.2d, v24.d[0]
-	WORD $0x4ef9cf23 // fmls v3.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85279 // fmls v25.2d, v19.2d, v24.d[0]
-	WORD $0x4ef9cf24 // fmls v4.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85299 // fmls v25.2d, v20.2d, v24.d[0]
-	WORD $0x4ef9cf25 // fmls v5.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852b9 // fmls v25.2d, v21.2d, v24.d[0]
-	WORD $0x4ef9cf26 // fmls v6.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852d9 // fmls v25.2d, v22.2d, v24.d[0]
-	WORD $0x4ef9cf27 // fmls v7.2d, v25.2d, v25.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf48 // fmls v8.2d, v26.2d, v26.2d
-	FMOVD 0(R10), F24
-	FMOVD 8(R10), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf29 // fmls v9.2d, v25.2d, v25.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85220 // fmls v0.2d, v17.2d, v24.d[0]
-	WORD $0x4ee0cc0a // fmls v10.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85240 // fmls v0.2d, v18.2d, v24.d[0]
-	WORD $0x4ee0cc0b // fmls v11.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85260 // fmls v0.2d, v19.2d, v24.d[0]
-	WORD $0x4ee0cc0c // fmls v12.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85280 // fmls v0.2d, v20.2d, v24.d[0]
-	WORD $0x4ee0cc0d // fmls v13.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852a0 // fmls v0.2d, v21.2d, v24.d[0]
-	WORD $0x4ee0cc0e // fmls v14.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852c0 // fmls v0.2d, v22.2d, v24.d[0]
-	WORD $0x4ee0cc0f // fmls v15.2d, v0.2d, v0.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf50 // fmls v16.2d, v26.2d, v26.2d
-	ADD $16, R7
-	ADD $16, R10
-	ADD R4, R12
-	SUBS $1, R13
-	BGT l14
-	MOVD R1, R7
-	MOVD R7, R10
-	ADD R2, R10
-	FSTPQ (F1, F2), 0(R7)
-	FSTPQ (F3, F4), 32(R7)
-	FSTPQ (F5, F6), 64(R7)
-	FSTPQ (F7, F8), 96(R7)
-	FSTPQ (F9, F10), 0(R10)
-	FSTPQ (F11, F12), 32(R10)
-	FSTPQ (F13, F14), 64(R10)
-	FSTPQ (F15, F16), 96(R10)
 	FMOVD 16(R0), F0
-	WORD $0x4e080401 // dup v1.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080402 // dup v2.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080403 // dup v3.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080404 // dup v4.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080405 // dup v5.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080406 // dup v6.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080407 // dup v7.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080408 // dup v8.2d, v0.d[0]
-	FMOVD 24(R0), F0
-	WORD $0x4e080409 // dup v9.2d, v0.d[0]
-	FMOVD 24(R0), F0
-	WORD $0x4e08040a // dup v10.2d, v0.d[0]
-	FMOVD 24(R0), F0
-	WORD $0x4e08040b // dup v11.2d, v0.d[0]
-	FMOVD 24(R0), F0
 	WORD $0x4e08040c // dup v12.2d, v0.d[0]
 	FMOVD 24(R0), F0
 	WORD $0x4e08040d // dup v13.2d, v0.d[0]
@@ -2153,102 +2020,220 @@ l14:
 	FMOVD 24(R0), F0
 	WORD $0x4e080410 // dup v16.2d, v0.d[0]
 	MOVD R5, R7
-	ADD R6, R7
-	ADD R6, R7
 	MOVD R7, R10
 	ADD R6, R10
-	MOVD x+8(FP), R11
-	MOVD R3, R12
-	MOVD 24(R11), R13
+	MOVD R10, R11
+	ADD R6, R11
+	MOVD R11, R12
+	ADD R6, R12
+	MOVD R3, R13
+	MOVD x+8(FP), R14
+	MOVD 24(R14), R15
+	LSR $1, R15
+	CMP $1, R15
+	BLT l14
 
 l15:
-	FLDPQ 0(R12), (F0, F17)
-	FLDPQ 32(R12), (F18, F19)
-	FLDPQ 64(R12), (F20, F21)
-	FLDPQ 96(R12), (F22, F23)
-	FMOVD 0(R7), F24
-	FMOVD 8(R7), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf21 // fmls v1.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85239 // fmls v25.2d, v17.2d, v24.d[0]
-	WORD $0x4ef9cf22 // fmls v2.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85259 // fmls v25.2d, v18.2d, v24.d[0]
-	WORD $0x4ef9cf23 // fmls v3.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85279 // fmls v25.2d, v19.2d, v24.d[0]
-	WORD $0x4ef9cf24 // fmls v4.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85299 // fmls v25.2d, v20.2d, v24.d[0]
-	WORD $0x4ef9cf25 // fmls v5.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852b9 // fmls v25.2d, v21.2d, v24.d[0]
-	WORD $0x4ef9cf26 // fmls v6.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852d9 // fmls v25.2d, v22.2d, v24.d[0]
-	WORD $0x4ef9cf27 // fmls v7.2d, v25.2d, v25.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf48 // fmls v8.2d, v26.2d, v26.2d
-	FMOVD 0(R10), F24
-	FMOVD 8(R10), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf29 // fmls v9.2d, v25.2d, v25.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85220 // fmls v0.2d, v17.2d, v24.d[0]
-	WORD $0x4ee0cc0a // fmls v10.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85240 // fmls v0.2d, v18.2d, v24.d[0]
-	WORD $0x4ee0cc0b // fmls v11.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85260 // fmls v0.2d, v19.2d, v24.d[0]
-	WORD $0x4ee0cc0c // fmls v12.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85280 // fmls v0.2d, v20.2d, v24.d[0]
-	WORD $0x4ee0cc0d // fmls v13.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852a0 // fmls v0.2d, v21.2d, v24.d[0]
+	FLDPQ 0(R13), (F0, F17)
+	FLDPQ 32(R13), (F18, F19)
+	FLDPQ 0(R7), (F20, F21)
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ee0ce96 // fmls v22.2d, v20.2d, v0.2d
+	WORD $0x4ef6cec1 // fmls v1.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef1ce96 // fmls v22.2d, v20.2d, v17.2d
+	WORD $0x4ef6cec2 // fmls v2.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef2ce96 // fmls v22.2d, v20.2d, v18.2d
+	WORD $0x4ef6cec3 // fmls v3.2d, v22.2d, v22.2d
+	WORD $0x4ef3ce95 // fmls v21.2d, v20.2d, v19.2d
+	WORD $0x4ef5cea4 // fmls v4.2d, v21.2d, v21.2d
+	FLDPQ 0(R10), (F20, F21)
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ee0ce96 // fmls v22.2d, v20.2d, v0.2d
+	WORD $0x4ef6cec5 // fmls v5.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef1ce96 // fmls v22.2d, v20.2d, v17.2d
+	WORD $0x4ef6cec6 // fmls v6.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef2ce96 // fmls v22.2d, v20.2d, v18.2d
+	WORD $0x4ef6cec7 // fmls v7.2d, v22.2d, v22.2d
+	WORD $0x4ef3ce95 // fmls v21.2d, v20.2d, v19.2d
+	WORD $0x4ef5cea8 // fmls v8.2d, v21.2d, v21.2d
+	FLDPQ 0(R11), (F20, F21)
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ee0ce96 // fmls v22.2d, v20.2d, v0.2d
+	WORD $0x4ef6cec9 // fmls v9.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef1ce96 // fmls v22.2d, v20.2d, v17.2d
+	WORD $0x4ef6ceca // fmls v10.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef2ce96 // fmls v22.2d, v20.2d, v18.2d
+	WORD $0x4ef6cecb // fmls v11.2d, v22.2d, v22.2d
+	WORD $0x4ef3ce95 // fmls v21.2d, v20.2d, v19.2d
+	WORD $0x4ef5ceac // fmls v12.2d, v21.2d, v21.2d
+	FLDPQ 0(R12), (F20, F21)
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ee0ce96 // fmls v22.2d, v20.2d, v0.2d
+	WORD $0x4ef6cecd // fmls v13.2d, v22.2d, v22.2d
+	WORD $0x4eb51ea0 // orr v0.16b, v21.16b, v21.16b
+	WORD $0x4ef1ce80 // fmls v0.2d, v20.2d, v17.2d
 	WORD $0x4ee0cc0e // fmls v14.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852c0 // fmls v0.2d, v22.2d, v24.d[0]
+	WORD $0x4eb51ea0 // orr v0.16b, v21.16b, v21.16b
+	WORD $0x4ef2ce80 // fmls v0.2d, v20.2d, v18.2d
 	WORD $0x4ee0cc0f // fmls v15.2d, v0.2d, v0.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf50 // fmls v16.2d, v26.2d, v26.2d
-	ADD $16, R7
-	ADD $16, R10
-	ADD R4, R12
-	SUBS $1, R13
+	WORD $0x4ef3ce95 // fmls v21.2d, v20.2d, v19.2d
+	WORD $0x4ef5ceb0 // fmls v16.2d, v21.2d, v21.2d
+	ADD R4, R13
+	FLDPQ 0(R13), (F0, F17)
+	FLDPQ 32(R13), (F18, F19)
+	FLDPQ 32(R7), (F20, F21)
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ee0ce96 // fmls v22.2d, v20.2d, v0.2d
+	WORD $0x4ef6cec1 // fmls v1.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef1ce96 // fmls v22.2d, v20.2d, v17.2d
+	WORD $0x4ef6cec2 // fmls v2.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef2ce96 // fmls v22.2d, v20.2d, v18.2d
+	WORD $0x4ef6cec3 // fmls v3.2d, v22.2d, v22.2d
+	WORD $0x4ef3ce95 // fmls v21.2d, v20.2d, v19.2d
+	WORD $0x4ef5cea4 // fmls v4.2d, v21.2d, v21.2d
+	FLDPQ 32(R10), (F20, F21)
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ee0ce96 // fmls v22.2d, v20.2d, v0.2d
+	WORD $0x4ef6cec5 // fmls v5.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef1ce96 // fmls v22.2d, v20.2d, v17.2d
+	WORD $0x4ef6cec6 // fmls v6.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef2ce96 // fmls v22.2d, v20.2d, v18.2d
+	WORD $0x4ef6cec7 // fmls v7.2d, v22.2d, v22.2d
+	WORD $0x4ef3ce95 // fmls v21.2d, v20.2d, v19.2d
+	WORD $0x4ef5cea8 // fmls v8.2d, v21.2d, v21.2d
+	FLDPQ 32(R11), (F20, F21)
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ee0ce96 // fmls v22.2d, v20.2d, v0.2d
+	WORD $0x4ef6cec9 // fmls v9.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef1ce96 // fmls v22.2d, v20.2d, v17.2d
+	WORD $0x4ef6ceca // fmls v10.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef2ce96 // fmls v22.2d, v20.2d, v18.2d
+	WORD $0x4ef6cecb // fmls v11.2d, v22.2d, v22.2d
+	WORD $0x4ef3ce95 // fmls v21.2d, v20.2d, v19.2d
+	WORD $0x4ef5ceac // fmls v12.2d, v21.2d, v21.2d
+	FLDPQ 32(R12), (F20, F21)
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ee0ce96 // fmls v22.2d, v20.2d, v0.2d
+	WORD $0x4ef6cecd // fmls v13.2d, v22.2d, v22.2d
+	WORD $0x4eb51ea0 // orr v0.16b, v21.16b, v21.16b
+	WORD $0x4ef1ce80 // fmls v0.2d, v20.2d, v17.2d
+	WORD $0x4ee0cc0e // fmls v14.2d, v0.2d, v0.2d
+	WORD $0x4eb51ea0 // orr v0.16b, v21.16b, v21.16b
+	WORD $0x4ef2ce80 // fmls v0.2d, v20.2d, v18.2d
+	WORD $0x4ee0cc0f // fmls v15.2d, v0.2d, v0.2d
+	WORD $0x4ef3ce95 // fmls v21.2d, v20.2d, v19.2d
+	WORD $0x4ef5ceb0 // fmls v16.2d, v21.2d, v21.2d
+	ADD R4, R13
+	ADD $64, R7
+	ADD $64, R10
+	ADD $64, R11
+	ADD $64, R12
+	SUBS $1, R15
 	BGT l15
+
+l14:
+	MOVD x+8(FP), R14
+	MOVD 24(R14), R15
+	AND $1, R15
+	CMP $1, R15
+	BLT l16
+	FLDPQ 0(R13), (F0, F17)
+	FLDPQ 32(R13), (F18, F19)
+	FLDPQ 0(R7), (F20, F21)
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ee0ce96 // fmls v22.2d, v20.2d, v0.2d
+	WORD $0x4ef6cec1 // fmls v1.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef1ce96 // fmls v22.2d, v20.2d, v17.2d
+	WORD $0x4ef6cec2 // fmls v2.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef2ce96 // fmls v22.2d, v20.2d, v18.2d
+	WORD $0x4ef6cec3 // fmls v3.2d, v22.2d, v22.2d
+	WORD $0x4ef3ce95 // fmls v21.2d, v20.2d, v19.2d
+	WORD $0x4ef5cea4 // fmls v4.2d, v21.2d, v21.2d
+	FLDPQ 0(R10), (F20, F21)
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ee0ce96 // fmls v22.2d, v20.2d, v0.2d
+	WORD $0x4ef6cec5 // fmls v5.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef1ce96 // fmls v22.2d, v20.2d, v17.2d
+	WORD $0x4ef6cec6 // fmls v6.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef2ce96 // fmls v22.2d, v20.2d, v18.2d
+	WORD $0x4ef6cec7 // fmls v7.2d, v22.2d, v22.2d
+	WORD $0x4ef3ce95 // fmls v21.2d, v20.2d, v19.2d
+	WORD $0x4ef5cea8 // fmls v8.2d, v21.2d, v21.2d
+	FLDPQ 0(R11), (F20, F21)
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ee0ce96 // fmls v22.2d, v20.2d, v0.2d
+	WORD $0x4ef6cec9 // fmls v9.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef1ce96 // fmls v22.2d, v20.2d, v17.2d
+	WORD $0x4ef6ceca // fmls v10.2d, v22.2d, v22.2d
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ef2ce96 // fmls v22.2d, v20.2d, v18.2d
+	WORD $0x4ef6cecb // fmls v11.2d, v22.2d, v22.2d
+	WORD $0x4ef3ce95 // fmls v21.2d, v20.2d, v19.2d
+	WORD $0x4ef5ceac // fmls v12.2d, v21.2d, v21.2d
+	FLDPQ 0(R12), (F20, F21)
+	WORD $0x4eb51eb6 // orr v22.16b, v21.16b, v21.16b
+	WORD $0x4ee0ce96 // fmls v22.2d, v20.2d, v0.2d
+	WORD $0x4ef6cecd // fmls v13.2d, v22.2d, v22.2d
+	WORD $0x4eb51ea0 // orr v0.16b, v21.16b, v21.16b
+	WORD $0x4ef1ce80 // fmls v0.2d, v20.2d, v17.2d
+	WORD $0x4ee0cc0e // fmls v14.2d, v0.2d, v0.2d
+	WORD $0x4eb51ea0 // orr v0.16b, v21.16b, v21.16b
+	WORD $0x4ef2ce80 // fmls v0.2d, v20.2d, v18.2d
+	WORD $0x4ee0cc0f // fmls v15.2d, v0.2d, v0.2d
+	WORD $0x4ef3ce95 // fmls v21.2d, v20.2d, v19.2d
+	WORD $0x4ef5ceb0 // fmls v16.2d, v21.2d, v21.2d
+	ADD R4, R13
+	ADD $32, R7
+	ADD $32, R10
+	ADD $32, R11
+	ADD $32, R12
+
+l16:
 	MOVD R1, R7
-	ADD R2, R7
-	ADD R2, R7
 	MOVD R7, R10
 	ADD R2, R10
+	MOVD R10, R11
+	ADD R2, R11
+	MOVD R11, R12
+	ADD R2, R12
 	FSTPQ (F1, F2), 0(R7)
 	FSTPQ (F3, F4), 32(R7)
-	FSTPQ (F5, F6), 64(R7)
-	FSTPQ (F7, F8), 96(R7)
-	FSTPQ (F9, F10), 0(R10)
-	FSTPQ (F11, F12), 32(R10)
-	FSTPQ (F13, F14), 64(R10)
-	FSTPQ (F15, F16), 96(R10)
-	ADD $128, R3
-	ADD $128, R1
-	SUBS $16, R9
+	FSTPQ (F5, F6), 0(R10)
+	FSTPQ (F7, F8), 32(R10)
+	FSTPQ (F9, F10), 0(R11)
+	FSTPQ (F11, F12), 32(R11)
+	FSTPQ (F13, F14), 0(R12)
+	FSTPQ (F15, F16), 32(R12)
+	ADD $64, R3
+	ADD $64, R1
+	SUBS $8, R9
 	BGT l13
 	B l1
 
 l12:
 	CMP $3, R8
-	BLT l16
+	BLT l17
 	MOVD dst+0(FP), R7
 	MOVD 32(R7), R9
 
-l17:
+l18:
 	FMOVD 0(R0), F0
 	WORD $0x4e080401 // dup v1.2d, v0.d[0]
 	FMOVD 0(R0), F0
@@ -2257,188 +2242,193 @@ l17:
 	WORD $0x4e080403 // dup v3.2d, v0.d[0]
 	FMOVD 0(R0), F0
 	WORD $0x4e080404 // dup v4.2d, v0.d[0]
-	FMOVD 0(R0), F0
+	FMOVD 8(R0), F0
 	WORD $0x4e080405 // dup v5.2d, v0.d[0]
-	FMOVD 0(R0), F0
+	FMOVD 8(R0), F0
 	WORD $0x4e080406 // dup v6.2d, v0.d[0]
-	FMOVD 0(R0), F0
+	FMOVD 8(R0), F0
 	WORD $0x4e080407 // dup v7.2d, v0.d[0]
-	FMOVD 0(R0), F0
+	FMOVD 8(R0), F0
 	WORD $0x4e080408 // dup v8.2d, v0.d[0]
-	FMOVD 8(R0), F0
+	FMOVD 16(R0), F0
 	WORD $0x4e080409 // dup v9.2d, v0.d[0]
-	FMOVD 8(R0), F0
+	FMOVD 16(R0), F0
 	WORD $0x4e08040a // dup v10.2d, v0.d[0]
-	FMOVD 8(R0), F0
+	FMOVD 16(R0), F0
 	WORD $0x4e08040b // dup v11.2d, v0.d[0]
-	FMOVD 8(R0), F0
+	FMOVD 16(R0), F0
 	WORD $0x4e08040c // dup v12.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e08040d // dup v13.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e08040e // dup v14.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e08040f // dup v15.2d, v0.d[0]
-	FMOVD 8(R0), F0
-	WORD $0x4e080410 // dup v16.2d, v0.d[0]
 	MOVD R5, R7
 	MOVD R7, R10
 	ADD R6, R10
-	MOVD x+8(FP), R11
+	MOVD R10, R11
+	ADD R6, R11
 	MOVD R3, R12
-	MOVD 24(R11), R13
+	MOVD x+8(FP), R13
+	MOVD 24(R13), R14
+	LSR $1, R14
+	CMP $1, R14
+	BLT l19
 
-l18:
-	FLDPQ 0(R12), (F0, F17)
-	FLDPQ 32(R12), (F18, F19)
-	FLDPQ 64(R12), (F20, F21)
-	FLDPQ 96(R12), (F22, F23)
-	FMOVD 0(R7), F24
-	FMOVD 8(R7), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf21 // fmls v1.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85239 // fmls v25.2d, v17.2d, v24.d[0]
-	WORD $0x4ef9cf22 // fmls v2.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85259 // fmls v25.2d, v18.2d, v24.d[0]
-	WORD $0x4ef9cf23 // fmls v3.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85279 // fmls v25.2d, v19.2d, v24.d[0]
-	WORD $0x4ef9cf24 // fmls v4.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85299 // fmls v25.2d, v20.2d, v24.d[0]
-	WORD $0x4ef9cf25 // fmls v5.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852b9 // fmls v25.2d, v21.2d, v24.d[0]
-	WORD $0x4ef9cf26 // fmls v6.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852d9 // fmls v25.2d, v22.2d, v24.d[0]
-	WORD $0x4ef9cf27 // fmls v7.2d, v25.2d, v25.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf48 // fmls v8.2d, v26.2d, v26.2d
-	FMOVD 0(R10), F24
-	FMOVD 8(R10), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf29 // fmls v9.2d, v25.2d, v25.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85220 // fmls v0.2d, v17.2d, v24.d[0]
+l20:
+	FLDPQ 0(R12), (F0, F13)
+	FLDPQ 32(R12), (F14, F15)
+	FLDPQ 0(R7), (F16, F17)
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4ee0ce12 // fmls v18.2d, v16.2d, v0.2d
+	WORD $0x4ef2ce41 // fmls v1.2d, v18.2d, v18.2d
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4eedce12 // fmls v18.2d, v16.2d, v13.2d
+	WORD $0x4ef2ce42 // fmls v2.2d, v18.2d, v18.2d
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4eeece12 // fmls v18.2d, v16.2d, v14.2d
+	WORD $0x4ef2ce43 // fmls v3.2d, v18.2d, v18.2d
+	WORD $0x4eefce11 // fmls v17.2d, v16.2d, v15.2d
+	WORD $0x4ef1ce24 // fmls v4.2d, v17.2d, v17.2d
+	FLDPQ 0(R10), (F16, F17)
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4ee0ce12 // fmls v18.2d, v16.2d, v0.2d
+	WORD $0x4ef2ce45 // fmls v5.2d, v18.2d, v18.2d
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4eedce12 // fmls v18.2d, v16.2d, v13.2d
+	WORD $0x4ef2ce46 // fmls v6.2d, v18.2d, v18.2d
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4eeece12 // fmls v18.2d, v16.2d, v14.2d
+	WORD $0x4ef2ce47 // fmls v7.2d, v18.2d, v18.2d
+	WORD $0x4eefce11 // fmls v17.2d, v16.2d, v15.2d
+	WORD $0x4ef1ce28 // fmls v8.2d, v17.2d, v17.2d
+	FLDPQ 0(R11), (F16, F17)
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4ee0ce12 // fmls v18.2d, v16.2d, v0.2d
+	WORD $0x4ef2ce49 // fmls v9.2d, v18.2d, v18.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eedce00 // fmls v0.2d, v16.2d, v13.2d
 	WORD $0x4ee0cc0a // fmls v10.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85240 // fmls v0.2d, v18.2d, v24.d[0]
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eeece00 // fmls v0.2d, v16.2d, v14.2d
 	WORD $0x4ee0cc0b // fmls v11.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85260 // fmls v0.2d, v19.2d, v24.d[0]
-	WORD $0x4ee0cc0c // fmls v12.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85280 // fmls v0.2d, v20.2d, v24.d[0]
-	WORD $0x4ee0cc0d // fmls v13.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852a0 // fmls v0.2d, v21.2d, v24.d[0]
-	WORD $0x4ee0cc0e // fmls v14.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852c0 // fmls v0.2d, v22.2d, v24.d[0]
-	WORD $0x4ee0cc0f // fmls v15.2d, v0.2d, v0.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf50 // fmls v16.2d, v26.2d, v26.2d
-	ADD $16, R7
-	ADD $16, R10
+	WORD $0x4eefce11 // fmls v17.2d, v16.2d, v15.2d
+	WORD $0x4ef1ce2c // fmls v12.2d, v17.2d, v17.2d
 	ADD R4, R12
-	SUBS $1, R13
-	BGT l18
+	FLDPQ 0(R12), (F0, F13)
+	FLDPQ 32(R12), (F14, F15)
+	FLDPQ 32(R7), (F16, F17)
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4ee0ce12 // fmls v18.2d, v16.2d, v0.2d
+	WORD $0x4ef2ce41 // fmls v1.2d, v18.2d, v18.2d
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4eedce12 // fmls v18.2d, v16.2d, v13.2d
+	WORD $0x4ef2ce42 // fmls v2.2d, v18.2d, v18.2d
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4eeece12 // fmls v18.2d, v16.2d, v14.2d
+	WORD $0x4ef2ce43 // fmls v3.2d, v18.2d, v18.2d
+	WORD $0x4eefce11 // fmls v17.2d, v16.2d, v15.2d
+	WORD $0x4ef1ce24 // fmls v4.2d, v17.2d, v17.2d
+	FLDPQ 32(R10), (F16, F17)
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4ee0ce12 // fmls v18.2d, v16.2d, v0.2d
+	WORD $0x4ef2ce45 // fmls v5.2d, v18.2d, v18.2d
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4eedce12 // fmls v18.2d, v16.2d, v13.2d
+	WORD $0x4ef2ce46 // fmls v6.2d, v18.2d, v18.2d
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4eeece12 // fmls v18.2d, v16.2d, v14.2d
+	WORD $0x4ef2ce47 // fmls v7.2d, v18.2d, v18.2d
+	WORD $0x4eefce11 // fmls v17.2d, v16.2d, v15.2d
+	WORD $0x4ef1ce28 // fmls v8.2d, v17.2d, v17.2d
+	FLDPQ 32(R11), (F16, F17)
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4ee0ce12 // fmls v18.2d, v16.2d, v0.2d
+	WORD $0x4ef2ce49 // fmls v9.2d, v18.2d, v18.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eedce00 // fmls v0.2d, v16.2d, v13.2d
+	WORD $0x4ee0cc0a // fmls v10.2d, v0.2d, v0.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eeece00 // fmls v0.2d, v16.2d, v14.2d
+	WORD $0x4ee0cc0b // fmls v11.2d, v0.2d, v0.2d
+	WORD $0x4eefce11 // fmls v17.2d, v16.2d, v15.2d
+	WORD $0x4ef1ce2c // fmls v12.2d, v17.2d, v17.2d
+	ADD R4, R12
+	ADD $64, R7
+	ADD $64, R10
+	ADD $64, R11
+	SUBS $1, R14
+	BGT l20
+
+l19:
+	MOVD x+8(FP), R13
+	MOVD 24(R13), R14
+	AND $1, R14
+	CMP $1, R14
+	BLT l21
+	FLDPQ 0(R12), (F0, F13)
+	FLDPQ 32(R12), (F14, F15)
+	FLDPQ 0(R7), (F16, F17)
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4ee0ce12 // fmls v18.2d, v16.2d, v0.2d
+	WORD $0x4ef2ce41 // fmls v1.2d, v18.2d, v18.2d
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4eedce12 // fmls v18.2d, v16.2d, v13.2d
+	WORD $0x4ef2ce42 // fmls v2.2d, v18.2d, v18.2d
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4eeece12 // fmls v18.2d, v16.2d, v14.2d
+	WORD $0x4ef2ce43 // fmls v3.2d, v18.2d, v18.2d
+	WORD $0x4eefce11 // fmls v17.2d, v16.2d, v15.2d
+	WORD $0x4ef1ce24 // fmls v4.2d, v17.2d, v17.2d
+	FLDPQ 0(R10), (F16, F17)
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4ee0ce12 // fmls v18.2d, v16.2d, v0.2d
+	WORD $0x4ef2ce45 // fmls v5.2d, v18.2d, v18.2d
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4eedce12 // fmls v18.2d, v16.2d, v13.2d
+	WORD $0x4ef2ce46 // fmls v6.2d, v18.2d, v18.2d
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4eeece12 // fmls v18.2d, v16.2d, v14.2d
+	WORD $0x4ef2ce47 // fmls v7.2d, v18.2d, v18.2d
+	WORD $0x4eefce11 // fmls v17.2d, v16.2d, v15.2d
+	WORD $0x4ef1ce28 // fmls v8.2d, v17.2d, v17.2d
+	FLDPQ 0(R11), (F16, F17)
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4ee0ce12 // fmls v18.2d, v16.2d, v0.2d
+	WORD $0x4ef2ce49 // fmls v9.2d, v18.2d, v18.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eedce00 // fmls v0.2d, v16.2d, v13.2d
+	WORD $0x4ee0cc0a // fmls v10.2d, v0.2d, v0.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eeece00 // fmls v0.2d, v16.2d, v14.2d
+	WORD $0x4ee0cc0b // fmls v11.2d, v0.2d, v0.2d
+	WORD $0x4eefce11 // fmls v17.2d, v16.2d, v15.2d
+	WORD $0x4ef1ce2c // fmls v12.2d, v17.2d, v17.2d
+	ADD R4, R12
+	ADD $32, R7
+	ADD $32, R10
+	ADD $32, R11
+
+l21:
 	MOVD R1, R7
 	MOVD R7, R10
 	ADD R2, R10
+	MOVD R10, R11
+	ADD R2, R11
 	FSTPQ (F1, F2), 0(R7)
 	FSTPQ (F3, F4), 32(R7)
-	FSTPQ (F5, F6), 64(R7)
-	FSTPQ (F7, F8), 96(R7)
-	FSTPQ (F9, F10), 0(R10)
-	FSTPQ (F11, F12), 32(R10)
-	FSTPQ (F13, F14), 64(R10)
-	FSTPQ (F15, F16), 96(R10)
-	FMOVD 16(R0), F0
-	WORD $0x4e080401 // dup v1.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080402 // dup v2.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080403 // dup v3.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080404 // dup v4.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080405 // dup v5.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080406 // dup v6.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080407 // dup v7.2d, v0.d[0]
-	FMOVD 16(R0), F0
-	WORD $0x4e080408 // dup v8.2d, v0.d[0]
-	MOVD R5, R7
-	ADD R6, R7
-	ADD R6, R7
-	MOVD x+8(FP), R10
-	MOVD R3, R11
-	MOVD 24(R10), R12
-
-l19:
-	FLDPQ 0(R11), (F0, F9)
-	FLDPQ 32(R11), (F10, F11)
-	FLDPQ 64(R11), (F12, F13)
-	FLDPQ 96(R11), (F14, F15)
-	FMOVD 0(R7), F16
-	FMOVD 8(R7), F17
-	WORD $0x4e080632 // dup v18.2d, v17.d[0]
-	WORD $0x4eb21e51 // orr v17.16b, v18.16b, v18.16b
-	WORD $0x4fd05011 // fmls v17.2d, v0.2d, v16.d[0]
-	WORD $0x4ef1ce21 // fmls v1.2d, v17.2d, v17.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd05120 // fmls v0.2d, v9.2d, v16.d[0]
-	WORD $0x4ee0cc02 // fmls v2.2d, v0.2d, v0.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd05140 // fmls v0.2d, v10.2d, v16.d[0]
-	WORD $0x4ee0cc03 // fmls v3.2d, v0.2d, v0.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd05160 // fmls v0.2d, v11.2d, v16.d[0]
-	WORD $0x4ee0cc04 // fmls v4.2d, v0.2d, v0.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd05180 // fmls v0.2d, v12.2d, v16.d[0]
-	WORD $0x4ee0cc05 // fmls v5.2d, v0.2d, v0.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd051a0 // fmls v0.2d, v13.2d, v16.d[0]
-	WORD $0x4ee0cc06 // fmls v6.2d, v0.2d, v0.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd051c0 // fmls v0.2d, v14.2d, v16.d[0]
-	WORD $0x4ee0cc07 // fmls v7.2d, v0.2d, v0.2d
-	WORD $0x4fd051f2 // fmls v18.2d, v15.2d, v16.d[0]
-	WORD $0x4ef2ce48 // fmls v8.2d, v18.2d, v18.2d
-	ADD $16, R7
-	ADD R4, R11
-	SUBS $1, R12
-	BGT l19
-	MOVD R1, R7
-	ADD R2, R7
-	ADD R2, R7
-	FSTPQ (F1, F2), 0(R7)
-	FSTPQ (F3, F4), 32(R7)
-	FSTPQ (F5, F6), 64(R7)
-	FSTPQ (F7, F8), 96(R7)
-	ADD $128, R3
-	ADD $128, R1
-	SUBS $16, R9
-	BGT l17
+	FSTPQ (F5, F6), 0(R10)
+	FSTPQ (F7, F8), 32(R10)
+	FSTPQ (F9, F10), 0(R11)
+	FSTPQ (F11, F12), 32(R11)
+	ADD $64, R3
+	ADD $64, R1
+	SUBS $8, R9
+	BGT l18
 	B l1
 
-l16:
+l17:
 	CMP $2, R8
-	BLT l20
+	BLT l22
 	MOVD dst+0(FP), R7
 	MOVD 32(R7), R8
 
-l21:
+l23:
 	FMOVD 0(R0), F0
 	WORD $0x4e080401 // dup v1.2d, v0.d[0]
 	FMOVD 0(R0), F0
@@ -2474,72 +2464,188 @@ l21:
 	MOVD R5, R7
 	MOVD R7, R9
 	ADD R6, R9
-	MOVD x+8(FP), R10
-	MOVD R3, R11
-	MOVD 24(R10), R12
+	MOVD R3, R10
+	MOVD x+8(FP), R11
+	MOVD 24(R11), R12
+	LSR $1, R12
+	CMP $1, R12
+	BLT l24
 
-l22:
-	FLDPQ 0(R11), (F0, F17)
-	FLDPQ 32(R11), (F18, F19)
-	FLDPQ 64(R11), (F20, F21)
-	FLDPQ 96(R11), (F22, F23)
-	FMOVD 0(R7), F24
-	FMOVD 8(R7), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf21 // fmls v1.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85239 // fmls v25.2d, v17.2d, v24.d[0]
-	WORD $0x4ef9cf22 // fmls v2.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85259 // fmls v25.2d, v18.2d, v24.d[0]
-	WORD $0x4ef9cf23 // fmls v3.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85279 // fmls v25.2d, v19.2d, v24.d[0]
-	WORD $0x4ef9cf24 // fmls v4.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85299 // fmls v25.2d, v20.2d, v24.d[0]
-	WORD $0x4ef9cf25 // fmls v5.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852b9 // fmls v25.2d, v21.2d, v24.d[0]
-	WORD $0x4ef9cf26 // fmls v6.2d, v25.2d, v25.2d
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd852d9 // fmls v25.2d, v22.2d, v24.d[0]
-	WORD $0x4ef9cf27 // fmls v7.2d, v25.2d, v25.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf48 // fmls v8.2d, v26.2d, v26.2d
-	FMOVD 0(R9), F24
-	FMOVD 8(R9), F25
-	WORD $0x4e08073a // dup v26.2d, v25.d[0]
-	WORD $0x4eba1f59 // orr v25.16b, v26.16b, v26.16b
-	WORD $0x4fd85019 // fmls v25.2d, v0.2d, v24.d[0]
-	WORD $0x4ef9cf29 // fmls v9.2d, v25.2d, v25.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85220 // fmls v0.2d, v17.2d, v24.d[0]
+l25:
+	FLDPQ 0(R10), (F0, F17)
+	FLDPQ 32(R10), (F18, F19)
+	FLDPQ 64(R10), (F20, F21)
+	FLDPQ 96(R10), (F22, F23)
+	FLDPQ 0(R7), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf41 // fmls v1.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef1cf1a // fmls v26.2d, v24.2d, v17.2d
+	WORD $0x4efacf42 // fmls v2.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef2cf1a // fmls v26.2d, v24.2d, v18.2d
+	WORD $0x4efacf43 // fmls v3.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef3cf1a // fmls v26.2d, v24.2d, v19.2d
+	WORD $0x4efacf44 // fmls v4.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef4cf1a // fmls v26.2d, v24.2d, v20.2d
+	WORD $0x4efacf45 // fmls v5.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf1a // fmls v26.2d, v24.2d, v21.2d
+	WORD $0x4efacf46 // fmls v6.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf1a // fmls v26.2d, v24.2d, v22.2d
+	WORD $0x4efacf47 // fmls v7.2d, v26.2d, v26.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf28 // fmls v8.2d, v25.2d, v25.2d
+	FLDPQ 0(R9), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf49 // fmls v9.2d, v26.2d, v26.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef1cf00 // fmls v0.2d, v24.2d, v17.2d
 	WORD $0x4ee0cc0a // fmls v10.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85240 // fmls v0.2d, v18.2d, v24.d[0]
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef2cf00 // fmls v0.2d, v24.2d, v18.2d
 	WORD $0x4ee0cc0b // fmls v11.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85260 // fmls v0.2d, v19.2d, v24.d[0]
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef3cf00 // fmls v0.2d, v24.2d, v19.2d
 	WORD $0x4ee0cc0c // fmls v12.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd85280 // fmls v0.2d, v20.2d, v24.d[0]
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef4cf00 // fmls v0.2d, v24.2d, v20.2d
 	WORD $0x4ee0cc0d // fmls v13.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852a0 // fmls v0.2d, v21.2d, v24.d[0]
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf00 // fmls v0.2d, v24.2d, v21.2d
 	WORD $0x4ee0cc0e // fmls v14.2d, v0.2d, v0.2d
-	WORD $0x4eba1f40 // orr v0.16b, v26.16b, v26.16b
-	WORD $0x4fd852c0 // fmls v0.2d, v22.2d, v24.d[0]
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf00 // fmls v0.2d, v24.2d, v22.2d
 	WORD $0x4ee0cc0f // fmls v15.2d, v0.2d, v0.2d
-	WORD $0x4fd852fa // fmls v26.2d, v23.2d, v24.d[0]
-	WORD $0x4efacf50 // fmls v16.2d, v26.2d, v26.2d
-	ADD $16, R7
-	ADD $16, R9
-	ADD R4, R11
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf30 // fmls v16.2d, v25.2d, v25.2d
+	ADD R4, R10
+	FLDPQ 0(R10), (F0, F17)
+	FLDPQ 32(R10), (F18, F19)
+	FLDPQ 64(R10), (F20, F21)
+	FLDPQ 96(R10), (F22, F23)
+	FLDPQ 32(R7), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf41 // fmls v1.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef1cf1a // fmls v26.2d, v24.2d, v17.2d
+	WORD $0x4efacf42 // fmls v2.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef2cf1a // fmls v26.2d, v24.2d, v18.2d
+	WORD $0x4efacf43 // fmls v3.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef3cf1a // fmls v26.2d, v24.2d, v19.2d
+	WORD $0x4efacf44 // fmls v4.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef4cf1a // fmls v26.2d, v24.2d, v20.2d
+	WORD $0x4efacf45 // fmls v5.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf1a // fmls v26.2d, v24.2d, v21.2d
+	WORD $0x4efacf46 // fmls v6.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf1a // fmls v26.2d, v24.2d, v22.2d
+	WORD $0x4efacf47 // fmls v7.2d, v26.2d, v26.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf28 // fmls v8.2d, v25.2d, v25.2d
+	FLDPQ 32(R9), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf49 // fmls v9.2d, v26.2d, v26.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef1cf00 // fmls v0.2d, v24.2d, v17.2d
+	WORD $0x4ee0cc0a // fmls v10.2d, v0.2d, v0.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef2cf00 // fmls v0.2d, v24.2d, v18.2d
+	WORD $0x4ee0cc0b // fmls v11.2d, v0.2d, v0.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef3cf00 // fmls v0.2d, v24.2d, v19.2d
+	WORD $0x4ee0cc0c // fmls v12.2d, v0.2d, v0.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef4cf00 // fmls v0.2d, v24.2d, v20.2d
+	WORD $0x4ee0cc0d // fmls v13.2d, v0.2d, v0.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf00 // fmls v0.2d, v24.2d, v21.2d
+	WORD $0x4ee0cc0e // fmls v14.2d, v0.2d, v0.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf00 // fmls v0.2d, v24.2d, v22.2d
+	WORD $0x4ee0cc0f // fmls v15.2d, v0.2d, v0.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf30 // fmls v16.2d, v25.2d, v25.2d
+	ADD R4, R10
+	ADD $64, R7
+	ADD $64, R9
 	SUBS $1, R12
-	BGT l22
+	BGT l25
+
+l24:
+	MOVD x+8(FP), R11
+	MOVD 24(R11), R12
+	AND $1, R12
+	CMP $1, R12
+	BLT l26
+	FLDPQ 0(R10), (F0, F17)
+	FLDPQ 32(R10), (F18, F19)
+	FLDPQ 64(R10), (F20, F21)
+	FLDPQ 96(R10), (F22, F23)
+	FLDPQ 0(R7), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf41 // fmls v1.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef1cf1a // fmls v26.2d, v24.2d, v17.2d
+	WORD $0x4efacf42 // fmls v2.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef2cf1a // fmls v26.2d, v24.2d, v18.2d
+	WORD $0x4efacf43 // fmls v3.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef3cf1a // fmls v26.2d, v24.2d, v19.2d
+	WORD $0x4efacf44 // fmls v4.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef4cf1a // fmls v26.2d, v24.2d, v20.2d
+	WORD $0x4efacf45 // fmls v5.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf1a // fmls v26.2d, v24.2d, v21.2d
+	WORD $0x4efacf46 // fmls v6.2d, v26.2d, v26.2d
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf1a // fmls v26.2d, v24.2d, v22.2d
+	WORD $0x4efacf47 // fmls v7.2d, v26.2d, v26.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf28 // fmls v8.2d, v25.2d, v25.2d
+	FLDPQ 0(R9), (F24, F25)
+	WORD $0x4eb91f3a // orr v26.16b, v25.16b, v25.16b
+	WORD $0x4ee0cf1a // fmls v26.2d, v24.2d, v0.2d
+	WORD $0x4efacf49 // fmls v9.2d, v26.2d, v26.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef1cf00 // fmls v0.2d, v24.2d, v17.2d
+	WORD $0x4ee0cc0a // fmls v10.2d, v0.2d, v0.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef2cf00 // fmls v0.2d, v24.2d, v18.2d
+	WORD $0x4ee0cc0b // fmls v11.2d, v0.2d, v0.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef3cf00 // fmls v0.2d, v24.2d, v19.2d
+	WORD $0x4ee0cc0c // fmls v12.2d, v0.2d, v0.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef4cf00 // fmls v0.2d, v24.2d, v20.2d
+	WORD $0x4ee0cc0d // fmls v13.2d, v0.2d, v0.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef5cf00 // fmls v0.2d, v24.2d, v21.2d
+	WORD $0x4ee0cc0e // fmls v14.2d, v0.2d, v0.2d
+	WORD $0x4eb91f20 // orr v0.16b, v25.16b, v25.16b
+	WORD $0x4ef6cf00 // fmls v0.2d, v24.2d, v22.2d
+	WORD $0x4ee0cc0f // fmls v15.2d, v0.2d, v0.2d
+	WORD $0x4ef7cf19 // fmls v25.2d, v24.2d, v23.2d
+	WORD $0x4ef9cf30 // fmls v16.2d, v25.2d, v25.2d
+	ADD R4, R10
+	ADD $32, R7
+	ADD $32, R9
+
+l26:
 	MOVD R1, R7
 	MOVD R7, R9
 	ADD R2, R9
@@ -2554,14 +2660,14 @@ l22:
 	ADD $128, R3
 	ADD $128, R1
 	SUBS $16, R8
-	BGT l21
+	BGT l23
 	B l1
 
-l20:
+l22:
 	MOVD dst+0(FP), R2
 	MOVD 32(R2), R6
 
-l23:
+l27:
 	FMOVD 0(R0), F0
 	WORD $0x4e080401 // dup v1.2d, v0.d[0]
 	FMOVD 0(R0), F0
@@ -2579,45 +2685,114 @@ l23:
 	FMOVD 0(R0), F0
 	WORD $0x4e080408 // dup v8.2d, v0.d[0]
 	MOVD R5, R2
-	MOVD x+8(FP), R7
-	MOVD R3, R8
-	MOVD 24(R7), R9
+	MOVD R3, R7
+	MOVD x+8(FP), R8
+	MOVD 24(R8), R9
+	LSR $1, R9
+	CMP $1, R9
+	BLT l28
 
-l24:
-	FLDPQ 0(R8), (F0, F9)
-	FLDPQ 32(R8), (F10, F11)
-	FLDPQ 64(R8), (F12, F13)
-	FLDPQ 96(R8), (F14, F15)
-	FMOVD 0(R2), F16
-	FMOVD 8(R2), F17
-	WORD $0x4e080632 // dup v18.2d, v17.d[0]
-	WORD $0x4eb21e51 // orr v17.16b, v18.16b, v18.16b
-	WORD $0x4fd05011 // fmls v17.2d, v0.2d, v16.d[0]
-	WORD $0x4ef1ce21 // fmls v1.2d, v17.2d, v17.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd05120 // fmls v0.2d, v9.2d, v16.d[0]
+l29:
+	FLDPQ 0(R7), (F0, F9)
+	FLDPQ 32(R7), (F10, F11)
+	FLDPQ 64(R7), (F12, F13)
+	FLDPQ 96(R7), (F14, F15)
+	FLDPQ 0(R2), (F16, F17)
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4ee0ce12 // fmls v18.2d, v16.2d, v0.2d
+	WORD $0x4ef2ce41 // fmls v1.2d, v18.2d, v18.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4ee9ce00 // fmls v0.2d, v16.2d, v9.2d
 	WORD $0x4ee0cc02 // fmls v2.2d, v0.2d, v0.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd05140 // fmls v0.2d, v10.2d, v16.d[0]
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eeace00 // fmls v0.2d, v16.2d, v10.2d
 	WORD $0x4ee0cc03 // fmls v3.2d, v0.2d, v0.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd05160 // fmls v0.2d, v11.2d, v16.d[0]
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eebce00 // fmls v0.2d, v16.2d, v11.2d
 	WORD $0x4ee0cc04 // fmls v4.2d, v0.2d, v0.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd05180 // fmls v0.2d, v12.2d, v16.d[0]
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eecce00 // fmls v0.2d, v16.2d, v12.2d
 	WORD $0x4ee0cc05 // fmls v5.2d, v0.2d, v0.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd051a0 // fmls v0.2d, v13.2d, v16.d[0]
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eedce00 // fmls v0.2d, v16.2d, v13.2d
 	WORD $0x4ee0cc06 // fmls v6.2d, v0.2d, v0.2d
-	WORD $0x4eb21e40 // orr v0.16b, v18.16b, v18.16b
-	WORD $0x4fd051c0 // fmls v0.2d, v14.2d, v16.d[0]
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eeece00 // fmls v0.2d, v16.2d, v14.2d
 	WORD $0x4ee0cc07 // fmls v7.2d, v0.2d, v0.2d
-	WORD $0x4fd051f2 // fmls v18.2d, v15.2d, v16.d[0]
-	WORD $0x4ef2ce48 // fmls v8.2d, v18.2d, v18.2d
-	ADD $16, R2
-	ADD R4, R8
+	WORD $0x4eefce11 // fmls v17.2d, v16.2d, v15.2d
+	WORD $0x4ef1ce28 // fmls v8.2d, v17.2d, v17.2d
+	ADD R4, R7
+	FLDPQ 0(R7), (F0, F9)
+	FLDPQ 32(R7), (F10, F11)
+	FLDPQ 64(R7), (F12, F13)
+	FLDPQ 96(R7), (F14, F15)
+	FLDPQ 32(R2), (F16, F17)
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4ee0ce12 // fmls v18.2d, v16.2d, v0.2d
+	WORD $0x4ef2ce41 // fmls v1.2d, v18.2d, v18.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4ee9ce00 // fmls v0.2d, v16.2d, v9.2d
+	WORD $0x4ee0cc02 // fmls v2.2d, v0.2d, v0.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eeace00 // fmls v0.2d, v16.2d, v10.2d
+	WORD $0x4ee0cc03 // fmls v3.2d, v0.2d, v0.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eebce00 // fmls v0.2d, v16.2d, v11.2d
+	WORD $0x4ee0cc04 // fmls v4.2d, v0.2d, v0.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eecce00 // fmls v0.2d, v16.2d, v12.2d
+	WORD $0x4ee0cc05 // fmls v5.2d, v0.2d, v0.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eedce00 // fmls v0.2d, v16.2d, v13.2d
+	WORD $0x4ee0cc06 // fmls v6.2d, v0.2d, v0.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eeece00 // fmls v0.2d, v16.2d, v14.2d
+	WORD $0x4ee0cc07 // fmls v7.2d, v0.2d, v0.2d
+	WORD $0x4eefce11 // fmls v17.2d, v16.2d, v15.2d
+	WORD $0x4ef1ce28 // fmls v8.2d, v17.2d, v17.2d
+	ADD R4, R7
+	ADD $64, R2
 	SUBS $1, R9
-	BGT l24
+	BGT l29
+
+l28:
+	MOVD x+8(FP), R8
+	MOVD 24(R8), R9
+	AND $1, R9
+	CMP $1, R9
+	BLT l30
+	FLDPQ 0(R7), (F0, F9)
+	FLDPQ 32(R7), (F10, F11)
+	FLDPQ 64(R7), (F12, F13)
+	FLDPQ 96(R7), (F14, F15)
+	FLDPQ 0(R2), (F16, F17)
+	WORD $0x4eb11e32 // orr v18.16b, v17.16b, v17.16b
+	WORD $0x4ee0ce12 // fmls v18.2d, v16.2d, v0.2d
+	WORD $0x4ef2ce41 // fmls v1.2d, v18.2d, v18.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4ee9ce00 // fmls v0.2d, v16.2d, v9.2d
+	WORD $0x4ee0cc02 // fmls v2.2d, v0.2d, v0.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eeace00 // fmls v0.2d, v16.2d, v10.2d
+	WORD $0x4ee0cc03 // fmls v3.2d, v0.2d, v0.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eebce00 // fmls v0.2d, v16.2d, v11.2d
+	WORD $0x4ee0cc04 // fmls v4.2d, v0.2d, v0.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eecce00 // fmls v0.2d, v16.2d, v12.2d
+	WORD $0x4ee0cc05 // fmls v5.2d, v0.2d, v0.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eedce00 // fmls v0.2d, v16.2d, v13.2d
+	WORD $0x4ee0cc06 // fmls v6.2d, v0.2d, v0.2d
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x4eeece00 // fmls v0.2d, v16.2d, v14.2d
+	WORD $0x4ee0cc07 // fmls v7.2d, v0.2d, v0.2d
+	WORD $0x4eefce11 // fmls v17.2d, v16.2d, v15.2d
+	WORD $0x4ef1ce28 // fmls v8.2d, v17.2d, v17.2d
+	ADD R4, R7
+	ADD $32, R2
+
+l30:
 	MOVD R1, R2
 	FSTPQ (F1, F2), 0(R2)
 	FSTPQ (F3, F4), 32(R2)
@@ -2626,7 +2801,7 @@ l24:
 	ADD $128, R3
 	ADD $128, R1
 	SUBS $16, R6
-	BGT l23
+	BGT l27
 
 l1:
 	RET
@@ -4313,129 +4488,129 @@ l3:
 
 l6:
 	FLDPQ 0(R6), (F24, F25)
-	FLDPQ 0(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 0(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 0(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 0(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 0(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 0(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 0(R0), (F26, F27)
+	FLDPQ 0(R8), (F28, F29)
+	FLDPQ 0(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 0(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 64(R6), (F24, F25)
-	FLDPQ 64(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 64(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 64(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 64(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 64(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 64(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 64(R0), (F26, F27)
+	FLDPQ 64(R8), (F28, F29)
+	FLDPQ 64(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 64(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 64(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 64(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 128(R6), (F24, F25)
-	FLDPQ 128(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 128(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 128(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 128(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 128(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 128(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 128(R0), (F26, F27)
+	FLDPQ 128(R8), (F28, F29)
+	FLDPQ 128(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 128(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 128(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 128(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 192(R6), (F24, F25)
-	FLDPQ 192(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 192(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 192(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 192(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 192(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 192(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 192(R0), (F26, F27)
+	FLDPQ 192(R8), (F28, F29)
+	FLDPQ 192(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 192(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 192(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 192(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	ADD $256, R6
 	ADD $256, R0
 	ADD $256, R8
@@ -4536,129 +4711,129 @@ l6:
 
 l7:
 	FLDPQ 32(R6), (F24, F25)
-	FLDPQ 32(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 32(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 32(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 32(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 32(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 32(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 32(R0), (F26, F27)
+	FLDPQ 32(R8), (F28, F29)
+	FLDPQ 32(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 32(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 32(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 32(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 96(R6), (F24, F25)
-	FLDPQ 96(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 96(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 96(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 96(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 96(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 96(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 96(R0), (F26, F27)
+	FLDPQ 96(R8), (F28, F29)
+	FLDPQ 96(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 96(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 96(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 96(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 160(R6), (F24, F25)
-	FLDPQ 160(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 160(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 160(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 160(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 160(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 160(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 160(R0), (F26, F27)
+	FLDPQ 160(R8), (F28, F29)
+	FLDPQ 160(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 160(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 160(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 160(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 224(R6), (F24, F25)
-	FLDPQ 224(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 224(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 224(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 224(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 224(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 224(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 224(R0), (F26, F27)
+	FLDPQ 224(R8), (F28, F29)
+	FLDPQ 224(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 224(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 224(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 224(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	ADD $256, R6
 	ADD $256, R0
 	ADD $256, R8
@@ -4762,129 +4937,129 @@ l7:
 
 l8:
 	FLDPQ 0(R6), (F24, F25)
-	FLDPQ 0(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 0(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 0(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 0(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 0(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 0(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 0(R0), (F26, F27)
+	FLDPQ 0(R8), (F28, F29)
+	FLDPQ 0(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 0(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 64(R6), (F24, F25)
-	FLDPQ 64(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 64(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 64(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 64(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 64(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 64(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 64(R0), (F26, F27)
+	FLDPQ 64(R8), (F28, F29)
+	FLDPQ 64(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 64(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 64(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 64(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 128(R6), (F24, F25)
-	FLDPQ 128(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 128(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 128(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 128(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 128(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 128(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 128(R0), (F26, F27)
+	FLDPQ 128(R8), (F28, F29)
+	FLDPQ 128(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 128(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 128(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 128(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 192(R6), (F24, F25)
-	FLDPQ 192(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 192(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 192(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 192(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 192(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 192(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 192(R0), (F26, F27)
+	FLDPQ 192(R8), (F28, F29)
+	FLDPQ 192(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 192(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 192(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 192(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	ADD $256, R6
 	ADD $256, R0
 	ADD $256, R8
@@ -4991,129 +5166,129 @@ l8:
 
 l9:
 	FLDPQ 32(R6), (F24, F25)
-	FLDPQ 32(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 32(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 32(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 32(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 32(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 32(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 32(R0), (F26, F27)
+	FLDPQ 32(R8), (F28, F29)
+	FLDPQ 32(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 32(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 32(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 32(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 96(R6), (F24, F25)
-	FLDPQ 96(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 96(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 96(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 96(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 96(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 96(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 96(R0), (F26, F27)
+	FLDPQ 96(R8), (F28, F29)
+	FLDPQ 96(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 96(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 96(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 96(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 160(R6), (F24, F25)
-	FLDPQ 160(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 160(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 160(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 160(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 160(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 160(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 160(R0), (F26, F27)
+	FLDPQ 160(R8), (F28, F29)
+	FLDPQ 160(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 160(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 160(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 160(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 224(R6), (F24, F25)
-	FLDPQ 224(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 224(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 224(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 224(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 224(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 224(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 224(R0), (F26, F27)
+	FLDPQ 224(R8), (F28, F29)
+	FLDPQ 224(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 224(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 224(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 224(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	ADD $256, R6
 	ADD $256, R0
 	ADD $256, R8
@@ -5214,29 +5389,29 @@ l5:
 
 l11:
 	FLDPQ 0(R6), (F18, F19)
-	FLDPQ 0(R7), (F20, F21)
-	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
-	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
-	FLDPQ 0(R0), (F22, F23)
-	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
-	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
-	FLDPQ 0(R8), (F24, F25)
-	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
-	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
-	FLDPQ 0(R9), (F20, F21)
-	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
-	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
-	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
-	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
-	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
-	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
-	FLDPQ 0(R10), (F20, F21)
-	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
-	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
-	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
-	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
-	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
-	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	FLDPQ 0(R0), (F20, F21)
+	FLDPQ 0(R8), (F22, F23)
+	FLDPQ 0(R7), (F24, F25)
+	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
+	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
+	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
+	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
+	FLDPQ 0(R9), (F24, F25)
+	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
+	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
+	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
+	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
+	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
+	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
+	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -5325,29 +5500,29 @@ l11:
 
 l12:
 	FLDPQ 32(R6), (F18, F19)
-	FLDPQ 32(R7), (F20, F21)
-	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
-	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
-	FLDPQ 32(R0), (F22, F23)
-	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
-	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
-	FLDPQ 32(R8), (F24, F25)
-	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
-	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
-	FLDPQ 32(R9), (F20, F21)
-	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
-	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
-	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
-	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
-	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
-	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
-	FLDPQ 32(R10), (F20, F21)
-	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
-	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
-	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
-	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
-	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
-	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	FLDPQ 32(R0), (F20, F21)
+	FLDPQ 32(R8), (F22, F23)
+	FLDPQ 32(R7), (F24, F25)
+	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
+	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
+	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
+	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
+	FLDPQ 32(R9), (F24, F25)
+	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
+	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
+	FLDPQ 32(R10), (F24, F25)
+	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
+	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
+	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
+	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
+	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
+	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -5439,29 +5614,29 @@ l12:
 
 l13:
 	FLDPQ 0(R6), (F18, F19)
-	FLDPQ 0(R7), (F20, F21)
-	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
-	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
-	FLDPQ 0(R0), (F22, F23)
-	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
-	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
-	FLDPQ 0(R8), (F24, F25)
-	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
-	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
-	FLDPQ 0(R9), (F20, F21)
-	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
-	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
-	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
-	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
-	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
-	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
-	FLDPQ 0(R10), (F20, F21)
-	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
-	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
-	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
-	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
-	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
-	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	FLDPQ 0(R0), (F20, F21)
+	FLDPQ 0(R8), (F22, F23)
+	FLDPQ 0(R7), (F24, F25)
+	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
+	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
+	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
+	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
+	FLDPQ 0(R9), (F24, F25)
+	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
+	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
+	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
+	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
+	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
+	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
+	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -5556,29 +5731,29 @@ l13:
 
 l14:
 	FLDPQ 32(R6), (F18, F19)
-	FLDPQ 32(R7), (F20, F21)
-	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
-	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
-	FLDPQ 32(R0), (F22, F23)
-	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
-	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
-	FLDPQ 32(R8), (F24, F25)
-	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
-	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
-	FLDPQ 32(R9), (F20, F21)
-	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
-	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
-	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
-	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
-	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
-	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
-	FLDPQ 32(R10), (F20, F21)
-	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
-	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
-	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
-	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
-	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
-	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	FLDPQ 32(R0), (F20, F21)
+	FLDPQ 32(R8), (F22, F23)
+	FLDPQ 32(R7), (F24, F25)
+	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
+	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
+	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
+	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
+	FLDPQ 32(R9), (F24, F25)
+	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
+	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
+	FLDPQ 32(R10), (F24, F25)
+	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
+	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
+	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
+	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
+	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
+	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -5667,22 +5842,22 @@ l10:
 
 l16:
 	FLDPQ 0(R6), (F12, F13)
-	FLDPQ 0(R7), (F14, F15)
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	FLDPQ 0(R0), (F16, F17)
-	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
-	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
-	FLDPQ 0(R8), (F18, F19)
-	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
-	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
-	FLDPQ 0(R9), (F14, F15)
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
-	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
-	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
-	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	FLDPQ 0(R0), (F14, F15)
+	FLDPQ 0(R8), (F16, F17)
+	FLDPQ 0(R7), (F18, F19)
+	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
+	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
+	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
+	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	FLDPQ 0(R9), (F18, F19)
+	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
+	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
+	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
+	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
+	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -5747,22 +5922,22 @@ l16:
 
 l17:
 	FLDPQ 32(R6), (F12, F13)
-	FLDPQ 32(R7), (F14, F15)
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	FLDPQ 32(R0), (F16, F17)
-	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
-	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
-	FLDPQ 32(R8), (F18, F19)
-	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
-	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
-	FLDPQ 32(R9), (F14, F15)
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
-	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
-	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
-	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 32(R8), (F16, F17)
+	FLDPQ 32(R7), (F18, F19)
+	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
+	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
+	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
+	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	FLDPQ 32(R9), (F18, F19)
+	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
+	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
+	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
+	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
+	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -5830,22 +6005,22 @@ l17:
 
 l18:
 	FLDPQ 0(R6), (F12, F13)
-	FLDPQ 0(R7), (F14, F15)
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	FLDPQ 0(R0), (F16, F17)
-	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
-	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
-	FLDPQ 0(R8), (F18, F19)
-	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
-	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
-	FLDPQ 0(R9), (F14, F15)
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
-	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
-	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
-	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	FLDPQ 0(R0), (F14, F15)
+	FLDPQ 0(R8), (F16, F17)
+	FLDPQ 0(R7), (F18, F19)
+	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
+	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
+	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
+	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	FLDPQ 0(R9), (F18, F19)
+	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
+	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
+	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
+	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
+	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -5916,22 +6091,22 @@ l18:
 
 l19:
 	FLDPQ 32(R6), (F12, F13)
-	FLDPQ 32(R7), (F14, F15)
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	FLDPQ 32(R0), (F16, F17)
-	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
-	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
-	FLDPQ 32(R8), (F18, F19)
-	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
-	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
-	FLDPQ 32(R9), (F14, F15)
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
-	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
-	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
-	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 32(R8), (F16, F17)
+	FLDPQ 32(R7), (F18, F19)
+	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
+	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
+	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
+	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	FLDPQ 32(R9), (F18, F19)
+	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
+	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
+	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
+	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
+	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -5994,15 +6169,15 @@ l15:
 
 l20:
 	FLDPQ 0(R6), (F6, F7)
-	FLDPQ 0(R7), (F8, F9)
-	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	FLDPQ 0(R0), (F6, F7)
-	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	FLDPQ 0(R8), (F6, F7)
-	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
-	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	FLDPQ 0(R0), (F8, F9)
+	FLDPQ 0(R8), (F10, F11)
+	FLDPQ 0(R7), (F12, F13)
+	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
+	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
+	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
+	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -6055,15 +6230,15 @@ l20:
 
 l21:
 	FLDPQ 32(R6), (F6, F7)
-	FLDPQ 32(R7), (F8, F9)
-	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	FLDPQ 32(R0), (F6, F7)
-	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	FLDPQ 32(R8), (F6, F7)
-	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
-	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	FLDPQ 32(R0), (F8, F9)
+	FLDPQ 32(R8), (F10, F11)
+	FLDPQ 32(R7), (F12, F13)
+	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
+	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
+	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
+	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -6119,15 +6294,15 @@ l21:
 
 l22:
 	FLDPQ 0(R6), (F6, F7)
-	FLDPQ 0(R7), (F8, F9)
-	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	FLDPQ 0(R0), (F6, F7)
-	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	FLDPQ 0(R8), (F6, F7)
-	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
-	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	FLDPQ 0(R0), (F8, F9)
+	FLDPQ 0(R8), (F10, F11)
+	FLDPQ 0(R7), (F12, F13)
+	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
+	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
+	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
+	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -6186,15 +6361,15 @@ l22:
 
 l23:
 	FLDPQ 32(R6), (F6, F7)
-	FLDPQ 32(R7), (F8, F9)
-	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	FLDPQ 32(R0), (F6, F7)
-	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	FLDPQ 32(R8), (F6, F7)
-	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
-	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	FLDPQ 32(R0), (F8, F9)
+	FLDPQ 32(R8), (F10, F11)
+	FLDPQ 32(R7), (F12, F13)
+	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
+	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
+	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
+	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -6298,129 +6473,129 @@ l25:
 
 l28:
 	FLDPQ 0(R6), (F24, F25)
-	FLDPQ 0(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 0(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 0(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 0(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 0(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 0(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 0(R0), (F26, F27)
+	FLDPQ 0(R8), (F28, F29)
+	FLDPQ 0(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 0(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 64(R6), (F24, F25)
-	FLDPQ 64(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 64(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 64(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 64(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 64(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 64(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 64(R0), (F26, F27)
+	FLDPQ 64(R8), (F28, F29)
+	FLDPQ 64(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 64(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 64(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 64(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 128(R6), (F24, F25)
-	FLDPQ 128(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 128(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 128(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 128(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 128(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 128(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 128(R0), (F26, F27)
+	FLDPQ 128(R8), (F28, F29)
+	FLDPQ 128(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 128(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 128(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 128(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 192(R6), (F24, F25)
-	FLDPQ 192(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 192(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 192(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 192(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 192(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 192(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 192(R0), (F26, F27)
+	FLDPQ 192(R8), (F28, F29)
+	FLDPQ 192(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 192(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 192(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 192(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	ADD $256, R6
 	ADD $256, R0
 	ADD $256, R8
@@ -6521,129 +6696,129 @@ l28:
 
 l29:
 	FLDPQ 32(R6), (F24, F25)
-	FLDPQ 32(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 32(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 32(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 32(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 32(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 32(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 32(R0), (F26, F27)
+	FLDPQ 32(R8), (F28, F29)
+	FLDPQ 32(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 32(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 32(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 32(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 96(R6), (F24, F25)
-	FLDPQ 96(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 96(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 96(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 96(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 96(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 96(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 96(R0), (F26, F27)
+	FLDPQ 96(R8), (F28, F29)
+	FLDPQ 96(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 96(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 96(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 96(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 160(R6), (F24, F25)
-	FLDPQ 160(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 160(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 160(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 160(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 160(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 160(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 160(R0), (F26, F27)
+	FLDPQ 160(R8), (F28, F29)
+	FLDPQ 160(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 160(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 160(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 160(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 224(R6), (F24, F25)
-	FLDPQ 224(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 224(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 224(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 224(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 224(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 224(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 224(R0), (F26, F27)
+	FLDPQ 224(R8), (F28, F29)
+	FLDPQ 224(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 224(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 224(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 224(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	ADD $256, R6
 	ADD $256, R0
 	ADD $256, R8
@@ -6737,27 +6912,27 @@ l29:
 
 l30:
 	FLDPQ 0(R6), (F16, F17)
-	FLDPQ 0(R7), (F18, F19)
-	WORD $0x4e70ce40 // fmla v0.2d, v18.2d, v16.2d
-	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
-	FLDPQ 0(R0), (F20, F21)
-	WORD $0x4e74ce48 // fmla v8.2d, v18.2d, v20.2d
-	WORD $0x4e75ce69 // fmla v9.2d, v19.2d, v21.2d
-	FLDPQ 0(R8), (F18, F19)
-	WORD $0x4e70ce42 // fmla v2.2d, v18.2d, v16.2d
-	WORD $0x4e71ce63 // fmla v3.2d, v19.2d, v17.2d
-	WORD $0x4e74ce4a // fmla v10.2d, v18.2d, v20.2d
-	WORD $0x4e75ce6b // fmla v11.2d, v19.2d, v21.2d
-	FLDPQ 0(R9), (F18, F19)
-	WORD $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
-	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
-	WORD $0x4e74ce4c // fmla v12.2d, v18.2d, v20.2d
-	WORD $0x4e75ce6d // fmla v13.2d, v19.2d, v21.2d
-	FLDPQ 0(R10), (F18, F19)
-	WORD $0x4e70ce46 // fmla v6.2d, v18.2d, v16.2d
-	WORD $0x4e71ce67 // fmla v7.2d, v19.2d, v17.2d
-	WORD $0x4e74ce4e // fmla v14.2d, v18.2d, v20.2d
-	WORD $0x4e75ce6f // fmla v15.2d, v19.2d, v21.2d
+	FLDPQ 0(R0), (F18, F19)
+	FLDPQ 0(R7), (F20, F21)
+	WORD $0x4e70ce80 // fmla v0.2d, v20.2d, v16.2d
+	WORD $0x4e71cea1 // fmla v1.2d, v21.2d, v17.2d
+	WORD $0x4e72ce88 // fmla v8.2d, v20.2d, v18.2d
+	WORD $0x4e73cea9 // fmla v9.2d, v21.2d, v19.2d
+	FLDPQ 0(R8), (F20, F21)
+	WORD $0x4e70ce82 // fmla v2.2d, v20.2d, v16.2d
+	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
+	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
+	WORD $0x4e73ceab // fmla v11.2d, v21.2d, v19.2d
+	FLDPQ 0(R9), (F20, F21)
+	WORD $0x4e70ce84 // fmla v4.2d, v20.2d, v16.2d
+	WORD $0x4e71cea5 // fmla v5.2d, v21.2d, v17.2d
+	WORD $0x4e72ce8c // fmla v12.2d, v20.2d, v18.2d
+	WORD $0x4e73cead // fmla v13.2d, v21.2d, v19.2d
+	FLDPQ 0(R10), (F20, F21)
+	WORD $0x4e70ce86 // fmla v6.2d, v20.2d, v16.2d
+	WORD $0x4e71cea7 // fmla v7.2d, v21.2d, v17.2d
+	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
+	WORD $0x4e73ceaf // fmla v15.2d, v21.2d, v19.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R7
@@ -6839,27 +7014,27 @@ l30:
 
 l31:
 	FLDPQ 32(R6), (F16, F17)
-	FLDPQ 32(R7), (F18, F19)
-	WORD $0x4e70ce40 // fmla v0.2d, v18.2d, v16.2d
-	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
-	FLDPQ 32(R0), (F20, F21)
-	WORD $0x4e74ce48 // fmla v8.2d, v18.2d, v20.2d
-	WORD $0x4e75ce69 // fmla v9.2d, v19.2d, v21.2d
-	FLDPQ 32(R8), (F18, F19)
-	WORD $0x4e70ce42 // fmla v2.2d, v18.2d, v16.2d
-	WORD $0x4e71ce63 // fmla v3.2d, v19.2d, v17.2d
-	WORD $0x4e74ce4a // fmla v10.2d, v18.2d, v20.2d
-	WORD $0x4e75ce6b // fmla v11.2d, v19.2d, v21.2d
-	FLDPQ 32(R9), (F18, F19)
-	WORD $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
-	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
-	WORD $0x4e74ce4c // fmla v12.2d, v18.2d, v20.2d
-	WORD $0x4e75ce6d // fmla v13.2d, v19.2d, v21.2d
-	FLDPQ 32(R10), (F18, F19)
-	WORD $0x4e70ce46 // fmla v6.2d, v18.2d, v16.2d
-	WORD $0x4e71ce67 // fmla v7.2d, v19.2d, v17.2d
-	WORD $0x4e74ce4e // fmla v14.2d, v18.2d, v20.2d
-	WORD $0x4e75ce6f // fmla v15.2d, v19.2d, v21.2d
+	FLDPQ 32(R0), (F18, F19)
+	FLDPQ 32(R7), (F20, F21)
+	WORD $0x4e70ce80 // fmla v0.2d, v20.2d, v16.2d
+	WORD $0x4e71cea1 // fmla v1.2d, v21.2d, v17.2d
+	WORD $0x4e72ce88 // fmla v8.2d, v20.2d, v18.2d
+	WORD $0x4e73cea9 // fmla v9.2d, v21.2d, v19.2d
+	FLDPQ 32(R8), (F20, F21)
+	WORD $0x4e70ce82 // fmla v2.2d, v20.2d, v16.2d
+	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
+	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
+	WORD $0x4e73ceab // fmla v11.2d, v21.2d, v19.2d
+	FLDPQ 32(R9), (F20, F21)
+	WORD $0x4e70ce84 // fmla v4.2d, v20.2d, v16.2d
+	WORD $0x4e71cea5 // fmla v5.2d, v21.2d, v17.2d
+	WORD $0x4e72ce8c // fmla v12.2d, v20.2d, v18.2d
+	WORD $0x4e73cead // fmla v13.2d, v21.2d, v19.2d
+	FLDPQ 32(R10), (F20, F21)
+	WORD $0x4e70ce86 // fmla v6.2d, v20.2d, v16.2d
+	WORD $0x4e71cea7 // fmla v7.2d, v21.2d, v17.2d
+	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
+	WORD $0x4e73ceaf // fmla v15.2d, v21.2d, v19.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R7
@@ -6945,29 +7120,29 @@ l27:
 
 l33:
 	FLDPQ 0(R6), (F18, F19)
-	FLDPQ 0(R7), (F20, F21)
-	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
-	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
-	FLDPQ 0(R0), (F22, F23)
-	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
-	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
-	FLDPQ 0(R8), (F24, F25)
-	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
-	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
-	FLDPQ 0(R9), (F20, F21)
-	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
-	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
-	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
-	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
-	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
-	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
-	FLDPQ 0(R10), (F20, F21)
-	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
-	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
-	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
-	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
-	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
-	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	FLDPQ 0(R0), (F20, F21)
+	FLDPQ 0(R8), (F22, F23)
+	FLDPQ 0(R7), (F24, F25)
+	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
+	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
+	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
+	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
+	FLDPQ 0(R9), (F24, F25)
+	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
+	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
+	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
+	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
+	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
+	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
+	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -7056,29 +7231,29 @@ l33:
 
 l34:
 	FLDPQ 32(R6), (F18, F19)
-	FLDPQ 32(R7), (F20, F21)
-	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
-	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
-	FLDPQ 32(R0), (F22, F23)
-	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
-	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
-	FLDPQ 32(R8), (F24, F25)
-	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
-	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
-	FLDPQ 32(R9), (F20, F21)
-	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
-	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
-	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
-	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
-	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
-	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
-	FLDPQ 32(R10), (F20, F21)
-	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
-	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
-	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
-	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
-	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
-	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	FLDPQ 32(R0), (F20, F21)
+	FLDPQ 32(R8), (F22, F23)
+	FLDPQ 32(R7), (F24, F25)
+	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
+	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
+	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
+	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
+	FLDPQ 32(R9), (F24, F25)
+	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
+	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
+	FLDPQ 32(R10), (F24, F25)
+	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
+	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
+	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
+	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
+	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
+	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -7162,22 +7337,22 @@ l34:
 
 l35:
 	FLDPQ 0(R6), (F12, F13)
-	FLDPQ 0(R7), (F14, F15)
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	FLDPQ 0(R0), (F16, F17)
-	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
-	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
-	FLDPQ 0(R8), (F14, F15)
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	WORD $0x4e70cdc8 // fmla v8.2d, v14.2d, v16.2d
-	WORD $0x4e71cde9 // fmla v9.2d, v15.2d, v17.2d
-	FLDPQ 0(R9), (F14, F15)
-	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
-	WORD $0x4e70cdca // fmla v10.2d, v14.2d, v16.2d
-	WORD $0x4e71cdeb // fmla v11.2d, v15.2d, v17.2d
+	FLDPQ 0(R0), (F14, F15)
+	FLDPQ 0(R7), (F16, F17)
+	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
+	WORD $0x4e6dce21 // fmla v1.2d, v17.2d, v13.2d
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
+	FLDPQ 0(R8), (F16, F17)
+	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
+	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
+	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
+	FLDPQ 0(R9), (F16, F17)
+	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	WORD $0x4e6dce25 // fmla v5.2d, v17.2d, v13.2d
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R7
@@ -7250,22 +7425,22 @@ l35:
 
 l36:
 	FLDPQ 32(R6), (F12, F13)
-	FLDPQ 32(R7), (F14, F15)
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	FLDPQ 32(R0), (F16, F17)
-	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
-	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
-	FLDPQ 32(R8), (F14, F15)
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	WORD $0x4e70cdc8 // fmla v8.2d, v14.2d, v16.2d
-	WORD $0x4e71cde9 // fmla v9.2d, v15.2d, v17.2d
-	FLDPQ 32(R9), (F14, F15)
-	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
-	WORD $0x4e70cdca // fmla v10.2d, v14.2d, v16.2d
-	WORD $0x4e71cdeb // fmla v11.2d, v15.2d, v17.2d
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 32(R7), (F16, F17)
+	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
+	WORD $0x4e6dce21 // fmla v1.2d, v17.2d, v13.2d
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
+	FLDPQ 32(R8), (F16, F17)
+	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
+	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
+	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
+	FLDPQ 32(R9), (F16, F17)
+	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	WORD $0x4e6dce25 // fmla v5.2d, v17.2d, v13.2d
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R7
@@ -7340,22 +7515,22 @@ l32:
 
 l38:
 	FLDPQ 0(R6), (F12, F13)
-	FLDPQ 0(R7), (F14, F15)
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	FLDPQ 0(R0), (F16, F17)
-	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
-	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
-	FLDPQ 0(R8), (F18, F19)
-	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
-	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
-	FLDPQ 0(R9), (F14, F15)
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
-	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
-	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
-	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	FLDPQ 0(R0), (F14, F15)
+	FLDPQ 0(R8), (F16, F17)
+	FLDPQ 0(R7), (F18, F19)
+	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
+	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
+	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
+	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	FLDPQ 0(R9), (F18, F19)
+	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
+	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
+	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
+	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
+	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -7420,22 +7595,22 @@ l38:
 
 l39:
 	FLDPQ 32(R6), (F12, F13)
-	FLDPQ 32(R7), (F14, F15)
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	FLDPQ 32(R0), (F16, F17)
-	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
-	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
-	FLDPQ 32(R8), (F18, F19)
-	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
-	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
-	FLDPQ 32(R9), (F14, F15)
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
-	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
-	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
-	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 32(R8), (F16, F17)
+	FLDPQ 32(R7), (F18, F19)
+	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
+	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
+	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
+	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	FLDPQ 32(R9), (F18, F19)
+	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
+	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
+	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
+	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
+	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -7497,17 +7672,17 @@ l39:
 
 l40:
 	FLDPQ 0(R6), (F8, F9)
-	FLDPQ 0(R7), (F10, F11)
-	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
-	FLDPQ 0(R0), (F12, F13)
-	WORD $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
-	WORD $0x4e6dcd65 // fmla v5.2d, v11.2d, v13.2d
-	FLDPQ 0(R8), (F10, F11)
-	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
-	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
-	WORD $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
-	WORD $0x4e6dcd67 // fmla v7.2d, v11.2d, v13.2d
+	FLDPQ 0(R0), (F10, F11)
+	FLDPQ 0(R7), (F12, F13)
+	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
+	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
+	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
+	FLDPQ 0(R8), (F12, F13)
+	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
+	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda7 // fmla v7.2d, v13.2d, v11.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R7
@@ -7563,17 +7738,17 @@ l40:
 
 l41:
 	FLDPQ 32(R6), (F8, F9)
-	FLDPQ 32(R7), (F10, F11)
-	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
-	FLDPQ 32(R0), (F12, F13)
-	WORD $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
-	WORD $0x4e6dcd65 // fmla v5.2d, v11.2d, v13.2d
-	FLDPQ 32(R8), (F10, F11)
-	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
-	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
-	WORD $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
-	WORD $0x4e6dcd67 // fmla v7.2d, v11.2d, v13.2d
+	FLDPQ 32(R0), (F10, F11)
+	FLDPQ 32(R7), (F12, F13)
+	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
+	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
+	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
+	FLDPQ 32(R8), (F12, F13)
+	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
+	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda7 // fmla v7.2d, v13.2d, v11.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R7
@@ -7627,15 +7802,15 @@ l37:
 
 l42:
 	FLDPQ 0(R6), (F6, F7)
-	FLDPQ 0(R7), (F8, F9)
-	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	FLDPQ 0(R0), (F6, F7)
-	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	FLDPQ 0(R8), (F6, F7)
-	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
-	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	FLDPQ 0(R0), (F8, F9)
+	FLDPQ 0(R8), (F10, F11)
+	FLDPQ 0(R7), (F12, F13)
+	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
+	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
+	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
+	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -7688,15 +7863,15 @@ l42:
 
 l43:
 	FLDPQ 32(R6), (F6, F7)
-	FLDPQ 32(R7), (F8, F9)
-	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	FLDPQ 32(R0), (F6, F7)
-	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	FLDPQ 32(R8), (F6, F7)
-	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
-	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	FLDPQ 32(R0), (F8, F9)
+	FLDPQ 32(R8), (F10, F11)
+	FLDPQ 32(R7), (F12, F13)
+	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
+	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
+	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
+	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -7748,12 +7923,12 @@ l43:
 
 l44:
 	FLDPQ 0(R6), (F4, F5)
-	FLDPQ 0(R7), (F6, F7)
-	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
-	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	FLDPQ 0(R0), (F4, F5)
-	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
-	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
+	FLDPQ 0(R0), (F6, F7)
+	FLDPQ 0(R7), (F8, F9)
+	WORD $0x4e64cd00 // fmla v0.2d, v8.2d, v4.2d
+	WORD $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R7
@@ -7800,12 +7975,12 @@ l44:
 
 l45:
 	FLDPQ 32(R6), (F4, F5)
-	FLDPQ 32(R7), (F6, F7)
-	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
-	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	FLDPQ 32(R0), (F4, F5)
-	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
-	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
+	FLDPQ 32(R0), (F6, F7)
+	FLDPQ 32(R7), (F8, F9)
+	WORD $0x4e64cd00 // fmla v0.2d, v8.2d, v4.2d
+	WORD $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R7
@@ -7901,129 +8076,129 @@ l47:
 
 l50:
 	FLDPQ 0(R6), (F24, F25)
-	FLDPQ 0(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 0(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 0(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 0(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 0(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 0(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 0(R0), (F26, F27)
+	FLDPQ 0(R8), (F28, F29)
+	FLDPQ 0(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 0(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 64(R6), (F24, F25)
-	FLDPQ 64(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 64(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 64(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 64(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 64(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 64(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 64(R0), (F26, F27)
+	FLDPQ 64(R8), (F28, F29)
+	FLDPQ 64(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 64(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 64(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 64(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 128(R6), (F24, F25)
-	FLDPQ 128(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 128(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 128(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 128(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 128(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 128(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 128(R0), (F26, F27)
+	FLDPQ 128(R8), (F28, F29)
+	FLDPQ 128(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 128(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 128(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 128(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 192(R6), (F24, F25)
-	FLDPQ 192(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 192(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 192(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 192(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 192(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 192(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 192(R0), (F26, F27)
+	FLDPQ 192(R8), (F28, F29)
+	FLDPQ 192(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 192(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 192(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 192(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	ADD $256, R6
 	ADD $256, R0
 	ADD $256, R8
@@ -8124,129 +8299,129 @@ l50:
 
 l51:
 	FLDPQ 32(R6), (F24, F25)
-	FLDPQ 32(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 32(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 32(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 32(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 32(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 32(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 32(R0), (F26, F27)
+	FLDPQ 32(R8), (F28, F29)
+	FLDPQ 32(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 32(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 32(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 32(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 96(R6), (F24, F25)
-	FLDPQ 96(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 96(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 96(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 96(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 96(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 96(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 96(R0), (F26, F27)
+	FLDPQ 96(R8), (F28, F29)
+	FLDPQ 96(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 96(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 96(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 96(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 160(R6), (F24, F25)
-	FLDPQ 160(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 160(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 160(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 160(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 160(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 160(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 160(R0), (F26, F27)
+	FLDPQ 160(R8), (F28, F29)
+	FLDPQ 160(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 160(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 160(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 160(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 224(R6), (F24, F25)
-	FLDPQ 224(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 224(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 224(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 224(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 224(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 224(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 224(R0), (F26, F27)
+	FLDPQ 224(R8), (F28, F29)
+	FLDPQ 224(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 224(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 224(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 224(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	ADD $256, R6
 	ADD $256, R0
 	ADD $256, R8
@@ -8480,29 +8655,29 @@ l49:
 
 l55:
 	FLDPQ 0(R6), (F18, F19)
-	FLDPQ 0(R7), (F20, F21)
-	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
-	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
-	FLDPQ 0(R0), (F22, F23)
-	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
-	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
-	FLDPQ 0(R8), (F24, F25)
-	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
-	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
-	FLDPQ 0(R9), (F20, F21)
-	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
-	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
-	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
-	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
-	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
-	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
-	FLDPQ 0(R10), (F20, F21)
-	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
-	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
-	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
-	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
-	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
-	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	FLDPQ 0(R0), (F20, F21)
+	FLDPQ 0(R8), (F22, F23)
+	FLDPQ 0(R7), (F24, F25)
+	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
+	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
+	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
+	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
+	FLDPQ 0(R9), (F24, F25)
+	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
+	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
+	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
+	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
+	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
+	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
+	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -8591,29 +8766,29 @@ l55:
 
 l56:
 	FLDPQ 32(R6), (F18, F19)
-	FLDPQ 32(R7), (F20, F21)
-	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
-	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
-	FLDPQ 32(R0), (F22, F23)
-	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
-	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
-	FLDPQ 32(R8), (F24, F25)
-	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
-	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
-	FLDPQ 32(R9), (F20, F21)
-	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
-	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
-	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
-	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
-	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
-	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
-	FLDPQ 32(R10), (F20, F21)
-	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
-	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
-	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
-	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
-	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
-	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	FLDPQ 32(R0), (F20, F21)
+	FLDPQ 32(R8), (F22, F23)
+	FLDPQ 32(R7), (F24, F25)
+	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
+	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
+	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
+	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
+	FLDPQ 32(R9), (F24, F25)
+	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
+	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
+	FLDPQ 32(R10), (F24, F25)
+	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
+	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
+	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
+	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
+	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
+	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -8817,22 +8992,22 @@ l54:
 
 l60:
 	FLDPQ 0(R6), (F12, F13)
-	FLDPQ 0(R7), (F14, F15)
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	FLDPQ 0(R0), (F16, F17)
-	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
-	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
-	FLDPQ 0(R8), (F18, F19)
-	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
-	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
-	FLDPQ 0(R9), (F14, F15)
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
-	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
-	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
-	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	FLDPQ 0(R0), (F14, F15)
+	FLDPQ 0(R8), (F16, F17)
+	FLDPQ 0(R7), (F18, F19)
+	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
+	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
+	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
+	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	FLDPQ 0(R9), (F18, F19)
+	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
+	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
+	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
+	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
+	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -8897,22 +9072,22 @@ l60:
 
 l61:
 	FLDPQ 32(R6), (F12, F13)
-	FLDPQ 32(R7), (F14, F15)
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	FLDPQ 32(R0), (F16, F17)
-	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
-	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
-	FLDPQ 32(R8), (F18, F19)
-	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
-	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
-	FLDPQ 32(R9), (F14, F15)
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
-	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
-	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
-	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 32(R8), (F16, F17)
+	FLDPQ 32(R7), (F18, F19)
+	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
+	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
+	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
+	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	FLDPQ 32(R9), (F18, F19)
+	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
+	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
+	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
+	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
+	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -9064,15 +9239,15 @@ l59:
 
 l64:
 	FLDPQ 0(R6), (F6, F7)
-	FLDPQ 0(R7), (F8, F9)
-	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	FLDPQ 0(R0), (F6, F7)
-	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	FLDPQ 0(R8), (F6, F7)
-	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
-	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	FLDPQ 0(R0), (F8, F9)
+	FLDPQ 0(R8), (F10, F11)
+	FLDPQ 0(R7), (F12, F13)
+	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
+	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
+	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
+	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -9125,15 +9300,15 @@ l64:
 
 l65:
 	FLDPQ 32(R6), (F6, F7)
-	FLDPQ 32(R7), (F8, F9)
-	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	FLDPQ 32(R0), (F6, F7)
-	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	FLDPQ 32(R8), (F6, F7)
-	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
-	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	FLDPQ 32(R0), (F8, F9)
+	FLDPQ 32(R8), (F10, F11)
+	FLDPQ 32(R7), (F12, F13)
+	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
+	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
+	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
+	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -9308,129 +9483,129 @@ l69:
 
 l72:
 	FLDPQ 0(R6), (F24, F25)
-	FLDPQ 0(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 0(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 0(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 0(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 0(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 0(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 0(R0), (F26, F27)
+	FLDPQ 0(R8), (F28, F29)
+	FLDPQ 0(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 0(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 64(R6), (F24, F25)
-	FLDPQ 64(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 64(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 64(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 64(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 64(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 64(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 64(R0), (F26, F27)
+	FLDPQ 64(R8), (F28, F29)
+	FLDPQ 64(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 64(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 64(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 64(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 128(R6), (F24, F25)
-	FLDPQ 128(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 128(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 128(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 128(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 128(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 128(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 128(R0), (F26, F27)
+	FLDPQ 128(R8), (F28, F29)
+	FLDPQ 128(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 128(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 128(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 128(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 192(R6), (F24, F25)
-	FLDPQ 192(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 192(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 192(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 192(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 192(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 192(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 192(R0), (F26, F27)
+	FLDPQ 192(R8), (F28, F29)
+	FLDPQ 192(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 192(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 192(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 192(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	ADD $256, R6
 	ADD $256, R0
 	ADD $256, R8
@@ -9531,129 +9706,129 @@ l72:
 
 l73:
 	FLDPQ 32(R6), (F24, F25)
-	FLDPQ 32(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 32(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 32(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 32(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 32(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 32(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 32(R0), (F26, F27)
+	FLDPQ 32(R8), (F28, F29)
+	FLDPQ 32(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 32(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 32(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 32(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 96(R6), (F24, F25)
-	FLDPQ 96(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 96(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 96(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 96(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 96(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 96(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 96(R0), (F26, F27)
+	FLDPQ 96(R8), (F28, F29)
+	FLDPQ 96(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 96(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 96(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 96(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 160(R6), (F24, F25)
-	FLDPQ 160(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 160(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 160(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 160(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 160(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 160(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 160(R0), (F26, F27)
+	FLDPQ 160(R8), (F28, F29)
+	FLDPQ 160(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 160(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 160(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 160(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	FLDPQ 224(R6), (F24, F25)
-	FLDPQ 224(R7), (F26, F27)
-	WORD $0x4e78cf40 // fmla v0.2d, v26.2d, v24.2d
-	WORD $0x4e79cf61 // fmla v1.2d, v27.2d, v25.2d
-	FLDPQ 224(R0), (F28, F29)
-	WORD $0x4e7ccf48 // fmla v8.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf69 // fmla v9.2d, v27.2d, v29.2d
-	FLDPQ 224(R8), (F30, F31)
-	WORD $0x4e7ecf50 // fmla v16.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf71 // fmla v17.2d, v27.2d, v31.2d
-	FLDPQ 224(R9), (F26, F27)
-	WORD $0x4e78cf42 // fmla v2.2d, v26.2d, v24.2d
-	WORD $0x4e79cf63 // fmla v3.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4a // fmla v10.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6b // fmla v11.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf73 // fmla v19.2d, v27.2d, v31.2d
-	FLDPQ 224(R10), (F26, F27)
-	WORD $0x4e78cf44 // fmla v4.2d, v26.2d, v24.2d
-	WORD $0x4e79cf65 // fmla v5.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4c // fmla v12.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6d // fmla v13.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf54 // fmla v20.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf75 // fmla v21.2d, v27.2d, v31.2d
-	FLDPQ 224(R11), (F26, F27)
-	WORD $0x4e78cf46 // fmla v6.2d, v26.2d, v24.2d
-	WORD $0x4e79cf67 // fmla v7.2d, v27.2d, v25.2d
-	WORD $0x4e7ccf4e // fmla v14.2d, v26.2d, v28.2d
-	WORD $0x4e7dcf6f // fmla v15.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
-	WORD $0x4e7fcf77 // fmla v23.2d, v27.2d, v31.2d
+	FLDPQ 224(R0), (F26, F27)
+	FLDPQ 224(R8), (F28, F29)
+	FLDPQ 224(R7), (F30, F31)
+	WORD $0x4e78cfc0 // fmla v0.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe1 // fmla v1.2d, v31.2d, v25.2d
+	WORD $0x4e7acfc8 // fmla v8.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfe9 // fmla v9.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd0 // fmla v16.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff1 // fmla v17.2d, v31.2d, v29.2d
+	FLDPQ 224(R9), (F30, F31)
+	WORD $0x4e78cfc2 // fmla v2.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe3 // fmla v3.2d, v31.2d, v25.2d
+	WORD $0x4e7acfca // fmla v10.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfeb // fmla v11.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd2 // fmla v18.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff3 // fmla v19.2d, v31.2d, v29.2d
+	FLDPQ 224(R10), (F30, F31)
+	WORD $0x4e78cfc4 // fmla v4.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe5 // fmla v5.2d, v31.2d, v25.2d
+	WORD $0x4e7acfcc // fmla v12.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfed // fmla v13.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff5 // fmla v21.2d, v31.2d, v29.2d
+	FLDPQ 224(R11), (F30, F31)
+	WORD $0x4e78cfc6 // fmla v6.2d, v30.2d, v24.2d
+	WORD $0x4e79cfe7 // fmla v7.2d, v31.2d, v25.2d
+	WORD $0x4e7acfce // fmla v14.2d, v30.2d, v26.2d
+	WORD $0x4e7bcfef // fmla v15.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	WORD $0x4e7dcff7 // fmla v23.2d, v31.2d, v29.2d
 	ADD $256, R6
 	ADD $256, R0
 	ADD $256, R8
@@ -9751,29 +9926,29 @@ l71:
 
 l75:
 	FLDPQ 0(R6), (F18, F19)
-	FLDPQ 0(R7), (F20, F21)
-	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
-	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
-	FLDPQ 0(R0), (F22, F23)
-	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
-	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
-	FLDPQ 0(R8), (F24, F25)
-	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
-	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
-	FLDPQ 0(R9), (F20, F21)
-	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
-	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
-	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
-	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
-	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
-	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
-	FLDPQ 0(R10), (F20, F21)
-	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
-	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
-	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
-	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
-	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
-	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	FLDPQ 0(R0), (F20, F21)
+	FLDPQ 0(R8), (F22, F23)
+	FLDPQ 0(R7), (F24, F25)
+	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
+	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
+	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
+	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
+	FLDPQ 0(R9), (F24, F25)
+	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
+	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
+	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
+	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
+	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
+	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
+	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -9862,29 +10037,29 @@ l75:
 
 l76:
 	FLDPQ 32(R6), (F18, F19)
-	FLDPQ 32(R7), (F20, F21)
-	WORD $0x4e72ce80 // fmla v0.2d, v20.2d, v18.2d
-	WORD $0x4e73cea1 // fmla v1.2d, v21.2d, v19.2d
-	FLDPQ 32(R0), (F22, F23)
-	WORD $0x4e76ce86 // fmla v6.2d, v20.2d, v22.2d
-	WORD $0x4e77cea7 // fmla v7.2d, v21.2d, v23.2d
-	FLDPQ 32(R8), (F24, F25)
-	WORD $0x4e78ce8c // fmla v12.2d, v20.2d, v24.2d
-	WORD $0x4e79cead // fmla v13.2d, v21.2d, v25.2d
-	FLDPQ 32(R9), (F20, F21)
-	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
-	WORD $0x4e73cea3 // fmla v3.2d, v21.2d, v19.2d
-	WORD $0x4e76ce88 // fmla v8.2d, v20.2d, v22.2d
-	WORD $0x4e77cea9 // fmla v9.2d, v21.2d, v23.2d
-	WORD $0x4e78ce8e // fmla v14.2d, v20.2d, v24.2d
-	WORD $0x4e79ceaf // fmla v15.2d, v21.2d, v25.2d
-	FLDPQ 32(R10), (F20, F21)
-	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
-	WORD $0x4e73cea5 // fmla v5.2d, v21.2d, v19.2d
-	WORD $0x4e76ce8a // fmla v10.2d, v20.2d, v22.2d
-	WORD $0x4e77ceab // fmla v11.2d, v21.2d, v23.2d
-	WORD $0x4e78ce90 // fmla v16.2d, v20.2d, v24.2d
-	WORD $0x4e79ceb1 // fmla v17.2d, v21.2d, v25.2d
+	FLDPQ 32(R0), (F20, F21)
+	FLDPQ 32(R8), (F22, F23)
+	FLDPQ 32(R7), (F24, F25)
+	WORD $0x4e72cf00 // fmla v0.2d, v24.2d, v18.2d
+	WORD $0x4e73cf21 // fmla v1.2d, v25.2d, v19.2d
+	WORD $0x4e74cf06 // fmla v6.2d, v24.2d, v20.2d
+	WORD $0x4e75cf27 // fmla v7.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0c // fmla v12.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2d // fmla v13.2d, v25.2d, v23.2d
+	FLDPQ 32(R9), (F24, F25)
+	WORD $0x4e72cf02 // fmla v2.2d, v24.2d, v18.2d
+	WORD $0x4e73cf23 // fmla v3.2d, v25.2d, v19.2d
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
+	WORD $0x4e76cf0e // fmla v14.2d, v24.2d, v22.2d
+	WORD $0x4e77cf2f // fmla v15.2d, v25.2d, v23.2d
+	FLDPQ 32(R10), (F24, F25)
+	WORD $0x4e72cf04 // fmla v4.2d, v24.2d, v18.2d
+	WORD $0x4e73cf25 // fmla v5.2d, v25.2d, v19.2d
+	WORD $0x4e74cf0a // fmla v10.2d, v24.2d, v20.2d
+	WORD $0x4e75cf2b // fmla v11.2d, v25.2d, v21.2d
+	WORD $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
+	WORD $0x4e77cf31 // fmla v17.2d, v25.2d, v23.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -9970,22 +10145,22 @@ l74:
 
 l78:
 	FLDPQ 0(R6), (F12, F13)
-	FLDPQ 0(R7), (F14, F15)
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	FLDPQ 0(R0), (F16, F17)
-	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
-	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
-	FLDPQ 0(R8), (F18, F19)
-	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
-	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
-	FLDPQ 0(R9), (F14, F15)
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
-	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
-	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
-	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	FLDPQ 0(R0), (F14, F15)
+	FLDPQ 0(R8), (F16, F17)
+	FLDPQ 0(R7), (F18, F19)
+	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
+	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
+	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
+	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	FLDPQ 0(R9), (F18, F19)
+	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
+	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
+	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
+	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
+	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -10050,22 +10225,22 @@ l78:
 
 l79:
 	FLDPQ 32(R6), (F12, F13)
-	FLDPQ 32(R7), (F14, F15)
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	FLDPQ 32(R0), (F16, F17)
-	WORD $0x4e70cdc4 // fmla v4.2d, v14.2d, v16.2d
-	WORD $0x4e71cde5 // fmla v5.2d, v15.2d, v17.2d
-	FLDPQ 32(R8), (F18, F19)
-	WORD $0x4e72cdc8 // fmla v8.2d, v14.2d, v18.2d
-	WORD $0x4e73cde9 // fmla v9.2d, v15.2d, v19.2d
-	FLDPQ 32(R9), (F14, F15)
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
-	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
-	WORD $0x4e72cdca // fmla v10.2d, v14.2d, v18.2d
-	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 32(R8), (F16, F17)
+	FLDPQ 32(R7), (F18, F19)
+	WORD $0x4e6cce40 // fmla v0.2d, v18.2d, v12.2d
+	WORD $0x4e6dce61 // fmla v1.2d, v19.2d, v13.2d
+	WORD $0x4e6ece44 // fmla v4.2d, v18.2d, v14.2d
+	WORD $0x4e6fce65 // fmla v5.2d, v19.2d, v15.2d
+	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	FLDPQ 32(R9), (F18, F19)
+	WORD $0x4e6cce42 // fmla v2.2d, v18.2d, v12.2d
+	WORD $0x4e6dce63 // fmla v3.2d, v19.2d, v13.2d
+	WORD $0x4e6ece46 // fmla v6.2d, v18.2d, v14.2d
+	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
+	WORD $0x4e70ce4a // fmla v10.2d, v18.2d, v16.2d
+	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -10125,15 +10300,15 @@ l77:
 
 l80:
 	FLDPQ 0(R6), (F6, F7)
-	FLDPQ 0(R7), (F8, F9)
-	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	FLDPQ 0(R0), (F6, F7)
-	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	FLDPQ 0(R8), (F6, F7)
-	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
-	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	FLDPQ 0(R0), (F8, F9)
+	FLDPQ 0(R8), (F10, F11)
+	FLDPQ 0(R7), (F12, F13)
+	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
+	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
+	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
+	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -10186,15 +10361,15 @@ l80:
 
 l81:
 	FLDPQ 32(R6), (F6, F7)
-	FLDPQ 32(R7), (F8, F9)
-	WORD $0x4e66cd00 // fmla v0.2d, v8.2d, v6.2d
-	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	FLDPQ 32(R0), (F6, F7)
-	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	FLDPQ 32(R8), (F6, F7)
-	WORD $0x4e66cd04 // fmla v4.2d, v8.2d, v6.2d
-	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	FLDPQ 32(R0), (F8, F9)
+	FLDPQ 32(R8), (F10, F11)
+	FLDPQ 32(R7), (F12, F13)
+	WORD $0x4e66cd80 // fmla v0.2d, v12.2d, v6.2d
+	WORD $0x4e67cda1 // fmla v1.2d, v13.2d, v7.2d
+	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
+	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
 	ADD $64, R6
 	ADD $64, R0
 	ADD $64, R8
@@ -10285,27 +10460,27 @@ l83:
 
 l86:
 	FLDPQ 0(R5), (F16, F17)
-	FLDPQ 0(R6), (F18, F19)
-	WORD $0x4e70ce40 // fmla v0.2d, v18.2d, v16.2d
-	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
-	FLDPQ 0(R0), (F20, F21)
-	WORD $0x4e74ce48 // fmla v8.2d, v18.2d, v20.2d
-	WORD $0x4e75ce69 // fmla v9.2d, v19.2d, v21.2d
-	FLDPQ 0(R7), (F18, F19)
-	WORD $0x4e70ce42 // fmla v2.2d, v18.2d, v16.2d
-	WORD $0x4e71ce63 // fmla v3.2d, v19.2d, v17.2d
-	WORD $0x4e74ce4a // fmla v10.2d, v18.2d, v20.2d
-	WORD $0x4e75ce6b // fmla v11.2d, v19.2d, v21.2d
-	FLDPQ 0(R8), (F18, F19)
-	WORD $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
-	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
-	WORD $0x4e74ce4c // fmla v12.2d, v18.2d, v20.2d
-	WORD $0x4e75ce6d // fmla v13.2d, v19.2d, v21.2d
-	FLDPQ 0(R9), (F18, F19)
-	WORD $0x4e70ce46 // fmla v6.2d, v18.2d, v16.2d
-	WORD $0x4e71ce67 // fmla v7.2d, v19.2d, v17.2d
-	WORD $0x4e74ce4e // fmla v14.2d, v18.2d, v20.2d
-	WORD $0x4e75ce6f // fmla v15.2d, v19.2d, v21.2d
+	FLDPQ 0(R0), (F18, F19)
+	FLDPQ 0(R6), (F20, F21)
+	WORD $0x4e70ce80 // fmla v0.2d, v20.2d, v16.2d
+	WORD $0x4e71cea1 // fmla v1.2d, v21.2d, v17.2d
+	WORD $0x4e72ce88 // fmla v8.2d, v20.2d, v18.2d
+	WORD $0x4e73cea9 // fmla v9.2d, v21.2d, v19.2d
+	FLDPQ 0(R7), (F20, F21)
+	WORD $0x4e70ce82 // fmla v2.2d, v20.2d, v16.2d
+	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
+	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
+	WORD $0x4e73ceab // fmla v11.2d, v21.2d, v19.2d
+	FLDPQ 0(R8), (F20, F21)
+	WORD $0x4e70ce84 // fmla v4.2d, v20.2d, v16.2d
+	WORD $0x4e71cea5 // fmla v5.2d, v21.2d, v17.2d
+	WORD $0x4e72ce8c // fmla v12.2d, v20.2d, v18.2d
+	WORD $0x4e73cead // fmla v13.2d, v21.2d, v19.2d
+	FLDPQ 0(R9), (F20, F21)
+	WORD $0x4e70ce86 // fmla v6.2d, v20.2d, v16.2d
+	WORD $0x4e71cea7 // fmla v7.2d, v21.2d, v17.2d
+	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
+	WORD $0x4e73ceaf // fmla v15.2d, v21.2d, v19.2d
 	ADD $64, R5
 	ADD $64, R0
 	ADD $64, R6
@@ -10381,27 +10556,27 @@ l86:
 
 l87:
 	FLDPQ 32(R5), (F16, F17)
-	FLDPQ 32(R6), (F18, F19)
-	WORD $0x4e70ce40 // fmla v0.2d, v18.2d, v16.2d
-	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
-	FLDPQ 32(R0), (F20, F21)
-	WORD $0x4e74ce48 // fmla v8.2d, v18.2d, v20.2d
-	WORD $0x4e75ce69 // fmla v9.2d, v19.2d, v21.2d
-	FLDPQ 32(R7), (F18, F19)
-	WORD $0x4e70ce42 // fmla v2.2d, v18.2d, v16.2d
-	WORD $0x4e71ce63 // fmla v3.2d, v19.2d, v17.2d
-	WORD $0x4e74ce4a // fmla v10.2d, v18.2d, v20.2d
-	WORD $0x4e75ce6b // fmla v11.2d, v19.2d, v21.2d
-	FLDPQ 32(R8), (F18, F19)
-	WORD $0x4e70ce44 // fmla v4.2d, v18.2d, v16.2d
-	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
-	WORD $0x4e74ce4c // fmla v12.2d, v18.2d, v20.2d
-	WORD $0x4e75ce6d // fmla v13.2d, v19.2d, v21.2d
-	FLDPQ 32(R9), (F18, F19)
-	WORD $0x4e70ce46 // fmla v6.2d, v18.2d, v16.2d
-	WORD $0x4e71ce67 // fmla v7.2d, v19.2d, v17.2d
-	WORD $0x4e74ce4e // fmla v14.2d, v18.2d, v20.2d
-	WORD $0x4e75ce6f // fmla v15.2d, v19.2d, v21.2d
+	FLDPQ 32(R0), (F18, F19)
+	FLDPQ 32(R6), (F20, F21)
+	WORD $0x4e70ce80 // fmla v0.2d, v20.2d, v16.2d
+	WORD $0x4e71cea1 // fmla v1.2d, v21.2d, v17.2d
+	WORD $0x4e72ce88 // fmla v8.2d, v20.2d, v18.2d
+	WORD $0x4e73cea9 // fmla v9.2d, v21.2d, v19.2d
+	FLDPQ 32(R7), (F20, F21)
+	WORD $0x4e70ce82 // fmla v2.2d, v20.2d, v16.2d
+	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
+	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
+	WORD $0x4e73ceab // fmla v11.2d, v21.2d, v19.2d
+	FLDPQ 32(R8), (F20, F21)
+	WORD $0x4e70ce84 // fmla v4.2d, v20.2d, v16.2d
+	WORD $0x4e71cea5 // fmla v5.2d, v21.2d, v17.2d
+	WORD $0x4e72ce8c // fmla v12.2d, v20.2d, v18.2d
+	WORD $0x4e73cead // fmla v13.2d, v21.2d, v19.2d
+	FLDPQ 32(R9), (F20, F21)
+	WORD $0x4e70ce86 // fmla v6.2d, v20.2d, v16.2d
+	WORD $0x4e71cea7 // fmla v7.2d, v21.2d, v17.2d
+	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
+	WORD $0x4e73ceaf // fmla v15.2d, v21.2d, v19.2d
 	ADD $64, R5
 	ADD $64, R0
 	ADD $64, R6
@@ -10476,22 +10651,22 @@ l85:
 
 l89:
 	FLDPQ 0(R5), (F12, F13)
-	FLDPQ 0(R6), (F14, F15)
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	FLDPQ 0(R0), (F16, F17)
-	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
-	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
-	FLDPQ 0(R7), (F14, F15)
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	WORD $0x4e70cdc8 // fmla v8.2d, v14.2d, v16.2d
-	WORD $0x4e71cde9 // fmla v9.2d, v15.2d, v17.2d
-	FLDPQ 0(R8), (F14, F15)
-	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
-	WORD $0x4e70cdca // fmla v10.2d, v14.2d, v16.2d
-	WORD $0x4e71cdeb // fmla v11.2d, v15.2d, v17.2d
+	FLDPQ 0(R0), (F14, F15)
+	FLDPQ 0(R6), (F16, F17)
+	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
+	WORD $0x4e6dce21 // fmla v1.2d, v17.2d, v13.2d
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
+	FLDPQ 0(R7), (F16, F17)
+	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
+	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
+	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
+	FLDPQ 0(R8), (F16, F17)
+	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	WORD $0x4e6dce25 // fmla v5.2d, v17.2d, v13.2d
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
 	ADD $64, R5
 	ADD $64, R0
 	ADD $64, R6
@@ -10558,22 +10733,22 @@ l89:
 
 l90:
 	FLDPQ 32(R5), (F12, F13)
-	FLDPQ 32(R6), (F14, F15)
-	WORD $0x4e6ccdc0 // fmla v0.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde1 // fmla v1.2d, v15.2d, v13.2d
-	FLDPQ 32(R0), (F16, F17)
-	WORD $0x4e70cdc6 // fmla v6.2d, v14.2d, v16.2d
-	WORD $0x4e71cde7 // fmla v7.2d, v15.2d, v17.2d
-	FLDPQ 32(R7), (F14, F15)
-	WORD $0x4e6ccdc2 // fmla v2.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde3 // fmla v3.2d, v15.2d, v13.2d
-	WORD $0x4e70cdc8 // fmla v8.2d, v14.2d, v16.2d
-	WORD $0x4e71cde9 // fmla v9.2d, v15.2d, v17.2d
-	FLDPQ 32(R8), (F14, F15)
-	WORD $0x4e6ccdc4 // fmla v4.2d, v14.2d, v12.2d
-	WORD $0x4e6dcde5 // fmla v5.2d, v15.2d, v13.2d
-	WORD $0x4e70cdca // fmla v10.2d, v14.2d, v16.2d
-	WORD $0x4e71cdeb // fmla v11.2d, v15.2d, v17.2d
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 32(R6), (F16, F17)
+	WORD $0x4e6cce00 // fmla v0.2d, v16.2d, v12.2d
+	WORD $0x4e6dce21 // fmla v1.2d, v17.2d, v13.2d
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
+	FLDPQ 32(R7), (F16, F17)
+	WORD $0x4e6cce02 // fmla v2.2d, v16.2d, v12.2d
+	WORD $0x4e6dce23 // fmla v3.2d, v17.2d, v13.2d
+	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
+	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
+	FLDPQ 32(R8), (F16, F17)
+	WORD $0x4e6cce04 // fmla v4.2d, v16.2d, v12.2d
+	WORD $0x4e6dce25 // fmla v5.2d, v17.2d, v13.2d
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
 	ADD $64, R5
 	ADD $64, R0
 	ADD $64, R6
@@ -10639,17 +10814,17 @@ l88:
 
 l92:
 	FLDPQ 0(R5), (F8, F9)
-	FLDPQ 0(R6), (F10, F11)
-	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
-	FLDPQ 0(R0), (F12, F13)
-	WORD $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
-	WORD $0x4e6dcd65 // fmla v5.2d, v11.2d, v13.2d
-	FLDPQ 0(R7), (F10, F11)
-	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
-	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
-	WORD $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
-	WORD $0x4e6dcd67 // fmla v7.2d, v11.2d, v13.2d
+	FLDPQ 0(R0), (F10, F11)
+	FLDPQ 0(R6), (F12, F13)
+	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
+	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
+	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
+	FLDPQ 0(R7), (F12, F13)
+	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
+	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda7 // fmla v7.2d, v13.2d, v11.2d
 	ADD $64, R5
 	ADD $64, R0
 	ADD $64, R6
@@ -10699,17 +10874,17 @@ l92:
 
 l93:
 	FLDPQ 32(R5), (F8, F9)
-	FLDPQ 32(R6), (F10, F11)
-	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
-	FLDPQ 32(R0), (F12, F13)
-	WORD $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
-	WORD $0x4e6dcd65 // fmla v5.2d, v11.2d, v13.2d
-	FLDPQ 32(R7), (F10, F11)
-	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
-	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
-	WORD $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
-	WORD $0x4e6dcd67 // fmla v7.2d, v11.2d, v13.2d
+	FLDPQ 32(R0), (F10, F11)
+	FLDPQ 32(R6), (F12, F13)
+	WORD $0x4e68cd80 // fmla v0.2d, v12.2d, v8.2d
+	WORD $0x4e69cda1 // fmla v1.2d, v13.2d, v9.2d
+	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda5 // fmla v5.2d, v13.2d, v11.2d
+	FLDPQ 32(R7), (F12, F13)
+	WORD $0x4e68cd82 // fmla v2.2d, v12.2d, v8.2d
+	WORD $0x4e69cda3 // fmla v3.2d, v13.2d, v9.2d
+	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
+	WORD $0x4e6bcda7 // fmla v7.2d, v13.2d, v11.2d
 	ADD $64, R5
 	ADD $64, R0
 	ADD $64, R6
@@ -10756,12 +10931,12 @@ l91:
 
 l94:
 	FLDPQ 0(R5), (F4, F5)
-	FLDPQ 0(R6), (F6, F7)
-	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
-	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	FLDPQ 0(R0), (F4, F5)
-	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
-	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
+	FLDPQ 0(R0), (F6, F7)
+	FLDPQ 0(R6), (F8, F9)
+	WORD $0x4e64cd00 // fmla v0.2d, v8.2d, v4.2d
+	WORD $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
 	ADD $64, R5
 	ADD $64, R0
 	ADD $64, R6
@@ -10802,12 +10977,12 @@ l94:
 
 l95:
 	FLDPQ 32(R5), (F4, F5)
-	FLDPQ 32(R6), (F6, F7)
-	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
-	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	FLDPQ 32(R0), (F4, F5)
-	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
-	WORD $0x4e65cce3 // fmla v3.2d, v7.2d, v5.2d
+	FLDPQ 32(R0), (F6, F7)
+	FLDPQ 32(R6), (F8, F9)
+	WORD $0x4e64cd00 // fmla v0.2d, v8.2d, v4.2d
+	WORD $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
+	WORD $0x4e66cd02 // fmla v2.2d, v8.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
 	ADD $64, R5
 	ADD $64, R0
 	ADD $64, R6

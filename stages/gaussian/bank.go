@@ -33,8 +33,8 @@ type bank struct {
 	starter    *starter
 	version    int // counts changes, for the workers' caches
 
-	terms       kernel.Matrix // for kernel.Distances
-	bias        []float64     // the log-density at the mean
+	terms       kernel.Terms // if diagonal, or of the whitened rows if tied
+	bias        []float64    // the log-density at the mean
 	sharedShift []float64
 	whitenBand  kernel.Band
 	scatterBand kernel.Band
@@ -83,7 +83,7 @@ func (a *Arguments) NewBank(shape model.Shape) (model.Bank, error) {
 		b.scatterBand = kernel.LowerBand(b.span+1, b.span+1)
 	}
 	if !b.dense || s.Tied() {
-		b.terms = kernel.NewMatrix(shape.Size, 2*width)
+		b.terms = kernel.NewTerms(shape.Size, width)
 	}
 	neutral := b.diagonalSpread(slices.Repeat([]float64{1}, width))
 	for k := range b.members {
@@ -142,8 +142,7 @@ func (b *bank) prepare(k int) {
 		distance := (m.mean[d] - b.Mean[d]) * scale
 		m.shared = m.shared && distance*distance < farthest
 		if !b.dense {
-			b.terms.Set(k, 2*d, scale)
-			b.terms.Set(k, 2*d+1, m.mean[d]*scale)
+			b.terms.Set(k, d, scale, m.mean[d]*scale)
 		}
 	}
 	m.negated = make([]float64, b.span)
@@ -172,8 +171,7 @@ func (b *bank) offset(k int) {
 	for d := range m.offsets {
 		m.offsets[d] = square.Dot(apart[:d+1], m.whiten.Row(d))
 		if b.structure.Tied() {
-			b.terms.Set(k, 2*d, 1)
-			b.terms.Set(k, 2*d+1, -m.offsets[d])
+			b.terms.Set(k, d, 1, -m.offsets[d])
 		}
 	}
 }

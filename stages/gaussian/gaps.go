@@ -90,7 +90,7 @@ func (w *worker) scoreGaps(first int, dst kernel.Matrix) {
 		for _, c := range g.cells {
 			x[c.feature*stride+c.place] = mean[c.feature]
 		}
-		kernel.Distances(scores, g.x, w.terms.RowRange(k, 1), w.bias[k:])
+		kernel.Distances(scores, g.x, w.terms.From(k), w.bias[k:])
 		place(out, g.columns, scores.Data, 0)
 		for _, c := range g.cells {
 			out[c.column] += halfLogs[c.feature]

@@ -24,7 +24,7 @@ func (w *worker) tiedRun(k, end int) int {
 func (w *worker) scoreTied(residuals kernel.Matrix, first int, dst kernel.Matrix) {
 	round := w.weighted.RowRange(0, w.width).Narrow(residuals.Cols)
 	kernel.Product(round, w.members[first].whiten, w.whitenBand, residuals)
-	kernel.Distances(dst, round, w.terms.RowRange(first, dst.Rows), w.bias[first:])
+	kernel.Distances(dst, round, w.terms.From(first), w.bias[first:])
 }
 
 // addTied gives each member its weight and first moments, and the first member the second moments of all.

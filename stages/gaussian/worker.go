@@ -88,7 +88,7 @@ func (w *worker) score(first int, dst kernel.Matrix) {
 	if !w.dense {
 		for i := 0; i < dst.Rows; i += kernel.BlockRows {
 			count := min(kernel.BlockRows, dst.Rows-i)
-			kernel.Distances(dst.RowRange(i, count), w.x, w.terms.RowRange(first+i, count), w.bias[first+i:])
+			kernel.Distances(dst.RowRange(i, count), w.x, w.terms.From(first+i), w.bias[first+i:])
 			w.tile.PrefetchMore()
 		}
 		return

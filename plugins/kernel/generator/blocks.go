@@ -37,11 +37,6 @@ func (m *machine) storeBlock(b block, to strip) {
 // busy is the number of vectors across a block of few rows, which needs enough sums to hide their latency.
 func (m *machine) busy() int { return max(unroll, 16/m.width) }
 
-// eachInput runs body on each row of x, with its vectors loaded.
-func (m *machine) eachInput(x cursor, vectors int, body func(values []vector)) {
-	m.eachRow(m.rows("x"), []cursor{x}, func(row []integer) { body(m.loadAll(m.at(row[0], 0), vectors)) })
-}
-
 // addColumn adds a column of weights times a row of values to the sums from row first on, and moves to the next column.
 func (m *machine) addColumn(sums block, weights strip, first int, values []vector) {
 	for i := first; i < len(sums); i++ {
@@ -62,7 +57,9 @@ func product(m *machine) {
 		}
 		m.eachGroup(m.cols("dst"), vectors, []integer{x.at, dst.at}, func() {
 			sums, weights := m.zeroBlock(rows, vectors), m.strip(a, 0, rows)
-			m.eachInput(x, vectors, func(values []vector) { m.addColumn(sums, weights, 0, values) })
+			m.eachRow(m.rows("x"), []cursor{x}, func(row []integer) {
+				m.addColumn(sums, weights, 0, m.loadAll(m.at(row[0], 0), vectors))
+			})
 			m.storeBlock(sums, m.strip(dst, 0, rows))
 		})
 	})
@@ -101,34 +98,41 @@ func mahalanobis(m *machine) {
 	})
 }
 
-// eachBlock runs body on each block of a count, of which the last may be short, and then moves on.
-func (m *machine) eachBlock(count Mem, size int, body func(size int), moveOn func()) {
-	left, again := m.clone(count), m.label()
-	m.mark(again)
-	m.choose(left, size, body)
-	moveOn()
-	m.countDown(left, size, again)
+// subtractSquares takes (value·scale − shift)² from the sums. Each row's scale and shift lie at an offset.
+func (m *machine) subtractSquares(sums block, terms strip, offset int, values []vector) {
+	load := m.broadcast
+	if m.copies == m.width {
+		load = m.load
+	}
+	for i, row := range sums {
+		term := terms.row(i).Offset(offset)
+		scale, shift := load(term), load(term.Offset(8*m.copies))
+		for j, sum := range row {
+			residual := m.deviation(scale, values[j], shift)
+			m.subtractProduct(sum, residual, residual)
+		}
+	}
 }
 
 func distances(m *machine) {
 	dst, x, terms, bias := m.cursor("dst"), m.cursor("x"), m.cursor("terms"), m.slice("bias")
 	m.choose(m.clone(m.rows("dst")), blockRows, func(rows int) {
 		vectors := m.busy()
+		if m.copies > 1 && rows > 2 {
+			vectors = unroll // A shift is copied for all its vectors but the last, so short rows take fewer copies.
+		}
 		together := (m.registers - vectors - 3) / vectors // The three are for a scale, a shift and a residual.
 		m.eachGroup(m.cols("dst"), vectors, []integer{x.at, dst.at}, func() {
 			for first := 0; first < rows; first += together {
 				count := min(together, rows-first)
 				sums := m.block(count, vectors, func(i int, v vector) { m.spread(v, Mem{Base: bias, Disp: 8 * (first + i)}) })
-				pairs := m.strip(terms, first, count)
-				m.eachInput(x, vectors, func(values []vector) {
-					for i, row := range sums {
-						scale, shift := m.factor(pairs.row(i)), m.broadcast(pairs.row(i).Offset(8))
-						for j, sum := range row {
-							residual := m.deviation(scale, values[j], shift)
-							m.subtractProduct(sum, residual, residual)
-						}
+				pairs, input, size := m.strip(terms, first, count), m.clone(x.at), 16*m.copies
+				m.byTwos("x", func(features int) {
+					for d := range features {
+						m.subtractSquares(sums, pairs, d*size, m.loadAll(m.at(input, 0), vectors))
+						m.increase(input, x.stride)
 					}
-					m.advanceAll(16, pairs.pointers...)
+					m.advanceAll(features*size, pairs.pointers...)
 				})
 				m.storeBlock(sums, m.strip(dst, first, count))
 			}

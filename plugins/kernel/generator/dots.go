@@ -70,6 +70,10 @@ func (m *machine) dotProducts(u strip, rows int, v strip, cols, lane int, scaled
 						m.set(right, right, times, factors[part])
 					}
 				}
+			} else {
+				for i := range rows {
+					lefts(i)
+				}
 			}
 			m.addOuter(sums, lefts, rights, scaled)
 		}

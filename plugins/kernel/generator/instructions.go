@@ -48,7 +48,7 @@ type arithmetic interface {
 	store(to Mem, v vector)
 	// spread sets every lane to one number.
 	spread(v vector, from Mem)
-	// factor loads a number that will only be the a of addProduct or deviation.
+	// factor loads a number that will only be the a of addProduct.
 	factor(from Mem) vector
 	// addend readies a vector for several calls of multiplyAdd.
 	addend(from Mem) Op

@@ -15,6 +15,7 @@ type machine struct {
 	width     int // numbers in a vector
 	registers int // for vectors
 	reach     int // rows that one pointer and a stride can address
+	copies    int // of each number in kernel.Terms
 
 	arguments *gotypes.Tuple // of the kernel being written
 	labels    int
@@ -96,6 +97,16 @@ func (m *machine) when(r integer, atLeast int, body func()) {
 	m.mark(skip)
 }
 
+// byTwos runs body on two rows of a matrix at a time, and then on a last odd one.
+func (m *machine) byTwos(matrix string, body func(rows int)) {
+	pairs := m.clone(m.rows(matrix))
+	m.halve(pairs)
+	m.when(pairs, 1, func() { m.repeat(pairs, 1, func() { body(2) }) })
+	odd := m.clone(m.rows(matrix))
+	m.parity(odd)
+	m.when(odd, 1, func() { body(1) })
+}
+
 // choose runs body for the value of count, which lies between 1 and most.
 func (m *machine) choose(count integer, most int, body func(count int)) {
 	done := m.label()
@@ -107,6 +118,15 @@ func (m *machine) choose(count integer, most int, body func(count int)) {
 	}
 	body(1)
 	m.mark(done)
+}
+
+// eachBlock runs body on each block of a count, of which the last may be short, and then moves on.
+func (m *machine) eachBlock(count Mem, size int, body func(size int), moveOn func()) {
+	left, again := m.clone(count), m.label()
+	m.mark(again)
+	m.choose(left, size, body)
+	moveOn()
+	m.countDown(left, size, again)
 }
 
 func (m *machine) advanceAll(by int, pointers ...integer) {

@@ -56,10 +56,10 @@ func (m *machine) symbol(k kernel) string { return k.name + strings.ToUpper(m.na
 func main() {
 	arm := &neon{}
 	amd64 := []*machine{
-		{backEnd: avx{}, name: "avx2", width: 4, registers: 16, reach: 3},
-		{backEnd: avx{wide: true}, name: "avx512", width: 8, registers: 32, reach: 3},
+		{backEnd: avx{}, name: "avx2", width: 4, registers: 16, reach: 3, copies: 1},
+		{backEnd: avx{wide: true}, name: "avx512", width: 8, registers: 32, reach: 3, copies: 1},
 	}
-	arm64 := []*machine{{backEnd: arm, name: "neon", width: 2, registers: vectorRegisters, reach: 1}}
+	arm64 := []*machine{{backEnd: arm, name: "neon", width: 2, registers: vectorRegisters, reach: 1, copies: 2}}
 	for _, m := range slices.Concat(amd64, arm64) {
 		for _, k := range kernels {
 			signature := "func(" + strings.ReplaceAll(k.parameters, "Matrix", "struct{ Data []float64; Rows, Cols, Stride int }") + ")"

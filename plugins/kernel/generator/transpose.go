@@ -14,18 +14,14 @@ func (m *machine) eachQuad(tile string, pair func(tile strip, table []Mem), sing
 		for i := range table {
 			table[i] = Mem{Base: base, Index: m.clone(Mem{Base: offsets, Disp: 8 * i}), Scale: 8}
 		}
-		rows, pairs := m.strip(c, 0, 2), m.clone(m.rows(tile))
-		m.halve(pairs)
-		m.when(pairs, 1, func() {
-			m.repeat(pairs, 1, func() {
+		rows := m.strip(c, 0, 2)
+		m.byTwos(tile, func(count int) {
+			if count == 2 {
 				pair(rows, table)
 				m.skipRows(2, c.stride, rows.pointers...)
 				m.advanceAll(16, base)
-			})
-		})
-		odd := m.clone(m.rows(tile))
-		m.parity(odd)
-		m.when(odd, 1, func() {
+				return
+			}
 			for i, place := range table {
 				single(rows.row(0).Offset(8*i), place)
 			}
