@@ -93,11 +93,24 @@ func (s *secants) plain() []float64 {
 	return x
 }
 
-func dot(a, b []float64) float64 { return kernel.WeightedSum(a, b) }
+// inLanes is how many of a vector's numbers the kernels can take.
+func inLanes(v []float64) int { return len(v) - len(v)%kernel.Lanes }
+
+func dot(a, b []float64) float64 {
+	n := inLanes(a)
+	if n == 0 {
+		return kernel.WeightedSum(a, b)
+	}
+	return kernel.Dot(a[:n], b[:n]) + kernel.WeightedSum(a[n:], b[n:])
+}
 
 func addScaled(dst []float64, scale float64, v []float64) {
-	for i, x := range v[:len(dst)] {
-		dst[i] += scale * x
+	n := inLanes(dst)
+	if n > 0 {
+		kernel.Mix(dst[:n], 0, 1, dst, scale, v)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] += scale * v[i]
 	}
 }
 
