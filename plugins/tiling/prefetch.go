@@ -20,7 +20,7 @@ func (t *Tile) Prefetch(streams int) {
 // PrefetchMore asks for another part of the next tile. A processor drops all but the first few kilobytes that it is
 // asked for at once, so a worker calls this between its kernels.
 func (t *Tile) PrefetchMore() {
-	const atOnce = 384
+	const atOnce = 512
 	if n := t.next; n != nil && n.asked < min(n.want, len(n.values)) {
 		count := min(n.want-n.asked, atOnce/len(n.offsets))
 		kernel.Prefetch(n.values[n.asked:], n.offsets, count)
