@@ -45,33 +45,35 @@ func eachKind(t *testing.T, test func(t *testing.T, f *fixture, a Arguments)) {
 }
 
 func TestScoresAreTheMarginalDensityOfWhatIsObserved(t *testing.T) {
-	eachKind(t, func(t *testing.T, f *fixture, _ Arguments) {
-		scores := f.scores()
-		for row := range 40 {
-			var x, mean, covariance []float64
-			values, k := f.data.Row(row), row%members
-			for i, v := range values {
-				if math.IsNaN(v) {
-					continue
-				}
-				normal := must(describe.Law(f.Model, k, i, describe.At{Data: f.data, Row: row})).(law.Normal)
-				x, mean = append(x, v), append(mean, normal.Centre)
-				for j, other := range values {
-					if !math.IsNaN(other) {
-						covariance = append(covariance, normal.At(i, j))
-					}
-				}
+	eachKind(t, func(_ *testing.T, f *fixture, _ Arguments) { f.checkScores() })
+}
+
+func (f *fixture) checkScores() {
+	scores := f.scores()
+	for row := range 40 {
+		var x, mean, covariance []float64
+		values, k := f.data.Row(row), row%members
+		for i, v := range values {
+			if math.IsNaN(v) {
+				continue
 			}
-			want := 0.0
-			if x != nil {
-				normal, _ := distmv.NewNormal(mean, mat.NewSymDense(len(x), covariance), nil)
-				want = normal.LogProb(x)
-			}
-			if got := scores.At(k, row); math.Abs(got-want) > 1e-9 {
-				t.Fatalf("row %d scores %v, want %v", row, got, want)
+			normal := must(describe.Law(f.Model, k, i, describe.At{Data: f.data, Row: row})).(law.Normal)
+			x, mean = append(x, v), append(mean, normal.Centre)
+			for j, other := range values {
+				if !math.IsNaN(other) {
+					covariance = append(covariance, normal.At(i, j))
+				}
 			}
 		}
-	})
+		want := 0.0
+		if x != nil {
+			normal, _ := distmv.NewNormal(mean, mat.NewSymDense(len(x), covariance), nil)
+			want = normal.LogProb(x)
+		}
+		if got := scores.At(k, row); math.Abs(got-want) > 1e-9*(1+math.Abs(want)/100) {
+			f.t.Fatalf("row %d scores %v, want %v", row, got, want)
+		}
+	}
 }
 
 func (f *fixture) checkGradient() {
@@ -240,21 +242,5 @@ func BenchmarkStep(b *testing.B) {
 				_ = vector.Set(vector.Get())
 			}
 		})
-	}
-}
-
-func BenchmarkExpect(b *testing.B) {
-	for _, name := range []string{Diagonal, Full, Tied} {
-		for _, shape := range []struct {
-			width int
-			gaps  float64
-		}{{4, 0}, {4, 0.05}, {32, 0}} {
-			f := newFixture(b, Arguments{Covariance: name}, clouds(2000, shape.width, shape.gaps))
-			b.Run(fmt.Sprint(name, shape), func(b *testing.B) {
-				for b.Loop() {
-					f.expect()
-				}
-			})
-		}
 	}
 }

@@ -145,6 +145,9 @@ func (b *bank) rounding(m *member) float64 {
 	total := 0.0
 	for d, scale := range m.spread.scales {
 		precision, ulp := 2*scale*scale, epsilon*math.Abs(m.mean[d])
+		if b.dense && m.shared { // It scores residuals about the shared centre.
+			ulp = max(ulp, epsilon*math.Abs(m.mean[d]-b.Mean[d]))
+		}
 		variance := b.variance(m.spread.values, d)
 		if b.regression != nil { // A residual's sum of squares is a difference of the features' own.
 			variance += b.Variance[d]

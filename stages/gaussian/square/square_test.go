@@ -47,6 +47,9 @@ func TestAlgebraAgreesWithGonum(t *testing.T) {
 		same(t, "the factor", factor, &lower)
 		same(t, "the inverse", Inverse(factor, n), &inverse)
 		same(t, "the congruent matrix", Congruent(factor, flat(scatter), n), &product)
+		product.Mul(lower.T(), scatter)
+		half := LowerProduct(flat(lower.T()), flat(scatter), n)
+		same(t, "the lower product", Mirror(half, n), mat.NewDense(n, n, Mirror(flat(&product), n)))
 		if got := 2 * HalfLogDeterminant(factor, n); math.Abs(got-want.LogDet()) > 1e-9 {
 			t.Errorf("the log-determinant is %v, want %v", got, want.LogDet())
 		}
