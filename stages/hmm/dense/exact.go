@@ -74,8 +74,7 @@ func (t *trellis) runExact(ctx context.Context, line int) error {
 		copy(before, f.logAlpha)
 	}
 	first, count := e.rowsOf(span, stretches-1)
-	tile, logB := e.load(t.Data, first, count)
-	e.forward(tile, logB, count, before)
+	tile := e.fill(t.Data, first, count, before)
 	total += e.leave(e.gamma, count)
 	t.ruleOut(e.gamma)
 	ending := normalize(e.gamma)
@@ -94,8 +93,9 @@ func (e *exact) rowsOf(span tiling.Span, stretch int) (first, count int) {
 	return first, min(e.stretch, span.End-first)
 }
 
-// forward fills a stretch, from log α of the row before it. That is nil at a sequence's start.
-func (e *exact) forward(tile *model.Tile, logB kernel.Matrix, count int, before []float64) {
+// fill loads a stretch and goes forward through it, from log α of the row before. That is nil at a sequence's start.
+func (e *exact) fill(d *model.Data, first, count int, before []float64) *model.Tile {
+	tile, logB := e.load(d, first, count)
 	n, arcs, previous, opens := e.n, e.arcs, before, before == nil
 	for s := range count {
 		delta, ratios := e.deltas[s*n:][:n], e.ratios[s*len(arcs):][:len(arcs)]
@@ -126,6 +126,7 @@ func (e *exact) forward(tile *model.Tile, logB kernel.Matrix, count int, before 
 		}
 		previous = sums
 	}
+	return tile
 }
 
 // bestArcs sets best_j = max_i (previous_i + log A_ij), and each arc's distance below that.

@@ -14,22 +14,19 @@ import (
 func (e *exact) goBack(ctx context.Context, pass *Pass, line int, tile *model.Tile, kept kernel.Matrix) error {
 	for i := kept.Rows - 1; i >= 0 && ctx.Err() == nil; i-- {
 		first, count := e.rowsOf(pass.Spans[line], i)
-		var logB kernel.Matrix
 		if i < kept.Rows-1 {
-			tile, logB = e.load(pass.Data, first, count)
+			var before []float64
+			if i > 0 {
+				before = kept.Row(i - 1)[:e.n]
+			}
+			if i > 0 && e.stay(pass, line, first, count, before, kept.Row(i)) {
+				continue
+			}
+			tile = e.fill(pass.Data, first, count, before)
 		}
 		gammas := e.gammas.Narrow(tile.X.Cols)
 		gammas.Fill(0)
-		switch {
-		case i == kept.Rows-1:
-			e.backward(gammas, count)
-		case i == 0:
-			e.forward(tile, logB, count, nil)
-			e.backward(gammas, count)
-		case !e.stay(gammas, logB, count, kept.Row(i-1), kept.Row(i)):
-			e.forward(tile, logB, count, kept.Row(i - 1)[:e.n])
-			e.backward(gammas, count)
-		}
+		e.backward(gammas, count)
 		if pass.Posteriors != nil {
 			members := e.scorer.Fold(gammas)
 			for member, out := range pass.Posteriors {
@@ -67,20 +64,30 @@ func (e *exact) backward(gammas kernel.Matrix, count int) {
 
 // stay does a stretch at once if it lies within one stay, as most of a long left-to-right sequence does. That is so
 // when one state has all of γ, and staying there accounts for all of its α.
-func (e *exact) stay(gammas, logB kernel.Matrix, count int, before, after []float64) bool {
+func (e *exact) stay(pass *Pass, line, first, count int, before, after []float64) bool {
 	state := slices.IndexFunc(e.gamma, func(gamma float64) bool { return gamma > 1-meeting })
 	loop := slices.Index(e.arcs, arc{int32(state), int32(state)})
 	if loop < 0 || e.moves != nil {
 		return false
 	}
-	staying := before[state] + float64(float64(count)*e.logArcs[loop]) + kernel.Sum(logB.Row(state)[:count])
+	tile := e.scorer.Load(pass.Data, first, count)
+	staying := before[state] + float64(float64(count)*e.logArcs[loop]) + kernel.Sum(e.scorer.LogsOf(tile, state)[:count])
 	if !(math.Abs(after[state]+after[e.n]-staying) <= agreement) {
 		return false
 	}
 	clear(e.gamma)
 	e.gamma[state] = 1
-	e.moved[loop] += float64(count)
-	copy(gammas.Row(state)[:count], kernel.Ones)
+	for member, out := range pass.Posteriors {
+		clear(out[first:][:count])
+		if member == e.pool.Member(state) {
+			copy(out[first:][:count], kernel.Ones)
+		}
+	}
+	if len(pass.Statistics) > 0 {
+		counts, weight := e.Counts(pass.Statistics), pass.weight(line)
+		counts.Transitions.Data[e.place(e.arcs[loop])] += float64(weight * float64(count))
+		e.scorer.AccumulateTo(tile, state, count, weight, counts.Emissions)
+	}
 	return true
 }
 
