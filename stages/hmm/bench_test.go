@@ -119,6 +119,8 @@ func BenchmarkPasses(b *testing.B) {
 			})
 			time("posterior", decode(estimator.Decoding{Posteriors: posteriors}))
 			time("filter", decode(estimator.Decoding{Posteriors: posteriors, Filtered: true}))
+			scores := kernel.NewMatrix(1, d.Rows())
+			time("scores", func(c *model.Chunk) (float64, error) { return 0, m.Score(b.Context(), c, scores) })
 			time("viterbi", decode(estimator.Decoding{Path: path}))
 		})
 	}

@@ -227,25 +227,95 @@ func TestAFilterOfSingleRowsAgreesWithLogSpaceAndAllocatesNothing(t *testing.T) 
 	})
 }
 
-func TestAStreamGivesThePassesBitsAlsoWhereStatesDriftFarApart(t *testing.T) {
-	eachSeed(t, 40, func(t *testing.T, r *rand.Rand) {
-		h := anyReference(r, pick(r, 2, 5, 13), pick(r, 1.0, 4, 12, 60))
-		h.final = nil
-		sequences := h.sequences(r, 600)
-		m, d := build(t, h.arguments(t), sequences)
-		got, want, stream := infer(t, m, d), h.infer(sequences), filtering.NewFilter(m, 0)
-		allNear(t, "the score of row", got.scores, want.scores, 1e-7)
-		visit := func(row int, score float64) {
-			allNear(t, "the stream's score", []float64{score}, got.scores[row:][:1], 0)
-			for state, p := range stream.Posterior() {
-				allNear(t, "the stream's α", []float64{p}, got.filtered[state][row:][:1], 0)
-			}
+// followAsAStream holds the passes to the bits of a stream, which takes each sequence's first rows one by one.
+func followAsAStream(t *testing.T, m model.Model, d *model.Data, got *inference) {
+	stream := filtering.NewFilter(m, 0)
+	visit := func(row int, score float64) {
+		allNear(t, "the stream's score", []float64{score}, got.scores[row:][:1], 0)
+		for state, p := range stream.Posterior() {
+			allNear(t, "the stream's α", []float64{p}, got.filtered[state][row:][:1], 0)
 		}
-		for row := range 300 {
+	}
+	for sequence := range d.Sequences() {
+		stream.Reset()
+		first, end := d.Sequence(sequence)
+		middle := min(end, first+100)
+		for row := first; row < middle; row++ {
 			visit(row, stream.Step(d, row))
 		}
-		stream.Steps(d, 300, 600, visit)
+		stream.Steps(d, middle, end, visit)
+	}
+}
+
+func TestAStreamGivesThePassesBitsAlsoWhereStatesDriftFarApart(t *testing.T) {
+	eachSeed(t, 30, func(t *testing.T, r *rand.Rand) {
+		h := anyReference(r, pick(r, 2, 5, 13), pick(r, 1.0, 4, 12, 60))
+		h.final = nil
+		sequences := h.sequences(r, 400)
+		m, d := build(t, h.arguments(t), sequences)
+		got := infer(t, m, d)
+		allNear(t, "the score of row", got.scores, h.infer(sequences).scores, 1e-7)
+		followAsAStream(t, m, d, got)
 	})
+}
+
+func TestAStreamGivesTheBitsOfTheLanesInEveryLayout(t *testing.T) {
+	for _, c := range []struct {
+		states          int
+		spread, leaving float64
+		lengths         []int
+	}{
+		{3, 1, 0.1, equal(40, 21)}, {13, 1, 0.1, uneven(20)}, {6, 0.3, 0.01, []int{3000}}, {2, 2, 0.1, []int{40_000, 5}},
+		{2, 0.001, 1e-7, []int{30_000}}, {3, 60, 1e-40, equal(20, 30)},
+	} {
+		r := chance.NewRandom(1)
+		h := randomReference(r, c.states, 0, c.spread)
+		h.stick(c.leaving)
+		m, d := build(t, h.arguments(t), h.sequences(r, c.lengths...))
+		followAsAStream(t, m, d, infer(t, m, d))
+	}
+}
+
+func TestBestPathsInLanesAndInLegsAreTheBest(t *testing.T) {
+	for _, states := range []int{5, 12, 13} {
+		r := chance.NewRandom(1)
+		h := randomReference(r, states, 0.3, 2)
+		sequences := h.sequences(r, append(equal(20, 37), 30, 1, 33_000)...)
+		m, d := build(t, h.arguments(t), sequences)
+		path, total, want := make([]int64, d.Rows()), 0.0, 0.0
+		for _, chunk := range d.Cut(true, true) {
+			total += must(m.(estimator.Decoder).Decode(t.Context(), chunk, &estimator.Decoding{Path: path}))
+		}
+		for sequence, rows := range sequences {
+			best, found := h.bestAndFound(rows, path)
+			near(t, "the log-probability of the path found", found, best, 1e-11)
+			want += float64(1+sequence%3) * best
+			path = path[len(rows):]
+		}
+		near(t, "the best paths' log-probability", total, want, 1e-10)
+	}
+}
+
+// bestAndFound gives the log-probabilities of a sequence's best path and of another.
+func (h *reference) bestAndFound(rows []row, path []int64) (best, found float64) {
+	delta, from := slices.Clone(h.logMoves(-1, rows[0])), -1
+	for at, row := range rows {
+		if at > 0 {
+			next := slices.Repeat([]float64{math.Inf(-1)}, len(delta))
+			for i, before := range delta {
+				for j, move := range h.logMoves(i, row) {
+					next[j] = max(next[j], before+move)
+				}
+			}
+			delta = next
+		}
+		for j := range delta {
+			delta[j] += h.logB(j, row)
+		}
+		found += h.logMoves(from, row)[path[at]] + h.logB(int(path[at]), row)
+		from = int(path[at])
+	}
+	return slices.Max(delta), found
 }
 
 func TestAnImpossibleRowLeavesEarlierRowsAndOtherSequencesAlone(t *testing.T) {

@@ -53,6 +53,9 @@ func (w *worker) exactPass() *exact {
 
 // runExact does the pass for one sequence. A filter finds α between stretches, and the way back finds the rest.
 func (t *trellis) runExact(ctx context.Context, line int) error {
+	if t.causal {
+		return t.filterAlone(ctx, t.Pass, line)
+	}
 	e, span := t.exactPass(), t.Spans[line]
 	stretches := (span.Len()-1)/e.stretch + 1
 	// Row i holds log α at the end of stretch i, and then that stretch's log-likelihood. The last is not used.

@@ -1,7 +1,6 @@
 package dense
 
 import (
-	"context"
 	"math"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
@@ -38,7 +37,7 @@ type bench struct {
 func (w *worker) newBench() *bench {
 	return &bench{
 		worker: w, b: kernel.NewTile(w.n), logB: kernel.NewTile(w.n), joint: kernel.NewTile(w.n),
-		sums: make([]float64, kernel.Padded(w.n)), lines: kernel.NewTile(3),
+		sums: make([]float64, kernel.Padded(w.n)), lines: kernel.NewTile(2),
 	}
 }
 
@@ -70,28 +69,28 @@ func (b *bench) open(d *model.Data, first, count int) {
 	}
 }
 
-// take moves on by one of the tile's rows. Its log p(row | earlier rows) is logScale + log c.
-func (f *filter) take(col int) (c, logScale float64) {
-	c, held := f.stepPlainly(col)
+// take moves on by one of the tile's rows. Its log p(row | earlier rows) is logScale − log inverse.
+func (f *filter) take(col int) (inverse, logScale float64) {
+	inverse, held := f.stepPlainly(col)
 	if !held && f.started && !f.inLogs {
 		f.findLogs()
 		f.regauge()
-		c, held = f.stepPlainly(col)
+		inverse, held = f.stepPlainly(col)
 	}
 	logScale = f.logScales[col]
 	if !held {
-		c, logScale = 1, f.stepInLogs(col)
+		inverse, logScale = 1, f.stepInLogs(col)
 		f.regauge()
 		for j, u := range f.u {
-			f.joint.Set(j, col, u*f.weights[j])
+			f.joint.Set(j, col, u*f.weights[j]*f.inverse)
 		}
 	}
 	f.started, f.inLogs = true, !held
-	return c, logScale
+	return inverse, logScale
 }
 
 // stepPlainly is α_t(j) = [Σ_i α_{t−1}(i) A_ij] b_j(t) / c_t. If that could lose a state, it leaves α as it was.
-func (f *filter) stepPlainly(col int) (c float64, held bool) {
+func (f *filter) stepPlainly(col int) (inverse float64, held bool) {
 	switch {
 	case !f.started:
 		f.begin()
@@ -104,9 +103,16 @@ func (f *filter) stepPlainly(col int) (c float64, held bool) {
 	if !(c >= leastC) || !inRange && !f.mixing && !f.onlyVanishes() {
 		return 0, false
 	}
+	inverse = 1 / c
 	f.u, f.next = f.next, f.u
-	f.formerInverse, f.inverse = f.inverse, 1/c
-	return c, true
+	f.formerInverse, f.inverse = f.inverse, inverse
+	if f.mixing { // The lanes scale α at once. Other chains leave that to the next step, which so need not wait.
+		for j := range f.u {
+			f.u[j] *= inverse
+		}
+		f.inverse = 1
+	}
+	return inverse, true
 }
 
 // weigh sets the next u, and the row's column of joint.
@@ -155,7 +161,7 @@ func (f *filter) predict(u []float64, col int) {
 			var p, q, r, s float64
 			for i, v := range u {
 				row := (*[4]float64)(a[i*stride+j:])
-				p, q, r, s = p+float64(v*row[0]), q+float64(v*row[1]), r+float64(v*row[2]), s+float64(v*row[3])
+				p, q, r, s = math.FMA(v, row[0], p), math.FMA(v, row[1], q), math.FMA(v, row[2], r), math.FMA(v, row[3], s)
 			}
 			four := (*[4]float64)(f.prior[j : j+4])
 			four[0], four[1], four[2], four[3] = p, q, r, s
@@ -177,51 +183,25 @@ func (f *filter) predictByArcs(u, chances []float64) {
 	}
 }
 
-// Filter gives each row's log p(row | earlier rows) by line, or p(state | the rows so far) by row. The score of a
-// sequence's last row includes the chance that its state is final, so that the scores sum to the log-likelihood.
-func (g *Graph) Filter(ctx context.Context, chunk *model.Chunk, scores []float64, posteriors [][]float64) error {
-	w := g.workers.Get()
-	defer g.workers.Put(w)
-	line := 0
-	for _, span := range chunk.Spans {
-		f := w.ownFilter()
-		for first := span.First; first < span.End; first += kernel.TileWidth {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			logs := f.takeRows(chunk.Data, first, min(kernel.TileWidth, span.End-first), posteriors)
-			if scores != nil {
-				line += copy(scores[line:], logs)
-			}
-		}
-		if scores != nil && !g.endsAnywhere {
-			scores[line-1] += f.logEnding((span.Len() - 1) % kernel.TileWidth)
-		}
-	}
-	return nil
-}
-
 // takeRows moves on by up to a tile of rows, and returns their scores. It writes their posteriors, unless that is nil.
 func (f *filter) takeRows(d *model.Data, first, count int, posteriors [][]float64) []float64 {
 	f.open(d, first, count)
-	logs, logScales, inverses := f.lines.Row(0)[:count], f.lines.Row(1)[:count], f.lines.Row(2)
+	inverses, logScales := f.lines.Row(0)[:count], f.lines.Row(1)
 	for col := range count {
-		logs[col], logScales[col] = f.take(col)
-		inverses[col] = f.inverse
+		inverses[col], logScales[col] = f.take(col)
+		if col%(lanes/2) == 0 {
+			f.tile.PrefetchMore()
+		}
 	}
 	if posteriors != nil {
 		alpha := f.joint.Narrow(f.b.Cols)
-		kernel.Multiply(alpha, alpha, kernel.Repeat(inverses, f.n))
+		kernel.Multiply(alpha, alpha, kernel.Repeat(padded(inverses), f.n))
 		members := f.scorer.Fold(alpha)
 		for member, out := range posteriors {
 			copy(out[first:][:count], members.Row(member))
 		}
 	}
-	kernel.Log(padded(logs), padded(logs))
-	for col, logScale := range logScales {
-		logs[col] += logScale
-	}
-	return logs
+	return rowScores(inverses, logScales)
 }
 
 func padded(values []float64) []float64 { return values[:kernel.Padded(len(values))] }

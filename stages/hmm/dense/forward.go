@@ -27,7 +27,7 @@ func (t *trellis) forward(k *block) {
 	for s := range k.steps {
 		opening := s == 0 && len(k.opening) > 0
 		if !opening && t.moves == nil { // One call does all the plain steps.
-			k.Forward(&t.into, t.intoBand, s, least)
+			k.Forward(&t.into, t.intoBand, s, t.floor())
 			return
 		}
 		alpha := step(k.Alpha, s+1)
@@ -39,7 +39,7 @@ func (t *trellis) forward(k *block) {
 		if opening {
 			t.start(alpha, k)
 		}
-		kernel.Advance(alpha, alpha, step(k.B, s), k.Inverse[s*lanes:], least)
+		kernel.Advance(alpha, alpha, step(k.B, s), k.Inverse[s*lanes:], t.floor())
 	}
 }
 

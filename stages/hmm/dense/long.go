@@ -88,7 +88,10 @@ func (t *trellis) runTogether(ctx context.Context, pages []*page, statistics []f
 	offer := func(place, side int, e *edge) error {
 		found[place][side].Store(e)
 		own, next := found[place][0].Load(), found[place][1].Load()
-		if own == nil || next == nil || alphasMeet(&own.alpha, &next.alpha) && betasMeet(&own.alpha, &own.beta, &next.beta) {
+		if own == nil || next == nil {
+			return nil
+		}
+		if t.alphasMeet(&own.alpha, &next.alpha) && (t.causal || betasMeet(&own.alpha, &own.beta, &next.beta)) {
 			return nil
 		}
 		return errRemembers

@@ -15,6 +15,29 @@ type Pass struct {
 	LogLikelihoods []float64   // of each sequence
 	Statistics     []float64   // to add to, unless nil
 	Posteriors     [][]float64 // by member and row, unless nil
+
+	causal bool      // It only goes forward, for [Graph.Filter].
+	scores []float64 // of each row, unless nil
+	shifts []int     // of each sequence, from its rows to its scores
+}
+
+// keepsApart reports whether a sequence's layout must ignore its neighbours, lest they change its bits.
+func (pass *Pass) keepsApart() bool { return len(pass.Statistics) == 0 && !pass.causal }
+
+// floor is what the forward pass rounds small numbers up to.
+func (pass *Pass) floor() float64 {
+	if pass.causal {
+		return 0
+	}
+	return least
+}
+
+// tolerance is how near two courses of α must come.
+func (pass *Pass) tolerance() float64 {
+	if pass.causal {
+		return 0
+	}
+	return meeting
 }
 
 func (pass *Pass) weight(line int) float64 {
@@ -66,7 +89,7 @@ func (t *trellis) runSome(ctx context.Context, lines []int) (int, error) {
 	if !mayCut {
 		return 1, t.runExact(ctx, lines[0])
 	}
-	if len(t.Statistics) == 0 {
+	if t.keepsApart() {
 		lines = lines[:1]
 	}
 	const usualSteps = 640
@@ -80,12 +103,12 @@ func (t *trellis) runSome(ctx context.Context, lines []int) (int, error) {
 	return count, t.runWhole(ctx, t.endToEnd(lines[:count], rows))
 }
 
-// countWhole says how many sequences from the head of a list should have a lane each. Statistics are sums, so they
-// take the quickest layout. Other results are one sequence's own, so their layout and bits ignore its neighbours.
+// countWhole says how many sequences from the head of a list should have a lane each. The longest come first, so the
+// lanes of all a data set's pages stand idle for at most as many steps as one page has.
 func (t *trellis) countWhole(lines []int, mayCut bool) int {
 	const longestWhole = 2048
 	lines = lines[:min(lanes, len(lines))]
-	if len(t.Statistics) == 0 {
+	if t.keepsApart() {
 		most, count := min(longestWhole, t.mostSteps()), 0
 		for count < len(lines) && t.Spans[lines[count]].Len() <= most && t.lanesPay(lanes, 1) {
 			count++
@@ -135,6 +158,10 @@ func (t *trellis) runWhole(ctx context.Context, p *page) error {
 func (t *trellis) runPage(ctx context.Context, p *page, statistics []float64) error {
 	if err := t.sweepForward(ctx, p); err != nil {
 		return err
+	}
+	if t.causal {
+		t.reportCausal()
+		return nil
 	}
 	t.addLogs()
 	t.sweepBackward()

@@ -33,7 +33,7 @@ func (t *trellis) sweepForward(ctx context.Context, p *page) error {
 			t.former.CopyFrom(k.last)
 			t.forward(k)
 			p.corrected += k.steps
-			if alphasMeet(&k.last, &t.former) {
+			if t.alphasMeet(&k.last, &t.former) {
 				break
 			}
 		}
@@ -79,7 +79,7 @@ func (t *trellis) handForward() (changed bool) {
 			to[lane] = from[lane-1]
 		}
 	}
-	if alphasMeet(&entry, &wanted) {
+	if t.alphasMeet(&entry, &wanted) {
 		return false
 	}
 	entry.CopyFrom(wanted)
@@ -106,11 +106,12 @@ func (t *trellis) handBackward() (changed bool) {
 }
 
 // alphasMeet compares even the least entries, since later rows may make them the largest.
-func alphasMeet(a, b *kernel.Matrix) bool {
+func (pass *Pass) alphasMeet(a, b *kernel.Matrix) bool {
+	tolerance := pass.tolerance()
 	for j := range a.Rows {
 		other := b.Row(j)
 		for lane, v := range a.Row(j) {
-			if math.Abs(v-other[lane]) > meeting*v {
+			if math.Abs(v-other[lane]) > tolerance*v {
 				return false
 			}
 		}

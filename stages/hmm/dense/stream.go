@@ -25,15 +25,13 @@ func (s *stream) Reset()                 { s.started = false }
 func (s *stream) Step(d *model.Data, row int) float64 { return s.takeRows(d, row, 1, nil)[0] }
 
 func (s *stream) Steps(d *model.Data, first, end int, visit func(row int, logC float64)) {
-	logs := s.lines.Row(0)[:lanes]
+	inverse, logScale := s.lines.Row(0)[:1], s.lines.Row(1)[:1]
 	for ; first < end; first += kernel.TileWidth {
 		count := min(kernel.TileWidth, end-first)
 		s.open(d, first, count)
 		for col := range count {
-			c, logScale := s.take(col)
-			logs[0] = c
-			kernel.Log(logs, logs)
-			visit(first+col, logs[0]+logScale)
+			inverse[0], logScale[0] = s.take(col)
+			visit(first+col, rowScores(inverse, logScale)[0])
 		}
 	}
 }
