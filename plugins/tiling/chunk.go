@@ -36,8 +36,8 @@ type Chunk struct {
 	Spans  []Span
 	PerRow bool
 
-	marking          sync.Once
-	complete, gapped marks
+	sorted sync.Once
+	sorting
 }
 
 // Lines counts the lines.

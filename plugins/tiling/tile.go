@@ -20,7 +20,8 @@ type Tile struct {
 	offsets []int
 	picked  []int
 	sums    kernel.Matrix
-	next    *upcoming // shared with the views
+	kinds   []gappedLine // of the columns, if they are sorted by their gaps
+	next    *upcoming    // shared with the views
 }
 
 // NewTile allocates a tile.
@@ -64,7 +65,7 @@ func (t *Tile) Load(d *Data, rows []int) {
 		t.loadCovariates(d, rows)
 	}
 
-	t.Gaps, t.States = t.Gaps[:0], t.States[:0]
+	t.Gaps, t.States, t.kinds = t.Gaps[:0], t.States[:0], nil
 	if d.Gaps {
 		kernel.Product(t.sums, kernel.Dense(kernel.Zeros(width), 1, width), nil, t.X) // 0·NaN is NaN.
 		for col, sum := range t.sums.Row(0) {
@@ -96,7 +97,7 @@ func (t *Tile) loadCovariates(d *Data, rows []int) {
 func (t *Tile) View(first, count int, memo kernel.Matrix) Tile {
 	return Tile{
 		X: t.X.RowRange(first, count), Memo: memo, Gaps: t.Gaps, Covariates: t.Covariates,
-		values: t.values[first:], offsets: t.offsets, picked: t.picked, next: t.next,
+		values: t.values[first:], offsets: t.offsets, picked: t.picked, kinds: t.kinds, next: t.next,
 	}
 }
 

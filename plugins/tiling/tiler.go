@@ -3,9 +3,6 @@ package tiling
 import (
 	"cmp"
 	"context"
-	"math"
-	"math/bits"
-	"slices"
 
 	"github.com/baum-pipelines/baum/plugins/kernel"
 )
@@ -63,58 +60,6 @@ func (t *Tiler) show(ctx context.Context, d *Data, count int, visit func() error
 	t.Tile.Load(d, t.Rows)
 	t.Tile.Prefetch(1)
 	return cmp.Or(ctx.Err(), visit())
-}
-
-// EachApart is Each for rows whose order does not matter. Those with gaps come last, in tiles of their own, so that
-// they fill the lanes and the others need no looking at.
-func (t *Tiler) EachApart(ctx context.Context, c *Chunk, visit func() error) error {
-	if !c.Gaps || !c.PerRow || len(c.Spans) != 1 {
-		return t.Each(ctx, c, visit)
-	}
-	c.marking.Do(c.markGaps)
-	complete := *c.Set
-	complete.Gaps = false
-	if err := t.eachMarked(ctx, &Data{&complete, c.StateOf}, c.Spans[0].First, c.complete, visit); err != nil {
-		return err
-	}
-	return t.eachMarked(ctx, c.Data, c.Spans[0].First, c.gapped, visit)
-}
-
-// marks hold a bit for each line of a chunk.
-type marks []uint64
-
-func (c *Chunk) markGaps() {
-	words := (c.Lines() + 63) / 64
-	c.complete, c.gapped = make(marks, words), make(marks, words)
-	c.EachLine(func(line, row, _ int) {
-		kind := c.complete
-		if slices.ContainsFunc(c.Row(row), math.IsNaN) {
-			kind = c.gapped
-		}
-		kind[line/64] |= 1 << (line % 64)
-	})
-}
-
-func (t *Tiler) eachMarked(ctx context.Context, d *Data, first int, marked marks, visit func() error) error {
-	rows, lines, filled := (*[kernel.TileWidth]int)(t.Rows[:kernel.TileWidth]), (*[kernel.TileWidth]int)(t.Lines[:kernel.TileWidth]), 0
-	for w, word := range marked {
-		for ; word != 0; word &= word - 1 {
-			line := 64*w + bits.TrailingZeros64(word)
-			rows[filled], lines[filled] = first+line, line
-			filled++
-			if filled < kernel.TileWidth {
-				continue
-			}
-			if err := t.show(ctx, d, filled, visit); err != nil {
-				return err
-			}
-			filled = 0
-		}
-	}
-	if filled == 0 {
-		return nil
-	}
-	return t.show(ctx, d, filled, visit)
 }
 
 // AddTo adds each column's value, and an offset, to its line.

@@ -78,6 +78,24 @@ func TestTilesShowEachRowOnceWithItsLineAndItsGaps(t *testing.T) {
 	}
 }
 
+func TestRowsThatLackTheSameFeaturesComeTogether(t *testing.T) {
+	gap := math.NaN()
+	values := []float64{gap, 1, 2, 2, 3, gap, gap, 4, 5, 5, 6, gap, gap, 7}
+	d := &Data{Set: &data.Set{Features: data.NumberFeatures("x", "y"), Values: values, Gaps: true, Origin: &data.Origin{}}}
+	var rows, alike []int
+	tiler := NewTiler(2, 0)
+	_ = tiler.EachApart(t.Context(), d.Cut(false, true)[0], func() error {
+		rows = append(rows, tiler.Rows...)
+		for col := range tiler.Rows {
+			alike = append(alike, tiler.Tile.Alike(col))
+		}
+		return nil
+	})
+	if !slices.Equal(rows, []int{1, 4, 0, 3, 6, 2, 5}) || !slices.Equal(alike, []int{1, 1, 3, 2, 1, kernel.Lanes - 3, kernel.Lanes - 4}) {
+		t.Error(rows, alike)
+	}
+}
+
 func TestAKnownStateRulesOutTheOthers(t *testing.T) {
 	set := &data.Set{Features: data.NumberFeatures("x"), Values: []float64{0, 0}, Origin: &data.Origin{Labels: []int32{0, -1}}}
 	tile, scores := NewTile(1, 0), kernel.NewTile(2)

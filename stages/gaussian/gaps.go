@@ -13,54 +13,74 @@ type gaps struct {
 	columns []int         // of the tile, that lack one of the bank's features
 	x       kernel.Matrix // those columns, side by side
 	cells   []cell
-	void    []int     // the columns that lack every feature
+	runs    []run     // of the columns that the tile lists
+	void    []run     // that lack every feature
 	lacking []float64 // room for a weight of each feature
 }
 
-// A cell is one gap.
+// A run is columns side by side that lack the same features.
+type run struct{ column, count int }
+
+// A cell is one feature that a run lacks.
 type cell struct {
+	run
 	feature int
-	column  int // in the tile
-	place   int // among the columns with gaps
+	place   int // of the run, among the columns with gaps
 }
+
+// in returns the run's part of one of the tile's rows.
+func (r run) in(row []float64) []float64 { return row[r.column:][:r.count] }
 
 // findGaps counts the tile's columns that lack one of the bank's features.
 func (w *worker) findGaps() int {
 	g := &w.gaps
-	g.columns, g.cells, g.void = g.columns[:0], g.cells[:0], g.void[:0]
-	if len(w.tile.Gaps) == 0 {
+	g.columns, g.runs, g.cells, g.void = g.columns[:0], g.runs[:0], g.cells[:0], g.void[:0]
+	listed := w.tile.Gaps
+	if len(listed) == 0 {
 		return 0
 	}
 	if g.lacking == nil {
 		g.x, g.lacking = kernel.NewTile(w.span), make([]float64, w.span)
 	}
+	for len(listed) > 0 {
+		r := run{listed[0], w.tile.Alike(listed[0])}
+		g.runs = append(g.runs, r)
+		listed = listed[r.count:]
+	}
 	if w.dense {
 		w.sortGaps()
 	} else {
-		g.list(w.x, w.tile.Gaps)
+		g.list(w.x)
 	}
 	return len(g.columns)
 }
 
-// list finds the cells of some columns. Where a gap lies is not predictable, so it does not branch on that.
-func (g *gaps) list(x kernel.Matrix, columns []int) {
+// list finds the runs' cells. Where a gap lies is not predictable, so it does not branch on that.
+func (g *gaps) list(x kernel.Matrix) {
 	cells, values, stride := g.cells, x.Data, x.Stride
-	for _, column := range columns {
+	for _, r := range g.runs {
 		cells = slices.Grow(cells, x.Rows)
 		own, found, at := cells[len(cells):][:x.Rows], 0, len(g.columns)
 		for d := range own {
-			own[found] = cell{d, column, at}
-			found += missing(values[d*stride+column])
+			own[found] = cell{r, d, at}
+			found += missing(values[d*stride+r.column])
 		}
 		cells = cells[:len(cells)+found]
 		if found > 0 {
-			g.columns = append(g.columns, column)
+			g.columns = r.appendTo(g.columns)
 		}
 		if found == x.Rows {
-			g.void = append(g.void, column)
+			g.void = append(g.void, r)
 		}
 	}
 	g.cells = cells
+}
+
+func (r run) appendTo(columns []int) []int {
+	for i := range r.count {
+		columns = append(columns, r.column+i)
+	}
+	return columns
 }
 
 // missing is 1 for a gap, and otherwise 0.
@@ -88,15 +108,21 @@ func (w *worker) scoreGaps(first int, dst kernel.Matrix) {
 	for k := first; k < first+dst.Rows; k++ {
 		mean, halfLogs, out := w.members[k].mean, w.members[k].spread.halfLogs, dst.Row(k-first)
 		for _, c := range g.cells {
-			x[c.feature*stride+c.place] = mean[c.feature]
+			gap, expected := x[c.feature*stride+c.place:][:c.count], mean[c.feature]
+			for t := range gap {
+				gap[t] = expected
+			}
 		}
 		kernel.Distances(scores, g.x, w.terms.From(k), w.bias[k:])
 		place(out, g.columns, scores.Data, 0)
 		for _, c := range g.cells {
-			out[c.column] += halfLogs[c.feature]
+			own, halfLog := c.in(out), halfLogs[c.feature]
+			for t := range own {
+				own[t] += halfLog
+			}
 		}
-		for _, column := range g.void {
-			out[column] = 0
+		for _, r := range g.void {
+			clear(r.in(out))
 		}
 	}
 }
@@ -116,7 +142,7 @@ func (w *worker) addExpectedGaps(first int, weights kernel.Matrix, statistics []
 		m, all, own := &w.members[first+i], weights.Row(i), statistics[(first+i)*w.stride():]
 		clear(lacking)
 		for _, c := range w.gaps.cells {
-			lacking[c.feature] += all[c.column]
+			lacking[c.feature] += kernel.Sum(c.in(all))
 		}
 		firsts, seconds := own[1:][:len(lacking)], own[1+w.span:][:len(lacking)]
 		mean, shift, variances := m.mean[:len(lacking)], m.shift[:len(lacking)], m.spread.values[:len(lacking)]

@@ -29,7 +29,7 @@ type patterns struct {
 	version int
 
 	present []*pattern // in the tile
-	of      []*pattern // each column that the tile lists
+	of      []*pattern // each run
 	key     []byte     // a bit for each missing feature
 }
 
@@ -47,12 +47,12 @@ func (w *worker) sortGaps() {
 		p.count = 0
 	}
 	s.present, s.of = s.present[:0], s.of[:0]
-	for _, column := range w.tile.Gaps {
-		p := w.patternAt(column)
+	for _, r := range w.gaps.runs {
+		p := w.patternAt(r.column)
 		if p.count == 0 && len(p.missing) > 0 {
 			s.present = append(s.present, p)
 		}
-		p.count++
+		p.count += r.count
 		s.of = append(s.of, p)
 	}
 	total := 0
@@ -63,8 +63,9 @@ func (w *worker) sortGaps() {
 	columns := slices.Grow(w.gaps.columns, total)[:total]
 	for i, p := range slices.Backward(s.of) {
 		if len(p.missing) > 0 {
-			p.first--
-			columns[p.first] = w.tile.Gaps[i]
+			r := w.gaps.runs[i]
+			p.first -= r.count
+			r.appendTo(columns[:p.first])
 		}
 	}
 	w.gaps.columns = columns

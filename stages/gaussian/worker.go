@@ -215,7 +215,7 @@ func (w *worker) expand(x kernel.Matrix, k int) {
 	kernel.Affine(residuals, x, 1, w.members[k].shift)
 	if !w.dense {
 		for _, c := range w.gaps.cells {
-			residuals.Set(c.feature, c.column, 0)
+			clear(c.in(residuals.Row(c.feature)))
 		}
 		kernel.Multiply(w.powers.RowRange(1+w.span, w.span).Narrow(x.Cols), residuals, residuals)
 	}

@@ -40,7 +40,7 @@ func BenchmarkExpect(b *testing.B) {
 		{gaussian.Full, 1_000_000, 4, 8}, {gaussian.Full, 100_000, 16, 12}, {gaussian.Full, 100_000, 32, 16}, {gaussian.Full, 30_000, 128, 8},
 		{gaussian.Diagonal, 1_000_000, 4, 8}, {gaussian.Diagonal, 200_000, 39, 64}, {gaussian.Diagonal, 50_000, 60, 512},
 	} {
-		for _, gapped := range []float64{0, 0.1} {
+		for _, gapped := range []float64{0, 0.1, 0.2} {
 			b.Run(fmt.Sprint(shape, gapped), func(b *testing.B) {
 				arguments := &gmmArguments{Count{Components: shape.components}, gaussian.Arguments{Covariance: shape.covariance}}
 				benchmarkExpect(b, arguments, noise(shape.rows, shape.width, gapped))
