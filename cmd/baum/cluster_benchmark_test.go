@@ -22,7 +22,8 @@ train "searched" {
 // BenchmarkCluster gives the figures of docs/cluster.md. Every process has one core.
 func BenchmarkCluster(b *testing.B) {
 	dir, c := b.TempDir(), startCluster(b)
-	sized := strings.NewReplacer("components = 5", "components = var.components", "restarts       = 2", "").Replace(experiment)
+	const block = "{\n components = var.components\n initialization { method = \"random\" }\n}"
+	sized := strings.NewReplacer("{ components = 5 }", block, "restarts       = 2", "").Replace(experiment)
 	write(b, dir, "main.hcl", sized+thorough+"\n"+`variable "components" { default = 2 }`)
 	seconds := func(program, target, flags string) float64 {
 		r := succeed(b, dir, program, append([]string{"run", "--no-cache", "--jobs", "1", "--target", target}, strings.Fields(flags)...)...)

@@ -203,9 +203,10 @@ func TestServerClusterGivesTheLocalDigests(t *testing.T) {
 			t.Fatal(err)
 		}
 		worker := startWorker(t, other, "--queue", "other")
-		if r := attempt(t, dir, c.executable, "run", "--no-cache", "--queue", "other"); r.exit != 1 || !strings.Contains(r.said, "refuses the work") || !strings.Contains(worker.said(), "refuses the work") {
-			t.Error(r.said, worker.said())
+		if r := attempt(t, dir, c.executable, "run", "--no-cache", "--queue", "other"); r.exit != 1 || !strings.Contains(r.said, "refuses the work") {
+			t.Error(r.said)
 		}
+		eventually(t, "the worker's own refusal", func() bool { return strings.Contains(worker.said(), "refuses the work") })
 	})
 	t.Run("and names the line of a bad row, though the bucket has lost its arrays", func(t *testing.T) {
 		dir, folder := t.TempDir(), t.TempDir()

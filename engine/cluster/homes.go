@@ -16,11 +16,11 @@ type homes struct {
 }
 
 // settle gives the homes for the iteration after one that took some time.
-func settle(shares []share, took time.Duration) (h homes) {
-	if !slices.ContainsFunc(shares, func(one share) bool { return one.Cramped }) {
+func settle(notes []note, took time.Duration) (h homes) {
+	if !slices.ContainsFunc(notes, func(one note) bool { return one.Cramped }) {
 		return h
 	}
-	for _, one := range shares {
+	for _, one := range notes {
 		h.Of = append(h.Of, one.Worker)
 	}
 	h.Patience = took + silence

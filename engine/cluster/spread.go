@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/baum-pipelines/baum/engine/telemetry"
 	"github.com/baum-pipelines/baum/engine/wire"
@@ -41,6 +40,7 @@ func (s *site) newSpreader(t Ticket, above time.Duration, watch watcher) *spread
 type plan struct {
 	portions string // how the names of its parts' data start
 	parts    int
+	size     int // of a part's statistics, in bytes
 	homes    homes
 	seen     roll
 }
@@ -58,23 +58,25 @@ func (s *spreader) Expect(ctx context.Context, own *em.Step, priors, total []flo
 	}
 	s.welcome(ctx, p)
 	began := time.Now()
-	shares, err := s.gather(ctx, p, step{own.Parameters(), priors})
+	sum, statistics := slices.Clone(total), make([]float64, len(total))
+	var notes []note
+	err = s.gather(ctx, p, step{own.Parameters(), priors}, func(one share) {
+		notes = append(notes, one.Note)
+		for chunk := range slices.Chunk(one.Statistics, len(trees.Bytes(sum))) {
+			copy(trees.Bytes(statistics), chunk)
+			for i, v := range statistics {
+				sum[i] += v
+			}
+		}
+	})
 	if err != nil {
 		return outage{err}
 	}
-	p.homes = settle(shares, time.Since(began))
-	if slices.ContainsFunc(shares, func(one share) bool { return one.Failed }) {
+	p.homes = settle(notes, time.Since(began))
+	if slices.ContainsFunc(notes, func(one note) bool { return one.Failed }) {
 		return em.Threads{}.Expect(ctx, own, priors, total) // Only here can the error name its row.
 	}
-	statistics := make([]float64, len(total))
-	for _, one := range shares {
-		for chunk := range slices.Chunk(one.Statistics, len(trees.Bytes(total))) {
-			copy(trees.Bytes(statistics), chunk)
-			for i, v := range statistics {
-				total[i] += v
-			}
-		}
-	}
+	copy(total, sum)
 	return nil
 }
 
@@ -91,6 +93,7 @@ func (s *spreader) planFor(ctx context.Context, own *em.Step, priors []float64) 
 		return p, err
 	}
 	p = &plan{portions: callsFolder + uuid.NewString(), parts: parts, seen: roll{}}
+	p.size = 8 * own.Size() * (len(own.Chunks)/max(1, parts) + 1)
 	s.mutex.Lock()
 	s.plans[own] = p
 	s.mutex.Unlock()
@@ -145,13 +148,13 @@ func (s *spreader) welcome(ctx context.Context, p *plan) {
 	}
 }
 
-// gather has the workers do each part of a step.
-func (s *spreader) gather(ctx context.Context, p *plan, parameters step) ([]share, error) {
+// gather has the workers do each part of a step, and hands on their shares in order.
+func (s *spreader) gather(ctx context.Context, p *plan, parameters step, use func(share)) error {
 	t := s.ticket
 	t.Step, t.Portions, t.Parts, t.Trace = callsFolder+uuid.NewString(), p.portions, p.parts, telemetry.Carry(ctx)
 	t.Homes = p.homes
 	if err := s.bucket.values().Put(ctx, t.Step, parameters); err != nil {
-		return nil, err
+		return err
 	}
 	names := make([]string, p.parts)
 	for part := range names {
@@ -159,14 +162,20 @@ func (s *spreader) gather(ctx context.Context, p *plan, parameters step) ([]shar
 	}
 	defer func() { go s.bucket.discard(context.WithoutCancel(ctx), append(names, t.Step)...) }()
 	if _, err := s.await(ctx, stepWorkflow, t, s.watch); err != nil {
-		return nil, err
+		return err
 	}
-	shares := make([]share, p.parts)
-	var reading errgroup.Group
-	for part, name := range names {
-		reading.Go(func() error { return s.bucket.read(ctx, name, &shares[part]) })
+	const mostBytes = 64 << 20 // of the shares that are read at once
+	for some := range slices.Chunk(names, max(1, mostBytes/p.size)) {
+		shares := make([]share, len(some))
+		err := parallel.EachOn(ctx, len(some), len(some), func(i int) error { return s.bucket.read(ctx, some[i], &shares[i]) })
+		if err != nil {
+			return err
+		}
+		for _, one := range shares {
+			use(one)
+		}
 	}
-	return shares, reading.Wait()
+	return nil
 }
 
 // expectEach gives the statistics of a step's first chunks, one after another.
@@ -198,6 +207,6 @@ func (n *node) runChunks(ctx context.Context, t Ticket, _ *reporter) (string, er
 	}
 	budget, _ := memory.Budget()
 	size := len(trees.Bytes(own.Task.Data.Values)) + len(trees.Bytes(own.Task.Data.CovariateValues))
-	one := share{Statistics: trees.Bytes(statistics), Failed: err != nil, Worker: n.name, Cramped: int64(size*t.Parts) > budget}
+	one := share{trees.Bytes(statistics), note{Failed: err != nil, Worker: n.name, Cramped: int64(size*t.Parts) > budget}}
 	return "", n.bucket.values().Put(ctx, numbered(t.Step, t.Part), one)
 }

@@ -133,7 +133,7 @@ func (n *node) serve(ctx context.Context) error {
 	for _, w := range []worker.Worker{chunks, home} {
 		w.RegisterActivityWithOptions(n.guarded("chunks", n.runChunks), activity.RegisterOptions{Name: partActivity})
 	}
-	for _, w := range []worker.Worker{workflows, stages, starts, chunks, home} {
+	for _, w := range []worker.Worker{home, chunks, starts, stages, workflows} { // The last tells others that it is there.
 		if err := w.Start(); err != nil {
 			return err
 		}

@@ -54,9 +54,12 @@ type (
 	// A share is the statistics of each chunk of a part. They stay apart, since a sum of sums would round differently.
 	share struct {
 		Statistics []byte
-		Failed     bool
-		Worker     string
-		Cramped    bool // The worker's memory would not hold all the parts.
+		Note       note
+	}
+	note struct {
+		Failed  bool
+		Worker  string
+		Cramped bool // The worker's memory would not hold all the parts.
 	}
 )
 
