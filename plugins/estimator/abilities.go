@@ -2,7 +2,7 @@ package estimator
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"strconv"
 
@@ -24,8 +24,8 @@ type (
 		// Decode returns the weighted log-probability of the best paths, if it is asked for those.
 		Decode(ctx context.Context, chunk *tiling.Chunk, dst *Decoding) (float64, error)
 	}
-	// A SelfStarting model has one good start, and an E-step too dear for a search. It gets plain steps, and says
-	// what tolerance they have by default.
+	// A SelfStarting model has one good start, and an E-step too dear for a search. It gets plain steps, since it may
+	// prune its passes, and says what tolerance they have by default. It has no ICL.
 	SelfStarting interface{ OwnStart() (tolerance float64) }
 	// A Discriminant is fitted to labelled rows without EM. Its scores are log-likelihoods up to a term for each
 	// row, and member 0 holds all its parameters.
@@ -53,7 +53,7 @@ func Anchor(e Estimator, relevance float64) error {
 	if adapter, ok := e.(Adapter); ok {
 		return adapter.Anchor(relevance)
 	}
-	return fmt.Errorf("this model has no MAP adaptation; leave out relevance")
+	return errors.New("this model has no MAP adaptation; leave out relevance")
 }
 
 // States lists an estimator's hidden states, if it has any.

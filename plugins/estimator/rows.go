@@ -120,7 +120,8 @@ func (m *rowModel) Decode(ctx context.Context, c *tiling.Chunk, dst *Decoding) (
 		if dst.Path != nil {
 			kernel.MaxPlus(best, which, joint, kernel.Zeros(states), 0)
 			for t, row := range s.Rows {
-				dst.Path[row], s.weights[t] = int64(which[t]), c.Weight(row)
+				dst.Path[row] = int64(which[t])
+				s.weights[t] = c.Weight(row)
 				if math.IsInf(best[t], -1) {
 					dst.Path[row] = data.Null
 				}

@@ -53,10 +53,11 @@ func (g Group) Range(first, end int) Group {
 	if len(g.Rows) == 0 {
 		return Group{}
 	}
-	origin := &data.Origin{Weights: g.Weights()}
-	part := Group{Data: &tiling.Data{Set: &data.Set{Features: g.Features[first:end], Covariates: g.Covariates, Gaps: g.Gaps, Origin: origin}}, Rows: make([]int, len(g.Rows)), Arbitrary: g.Arbitrary}
+	set := &data.Set{Features: g.Features[first:end], Covariates: g.Covariates, Gaps: g.Gaps, Origin: &data.Origin{Weights: g.Weights()}}
+	part := Group{Data: &tiling.Data{Set: set}, Rows: make([]int, len(g.Rows)), Arbitrary: g.Arbitrary}
 	for i, row := range g.Rows {
-		part.Rows[i], part.Values = i, append(part.Values, g.Row(row)[first:end]...)
+		part.Rows[i] = i
+		part.Values = append(part.Values, g.Row(row)[first:end]...)
 		part.CovariateValues = append(part.CovariateValues, g.CovariatesOf(row)...)
 	}
 	return part

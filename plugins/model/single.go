@@ -13,13 +13,14 @@ import (
 type Single interface {
 	// Prepare checks the parameters and derives any constants from them. It is called whenever they have changed.
 	Prepare() error
-	// LogDensity runs on many goroutines at once, as does Accumulate.
+	// LogDensity includes the normalizing constant, and is −Inf outside the support. It runs on many goroutines at
+	// once, as does Accumulate.
 	LogDensity(x []float64) float64
 	// StatisticsSize is the length of the statistics.
 	StatisticsSize() int
-	// Accumulate adds a row to the statistics.
+	// Accumulate adds a row to the statistics. What it adds may depend on the present parameters.
 	Accumulate(x []float64, weight float64, statistics []float64)
-	// Maximize is the M-step, given statistics with a total weight above 0.
+	// Maximize is the M-step, given statistics with a total weight above 0. It need only not lower the likelihood.
 	Maximize(statistics []float64, weight float64)
 	// Draw draws a row into x.
 	Draw(random *rand.Rand, x []float64)

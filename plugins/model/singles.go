@@ -148,7 +148,7 @@ func (b *singles) add(k int, x []float64, weight float64, gaps bool, statistics 
 // check is prepare for parameters that a member has estimated.
 func (b *singles) check(k int) error {
 	err := b.prepare(k)
-	if err == nil && slices.Contains(trees.Leaves[bool](trees.Rewrite(b.Parameters(k), isNull)), true) {
+	if err == nil && hasNaN(b.Parameters(k)) {
 		err = errors.New("one is NaN")
 	}
 	if err != nil {
@@ -157,11 +157,13 @@ func (b *singles) check(k int) error {
 	return nil
 }
 
-func isNull(node any) any {
-	if _, isTruth := node.(bool); isTruth || node == nil {
-		return node == nil
-	}
-	return node
+// hasNaN looks for a null, which is what NaN becomes in a tree.
+func hasNaN(tree any) (found bool) {
+	trees.Rewrite(tree, func(node any) any {
+		found = found || node == nil
+		return node
+	})
+	return found
 }
 
 // noWeight is the weight under which a member's statistics say nothing.

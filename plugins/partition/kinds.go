@@ -88,10 +88,7 @@ func (v view) niches(count int, random *rand.Rand) []int {
 			}
 		}
 		radii := v.radii(centre).Data
-		some := make([]float64, min(v.Rows, 256))
-		for i := range some {
-			some[i] = radii[i*v.Rows/len(some)]
-		}
+		some := slices.Clone(Thin(radii, 256))
 		slices.Sort(some)
 		reach := some[min(len(some)-1, max(len(some)>>(2+random.IntN(4)), 3*v.Cols*len(some)/v.Rows))]
 		for i, radius := range radii {

@@ -176,7 +176,8 @@ func (c *clustering) assign(ctx context.Context, centres [][]float64) ([]float64
 			codebook.Nearest(which, c.distance[at:], scores, tile)
 			for t, v := range which {
 				k := int(v)
-				c.nearest[at+t], c.distance[at+t], offsets[t] = k, -scores.At(k, t), k*(width+1)
+				c.nearest[at+t], c.distance[at+t] = k, -scores.At(k, t)
+				offsets[t] = k * (width + 1)
 			}
 			kernel.Multiply(weighted.RowRange(0, width), tile, kernel.Repeat(weights, width))
 			copy(weighted.Row(width), weights)

@@ -43,9 +43,9 @@ func (p *Path) Merge(ctx context.Context, count int, parts Parts, random *rand.R
 		left += min(1, len(g.Rows))
 	}
 	for ; left > count && len(m.pairs) > 0; left-- {
-		for i, p := range m.pairs {
-			if math.IsNaN(p.loss) {
-				if m.pairs[i].loss, err = m.loss(ctx, p.a, p.b); err != nil {
+		for i, near := range m.pairs {
+			if math.IsNaN(near.loss) {
+				if m.pairs[i].loss, err = m.loss(ctx, near.a, near.b); err != nil {
 					return err
 				}
 			}
@@ -83,7 +83,8 @@ func (m *merger) findPairs(ctx context.Context, parts Parts) error {
 		own, fits, others := min(scored, len(g.Rows)), make([]float64, m.Count), []int{}
 		for b, other := range m.groups {
 			if b != a && own > 0 && len(other.Rows) > 0 {
-				others, fits[b] = append(others, b), kernel.Sum(scores.Row(b)[at:][:own])/float64(own)+math.Log(float64(len(other.Rows)))
+				others = append(others, b)
+				fits[b] = kernel.Sum(scores.Row(b)[at:][:own])/float64(own) + math.Log(float64(len(other.Rows)))
 			}
 		}
 		slices.SortStableFunc(others, func(x, y int) int { return cmp.Compare(fits[y], fits[x]) })
@@ -93,18 +94,6 @@ func (m *merger) findPairs(ctx context.Context, parts Parts) error {
 		at += own
 	}
 	return nil
-}
-
-// Thin picks at most some rows, evenly.
-func Thin(rows []int, most int) []int {
-	if len(rows) <= most {
-		return rows
-	}
-	some := make([]int, most)
-	for i := range some {
-		some[i] = rows[i*len(rows)/most]
-	}
-	return some
 }
 
 func (m *merger) addPair(a, b int) {
@@ -144,7 +133,8 @@ func (m *merger) union(a, b int) []int {
 		if y[0] < x[0] {
 			x, y = y, x
 		}
-		rows, x = append(rows, x[0]), x[1:]
+		rows = append(rows, x[0])
+		x = x[1:]
 	}
 	return append(append(rows, x...), y...)
 }

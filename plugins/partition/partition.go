@@ -26,7 +26,8 @@ const (
 // Divide divides a group into parts, none of them empty. Rows of a known state go to that state's part, and
 // the others only fill parts that no label names.
 func Divide(ctx context.Context, g model.Group, count int, method string, random *rand.Rand) ([]model.Group, error) {
-	parts, hidden := slices.Repeat([]model.Group{{Data: &model.Data{Set: g.Set}}}, count), model.Group{Data: g.Data}
+	parts := slices.Repeat([]model.Group{{Data: &model.Data{Set: g.Set}}}, count)
+	hidden := model.Group{Data: g.Data}
 	for _, row := range g.Rows {
 		if state := g.State(row); state >= 0 {
 			parts[state].Rows = append(parts[state].Rows, row)
@@ -37,7 +38,8 @@ func Divide(ctx context.Context, g model.Group, count int, method string, random
 	var open []int
 	for k, part := range parts {
 		if len(part.Rows) == 0 {
-			open, parts[k].Arbitrary = append(open, k), count > 1 && len(hidden.Rows) > 0 && isArbitrary(g, method)
+			open = append(open, k)
+			parts[k].Arbitrary = count > 1 && len(hidden.Rows) > 0 && isArbitrary(g, method)
 		}
 	}
 	if method != Flat && len(open) > 0 && len(hidden.Rows) > 0 {

@@ -83,15 +83,6 @@ func (p Path) groups() []model.Group {
 	return groups
 }
 
-// Sizes counts each state's rows.
-func (p Path) Sizes() []float64 {
-	sizes := make([]float64, p.Count)
-	for _, state := range p.States {
-		sizes[state]++
-	}
-	return sizes
-}
-
 // PickRare draws a state, with a chance that falls as its rows grow.
 func (p Path) PickRare(random *rand.Rand) int {
 	chances := make([]float64, p.Count)
@@ -116,7 +107,7 @@ func (p *Path) Swap(a, b int) {
 	p.renumber(p.Count, func(state int) int { return to[state] })
 }
 
-// Join gives a state's rows to the one before it. The later states move up.
+// Join gives a state's rows to the one before it. The later states take the next lower number.
 func (p *Path) Join(second int) {
 	p.renumber(p.Count-1, func(state int) int {
 		if state >= second {

@@ -18,7 +18,8 @@ func Revive(ctx context.Context, u *model.Update, bank model.Bank, shape model.S
 		switch {
 		case count >= 1e-12*total, u.Adapting: // Adaptation leaves such a member as it was.
 		case u.MayReseed && len(u.Sample.Rows) > 0 && on(k) && err == nil:
-			revived, err = append(revived, k), reseed(ctx, u, bank, shape, first+k)
+			revived = append(revived, k)
+			err = reseed(ctx, u, bank, shape, first+k)
 		default:
 			u.Degenerate++
 		}
@@ -32,7 +33,8 @@ func reseed(ctx context.Context, u *model.Update, bank model.Bank, shape model.S
 	distances := c.distancesTo([]int{chance.Pick(c.weights, u.Random)}).Row(0)
 	order := Count(len(u.Sample.Rows))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(distances[a], distances[b]) })
-	groups, left := make([]model.Group, shape.Size), kernel.Sum(c.weights)/float64(max(2, shape.Siblings))
+	groups := make([]model.Group, shape.Size)
+	left := kernel.Sum(c.weights) / float64(max(2, shape.Siblings))
 	groups[member] = model.Group{Data: &model.Data{Set: u.Sample.Set}, Arbitrary: !hasNumbers(u.Sample)}
 	for _, i := range order {
 		groups[member].Rows = append(groups[member].Rows, u.Sample.Rows[i])

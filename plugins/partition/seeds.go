@@ -88,7 +88,9 @@ func (c *clustering) split(ctx context.Context, count int) ([][]float64, error) 
 		for range min(len(centres), count-len(centres)) {
 			k := firstLargest(totals)
 			twin, d := slices.Clone(centres[k]), firstLargest(spreads.Row(k))
-			twin[d], centres[k][d], totals[k] = twin[d]+1e-3, twin[d]-1e-3, -1
+			twin[d] += 1e-3
+			centres[k][d] -= 1e-3
+			totals[k] = -1 // It is cut once in a round.
 			centres = append(centres, twin)
 		}
 		if err := c.lloyd(ctx, centres); err != nil {

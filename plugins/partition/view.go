@@ -102,18 +102,18 @@ func (v view) whitened() view {
 
 // salient keeps the few columns that look least like one normal density, and so leaves out noise.
 func (v view) salient(random *rand.Rand) view {
-	column, oddness, order := make([]float64, v.Rows), make([]float64, v.Cols), make([]int, v.Cols)
+	oddness, order := make([]float64, v.Cols), Count(v.Cols)
 	for d := range v.Cols {
 		var third, fourth float64
-		for i := range column {
+		for i := range v.Rows {
 			x := v.At(i, d)
-			third, fourth = third+x*x*x, fourth+x*x*x*x
+			third += x * x * x
+			fourth += x * x * x * x
 		}
 		skew, excess := third/float64(v.Rows), fourth/float64(v.Rows)-3
 		if fourth > 0 {
 			oddness[d] = (skew*skew + excess*excess/4) * (0.2 + random.Float64()) // as in the test of Jarque and Bera
 		}
-		order[d] = d
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(oddness[b], oddness[a]) })
 	order = order[:1+random.IntN(min(3, v.Cols))]
@@ -166,13 +166,4 @@ func (v view) smoothed(reach int) view {
 func (v view) group(weights []float64) model.Group {
 	set := &data.Set{Features: make([]data.Feature, v.Cols), Values: v.Data, Origin: &data.Origin{Weights: weights}}
 	return model.Group{Data: &model.Data{Set: set}, Rows: Count(v.Rows)}
-}
-
-// Count lists the numbers from 0 to count−1.
-func Count(count int) []int {
-	all := make([]int, count)
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }

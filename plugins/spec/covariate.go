@@ -47,17 +47,20 @@ func (d *Definition) givenCovariates(features []data.Feature, s *data.Set) []dat
 		keys = slices.AppendSeq(keys, maps.Keys(object))
 	}
 	slices.SortFunc(keys, data.CompareText)
+	keys = slices.Compact(keys)
 	covariates := d.Covariates(features)
 	for i, measured := range s.MeasureCovariates(covariates) {
 		var named []string
-		for _, key := range slices.Compact(slices.Clone(keys)) {
+		for _, key := range keys {
 			if level, ok := strings.CutPrefix(key, measured.Name+"="); ok {
 				named = append(named, level)
 			}
 		}
 		if named != nil {
-			others := slices.DeleteFunc(measured.Levels, func(level string) bool { return slices.Contains(named, level) })
-			base := append(others, "")[0]
+			base := ""
+			if at := slices.IndexFunc(measured.Levels, func(level string) bool { return !slices.Contains(named, level) }); at >= 0 {
+				base = measured.Levels[at]
+			}
 			covariates[i].Levels = append([]string{base}, named...)
 		}
 	}

@@ -131,13 +131,18 @@ func (d *Definition) Measure(s *data.Set) ([]data.Feature, error) {
 	if measurer, ok := d.Arguments.(Measurer); ok {
 		return measurer.Measure(s)
 	}
-	return data.NumberFeatures(data.FeatureNames(s.Features)...), nil
+	return data.NumberFeatures(names...), nil
 }
 
 // Shares reports whether siblings share parameters.
 func (d *Definition) Shares() bool {
 	sharer, ok := d.Arguments.(Sharer)
 	return ok && sharer.Shares()
+}
+
+// ReplaysCarried reports that of the model from which this one starts.
+func (d *Definition) ReplaysCarried() bool {
+	return d.Initialization.From != nil && d.Initialization.From.ReplaysCarried()
 }
 
 // AsPart checks that the model can be a component or an emission. A stand-in passes.

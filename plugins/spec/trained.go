@@ -3,7 +3,6 @@ package spec
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -59,22 +58,30 @@ func (t *Trained) Size() int { return max(1, len(t.Classes)) }
 
 // Model builds the model, once.
 func (t *Trained) Model() (estimator.Model, error) {
-	t.once.Do(func() {
-		space := newSpace(t.Features, t.Covariates)
-		space.States = t.States
-		t.model, t.err = t.Definition.NewModel(estimator.Shape{Space: space, Size: t.Size(), Siblings: t.Size()})
-		if _, single := t.model.(estimator.Discriminant); t.err == nil && len(t.Members) != t.Size() && (!single || len(t.Members) != 1) {
-			t.err = fmt.Errorf("the model has parameters for %d classes, not %d", len(t.Members), t.Size())
-		}
-		for k := 0; t.err == nil && k < len(t.Members); k++ {
-			if err := t.model.SetParameters(k, t.Members[k]); err != nil {
-				t.err = fmt.Errorf("the parameters do not fit the %d features %s: %s", len(t.Features), blame.Some(data.FeatureNames(t.Features)), err.Error())
-			} else if name := parameter.Lacks(t.Members[k], t.model.Parameters(k)); name != "" {
-				t.err = fmt.Errorf("the model lacks the parameter %q", name)
-			}
-		}
-	})
+	t.once.Do(func() { t.model, t.err = t.build() })
 	return t.model, t.err
+}
+
+func (t *Trained) build() (estimator.Model, error) {
+	space := newSpace(t.Features, t.Covariates)
+	space.States = t.States
+	m, err := t.Definition.NewModel(estimator.Shape{Space: space, Size: t.Size(), Siblings: t.Size()})
+	if err != nil {
+		return m, err
+	}
+	_, discriminates := m.(estimator.Discriminant)
+	if len(t.Members) != t.Size() && (!discriminates || len(t.Members) != 1) {
+		return m, fmt.Errorf("the model has parameters for %d classes, not %d", len(t.Members), t.Size())
+	}
+	for k, parameters := range t.Members {
+		if err := m.SetParameters(k, parameters); err != nil {
+			return m, fmt.Errorf("the parameters do not fit the %d features %s: %s", len(t.Features), blame.Some(data.FeatureNames(t.Features)), err.Error())
+		}
+		if name := parameter.Lacks(parameters, m.Parameters(k)); name != "" {
+			return m, fmt.Errorf("the model lacks the parameter %q", name)
+		}
+	}
+	return m, nil
 }
 
 // Class returns the model of one class. With no name, it returns a model that has no classes.
@@ -133,35 +140,6 @@ func (t *Trained) Score(ctx context.Context, d *tiling.Data, perRow bool, use fu
 	})
 }
 
-// Record notes that a set's rows trained the model, beside those that trained an earlier one.
-func (t *Trained) Record(s *data.Set, earlier *Trained) {
-	t.Seen = map[string]string{}
-	if earlier != nil {
-		maps.Copy(t.Seen, earlier.Seen)
-	}
-	bits := make([]byte, (s.Origin.Records+7)/8)
-	copy(bits, t.Seen[s.Origin.Digest()])
-	for row := range s.Rows() {
-		record := s.Record(row)
-		bits[record/8] |= 1 << (record % 8)
-	}
-	t.Seen[s.Origin.Digest()] = string(bits)
-}
-
-// NewTable starts a table of the model's findings, which knows how many of its rows trained the model.
-func (t *Trained) NewTable(d *tiling.Data, perSequence bool) *data.Table {
-	table := data.NewTable(d.Set, perSequence)
-	table.LabelType = t.LabelType
-	if len(t.Seen) == 0 { // That spares hashing the data.
-		return table
-	}
-	if bits := t.Seen[d.Origin.Digest()]; len(bits) == (d.Origin.Records+7)/8 {
-		table.Seen = []byte(bits)
-		table.CountTrained()
-	}
-	return table
-}
-
 // Inputs lists the features of raw data, before the model's transforms.
 func (t *Trained) Inputs() []data.Feature {
 	if len(t.Lineage) > 0 {
@@ -173,9 +151,4 @@ func (t *Trained) Inputs() []data.Feature {
 // ReplaysCarried reports whether one of the model's transforms reads carried columns.
 func (t *Trained) ReplaysCarried() bool {
 	return slices.ContainsFunc(t.Lineage, func(step *data.Step) bool { return step.Carried })
-}
-
-// ReplaysCarried reports that of the model from which this one starts.
-func (d *Definition) ReplaysCarried() bool {
-	return d.Initialization.From != nil && d.Initialization.From.ReplaysCarried()
 }

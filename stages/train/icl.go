@@ -12,13 +12,13 @@ import (
 )
 
 // clarity is Σ log(each row's greatest share), which is 0 if every row clearly belongs to one state. It is NaN where
-// labels give the classes or states, and for a sequence whose shares are too many to hold.
+// labels give the classes or states, for a network, and for a sequence whose shares are too many to hold.
 func (j *job) clarity(ctx context.Context) (float64, error) {
 	const mostShares = 1 << 24
-	_, isNetwork := j.probe.(estimator.SelfStarting)
+	_, mayPrune := j.probe.(estimator.SelfStarting)
 	states := len(estimator.States(j.probe))
 	switch {
-	case j.Labels != ignore || isNetwork:
+	case j.Labels != ignore || mayPrune:
 		return math.NaN(), nil
 	case states < 2:
 		return 0, nil

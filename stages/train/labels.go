@@ -69,3 +69,12 @@ func (j *job) divide() {
 		return -1
 	})
 }
+
+// unlabelled counts the rows that are in no class.
+func (j *job) unlabelled() int {
+	count := j.data.Rows()
+	for _, part := range j.parts {
+		count -= part.Rows()
+	}
+	return count
+}

@@ -74,26 +74,19 @@ func (j *job) pilotClasses() []*data.Set {
 
 // rowsOf weighs some classes, each with its share of the rows that have no label.
 func (j *job) rowsOf(parts []*data.Set) []float64 {
-	labelled, count := 0.0, 0
-	for _, part := range j.parts {
-		labelled += part.TotalWeight()
-		count += part.Rows()
+	scale := 1.0
+	if j.unlabelled() > 0 {
+		labelled := 0.0
+		for _, part := range j.parts {
+			labelled += part.TotalWeight()
+		}
+		scale = j.data.TotalWeight() / labelled
 	}
 	rows := make([]float64, len(parts))
 	for i, part := range parts {
-		rows[i] = part.TotalWeight()
-		if count < j.data.Rows() {
-			rows[i] *= j.data.TotalWeight() / labelled
-		}
+		rows[i] = part.TotalWeight() * scale
 	}
 	return rows
-}
-
-// shapeOf is the shape of some consecutive classes, with their shrinkage.
-func (j *job) shapeOf(first, members int) model.Shape {
-	shape := j.shape(members)
-	shape.Space = j.space.ForClasses(first, members)
-	return shape
 }
 
 // shrunkShares says for each class how much of its covariances is borrowed.

@@ -18,10 +18,7 @@ func (j *job) tasks() []*em.Task {
 		return []*em.Task{j.task("the model", j.data, 0, nil)}
 	}
 	count, parts := len(j.parts), j.parts
-	unlabelled := j.data.Rows()
-	for _, part := range parts {
-		unlabelled -= part.Rows()
-	}
+	unlabelled := j.unlabelled()
 	if unlabelled > 0 {
 		j.run.Warnf("%d of %d rows have no label, so EM infers their classes; filter them out to train without them", unlabelled, j.data.Rows())
 	}

@@ -108,14 +108,22 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	if j.Model, err = j.Model.Settle(&t); err != nil {
 		return err
 	}
-	j.Labels, j.trained.Definition = t.Labels, j.Model
-	j.data, j.trained.Lineage = &model.Data{Set: t.Data}, set.Lineage
+	j.Labels = t.Labels
+	j.data = &model.Data{Set: t.Data}
+	j.trained.Definition, j.trained.Lineage = j.Model, set.Lineage
 	j.space, err = measure(ctx, t.Data)
 	return err
 }
 
 func (j *job) shape(members int) model.Shape {
 	return model.Shape{Space: j.space, Size: members, Siblings: members, Frozen: j.EM.Freeze}
+}
+
+// shapeOf is the shape of some consecutive classes, with their shrinkage.
+func (j *job) shapeOf(first, members int) model.Shape {
+	shape := j.shape(members)
+	shape.Space = j.space.ForClasses(first, members)
+	return shape
 }
 
 func (j *job) newModel(members int) (model.Model, error) { return j.Model.NewModel(j.shape(members)) }
