@@ -82,7 +82,8 @@ func (r Registry) Call(ctx context.Context, observer Observer, kind, name string
 func (r Registry) Restore(kind, name string, tree any) (any, error) {
 	d := r.Find(kind, name)
 	if d == nil || d.Restore == nil {
-		return nil, fmt.Errorf("the model needs %s %q, which this baum lacks; add the plugin that provides it", kind, name)
+		return nil, fmt.Errorf("the model needs %s %q, which this baum lacks; add the plugin that provides it to the pipeline, "+
+			"or run that plugin in baum's place to predict or serve", kind, name)
 	}
 	return d.Restore(tree)
 }

@@ -53,7 +53,7 @@ type (
 )
 
 // ErrNoLaw says that a density is not [Lawful].
-var ErrNoLaw = errors.New("the model has a density that gives no distribution function")
+var ErrNoLaw = errors.New("the model has a density that gives no distribution function; a plugin gives one by implementing model.Lawful")
 
 // Law returns the distribution of a feature under a member. For a mixture it is a [law.Mixture] of the components.
 func Law(e estimator.Estimator, member, feature int, at At) (law.Law, error) {

@@ -71,6 +71,7 @@ func TestAnUnsoundFileIsRefusedByName(t *testing.T) {
 		"is not a baum model": strings.Replace(sound, "baum-model", "other", 1),
 		"upgrade baum":        strings.Replace(sound, `"version":1`, `"version":2`, 1),
 		"unheard":             strings.Replace(sound, "waiting", "unheard", 1),
+		"in baum's place":     strings.Replace(sound, "waiting", "unheard", 1),
 		"above 0":             strings.Replace(sound, ",2]", ",-2]", 1),
 	} {
 		if _, err := read(t, text); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "m.model") {

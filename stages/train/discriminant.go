@@ -21,8 +21,12 @@ func (j *job) discriminate(ctx context.Context) (Result, error) {
 	}
 	fit := &em.Fit{FreeParameters: m.FreeParameters(), Agreement: 1}
 	labelled := &model.Data{Set: j.data.Select(func(row int) bool { return j.data.Label(row) >= 0 })}
-	if fit.LogLikelihood, fit.Iterations, fit.Converged, err = m.(estimator.Discriminant).Fit(ctx, labelled, j.memberOf); err != nil {
+	fit.LogLikelihood, fit.Iterations, fit.Converged, err = m.(estimator.Discriminant).Fit(ctx, labelled, j.memberOf)
+	if err != nil {
 		return Result{}, err
+	}
+	if !fit.Converged {
+		j.run.Warnf("model %q stopped after %d iterations, before it converged", j.Model.Type, fit.Iterations)
 	}
 	j.data = labelled
 	j.trained.Members = []map[string]any{m.Parameters(0)}

@@ -1,12 +1,15 @@
 package train_test
 
 import (
+	"context"
 	"math"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/baum-pipelines/baum/plugins"
 	"github.com/baum-pipelines/baum/plugins/data"
+	"github.com/baum-pipelines/baum/plugins/model"
 	"github.com/baum-pipelines/baum/stages/gaussian"
 	"github.com/baum-pipelines/baum/stages/hmm"
 	"github.com/baum-pipelines/baum/stages/internal/stagetest"
@@ -76,6 +79,31 @@ func TestDoubtfulFitsAreWarnedOf(t *testing.T) {
 		warnings := stagetest.Run(t, train.Declaration, arguments).Warnings
 		if slices.ContainsFunc(warnings, func(w string) bool { return strings.Contains(w, want) }) != (want != "") {
 			t.Errorf("the warnings are %q, want %q", warnings, want)
+		}
+	}
+}
+
+// unfinished is a discriminant that runs out of iterations.
+type (
+	unfinishedArguments struct{}
+	unfinished          struct{ model.Model }
+)
+
+func (*unfinishedArguments) NewModel(model.Shape) (model.Model, error) { return unfinished{}, nil }
+
+func (unfinished) Sequential() bool              { return false }
+func (unfinished) FreeParameters() int           { return 0 }
+func (unfinished) Parameters(int) map[string]any { return object{} }
+
+func (unfinished) Fit(context.Context, *model.Data, []int) (float64, int, bool, error) {
+	return -1, 7, false, nil
+}
+
+func TestADiscriminantThatRunsOutIsWarnedOf(t *testing.T) {
+	for warnings, declaration := range []*plugins.Declaration{logistic.Declaration, model.Declare[unfinishedArguments]("unfinished", "")} {
+		trained := stagetest.Run(t, train.Declaration, object{"model": stagetest.Define(t, declaration, object{}), "data": labelled()})
+		if len(trained.Warnings) != warnings {
+			t.Errorf("%s gives the warnings %q, want %d", declaration, trained.Warnings, warnings)
 		}
 	}
 }
