@@ -43,12 +43,12 @@ func (e *exact) goBack(ctx context.Context, pass *Pass, line int, tile *model.Ti
 
 // backward takes γ from a filled stretch's last row to the row before it. It leaves ξ among the ratios.
 func (e *exact) backward(gammas kernel.Matrix, count int) {
-	const slightest = 1e-90
+	const leastShare = 1e-90
 	arcs := e.arcs
 	for s := count - 1; s >= 0; s-- {
 		for state, gamma := range e.gamma {
 			e.shares[state], e.gamma[state] = 0, 0
-			if gamma > slightest {
+			if gamma > leastShare {
 				gammas.Set(state, s, min(1, gamma))
 				e.shares[state] = gamma / e.sums[s*e.n+state]
 			}

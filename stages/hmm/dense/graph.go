@@ -3,6 +3,10 @@
 //
 // In the formulas π is the initial distribution, A the transitions, b_j(t) the density of row t in state j, α and β
 // the forward and backward messages, γ the posterior of a state and ξ that of a transition.
+//
+// The recursions are in forward.go, backward.go, posterior.go and viterbi.go, each under its formula. The rest either
+// lays rows out over lanes and cores (layout.go, page.go, stitch.go, long.go, legs.go), or takes one row at a time in
+// numbers that never leave their range (filter.go, exact.go).
 package dense
 
 import (

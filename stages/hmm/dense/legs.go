@@ -35,21 +35,21 @@ func (g *Graph) newLeg(first, own, end int) leg {
 func (l *leg) opens() bool { return l.first == l.own }
 
 // runSome finds ψ for one or more sequences from the head of a list, and returns a leg for each.
-func (v *viterbi) runSome(ctx context.Context, spans []tiling.Span) ([]leg, error) {
-	if spans[0].Len() >= lanes/2*shortestLeg && !v.onward {
-		return v.runInLegs(ctx, spans[0])
+func (d *decoder) runSome(ctx context.Context, spans []tiling.Span) ([]leg, error) {
+	if spans[0].Len() >= lanes/2*shortestLeg && !d.onward {
+		return d.runInLegs(ctx, spans[0])
 	}
-	count := v.countAbreast(len(spans), func(i int) int { return spans[i].Len() })
+	count := d.countAbreast(len(spans), func(i int) int { return spans[i].Len() })
 	legs := make([]leg, count)
 	for i, span := range spans[:count] {
-		legs[i] = v.newLeg(span.First, span.First, span.End)
+		legs[i] = d.newLeg(span.First, span.First, span.End)
 	}
-	return legs, v.run(ctx, legs)
+	return legs, d.run(ctx, legs)
 }
 
 // countAbreast says how many legs from the head of a list, which has the longest first, should run at once.
-func (v *viterbi) countAbreast(legs int, length func(i int) int) int {
-	if !v.psi.packed() || v.starts != nil || v.moves != nil {
+func (d *decoder) countAbreast(legs int, length func(i int) int) int {
+	if !d.psi.packed() || d.starts != nil || d.moves != nil {
 		return 1
 	}
 	count, rows := min(lanes, legs), 0
@@ -63,29 +63,29 @@ func (v *viterbi) countAbreast(legs int, length func(i int) int) int {
 }
 
 // runInLegs does a long sequence on all cores. A leg whose run-up fails is run again, from where the one before ends.
-func (v *viterbi) runInLegs(ctx context.Context, span tiling.Span) ([]leg, error) {
+func (d *decoder) runInLegs(ctx context.Context, span tiling.Span) ([]leg, error) {
 	// An odd count of blocks keeps the lanes' rows out of one set of the cache.
 	length := (min(max(span.Len()/lanes, shortestLeg), longestLeg)/steps | 1) * steps
-	legs := []leg{v.newLeg(span.First, span.First, span.First+runUpRows+length)}
+	legs := []leg{d.newLeg(span.First, span.First, span.First+runUpRows+length)}
 	for own := legs[0].end; own < span.End; own += length {
-		legs = append(legs, v.newLeg(own-runUpRows, own, min(span.End, own+length)))
+		legs = append(legs, d.newLeg(own-runUpRows, own, min(span.End, own+length)))
 	}
 	var groups [][]leg
 	for rest := legs; len(rest) > 0; {
-		count := v.countAbreast(len(rest), func(i int) int { return rest[i].end - rest[i].first })
+		count := d.countAbreast(len(rest), func(i int) int { return rest[i].end - rest[i].first })
 		groups = append(groups, rest[:count])
 		rest = rest[count:]
 	}
 	err := parallel.Each(ctx, len(groups), func(i int) error {
-		own := v.newViterbi(v.data, v.psi)
-		defer v.workers.Put(own.worker)
+		own := d.newDecoder(d.data, d.psi)
+		defer d.workers.Put(own.worker)
 		return own.run(ctx, groups[i])
 	})
 	delta := legs[0].after
 	for i := 1; i < len(legs) && err == nil; i++ {
 		offset, meets := offsetBetween(delta, legs[i].before)
 		if !meets {
-			err = v.advance(ctx, delta, legs[i].own, legs[i].end, false, true)
+			err = d.viterbi(ctx, delta, legs[i].own, legs[i].end, false, true)
 			continue
 		}
 		for j, after := range legs[i].after {
@@ -111,23 +111,23 @@ func offsetBetween(a, b []float64) (offset float64, constant bool) {
 }
 
 // run finds δ and ψ of one leg a row at a time, or of several in lanes. Both ways give the same bits.
-func (v *viterbi) run(ctx context.Context, legs []leg) error {
+func (d *decoder) run(ctx context.Context, legs []leg) error {
 	if len(legs) > 1 {
-		return v.runAbreast(ctx, legs)
+		return d.runAbreast(ctx, legs)
 	}
 	l := &legs[0]
-	if err := v.advance(ctx, l.before, l.first, l.own, false, false); err != nil {
+	if err := d.viterbi(ctx, l.before, l.first, l.own, false, false); err != nil {
 		return err
 	}
 	copy(l.after, l.before)
-	return v.advance(ctx, l.after, l.own, l.end, l.opens(), true)
+	return d.viterbi(ctx, l.after, l.own, l.end, l.opens(), true)
 }
 
-func (v *viterbi) runAbreast(ctx context.Context, legs []leg) error {
-	delta, psi := kernel.NewMatrix(v.n, kernel.TileWidth+lanes), kernel.NewTile(1).Data
-	logsInto := make([]float64, v.n*v.n)
+func (d *decoder) runAbreast(ctx context.Context, legs []leg) error {
+	delta, psi := kernel.NewMatrix(d.n, kernel.TileWidth+lanes), kernel.NewTile(1).Data
+	logsInto := make([]float64, d.n*d.n)
 	for at := range logsInto {
-		logsInto[at] = v.logs.At(at%v.n, at/v.n)
+		logsInto[at] = d.logs.At(at%d.n, at/d.n)
 	}
 	runs := tiling.NewRuns(legs[0].first)
 	for lane, l := range legs {
@@ -136,14 +136,14 @@ func (v *viterbi) runAbreast(ctx context.Context, legs []leg) error {
 	entry, last := step(delta, 0), step(delta, steps)
 	entry.Fill(legOrigin)
 	for done := 0; done < legs[0].end-legs[0].first && ctx.Err() == nil; done += steps {
-		logB := v.scorer.Steps(v.data, &runs, steps)
+		logB := d.scorer.Steps(d.data, &runs, steps)
 		kernel.Viterbi(delta, logB, logsInto, psi)
 		if done == 0 {
-			v.startAbreast(legs, delta, logB)
+			d.startAbreast(legs, delta, logB)
 			kernel.Viterbi(delta.ColRange(lanes, logB.Cols), logB.ColRange(lanes, logB.Cols-lanes), logsInto, psi[lanes:])
 		}
 		for lane := range legs {
-			v.collect(&legs[lane], legs[lane].first+done, delta.Data[lane:], delta.Stride, psi[lane:])
+			d.collect(&legs[lane], legs[lane].first+done, delta.Data[lane:], delta.Stride, psi[lane:])
 		}
 		entry.CopyFrom(last)
 	}
@@ -151,27 +151,27 @@ func (v *viterbi) runAbreast(ctx context.Context, legs []leg) error {
 }
 
 // startAbreast sets δ of the first step from π, in the lanes that open a sequence.
-func (v *viterbi) startAbreast(legs []leg, delta, logB kernel.Matrix) {
+func (d *decoder) startAbreast(legs []leg, delta, logB kernel.Matrix) {
 	for lane := range legs {
-		for j := 0; legs[lane].opens() && j < v.n; j++ {
-			delta.Set(j, lanes+lane, v.logInitial[j]+logB.At(j, lane))
+		for j := 0; legs[lane].opens() && j < d.n; j++ {
+			delta.Set(j, lanes+lane, d.logInitial[j]+logB.At(j, lane))
 		}
 	}
 }
 
 // collect takes what a leg needs from its lane of a block, which starts at a row.
-func (v *viterbi) collect(l *leg, row int, delta []float64, stride int, psi []float64) {
+func (d *decoder) collect(l *leg, row int, delta []float64, stride int, psi []float64) {
 	if row < l.own || row >= l.end {
 		return
 	}
-	path := v.psi.path[row:min(row+steps, l.end)]
+	path := d.psi.path[row:min(row+steps, l.end)]
 	for s := range path {
 		path[s] = int64(psi[s*lanes])
 	}
-	for j := 0; row == l.own && j < v.n; j++ {
+	for j := 0; row == l.own && j < d.n; j++ {
 		l.before[j] = delta[j*stride]
 	}
-	for j := 0; row+steps >= l.end && j < v.n; j++ {
+	for j := 0; row+steps >= l.end && j < d.n; j++ {
 		l.after[j] = delta[j*stride+len(path)*lanes]
 	}
 }

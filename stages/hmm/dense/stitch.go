@@ -27,6 +27,7 @@ func (t *trellis) sweepForward(ctx context.Context, p *page) error {
 		}
 		t.emit(k, &runs)
 		t.forward(k)
+		k.tile.PrefetchMore()
 	}
 	for p.cut && t.handForward() {
 		for _, k := range t.blocks {
@@ -54,18 +55,33 @@ func (t *trellis) sweepBackward() {
 	}
 	t.lastBeta().CopyFrom(t.exit)
 	for _, k := range slices.Backward(t.blocks) {
-		t.backward(k)
+		t.backwardThrough(k)
 	}
 	for t.page.cut && t.handBackward() {
 		t.lastBeta().CopyFrom(t.exit)
 		for i, k := range slices.Backward(t.blocks) {
 			t.former.CopyFrom(k.Beta)
-			t.backward(k)
+			t.backwardThrough(k)
 			if i > 0 && betasMeet(&k.Alpha, &k.Beta, &t.former) {
 				t.finish(t.blocks[i-1], steps) // The two blocks share that step.
 				break
 			}
 		}
+	}
+}
+
+// backwardThrough does a block, in runs of steps within which no sequence ends.
+func (t *trellis) backwardThrough(k *block) {
+	for end := k.steps; end > 0; {
+		first := 0
+		for _, p := range k.end {
+			if after := 1 + p.lastStep()%steps; p.closes && after < end {
+				first = max(first, after)
+			}
+		}
+		t.finish(k, end)
+		t.backward(k, first, end)
+		end = first
 	}
 }
 

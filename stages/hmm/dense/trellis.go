@@ -155,6 +155,7 @@ func (t *trellis) emit(k *block, runs *tiling.Runs) {
 	}
 	k.tile.LoadSteps(t.Data, runs, k.steps)
 	copy(k.logScales, t.scorer.Scaled(k.tile, k.B, logLeast))
+	k.tile.PrefetchMore()
 	if t.moves != nil {
 		t.moves.Probabilities(k.tile, k.moves)
 	}

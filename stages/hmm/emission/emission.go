@@ -108,6 +108,7 @@ func (s *Scorer) Scaled(tile *model.Tile, dst kernel.Matrix, cutoff float64) (lo
 	} else {
 		logScales = s.lines.Row(0)
 		s.score(tile, b)
+		tile.PrefetchMore()
 		kernel.Softmax(b, kernel.Zeros(b.Rows), logScales, s.lines.Row(1), cutoff)
 	}
 	s.share(dst)
