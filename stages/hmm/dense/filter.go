@@ -44,7 +44,7 @@ func (w *worker) newBench() *bench {
 func (b *bench) newFilter() *filter {
 	m := kernel.NewMatrix(7, kernel.Padded(b.n)).Narrow(b.n)
 	return &filter{
-		bench: b, gauge: gauge{logs: m.Row(0), weights: m.Row(1)},
+		bench: b, gauge: gauge{logUnits: m.Row(0), weights: m.Row(1)},
 		u: m.Row(2), next: m.Row(3), prior: m.Row(4), logAlpha: m.Row(5), logPrior: m.Row(6),
 	}
 }

@@ -18,10 +18,10 @@ const (
 
 // A gauge gives each state's α a unit of its own. In a left-to-right chain they drift apart without end.
 type gauge struct {
-	kind          gaugeKind
-	logs, weights []float64 // of the units, and the units themselves or 0
-	ratios        []float64 // by arc: A_ij times the unit of i, over that of j
-	cutOff        []bool    // No state that is possible leads here.
+	kind              gaugeKind
+	logUnits, weights []float64 // The second are the units themselves, or 0.
+	ratios            []float64 // by arc: A_ij times the unit of i, over that of j
+	cutOff            []bool    // No state that is possible leads here.
 }
 
 type gaugeKind int
@@ -34,7 +34,7 @@ const (
 
 func (f *filter) flatten() {
 	f.kind = flatGauge
-	clear(f.gauge.logs)
+	clear(f.logUnits)
 	kernel.Repeat(f.weights, 1).Fill(1)
 }
 
@@ -62,7 +62,7 @@ func (f *filter) findLogs() {
 func (f *filter) takeLogs(dst, src []float64) {
 	kernel.Log(padded(dst), padded(src))
 	clear(padded(dst)[f.n:])
-	for j, unit := range f.gauge.logs {
+	for j, unit := range f.logUnits {
 		dst[j] += unit
 	}
 }
@@ -89,7 +89,7 @@ func (f *filter) separate() {
 	if len(f.ratios) < len(f.arcs) {
 		f.ratios, f.cutOff = make([]float64, kernel.Padded(len(f.arcs))), make([]bool, f.n)
 	}
-	units := f.gauge.logs
+	units := f.logUnits
 	copy(units, f.logAlpha)
 	for j := range units {
 		f.u[j], f.cutOff[j] = 1, true
