@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -111,8 +112,9 @@ type span struct {
 	}
 }
 
-// trace waits for a trace to have a span of some name. It returns the spans, each name's parent's name, and the text.
-func (j jaeger) trace(t *testing.T, id, last string) (spans []span, parents map[string]string, text []byte) {
+// trace waits for a trace to have a span for each of some names, since Jaeger stores them one at a time. It returns the
+// spans, each name's parent's name, and the text.
+func (j jaeger) trace(t *testing.T, id string, names ...string) (spans []span, parents map[string]string, text []byte) {
 	eventually(t, "the trace", func() bool {
 		var answer struct{ Data []struct{ Spans []span } }
 		text = fetch(t, "http://"+j.query+"/api/traces/"+id)
@@ -120,7 +122,11 @@ func (j jaeger) trace(t *testing.T, id, last string) (spans []span, parents map[
 			return false
 		}
 		spans, parents = answer.Data[0].Spans, map[string]string{}
+		awaited := slices.Clone(names)
 		for _, child := range spans {
+			if i := slices.Index(awaited, child.OperationName); i >= 0 {
+				awaited = slices.Delete(awaited, i, i+1)
+			}
 			parents[child.OperationName] = child.References[0].SpanID
 			for _, parent := range spans {
 				if parent.SpanID == child.References[0].SpanID {
@@ -128,7 +134,7 @@ func (j jaeger) trace(t *testing.T, id, last string) (spans []span, parents map[
 				}
 			}
 		}
-		return parents[last] != ""
+		return len(awaited) == 0
 	})
 	return spans, parents, text
 }
@@ -152,8 +158,7 @@ func TestServerJaegerHasTheTrace(t *testing.T) {
 		if r := attempt(t, dir, "baum", "run", "--no-cache", "--var", "iterations=1000", "--var", "rows=2000"); len(r.Diagnostics) != 1 || !strings.Contains(r.said, "confidential") {
 			t.Fatal(r.said)
 		}
-		time.Sleep(time.Second) // Jaeger stores the spans one at a time.
-		spans, parents, text := j.trace(t, id, "baum run")
+		spans, parents, text := j.trace(t, id, "baum run", "sample.rows", "train.m", "source.secret", "em", "em")
 		for child, parent := range map[string]string{"baum run": outerSpan, "sample.rows": "baum run", "train.m": "baum run", "source.secret": "baum run", "em": "train.m"} {
 			if parents[child] != parent {
 				t.Errorf("the parent of %s is %q, want %q", child, parents[child], parent)
