@@ -66,11 +66,23 @@ generate:
 	go generate ./...
 	go run ./cmd/baum docs --markdown > docs/reference.md
 
-# Installs the peers with micromamba. It takes over an hour; run nothing beside it.
-race: baum
-	pipelines/race/run optimum --baum ./baum --peers
-	$(if $(RECORDINGS),pipelines/race/run speech --baum ./baum --recordings $(RECORDINGS))
-	for part in race commands scaling starts statistics serving; do pipelines/race/run $$part --baum ./baum || failed=1; done; test -z "$$failed"
+# Installs the peers with micromamba. It takes most of an hour; run nothing beside it. A part that misses its target fails
+# the whole, after the others have run. RECORDINGS and TREEBANK name public data, for the contests that need it.
+race:
+	$(MAKE) --keep-going --jobs=1 race-optimum race-race race-commands race-shapes race-scaling race-starts race-statistics race-serving \
+		$(if $(RECORDINGS),race-speech)
+
+race-%: baum
+	pipelines/race/run $* --baum ./baum $(FLAGS)
+
+race-optimum: FLAGS = --peers
+race-commands: FLAGS = $(if $(TREEBANK),--treebank $(TREEBANK))
+race-speech: FLAGS = --recordings $(RECORDINGS)
+
+# Each awkward shape beside its well-tuned neighbour, and the engine's own costs.
+race-shapes:
+	go test -p 1 -run '^$$' -cpu 1 -benchtime 0.3s -bench 'Passes|EStep' ./stages/hmm ./stages/density
+	go test -p 1 -run '^$$' -bench . ./stages/network ./stages/predict ./cmd/baum
 
 dist: $(TOOLS)/bin/goreleaser
 	goreleaser release --snapshot --clean
