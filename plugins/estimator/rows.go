@@ -41,11 +41,17 @@ func Unwrap(e Estimator) Estimator {
 
 func (*rowModel) Sequential() bool { return false }
 
-const inOrder, anyOrder = true, false
+// A rowOrder says whether tiles must take a chunk's rows as they come.
+type rowOrder int
+
+const (
+	inOrder rowOrder = iota
+	anyOrder
+)
 
 // eachTile scores a chunk's rows, and visits each tile while it is in cache. If order does not matter, rows with gaps
 // get tiles of their own.
-func (m *rowModel) eachTile(ctx context.Context, c *tiling.Chunk, order bool, visit func(*rowScratch)) error {
+func (m *rowModel) eachTile(ctx context.Context, c *tiling.Chunk, order rowOrder, visit func(*rowScratch)) error {
 	s := m.scratch.Get()
 	defer m.scratch.Put(s)
 	score := func() error {
