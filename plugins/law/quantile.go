@@ -66,6 +66,17 @@ func Score(l Law, x float64) float64 {
 	return -mathext.NormalQuantile(max(0, (l.Survival(before)+l.Survival(x))/2))
 }
 
+// Unwound returns the CDF. That of an angle goes on past ±π, and rises by 1 with each turn.
+func Unwound(l Law) func(x float64) float64 {
+	if _, isAngle := resultant(l); !isAngle {
+		return l.CDF
+	}
+	return func(x float64) float64 {
+		turns := math.Round(x / (2 * math.Pi))
+		return turns + l.CDF(x-2*math.Pi*turns)
+	}
+}
+
 // Centre returns the mean or, for an angle, the mean direction.
 func Centre(l Law) float64 {
 	if mean, isAngle := resultant(l); isAngle {

@@ -71,9 +71,10 @@ func (f *fit) density(feature int, shares []share) []drawing.Figure {
 		own = append(own, curve(name, group))
 	}
 	for j, s := range shares {
-		below := laws[j].CDF(h.left)
+		cdf := law.Unwound(laws[j])
+		below := cdf(h.left)
 		for i := range steps {
-			upTo := laws[j].CDF(h.left + float64(i+1)*step)
+			upTo := cdf(h.left + float64(i+1)*step)
 			height := s.weight * math.Max(0, upTo-below) / step
 			below = upTo
 			sum.Y[i] += height
