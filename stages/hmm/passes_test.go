@@ -259,6 +259,41 @@ func TestAStreamGivesThePassesBitsAlsoWhereStatesDriftFarApart(t *testing.T) {
 	})
 }
 
+func TestStatesThatCannotEmitARowVanishAndReturn(t *testing.T) {
+	moves := [][]float64{{0.9, 0.1, 0, 0}, {0, 0.9, 0.1, 0}, {0, 0, 0.9, 0.1}, {0, 0, 0, 1}}
+	emissions := [][]float64{{0.01, 0.01, 0.98}, {0.5, 0.5, 0}, {0, 0.5, 0.5}, {0.5, 0.499, 0.001}}
+	r, rows := chance.NewRandom(1), make([]row, 1500)
+	for i := range rows {
+		rows[i].x = 2 // These late rows bring back the first state, from far out of range.
+		if i < 600 {
+			rows[i].x = float64(pick(r, 0, 0, 0, 1, 1, 1, 1, 1, 1, 2))
+		}
+	}
+	given := object{"initial": []float64{1, 0, 0, 0}, "transitions": moves, "emissions": emissions}
+	m, d := build(t, object{"states": 4, "alphabet": 3, "initialization": given}, [][]row{rows})
+	got, logs := infer(t, m, d), chance.Logs([]float64{1, 0, 0, 0})
+	for at, row := range rows {
+		for j := range logs {
+			logs[j] += math.Log(emissions[j][int(row.x)])
+		}
+		score := floats.LogSumExp(logs)
+		near(t, "the score", got.scores[at], score, 1e-9)
+		floats.AddConst(-score, logs)
+		for j := 3; j >= 0; j-- {
+			near(t, "α", got.filtered[j][at], math.Exp(logs[j]), 1e-9)
+			logs[j] += math.Log(moves[j][j])
+			if j > 0 {
+				logs[j] = floats.LogSumExp([]float64{logs[j], logs[j-1] + math.Log(moves[j-1][j])})
+			}
+		}
+	}
+	near(t, "the log-likelihood", got.logLikelihoods[0], floats.Sum(got.scores), 1e-11)
+	if last := got.filtered[0][len(rows)-1]; last < 0.5 {
+		t.Errorf("the first state ends with %v", last)
+	}
+	followAsAStream(t, m, d, got)
+}
+
 func TestAStreamGivesTheBitsOfTheLanesInEveryLayout(t *testing.T) {
 	for _, c := range []struct {
 		states          int

@@ -38,10 +38,9 @@ func (w *worker) exactPass() *exact {
 		w.exact.deltas, w.exact.sums = make([]float64, kernel.TileWidth*w.n), make([]float64, kernel.TileWidth*w.n)
 	}
 	const mostRatios = 1 << 22
-	e, arcsInto, most := w.exact, make([]int, w.n), 2
-	for _, arc := range w.arcs {
-		arcsInto[arc.to]++
-		most = max(most, arcsInto[arc.to])
+	e, most := w.exact, 2
+	for j := range w.n {
+		most = max(most, len(w.arcsInto(j)))
 	}
 	e.stretch = max(1, min(kernel.TileWidth/bits.Len(uint(most-1)), mostRatios/len(w.arcs)))
 	if size := kernel.Padded(e.stretch * len(w.arcs)); len(e.ratios) < size {

@@ -69,6 +69,15 @@ func (b *bench) open(d *model.Data, first, count int) {
 	}
 }
 
+// logDensity is log b at one of the tile's rows.
+func (b *bench) logDensity(state, col int) float64 {
+	if b.logB.Cols == 0 {
+		b.logB.Cols = b.tile.X.Cols
+		b.scorer.Logs(b.tile, b.logB)
+	}
+	return b.logB.Data[state*b.logB.Stride+col]
+}
+
 // take moves on by one of the tile's rows. Its log p(row | earlier rows) is logScale − log inverse.
 func (f *filter) take(col int) (inverse, logScale float64) {
 	inverse, held := f.stepPlainly(col)
@@ -100,7 +109,7 @@ func (f *filter) stepPlainly(col int) (inverse float64, held bool) {
 		f.predict(f.u, col)
 	}
 	c, inRange := f.weigh(col)
-	if !(c >= leastC) || !inRange && !f.mixing && !f.onlyVanishes() {
+	if !(c >= leastC) || !inRange && !f.mixing && !f.onlyVanishes(col) {
 		return 0, false
 	}
 	inverse = 1 / c

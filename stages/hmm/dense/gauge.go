@@ -21,7 +21,6 @@ type gauge struct {
 	kind              gaugeKind
 	logUnits, weights []float64 // The second are the units themselves, or 0.
 	ratios            []float64 // by arc: A_ij times the unit of i, over that of j
-	cutOff            []bool    // No state that is possible leads here.
 }
 
 type gaugeKind int
@@ -38,16 +37,25 @@ func (f *filter) flatten() {
 	kernel.Repeat(f.weights, 1).Fill(1)
 }
 
-// onlyVanishes reports whether every next u that is out of range is truly 0.
-func (f *filter) onlyVanishes() bool {
+// onlyVanishes reports whether every next u that is out of range is truly 0: its state cannot be reached, or cannot
+// emit the row.
+func (f *filter) onlyVanishes(col int) bool {
 	zerosHold := f.kind == flatGauge && (f.firm || !f.started)
 	for j, u := range f.next {
-		inRange := math.Float64bits(u)-leastBits <= mostBits-leastBits
-		if !inRange && !(f.prior[j] == 0 && (zerosHold || f.kind == ownGauges && f.cutOff[j])) {
+		switch {
+		case math.Float64bits(u)-leastBits <= mostBits-leastBits:
+		case f.prior[j] == 0 && (zerosHold || f.kind == ownGauges && !f.reaches(j)):
+		case f.b.At(j, col) == 0 && math.IsInf(f.logDensity(j, col), -1):
+		default:
 			return false
 		}
 	}
 	return true
+}
+
+// reaches reports whether a state that is possible now has an arc to another.
+func (f *filter) reaches(to int) bool {
+	return slices.ContainsFunc(f.arcsInto(to), func(a arc) bool { return f.u[a.from] > 0 })
 }
 
 // findLogs sets log α after a plain step.
@@ -83,33 +91,38 @@ func (f *filter) regauge() {
 	}
 }
 
-// separate makes each state's α its unit, unless a step would then take some u far out of range.
+// separate makes each state's α its unit, unless a step would then take some u far out of range. A state that is
+// impossible now takes the most that one arc would bring it.
 func (f *filter) separate() {
 	const mostRatio = 200
-	if len(f.ratios) < len(f.arcs) {
-		f.ratios, f.cutOff = make([]float64, kernel.Padded(len(f.arcs))), make([]bool, f.n)
-	}
 	units := f.logUnits
-	copy(units, f.logAlpha)
-	for j := range units {
-		f.u[j], f.cutOff[j] = 1, true
+	for j, log := range f.logAlpha {
+		units[j], f.u[j] = log, 1
+		if math.IsInf(log, -1) {
+			f.u[j] = 0
+		}
 	}
 	f.kind = noGauge
 	if f.moves != nil {
 		return
 	}
 	for a, arc := range f.arcs {
+		if f.u[arc.to] == 0 {
+			units[arc.to] = max(units[arc.to], units[arc.from]+f.logArcs[a])
+		}
+	}
+	f.ratios = append(f.ratios[:0], kernel.Zeros(kernel.Padded(len(f.arcs)))...)
+	for a, arc := range f.arcs {
 		f.ratios[a] = math.Inf(-1)
 		if units[arc.from] > -math.MaxFloat64 {
 			f.ratios[a] = units[arc.from] - units[arc.to] + f.logArcs[a]
-			f.cutOff[arc.to] = false
 		}
 		if !(f.ratios[a] <= mostRatio) {
 			return
 		}
 	}
-	clear(f.ratios[len(f.arcs):])
 	kernel.Exp(f.ratios, f.ratios, logLeast)
+	kernel.Exp(padded(f.weights), padded(units), logLeast)
 	f.kind = ownGauges
 }
 
@@ -158,12 +171,8 @@ func (f *filter) predictInLogs(col int) {
 
 // weighInLogs is Bayes' rule. It returns log c.
 func (f *filter) weighInLogs(col int) float64 {
-	if f.logB.Cols == 0 {
-		f.logB.Cols = f.tile.X.Cols
-		f.scorer.Logs(f.tile, f.logB)
-	}
 	for j, log := range f.logPrior {
-		f.logAlpha[j] = log + f.logB.At(j, col)
+		f.logAlpha[j] = log + f.logDensity(j, col)
 	}
 	return normalize(f.logAlpha)
 }

@@ -33,6 +33,7 @@ type Graph struct {
 	fromBand, intoBand kernel.Band
 	logs               kernel.Matrix // log A, with whole lanes
 	arcs               []arc         // the moves that A allows, column by column
+	firstArcs          []int         // of each column, and then their count
 	chances, logArcs   []float64
 	onward             bool // No arc goes back, so the chain never forgets where it began.
 	firm               bool // No arc is so unlikely that a product with it could round to 0.
@@ -52,7 +53,7 @@ func NewGraph(pool emission.Pool) *Graph {
 	wide := func(rows int) kernel.Matrix { return kernel.NewMatrix(rows, kernel.Padded(n)) }
 	g := &Graph{
 		n: n, pool: pool, initial: make([]float64, n), logInitial: make([]float64, n), final: make([]float64, n),
-		from: wide(n).Narrow(n), into: wide(n).Narrow(n), logs: wide(n),
+		from: wide(n).Narrow(n), into: wide(n).Narrow(n), logs: wide(n), firstArcs: make([]int, n+1),
 	}
 	g.SetFinal(nil)
 	g.workers = parallel.NewPool(g.newWorker)
@@ -94,8 +95,11 @@ func (g *Graph) listArcs() {
 				g.firm = g.firm && p >= 1e-100
 			}
 		}
+		g.firstArcs[j+1] = len(g.arcs)
 	}
 }
+
+func (g *Graph) arcsInto(j int) []arc { return g.arcs[g.firstArcs[j]:g.firstArcs[j+1]] }
 
 // SetFinal says in which states a sequence may end. Nil allows all.
 func (g *Graph) SetFinal(final []bool) {
