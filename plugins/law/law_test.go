@@ -42,3 +42,19 @@ func TestAScoreTakesTheMiddleOfAStep(t *testing.T) {
 		}
 	}
 }
+
+// seam is an angle that is uniform within 0.2 of π.
+type seam struct{ Normal }
+
+func (seam) Resultant() complex128 { return -1 }
+
+func (seam) CDF(x float64) float64 {
+	return (min(x+math.Pi, 0.2) + max(x-math.Pi+0.2, 0)) / 0.4
+}
+
+func TestAnAnglesQuantilesLieAroundItsMean(t *testing.T) {
+	lower, upper := Quantile(seam{}, 0.025), Quantile(seam{}, 0.975)
+	if math.Abs(lower-math.Pi+0.19) > 1e-9 || math.Abs(upper-math.Pi-0.19) > 1e-9 {
+		t.Errorf("the interval is %v to %v, want π ± 0.19", lower, upper)
+	}
+}

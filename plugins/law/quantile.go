@@ -8,26 +8,29 @@ import (
 )
 
 // Quantile returns the least value whose CDF reaches p. It bisects the float64s themselves, so it lands exactly on a
-// count or on an atom.
+// count or on an atom. An angle's are counted from the direction opposite its mean, and so may lie past ±π.
 func Quantile(l Law, p float64) float64 {
-	start := l.Mean()
+	start, cdf := Centre(l), Unwound(l)
+	if _, isAngle := resultant(l); isAngle {
+		p += cdf(start - math.Pi)
+	}
 	if math.IsNaN(start) || math.IsInf(start, 0) {
 		start = 0
 	}
-	if math.IsNaN(l.CDF(start)) {
+	if math.IsNaN(cdf(start)) {
 		return math.NaN()
 	}
 	low, high := start, start
-	for width := max(1e-3, math.Abs(start)/8); l.CDF(low) >= p && low > -1e300; width *= 2 {
+	for width := max(1e-3, math.Abs(start)/8); cdf(low) >= p && low > -1e300; width *= 2 {
 		low = start - width
 	}
-	for width := max(1e-3, math.Abs(start)/8); l.CDF(high) < p && high < 1e300; width *= 2 {
+	for width := max(1e-3, math.Abs(start)/8); cdf(high) < p && high < 1e300; width *= 2 {
 		high = start + width
 	}
 	below, reaches := rank(low), rank(high)
 	for reaches-below > 1 {
 		middle := below + (reaches-below)/2
-		if l.CDF(ranked(middle)) >= p {
+		if cdf(ranked(middle)) >= p {
 			reaches = middle
 		} else {
 			below = middle
