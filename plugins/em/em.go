@@ -56,6 +56,7 @@ type Fit struct {
 
 	Starts    [][]float64 `baum:"starts"`    // the history of each independent start
 	Agreement int         `baum:"agreement"` // how many of those reached the best fit
+	Drawn     bool        `baum:"drawn"`     // The start took random numbers, so another would differ.
 	Passes    float64     `baum:"passes"`    // over the data, in all; one over a sample counts as its share
 }
 
@@ -121,7 +122,11 @@ func Train(ctx context.Context, observer contract.Observer, tasks []*Task, setti
 	}
 	var best []*Fit
 	for own := range slices.Chunk(fits, restarts) {
-		best = append(best, judge(own, alike))
+		fit := judge(own, alike)
+		if !fit.Drawn {
+			fit.Agreement = 1
+		}
+		best = append(best, fit)
 	}
 	return best, nil
 }

@@ -95,8 +95,14 @@ func (s *search) varies(ctx context.Context, sample model.Group) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	source := &watchedSource{Source: chance.NewRandom(s.Seed)}
-	err = s.initialize(ctx, m, sample, model.Start{Method: partition.Shares, Random: rand.New(source)})
+	return s.draws(ctx, m, sample, model.Start{Method: partition.Shares, Random: chance.NewRandom(s.Seed)})
+}
+
+// draws initializes a model, and reports whether that took a random number.
+func (t *Task) draws(ctx context.Context, m model.Model, sample model.Group, start model.Start) (bool, error) {
+	source := &watchedSource{Source: start.Random}
+	start.Random = rand.New(source)
+	err := t.initialize(ctx, m, sample, start)
 	return source.used, err
 }
 

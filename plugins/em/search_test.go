@@ -155,6 +155,13 @@ func TestALooseToleranceCoarsensTheSearchButKeepsIt(t *testing.T) {
 	}
 }
 
+func TestRestartsFromOnePlaceDoNotConfirmEachOther(t *testing.T) {
+	p, four := overlapping(), em.Settings{Restarts: new(4)}
+	if given, drawn := p.fit(four, p.truth), p.fit(four, nil); given.Agreement != 1 || drawn.Agreement < 2 {
+		t.Errorf("%d given starts agree, and %d drawn ones", given.Agreement, drawn.Agreement)
+	}
+}
+
 func TestAccelerationReachesPlainEMsTopInAFractionOfThePasses(t *testing.T) {
 	p := overlapping()
 	plain, fast := p.fit(patient, p.truth), p.fit(em.Settings{}, p.truth)

@@ -78,7 +78,8 @@ func (t *training) start(ctx context.Context, from checkpoint) (*climb, error) {
 	}
 	random := chance.NewRandom(t.Seed, t.restart)
 	sample := estimator.Sample(t.Data, random.Uint64())
-	if err := t.initialize(ctx, m, sample, model.Start{Random: random}); err != nil {
+	drawn, err := t.draws(ctx, m, sample, model.Start{Random: random})
+	if err != nil {
 		return nil, err
 	}
 	if t.Relevance > 0 {
@@ -87,7 +88,7 @@ func (t *training) start(ctx context.Context, from checkpoint) (*climb, error) {
 		}
 	}
 	c := newClimb(t.Task, t.Settings, m, sample, t.restart)
-	c.executor, c.saves = executorOf(ctx), true
+	c.executor, c.saves, c.Drawn = executorOf(ctx), true, drawn
 	if from.Fit != nil {
 		return c, c.resume(from)
 	}
