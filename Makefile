@@ -21,7 +21,7 @@ test:
 	go test ./...
 
 # The race detector, on the packages that share state between goroutines. It needs cgo, which baum itself does not.
-CONCURRENT = ./plugins/parallel ./plugins/memory ./plugins/disk ./engine ./engine/cache ./engine/host ./engine/cluster
+CONCURRENT = ./plugins/parallel ./plugins/memory ./plugins/disk ./plugins/em ./stages/command/serve ./engine ./engine/cache ./engine/host ./engine/cluster
 test-concurrency:
 	CGO_ENABLED=1 go test -race $(CONCURRENT)
 
