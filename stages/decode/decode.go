@@ -107,7 +107,7 @@ func (a *arguments) posteriors(ctx context.Context, run *plugins.Run, filtered b
 	for _, step := range d.table.Set.Lineage {
 		if filtered && step.LooksAhead {
 			return data.TableResult{}, fmt.Errorf("filtering uses no later row, but the model's %s transform does; "+
-				`deltas need causal = true and mfcc no dynamic_range, or use decode "posterior"`, step.Type)
+				`deltas need causal = true, and mfcc smoothing = 0 and no dynamic_range, or use decode "posterior"`, step.Type)
 		}
 	}
 	dst := &estimator.Decoding{Filtered: filtered}

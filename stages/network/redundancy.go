@@ -12,8 +12,9 @@ import (
 // measureRedundancy finds how far an HMM overstates its evidence. It takes the rows in a state to be independent, but
 // frames of speech are much like their neighbours, so a grammar must count for more to be heard. Rows whose
 // correlation with the next is ρ say as much as one in (1 + ρ) / (1 − ρ) would. For data that an HMM drew, that is 1.
+// Past 6, as with smoothed frames, a heavier grammar only drops words.
 func (n *Network) measureRedundancy(ctx context.Context, d *model.Data) error {
-	const sampled, mostCorrelation = 4096, 0.9
+	const sampled, mostRedundancy = 4096, 6
 	aligned, err := n.alignSample(ctx, d, sampled, 0)
 	if err != nil {
 		return err
@@ -25,8 +26,8 @@ func (n *Network) measureRedundancy(ctx context.Context, d *model.Data) error {
 		}
 	}
 	if correlations != nil {
-		rho := max(0, min(stat.Mean(correlations, nil), mostCorrelation))
-		n.redundancy = (1 + rho) / (1 - rho)
+		rho := max(0, stat.Mean(correlations, nil))
+		n.redundancy = min((1+rho)/(1-rho), mostRedundancy)
 	}
 	return nil
 }

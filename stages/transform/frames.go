@@ -52,21 +52,46 @@ func (a *analysis) floor(ctx context.Context, samples []float64) (float64, error
 	if a.DynamicRange == 0 {
 		return least, nil
 	}
-	loudest := make([]float64, a.frames(len(samples))/sound.Frames+1)
-	err := a.eachTile(ctx, samples, func(w *analyser, first, _ int) { loudest[first/sound.Frames] = slices.Max(w.energies.Data) })
+	loudest := make([]float64, a.frames(len(samples))/a.tileFrames()+1)
+	err := a.eachTile(ctx, samples, func(w *analyser, first, end int) {
+		tile := first / a.tileFrames()
+		for m := range a.Filters {
+			loudest[tile] = max(loudest[tile], slices.Max(w.energies.Row(m)[:end-first]))
+		}
+	})
 	return max(least, slices.Max(loudest)*math.Pow(10, -a.DynamicRange/10)), err
+}
+
+// tileFrames counts those that a tile gives. Its other columns go to their neighbours.
+func (a *analysis) tileFrames() int { return sound.Frames - 2*a.reach() }
+
+// triangles returns the matrix whose column t averages a tile's columns from t to t + 2·reach.
+func triangles(reach int) kernel.Matrix {
+	weights := kernel.NewMatrix(sound.Frames, sound.Frames)
+	peak := float64(reach + 1)
+	for t := range sound.Frames - 2*reach {
+		for n := -reach; n <= reach; n++ {
+			weights.Set(t+reach+n, t, (peak-math.Abs(float64(n)))/(peak*peak))
+		}
+	}
+	return weights
 }
 
 // eachTile finds the filters' energies in a few frames at a time, on all cores. The last frame fills any spare columns.
 func (a *analysis) eachTile(ctx context.Context, samples []float64, visit func(w *analyser, first, end int)) error {
-	return parallel.Ranges(ctx, a.frames(len(samples)), sound.Frames, func(first, end int) error {
+	return parallel.Ranges(ctx, a.frames(len(samples)), a.tileFrames(), func(first, end int) error {
 		w := a.analysers.Get()
 		defer a.analysers.Put(w)
+		last := end - first - 1 + 2*a.reach()
 		for t := range w.offsets {
-			w.offsets[t] = min(t, end-first-1) * a.hop
+			w.offsets[t] = min(t, last) * a.hop
 		}
-		near := w.load(samples, first*a.hop-a.FFTSize/2, (end-first-1)*a.hop+a.FFTSize)
+		near := w.load(samples, (first-a.reach())*a.hop-a.FFTSize/2, last*a.hop+a.FFTSize)
 		kernel.Product(w.energies, a.mel, a.band, w.spectrum.Power(near, w.offsets, a.taper))
+		if a.reach() > 0 {
+			kernel.Product(w.spare, w.energies, nil, a.neighbours)
+			w.energies, w.spare = w.spare, w.energies
+		}
 		visit(w, first, end)
 		return nil
 	})
@@ -75,16 +100,17 @@ func (a *analysis) eachTile(ctx context.Context, samples []float64, visit func(w
 // An analyser is one goroutine's room for a tile of frames.
 type analyser struct {
 	*analysis
-	spectrum          *sound.Spectrum
-	near              []float64
-	offsets           []int
-	energies, cepstra kernel.Matrix
+	spectrum                 *sound.Spectrum
+	near                     []float64
+	offsets                  []int
+	energies, spare, cepstra kernel.Matrix
 }
 
 func (a *analysis) newAnalyser() *analyser {
 	return &analyser{
 		analysis: a, spectrum: a.plan.NewSpectrum(), offsets: make([]int, sound.Frames),
-		energies: kernel.NewMatrix(a.Filters, sound.Frames), cepstra: kernel.NewMatrix(a.Coefficients, sound.Frames),
+		energies: kernel.NewMatrix(a.Filters, sound.Frames), spare: kernel.NewMatrix(a.Filters, sound.Frames),
+		cepstra: kernel.NewMatrix(a.Coefficients, sound.Frames),
 	}
 }
 

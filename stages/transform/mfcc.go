@@ -22,7 +22,10 @@ var MFCC = data.DeclareTransform("mfcc", "Turns sound into frames of mel-frequen
 		if a.Settings.Silence == "" { // A model file that does not say keeps to the floor.
 			a.Settings.Silence = a.Settings.suitableSilence(a.Data)
 		}
-		return cepstrum{a.Settings, a.Data.Rate}, data.Traits{LooksAhead: a.Settings.DynamicRange > 0}, nil
+		if a.Settings.Smoothing == nil && a.Data.Transcribed() {
+			a.Settings.Smoothing = new(1)
+		}
+		return cepstrum{a.Settings, a.Data.Rate}, data.Traits{LooksAhead: a.Settings.DynamicRange > 0 || a.Settings.reach() > 0}, nil
 	})
 
 type mfccArguments struct {
@@ -39,9 +42,14 @@ type mfccSettings struct {
 	Low          float64 `baum:"low" range:"0 1e6" help:"The lowest frequency, in hertz."`
 	High         float64 `baum:"high" range:"0 1e6" help:"The highest frequency. The default is half the sample rate."`
 	Preemphasis  float64 `baum:"preemphasis" range:"0 1" help:"Takes this much of each sample from the next, which lifts high frequencies. 0.97 is usual."`
+	Smoothing    *int    `baum:"smoothing" range:"0 8" help:"Averages each filter's energy over this many frames on each side, with triangular weights. The default is 1 for sound with transcripts, in which it helps to find the words, and otherwise 0."`
 	DynamicRange float64 `baum:"dynamic_range" range:"0 1000" help:"Raises every filter's energy to within this many decibels of the recording's loudest. librosa uses 80. The default is no limit."`
 	Silence      string  `baum:"silence" choices:"missing floor" help:"What a frame becomes whose centre lies in digital silence, a run of equal samples of half a window or more: missing, or the least energy. The default is missing, unless dynamic_range is set or the sound has transcripts and silent pauses, which a network learns."`
 }
+
+// reach counts the frames on each side whose energies a frame shares. A weak sound's energy in one frame is largely
+// chance, which the logarithm would magnify.
+func (m mfccSettings) reach() int { return *cmp.Or(m.Smoothing, new(0)) }
 
 type cepstrum struct {
 	Settings mfccSettings `baum:",inline"`
@@ -58,6 +66,7 @@ type analysis struct {
 	plan         *sound.Plan
 	taper        kernel.Matrix // the window, in the middle of an FFT's length, for each frame of a tile
 	mel, cosines kernel.Matrix
+	neighbours   kernel.Matrix // the weights that smooth a tile
 	band         kernel.Band
 	analysers    *parallel.Pool[*analyser]
 }
@@ -100,6 +109,7 @@ func (c cepstrum) analysis() (*analysis, error) {
 		}
 	}
 	a.band = kernel.BandOf(a.mel.Rows, a.mel.Cols, func(m, bin int) bool { return a.mel.At(m, bin) > 0 })
+	a.neighbours = triangles(a.reach())
 	a.analysers = parallel.NewPool(a.newAnalyser)
 	return a, nil
 }

@@ -39,6 +39,41 @@ func TestMFCCOfAClick(t *testing.T) {
 	expect(t, limited.Row(40), []float64{-30 * math.Sqrt(26), 0, 0}, 1e-2)
 }
 
+// With one filter, a frame is its energy in decibels.
+func TestSmoothingAveragesEnergies(t *testing.T) {
+	const hop, spare = 80, 10 // frames of silence on each side
+	sound, silence := normals(100*hop), make([]float64, spare*hop)
+	plain := apply(t, "mfcc", recording(8000, slices.Concat(silence, sound, silence)), object{"filters": 1, "coefficients": 1, "silence": "floor"})
+	for reach, weights := range [][]float64{{1}, {0.25, 0.5, 0.25}, {1. / 9, 2. / 9, 3. / 9, 2. / 9, 1. / 9}} {
+		want := make([]float64, 101)
+		for frame := range want {
+			energy := 0.0
+			for n, weight := range weights {
+				energy += weight * math.Pow(10, plain.Values[spare+frame-reach+n]/10)
+			}
+			want[frame] = 10 * math.Log10(energy)
+		}
+		settings := object{"filters": 1, "coefficients": 1, "smoothing": reach}
+		expect(t, apply(t, "mfcc", recording(8000, sound), settings).Values, want, 1e-6)
+
+		settings["dynamic_range"] = 1
+		floor := slices.Max(want) - 1
+		for frame := range want {
+			want[frame] = max(want[frame], floor)
+		}
+		expect(t, apply(t, "mfcc", recording(8000, sound), settings).Values, want, 1e-6)
+	}
+}
+
+func TestSoundWithTranscriptsIsSmoothed(t *testing.T) {
+	plain, said := chord(8000), chord(8000)
+	said.Origin.Transcript = data.NewText("words", []string{"yes"}, said.Rows())
+	frames := apply(t, "mfcc", said, object{})
+	expect(t, frames.Values, apply(t, "mfcc", plain, object{"smoothing": 1}).Values, 0)
+	expect(t, replay(t, plain, frames).Values, frames.Values, 0)
+	expect(t, apply(t, "mfcc", said, object{"smoothing": 0}).Values, apply(t, "mfcc", plain, object{}).Values, 0)
+}
+
 func TestDigitalSilenceIsMissing(t *testing.T) {
 	sound, silence := normals(790), make([]float64, 800)
 	plain := apply(t, "mfcc", recording(8000, sound), object{})
