@@ -34,10 +34,12 @@ func BenchmarkCluster(b *testing.B) {
 		training := func(iterations int) float64 {
 			return seconds(program, "train.m", fmt.Sprint(flags, " --var iterations=", iterations))
 		}
-		training(0) // This loads the workers.
+		if program == c.executable {
+			training(0) // This loads the workers.
+		}
 		return (training(1+more) - training(1)) / float64(more)
 	}
-	const heavy, light, few = "--var rows=1500000 --var components=1000", "--var rows=4096 --split-above 0s", "--var rows=5000"
+	const heavy, light, few = "--var rows=1000000 --var components=1000", "--var rows=4096 --split-above 0s", "--var rows=5000"
 	for b.Loop() {
 		b.ReportMetric(iteration("baum", heavy, 3), "s/iteration-local")
 		b.ReportMetric(seconds("baum", "train.searched", few), "s/search-local")
