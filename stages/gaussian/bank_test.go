@@ -158,6 +158,20 @@ func TestParametersRestoreEveryBit(t *testing.T) {
 	})
 }
 
+func TestAPlainMeanHoldsForAllCovariates(t *testing.T) {
+	f := newFixture(t, Arguments{Covariance: Diagonal, MeanOn: []string{"z"}}, clouds(150, 1, 0))
+	f.climb(1)
+	if err := f.SetParameters(1, map[string]any{"mean": []float64{60}, "covariance": []float64{4}}); err != nil {
+		t.Fatal(err)
+	}
+	for row, score := range f.scores().Row(1) {
+		residual := f.data.Row(row)[0] - 60
+		if want := -math.Log(8*math.Pi)/2 - residual*residual/8; !(math.Abs(score-want) < 1e-10) {
+			t.Fatalf("row %d scores %v, not %v", row, score, want)
+		}
+	}
+}
+
 func TestFrozenCoefficientsStay(t *testing.T) {
 	for _, name := range []string{"mean", "lags", "covariance"} {
 		f := newFixture(t, Arguments{Covariance: Full, MeanOn: []string{"z"}, Lags: 2}, clouds(150, 2, 0), name)

@@ -156,14 +156,16 @@ func (b *bank) giveCoefficients(k int, p parameters) error {
 	return nil
 }
 
+// readMean also takes a plain mean where it follows covariates, as that of all covariates.
 func (b *bank) readMean(tree any, dst kernel.Matrix) error {
 	if tree == nil {
 		return nil
 	}
-	if dst.Cols == 1 {
+	if _, isList := trees.Items(tree); isList || dst.Cols == 1 {
 		mean, err := b.readRow(tree, "mean")
 		if err == nil {
-			dst.CopyFrom(kernel.Dense(mean, b.width, 1))
+			dst.Fill(0)
+			dst.Narrow(1).CopyFrom(kernel.Dense(mean, b.width, 1))
 		}
 		return err
 	}
