@@ -38,7 +38,7 @@ func (Foreign) NewBank(estimator.Shape) (estimator.Bank, error) { return nil, Er
 type Initialization struct {
 	Method     string         `baum:"method" choices:"kmeans random uniform split" help:"How rows are first divided among components or states. The default is uniform segmentation for a left-to-right HMM, and k-means otherwise."`
 	From       *Trained       `baum:"from" help:"A trained model to start from."`
-	Features   []string       `baum:"features" help:"The features that the given parameters are for, in their order. The default is the data's, or x1, x2 and so on in a model file."`
+	Features   []string       `baum:"features" help:"The features that the given parameters are for, in their order. The default is the data's, or in a model file x, or x1, x2 and so on."`
 	Parameters map[string]any `baum:",rest" help:"Any of the model's parameters, by name."`
 }
 
