@@ -81,9 +81,6 @@ func (g *Graph) States() int { return len(g.states) }
 // Emission returns a state's emission, or [Silent].
 func (g *Graph) Emission(state int) int { return int(g.states[state].emission) }
 
-// Final returns the weight of ending at a state.
-func (g *Graph) Final(state int) float64 { return g.states[state].final }
-
 // Arcs returns those that leave a state of a finished graph.
 func (g *Graph) Arcs(from int) []Arc { return g.arcs[g.states[from].first:g.states[from].end] }
 

@@ -70,11 +70,11 @@ func enumerate(g *Graph, scores *table, rows int, visit func(path []Arc, end int
 // sums returns the log of the sum over all whole paths, and the best one's weight.
 func sums(g *Graph, scores *table) (total, best float64) {
 	best = impossible
-	enumerate(g, scores, scores.Rows(), func(_ []Arc, end int, weight float64) { best = max(best, weight+g.Final(end)) })
+	enumerate(g, scores, scores.Rows(), func(_ []Arc, end int, weight float64) { best = max(best, weight+g.states[end].final) })
 	if best == impossible {
 		return best, best
 	}
-	enumerate(g, scores, scores.Rows(), func(_ []Arc, end int, weight float64) { total += math.Exp(weight + g.Final(end) - best) })
+	enumerate(g, scores, scores.Rows(), func(_ []Arc, end int, weight float64) { total += math.Exp(weight + g.states[end].final - best) })
 	return best + math.Log(total), best
 }
 
@@ -115,7 +115,7 @@ func TestForwardAndBackwardAgreeWithEnumeration(t *testing.T) {
 			t.Fatal(err)
 		}
 		enumerate(g, scores, scores.Rows(), func(path []Arc, end int, log float64) {
-			share, row := weight*math.Exp(log+g.Final(end)-want), 0
+			share, row := weight*math.Exp(log+g.states[end].final-want), 0
 			for _, arc := range path {
 				if arc.Tag != NoTag {
 					counts[arc.Tag] -= share
@@ -156,7 +156,7 @@ func TestViterbiFindsTheBestPath(t *testing.T) {
 			}
 		}
 		expectNear(t, "the path's rows", float64(row), float64(scores.Rows()))
-		expectNear(t, "the path's weight", weight+g.Final(at), want)
+		expectNear(t, "the path's weight", weight+g.states[at].final, want)
 	})
 }
 

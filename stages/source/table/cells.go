@@ -62,10 +62,10 @@ func Numbers(c *data.Column) ([]float64, error) {
 	if c.Kind == data.Number {
 		return c.Numbers, nil
 	}
-	numbers, spelt := floats(nil, c.Integers), make([]float64, len(c.Symbols))
 	if c.Kind == data.Integer {
-		return numbers, nil
+		return floats(nil, c.Integers), nil
 	}
+	numbers, spelt := make([]float64, c.Len()), make([]float64, len(c.Symbols))
 	for i, symbol := range c.Symbols {
 		number, err := strconv.ParseFloat(symbol, 64)
 		if IsGap(symbol) {
