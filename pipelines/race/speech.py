@@ -21,8 +21,8 @@ from strings import make
 HERE = Path(__file__).resolve().parent
 # The first two have Kaldi's sizes, and like it they know nothing of the speakers.
 MODELS = {
-    "words": {"states": "8", "components": "6", "window": "2", "within": "sequence"},
-    "phones": {"states": "3", "components": "6", "window": "2", "within": "sequence", "phones": "true"},
+    "words": {"states": "8", "components": "6", "within": "sequence"},
+    "phones": {"states": "3", "components": "6", "within": "sequence", "phones": "true"},
     "larger words": {},
 }
 SLACK = 0.05  # seconds by which a word may reach past its recording, as far as a frame and its deltas see
