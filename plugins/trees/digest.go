@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"math"
 	"reflect"
+	"runtime"
 	"unsafe"
 
 	"github.com/fxamacker/cbor/v2"
@@ -56,6 +57,7 @@ func DigestOf[T byte | int32 | int64 | uint64 | float64](values []T) string {
 		digests := make([]string, (len(contents)+block-1)/block)
 		_ = parallel.Ranges(context.Background(), len(contents), block, func(first, end int) error { // Hashing cannot fail.
 			digests[first/block] = DigestOf(contents[first:end])
+			runtime.Gosched() // At this speed mapped pages pile up, unless what sheds them gets its turn.
 			return nil
 		})
 		return Digest(digests)
