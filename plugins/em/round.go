@@ -38,11 +38,6 @@ func NewRound(task Task, terms Terms) (*Round, error) {
 	return r, SetParameters(probe, terms.Own)
 }
 
-// Run runs one of the round's starts, counted from 0.
-func (r *Round) Run(ctx context.Context, i int) (*Fit, error) {
-	return r.start(ctx, r.First+i, r.Allowance)
-}
-
 // A Starter runs the starts of a search. An [Executor] may be one too; otherwise threads run them.
 type Starter interface {
 	// RunRound gives the fit of each start, in order. It may have them worked out elsewhere, by a [NewRound] of the

@@ -17,7 +17,6 @@ type start struct {
 	*Round
 	number      int
 	random      *rand.Rand
-	passes      float64 // that it may spend
 	spent, told float64 // passes, and those of them that the tally has
 	unsplit     []int   // the states that a shift has yet to try
 }
@@ -35,9 +34,10 @@ func (t Terms) settled() rule { return littleLeft(2*t.Grain, glance) }
 // near is the distance within which a move has only come back to the same top.
 func (t Terms) near() float64 { return max(1, t.Grain) }
 
-// start runs one start within some passes. It fails if none of its partitions is possible.
-func (r *Round) start(ctx context.Context, number int, passes float64) (*Fit, error) {
-	t := &start{Round: r, number: number, random: chance.NewRandom(r.Seed, -1, number), passes: passes}
+// Run runs one of the round's starts, counted from 0. Its fit has failed if none of its partitions is possible.
+func (r *Round) Run(ctx context.Context, i int) (*Fit, error) {
+	number := r.First + i
+	t := &start{Round: r, number: number, random: chance.NewRandom(r.Seed, -1, number)}
 	best, err := t.race(ctx)
 	if best == nil || err != nil {
 		return &Fit{Passes: t.spent}, err
@@ -45,7 +45,7 @@ func (r *Round) start(ctx context.Context, number int, passes float64) (*Fit, er
 	if err := t.climb(ctx, best, t.settled(), t.Limit()); err != nil {
 		return &Fit{Passes: t.spent}, t.fatal(ctx, err)
 	}
-	for doubt := patience; t.movable() && doubt > 0 && t.spent+4*setUp < passes; {
+	for doubt := patience; t.movable() && doubt > 0 && t.spent+4*setUp < t.Allowance; {
 		moved, err := t.move(ctx, best)
 		switch {
 		case ctx.Err() != nil:
@@ -104,7 +104,7 @@ func (r *Round) kinds() []string {
 // race returns the best of a few short climbs. The very first is from the model's own start.
 func (t *start) race(ctx context.Context) (best *climb, err error) {
 	kinds := t.kinds()
-	for i := 0; i < racers && (best == nil || t.spent < t.passes/3); i++ {
+	for i := 0; i < racers && (best == nil || t.spent < t.Allowance/3); i++ {
 		var c *climb
 		own, kind := t.number == 0 && i == 0, kinds[(t.number*racers+i+len(kinds)-1)%len(kinds)]
 		if own {
@@ -151,7 +151,7 @@ func (t *start) begin(ctx context.Context, extra int, rows model.Group, method s
 // climb takes some more steps at most, and no more than the start can afford.
 func (t *start) climb(ctx context.Context, c *climb, converged rule, steps int) error {
 	before := c.Passes
-	steps = max(1, min(steps, int(t.passes-t.spent)))
+	steps = max(1, min(steps, int(t.Allowance-t.spent)))
 	err := c.run(ctx, converged, min(t.Limit(), c.Iterations+steps))
 	size := 1.0
 	if states := len(estimator.States(t.probe)); states > 0 {
