@@ -17,7 +17,7 @@ func Logs(probabilities []float64) []float64 {
 
 // takeLogs turns normal numbers into their logs. The kernel takes those that fill its lanes.
 func takeLogs(values []float64) {
-	whole := len(values) / kernel.Lanes * kernel.Lanes
+	whole := kernel.InLanes(len(values))
 	if whole > 0 {
 		kernel.Log(values[:whole], values)
 	}
@@ -28,7 +28,7 @@ func takeLogs(values []float64) {
 
 // exponentials returns those of some logs, each held within ±bound.
 func exponentials(logs []float64, bound float64) []float64 {
-	values, whole := make([]float64, len(logs)), len(logs)/kernel.Lanes*kernel.Lanes
+	values, whole := make([]float64, len(logs)), kernel.InLanes(len(logs))
 	if whole > 0 {
 		kernel.Clamp(values[:whole], logs, -bound, bound)
 		kernel.Exp(values[:whole], values, kernel.LeastCutoff)

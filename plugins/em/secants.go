@@ -93,11 +93,8 @@ func (s *secants) plain() []float64 {
 	return x
 }
 
-// inLanes is how many of a vector's numbers the kernels can take.
-func inLanes(v []float64) int { return len(v) - len(v)%kernel.Lanes }
-
 func dot(a, b []float64) float64 {
-	n := inLanes(a)
+	n := kernel.InLanes(len(a))
 	if n == 0 {
 		return kernel.WeightedSum(a, b)
 	}
@@ -105,7 +102,7 @@ func dot(a, b []float64) float64 {
 }
 
 func addScaled(dst []float64, scale float64, v []float64) {
-	n := inLanes(dst)
+	n := kernel.InLanes(len(dst))
 	if n > 0 {
 		kernel.Mix(dst[:n], 0, 1, dst, scale, v)
 	}

@@ -36,6 +36,9 @@ func Repeat(row []float64, rows int) Matrix { return Matrix{row, rows, len(row),
 // Padded rounds a count of columns up to whole lanes.
 func Padded(cols int) int { return (cols + Lanes - 1) / Lanes * Lanes }
 
+// InLanes rounds a count of columns down to whole lanes.
+func InLanes(cols int) int { return cols / Lanes * Lanes }
+
 // Row returns row i.
 func (m Matrix) Row(i int) []float64 { return m.Data[i*m.Stride:][:m.Cols] }
 

@@ -114,7 +114,7 @@ func Congruent(a, m []float64, n int) []float64 {
 
 // Gram returns u·uᵀ.
 func Gram(u kernel.Matrix) []float64 {
-	n, whole := u.Rows, u.Cols/kernel.Lanes*kernel.Lanes
+	n, whole := u.Rows, kernel.InLanes(u.Cols)
 	gram := make([]float64, n*n)
 	if whole > 0 {
 		kernel.Gram(kernel.Dense(gram, n, n), kernel.LowerBand(n, n), u.Narrow(whole), u.Narrow(whole))

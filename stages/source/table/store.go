@@ -77,7 +77,7 @@ func (l *layout) screen(values []float64) int {
 	gaps, largest, sound := false, float64(Largest), 0
 	if l.missing != nil {
 		largest = -1
-	} else if whole := len(values) / kernel.Lanes * kernel.Lanes; whole > 0 && kernel.Dot(values[:whole], values[:whole]) < Largest*Largest/2 {
+	} else if whole := kernel.InLanes(len(values)); whole > 0 && kernel.Dot(values[:whole], values[:whole]) < Largest*Largest/2 {
 		sound = whole
 	}
 	for i := sound; i < len(values); i++ {
